@@ -1,0 +1,46 @@
+"""Learned state as one .npz file of plain arrays, never a pickle.
+
+A value is a number, an array, a CSR matrix, or a NamedTuple of such values. Parts are stored under
+dotted names, as in `tree_.weights.indptr`.
+"""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import numpy as np
+from scipy.sparse import csr_array
+
+_CSR_PARTS = ("data", "indices", "indptr", "shape")
+
+
+def save(path: Path, state: Mapping[str, Any]) -> None:
+    np.savez(path, allow_pickle=False, **dict(_flatten(state, "")))
+
+
+def load(path: Path, types: Mapping[str, Any]) -> dict[str, Any]:
+    """Read what `save` wrote. `types` must give the class of each NamedTuple, by name."""
+    with np.load(path, allow_pickle=False) as arrays:
+        names = {key.partition(".")[0] for key in arrays}
+        return {name: _restore(arrays, name, types.get(name)) for name in names}
+
+
+def _flatten(state: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, np.ndarray]]:
+    for name, value in state.items():
+        if getattr(value, "format", None) == "csr":
+            yield from _flatten({p: getattr(value, p) for p in _CSR_PARTS}, f"{prefix}{name}.")
+        elif hasattr(value, "_asdict"):
+            yield from _flatten(value._asdict(), f"{prefix}{name}.")
+        else:
+            yield prefix + name, np.asarray(value)
+
+
+def _restore(arrays: Mapping[str, np.ndarray], key: str, kind: Any) -> Any:
+    if key in arrays:
+        value = arrays[key]
+        return value.item() if value.ndim == 0 else value
+    if hasattr(kind, "_fields"):
+        types = get_type_hints(kind)
+        return kind(*(_restore(arrays, f"{key}.{name}", types[name]) for name in kind._fields))
+    *parts, shape = (arrays[f"{key}.{part}"] for part in _CSR_PARTS)
+    return csr_array(tuple(parts), shape=tuple(shape))

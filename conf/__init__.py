@@ -1,0 +1,1 @@
+"""The Hydra configs, as a package so that they ship in the wheel."""
