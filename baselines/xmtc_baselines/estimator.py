@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from xmtc_baselines import storage
+from xmtc_baselines import checks, storage
 from xmtc_baselines.callbacks import Callback, chain
 from xmtc_baselines.ranking import Ranking
 
@@ -22,7 +22,8 @@ class Estimator(BaseEstimator, ABC):
     """Learns to rank labels from sparse features.
 
     A subclass is a dataclass of its hyper-parameters that fills in `_fit` and `_rank`. What it
-    learns goes in attributes whose names end in an underscore; `save` finds them by that.
+    learns goes in attributes whose names end in an underscore; `save` finds them by that. One that
+    holds NamedTuples is declared as a field with `init=False`, which tells `load` their class.
 
     Args:
         seed: Decides every random choice.
@@ -34,16 +35,23 @@ class Estimator(BaseEstimator, ABC):
 
     def fit(self, X: Any, Y: Any, callbacks: Sequence[Callback] = ()) -> Self:
         """Learn from features X (documents x features) and 0/1 labels Y (documents x labels)."""
+        checks.integer("seed", self.seed, at_least=0)
+        if self.threads is not None:
+            checks.integer("threads", self.threads)
+        self._check()
         X, Y = _canonical(X, "X"), _canonical(Y, "Y")
         if X.shape[0] != Y.shape[0]:
             raise ValueError(f"X has {X.shape[0]} rows but Y has {Y.shape[0]}")
         Y = (Y != 0).astype(np.float32)
         if Y.nnz == 0:
             raise ValueError("Y is empty: at least one document needs a label")
-        for name in self._learned():
-            delattr(self, name)
+        self._forget()
         self.n_features_, self.n_labels_ = int(X.shape[1]), int(Y.shape[1])
-        self._fit(X, Y, chain(callbacks))
+        try:
+            self._fit(X, Y, chain(callbacks))
+        except BaseException:  # Ctrl-C too: half a model must not pass for a whole one
+            self._forget()
+            raise
         return self
 
     def rank(self, X: Any, k: int = 5) -> Ranking:
@@ -52,8 +60,7 @@ class Estimator(BaseEstimator, ABC):
         X = _canonical(X, "X")
         if X.shape[1] != self.n_features_:
             raise ValueError(f"X has {X.shape[1]} features, expected {self.n_features_}")
-        if k < 1:
-            raise ValueError(f"k must be at least 1, got {k}")
+        checks.integer("k", k)
         return self._rank(X, k) if X.shape[0] else Ranking.blank(0, k)
 
     def save(self, folder: str | Path) -> None:
@@ -74,6 +81,9 @@ class Estimator(BaseEstimator, ABC):
         vars(estimator).update(storage.load(folder / "weights.npz", get_type_hints(cls)))
         return estimator
 
+    def _check(self) -> None:
+        """Raise a ValueError that names the setting, if one is invalid."""
+
     @abstractmethod
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         """Learn from float32 matrices with sorted indices. They may be read-only."""
@@ -84,6 +94,10 @@ class Estimator(BaseEstimator, ABC):
 
     def _learned(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name.endswith("_")}
+
+    def _forget(self) -> None:
+        for name in self._learned():
+            delattr(self, name)
 
     def _require_fitted(self) -> None:
         if not self._learned():

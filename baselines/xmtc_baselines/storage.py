@@ -1,12 +1,12 @@
 """Learned state as one .npz file of plain arrays, never a pickle.
 
-A value is a number, an array, a CSR matrix, or a NamedTuple of such values. Parts are stored under
-dotted names, as in `tree_.weights.indptr`.
+A value is a number, an array, a CSR matrix, or a NamedTuple or list of such values. Parts
+are stored under dotted names, as in `trees_.0.weights.indptr`.
 """
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -31,6 +31,9 @@ def _flatten(state: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, np.nd
             yield from _flatten({p: getattr(value, p) for p in _CSR_PARTS}, f"{prefix}{name}.")
         elif hasattr(value, "_asdict"):
             yield from _flatten(value._asdict(), f"{prefix}{name}.")
+        elif isinstance(value, list):
+            parts = {"length": len(value)} | {str(i): part for i, part in enumerate(value)}
+            yield from _flatten(parts, f"{prefix}{name}.")
         else:
             yield prefix + name, np.asarray(value)
 
@@ -39,6 +42,9 @@ def _restore(arrays: Mapping[str, np.ndarray], key: str, kind: Any) -> Any:
     if key in arrays:
         value = arrays[key]
         return value.item() if value.ndim == 0 else value
+    if f"{key}.length" in arrays and not hasattr(kind, "_fields"):
+        (part,) = get_args(kind) or (None,)
+        return [_restore(arrays, f"{key}.{i}", part) for i in range(arrays[f"{key}.length"])]
     if hasattr(kind, "_fields"):
         types = get_type_hints(kind)
         return kind(*(_restore(arrays, f"{key}.{name}", types[name]) for name in kind._fields))

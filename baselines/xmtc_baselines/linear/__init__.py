@@ -1,0 +1,1 @@
+"""Linear models, and the solvers that the trees share with them."""

@@ -1,0 +1,185 @@
+"""PD-Sparse's dual problem, restricted to a few labels for each document.
+
+The dual variable alpha[i, l] is at least 0 for a true label and at most 0 for a false one. The
+weights follow from the sums v[l] = sum_i alpha[i, l] x[i], as w = soft_threshold(v, l1).
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xmtc_baselines.jit import VECTORISE, kernel
+from xmtc_baselines.linear import bisimplex
+from xmtc_baselines.parallel import Workers
+from xmtc_baselines.ranking import NO_LABEL
+from xmtc_baselines.sparse import UNSEEN, Rows, offsets, span, stack
+
+_LABELS_PER_JOB = 256
+
+
+class ActiveSets(NamedTuple):
+    """The (document, label) pairs whose duals may be non-zero."""
+
+    duals: Rows  # (documents, labels); a row holds all true labels, then some false ones
+    n_true: np.ndarray  # (documents,)
+
+    @classmethod
+    def of_true_labels(cls, Y: csr_array) -> Self:
+        duals = Rows.of(Y)._replace(data=np.zeros(Y.nnz, np.float32))
+        return cls(duals, np.diff(duals.indptr))
+
+    def documents(self) -> np.ndarray:
+        """Each pair's document."""
+        return np.repeat(np.arange(len(self.n_true)), np.diff(self.duals.indptr))
+
+    def pruned(self) -> Self:
+        """Without the false labels whose duals are zero."""
+        indptr, labels, duals, width = self.duals
+        first_false = (indptr[:-1] + self.n_true)[self.documents()]
+        keep = (np.arange(len(duals)) < first_false) | (duals != 0)
+        return self._replace(duals=Rows(offsets(keep)[indptr], labels[keep], duals[keep], width))
+
+    def extended(self, new: np.ndarray) -> Self:
+        """With more false labels: a row of `new` for each document, padded with NO_LABEL."""
+        indptr, labels, duals, width = self.duals
+        found = new != NO_LABEL
+        counts = found.sum(axis=1)
+        places = np.repeat(indptr[1:], counts)
+        labels, duals = np.insert(labels, places, new[found]), np.insert(duals, places, 0)
+        return self._replace(duals=Rows(indptr + offsets(counts), labels, duals, width))
+
+
+class Sums(NamedTuple):
+    """The entries of v that the active sets can change, laid out so that none is searched for."""
+
+    v: Rows  # (labels, features)
+    slots: np.ndarray  # for each pair and each feature of its document: the place in v's row
+    starts: np.ndarray  # (pairs,): where each pair's slots begin
+
+    @classmethod
+    def build(cls, X: Rows, active: ActiveSets, workers: Workers) -> Self:
+        duals, documents = active.duals, active.documents()
+        starts = offsets(np.diff(X.indptr)[documents])
+        slots = np.empty(starts[-1], np.uint32)
+        by_label = np.argsort(duals.indices, kind="stable")
+        bounds = offsets(np.bincount(duals.indices, minlength=duals.width))
+
+        def add_up(labels: slice) -> Rows:
+            own = bounds[labels.start : labels.stop + 1]
+            return _add_up(X, own, by_label, documents, duals.data, starts, slots)
+
+        parts = workers.map(add_up, workers.share(duals.width, _LABELS_PER_JOB))
+        return cls(stack(list(parts)), slots, starts)
+
+    def weights(self, l1: float) -> csr_array:
+        """(features, labels)"""
+        return _soft_threshold(self.v, l1).to_scipy().T.tocsr()
+
+
+@kernel()
+def _add_up(
+    X: Rows,
+    bounds: np.ndarray,
+    by_label: np.ndarray,
+    documents: np.ndarray,
+    duals: np.ndarray,
+    starts: np.ndarray,
+    slots: np.ndarray,
+) -> Rows:
+    """The rows of v for some labels, whose pairs lie between `bounds` in `by_label`.
+
+    Also fills in those pairs' slots.
+    """
+    room = 1
+    for pair in by_label[bounds[0] : bounds[-1]]:
+        room += starts[pair + 1] - starts[pair]
+    room = min(room, (len(bounds) - 1) * X.width + 1)
+    indptr = np.zeros(len(bounds), np.int64)
+    features, sums = np.empty(room, np.uint32), np.zeros(room, np.float32)
+    slot_of = np.full(X.width, UNSEEN, np.int32)
+    for label in range(len(bounds) - 1):
+        own_features, own_sums = features[indptr[label] :], sums[indptr[label] :]
+        size = 0
+        for pair in by_label[bounds[label] : bounds[label + 1]]:
+            own_slots, dual = slots[starts[pair] :], duals[pair]
+            for position, p in enumerate(span(X.indptr, documents[pair])):
+                feature = X.indices[p]
+                new = slot_of[feature] == UNSEEN  # too erratic to branch on
+                slot = np.uint32(slot_of[feature] + new * (size - UNSEEN))
+                own_slots[position] = slot_of[feature] = slot
+                own_features[slot] = feature
+                own_sums[slot] += dual * X.data[p]
+                size += new
+        for feature in own_features[:size]:
+            slot_of[feature] = UNSEEN
+        indptr[label + 1] = indptr[label] + size
+    return Rows(indptr, features[: indptr[-1]].copy(), sums[: indptr[-1]].copy(), X.width)
+
+
+@kernel()
+def _soft(value: float, l1: float) -> float:
+    return value - min(max(value, -l1), l1)
+
+
+@kernel()
+def _soft_threshold(v: Rows, l1: float) -> Rows:
+    limit = np.float32(l1)
+    size = 0
+    for value in v.data:
+        size += abs(value) > limit
+    indptr = np.zeros(len(v.indptr), np.int64)
+    indices, data = np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32)
+    size = 0
+    for label in range(len(indptr) - 1):
+        for p in span(v.indptr, label):
+            indices[size], data[size] = v.indices[p], _soft(v.data[p], limit)
+            size += abs(v.data[p]) > limit
+        indptr[label + 1] = size
+    return Rows(indptr, indices[:size], data[:size], v.width)
+
+
+@kernel(fastmath=VECTORISE)
+def sweep(
+    X: Rows,
+    squares: np.ndarray,
+    active: ActiveSets,
+    sums: Sums,
+    documents: np.ndarray,
+    cost: float,
+    l1: float,
+) -> None:
+    """Minimise over the active duals of each document in turn, and keep v up to date.
+
+    `squares` holds each |x|^2, which bounds the dual objective's curvature.
+    """
+    indptr, labels, duals, n_labels = active.duals
+    wanted, scratch = np.empty(n_labels), np.empty(n_labels)  # sizes of duals
+    limit = np.float32(l1)
+    for i in documents:
+        first, size, n_true = indptr[i], indptr[i + 1] - indptr[i], active.n_true[i]
+        if size == n_true:
+            continue
+        x = X.data[X.indptr[i] : X.indptr[i + 1]]
+        for a in range(size):
+            pair = first + a
+            v, slots = sums.v.data[sums.v.indptr[labels[pair]] :], sums.slots[sums.starts[pair] :]
+            score = np.float32(0)
+            for p in range(len(x)):
+                score += x[p] * _soft(v[slots[p]], limit)
+            if a < n_true:
+                wanted[a] = duals[pair] - score / squares[i]
+            else:
+                wanted[a] = (1 + score) / squares[i] - duals[pair]
+
+        bisimplex.project(wanted[n_true:size], wanted[:n_true], cost, scratch)
+
+        for a in range(size):
+            pair = first + a
+            new = np.float32(wanted[a] if a < n_true else -wanted[a])
+            change, duals[pair] = new - duals[pair], new
+            if change != 0:
+                v = sums.v.data[sums.v.indptr[labels[pair]] :]
+                slots = sums.slots[sums.starts[pair] :]
+                for p in range(len(x)):
+                    v[slots[p]] += change * x[p]

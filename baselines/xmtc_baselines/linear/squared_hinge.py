@@ -1,0 +1,82 @@
+"""L2-regularised squared-hinge classifiers, by dual coordinate descent (Hsieh et al., 2008).
+
+    minimise  |w|^2 / 2 + cost * sum_i max(0, 1 - t_i w . x_i)^2,    t_i = +1 or -1
+
+Up to sixteen classifiers on the same documents are solved in the same passes.
+"""
+
+import numpy as np
+
+from xmtc_baselines import lanes, rng
+from xmtc_baselines.jit import VECTORISE, kernel
+from xmtc_baselines.lanes import LANES
+from xmtc_baselines.scaling import squared_lengths
+from xmtc_baselines.sparse import Rows
+
+
+@kernel()
+def solve(
+    X: Rows,
+    targets: np.ndarray,
+    cost: float,
+    tolerance: float,
+    epochs: int,
+    state: np.ndarray,
+    stop: np.ndarray,
+) -> np.ndarray:
+    """Weights (features x LANES) for int8 targets (documents x classifiers). Spare lanes hold 0.
+
+    Ends when no classifier's projected gradients span more than `tolerance` within an epoch.
+    """
+    n, n_classifiers = targets.shape
+    weights = lanes.zeros(X.width)
+    duals = np.zeros((n, n_classifiers), np.float32)
+    ridge = np.float32(1 / (2 * cost))
+    squares = squared_lengths(X)
+    margins, steps = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32)
+    order = np.arange(n).astype(np.uint32)
+    for _ in range(epochs):
+        rng.shuffle(state, order)
+        extremes = np.zeros((2, LANES), np.float32)
+        for i in order:
+            if stop[0]:
+                return weights
+            lanes.dot(X, np.int64(i), weights, margins)
+            rate = np.float32(1 / (squares[i] + ridge))
+            if _step(margins, targets[i], duals[i], ridge, rate, steps, extremes):
+                lanes.add_row(X, np.int64(i), steps, weights)
+        widest = 0.0
+        for lane in range(n_classifiers):
+            widest = max(widest, extremes[1, lane] - extremes[0, lane])
+        if widest <= tolerance:
+            break
+    return weights
+
+
+@kernel(fastmath=VECTORISE)
+def _step(
+    margins: np.ndarray,
+    targets: np.ndarray,
+    duals: np.ndarray,
+    ridge: float,
+    rate: float,
+    steps: np.ndarray,
+    extremes: np.ndarray,
+) -> bool:
+    """Minimise over one document's duals, and say whether any moved.
+
+    `steps` gets the multiple of the document that each classifier must add to its weights, and
+    `extremes` keeps each one's lowest and highest projected gradient.
+    """
+    zero, one = np.float32(0), np.float32(1)
+    moved = False
+    for lane in range(len(targets)):
+        target, old = np.float32(targets[lane]), duals[lane]
+        gradient = target * margins[lane] - one + ridge * old
+        projected = gradient if old > 0 else min(gradient, zero)
+        extremes[0, lane] = min(extremes[0, lane], projected)
+        extremes[1, lane] = max(extremes[1, lane], projected)
+        new = max(old - rate * gradient, zero)
+        duals[lane], steps[lane] = new, (new - old) * target
+        moved |= new != old
+    return moved

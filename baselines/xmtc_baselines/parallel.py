@@ -1,0 +1,70 @@
+"""Threads that share work, keep its order, and stop on Ctrl-C.
+
+Kernels release the GIL, so plain threads use every core. No result depends on which thread computed
+it, or on how many there are.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Self, TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# How many jobs a thread may run ahead of a slow one. It bounds the results that wait in memory.
+_LOOKAHEAD = 32
+
+
+class Workers:
+    """A pool of threads for one `with` block.
+
+    Attributes:
+        stop: One flag, raised when the block is left. Python cannot interrupt a kernel, so those
+            that may run for long watch it and return early. What they return then is never read.
+    """
+
+    def __init__(self, threads: int | None) -> None:
+        self.threads = threads or usable_cores()
+        self.stop = np.zeros(1, np.bool_)
+        self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="xmtc_baselines")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.stop[0] = True
+        self._pool.shutdown(cancel_futures=True)
+
+    def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """`job` of each item, in order. A job must not call `map` itself."""
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(self._pool.submit(job, item))
+            if len(pending) > _LOOKAHEAD * self.threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+    def run(self, job: Callable[[Item], None], items: Iterable[Item]) -> None:
+        """Do `job` for each item, and wait for all."""
+        deque(self.map(job, items), maxlen=0)
+
+    def share(self, n: int, at_most: int) -> list[slice]:
+        """Cut range(n) into blocks of at most `at_most`, equally many for each thread."""
+        count = self.threads * -(-n // (at_most * self.threads))
+        return blocks(n, -(-n // count)) if n else []
+
+
+def blocks(n: int, size: int) -> list[slice]:
+    """Cut range(n) into blocks of `size`; the last may be shorter."""
+    return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,30 @@
+"""Random numbers for kernels: SplitMix64 (Steele, Lea and Flood, 2014).
+
+Each job draws from a stream of its own, so the order in which threads run changes nothing.
+"""
+
+import numpy as np
+
+from xmtc_baselines.jit import kernel
+
+
+def stream(seed: int, *job: int) -> np.ndarray:
+    """The state of the stream that belongs to a seed and a job, such as (tree, node)."""
+    return np.random.SeedSequence(seed, spawn_key=job).generate_state(1, np.uint64)
+
+
+@kernel()
+def below(state: np.ndarray, n: int) -> int:
+    """A uniform integer from 0 to n - 1, for n under 2**32."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = state[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64(((bits >> np.uint64(32)) * np.uint64(n)) >> np.uint64(32)))
+
+
+@kernel()
+def shuffle(state: np.ndarray, items: np.ndarray) -> None:
+    for last in range(len(items) - 1, 0, -1):
+        other = below(state, last + 1)
+        items[last], items[other] = items[other], items[last]

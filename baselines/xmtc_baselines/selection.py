@@ -1,0 +1,117 @@
+"""Picking and ordering the highest scores. Of equal scores, the lower id comes first."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xmtc_baselines.jit import kernel
+from xmtc_baselines.ranking import NO_LABEL, Ranking
+from xmtc_baselines.sparse import Rows, offsets, span
+
+# Below this length, insertion sort beats the fixed cost of a radix sort's counters.
+_SHORT = 48
+
+
+def top_k(scores: csr_array, k: int) -> Ranking:
+    """The k best stored entries of each row."""
+    ranking = Ranking.blank(scores.shape[0], k)
+    _fill(Rows.of(scores), *ranking)
+    return ranking
+
+
+def keep_top_k(scores: csr_array, k: int) -> csr_array:
+    """`scores` with all but the k best entries of each row dropped."""
+    longest = np.diff(scores.indptr).max(initial=0)
+    if longest <= k:
+        return scores
+    labels, values = top_k(scores, k)
+    found = labels != NO_LABEL
+    indptr = offsets(found.sum(axis=1))
+    return Rows(indptr, labels[found].view(np.uint32), values[found], scores.shape[1]).to_scipy()
+
+
+@kernel()
+def _fill(candidates: Rows, labels: np.ndarray, scores: np.ndarray) -> None:
+    for row in range(len(labels)):
+        size = min(labels.shape[1], candidates.indptr[row + 1] - candidates.indptr[row])
+        heap_labels, heap_scores = labels[row, :size], scores[row, :size]
+        for p in span(candidates.indptr, row):
+            label, score = np.int32(candidates.indices[p]), candidates.data[p]
+            if _beats(label, score, heap_labels[0], heap_scores[0]):
+                replace_worst(heap_labels, heap_scores, label, score)
+        sort_heap(heap_labels, heap_scores)
+
+
+@kernel()
+def _beats(label: int, score: float, other_label: int, other_score: float) -> bool:
+    return score > other_score or (score == other_score and label < other_label)
+
+
+@kernel()
+def replace_worst(labels: np.ndarray, scores: np.ndarray, label: int, score: float) -> None:
+    """Put an entry in a heap whose first entry is its worst. A blank ranking's row is one."""
+    hole, child = 0, 1
+    while child < len(labels):
+        if child + 1 < len(labels):
+            child += _beats(labels[child], scores[child], labels[child + 1], scores[child + 1])
+        if not _beats(label, score, labels[child], scores[child]):
+            break
+        labels[hole], scores[hole] = labels[child], scores[child]
+        hole, child = child, 2 * child + 1
+    labels[hole], scores[hole] = label, score
+
+
+@kernel()
+def sort_heap(labels: np.ndarray, scores: np.ndarray) -> None:
+    """Turn such a heap into a ranking, best first."""
+    for last in range(len(labels) - 1, 0, -1):
+        worst = labels[0], scores[0]
+        replace_worst(labels[:last], scores[:last], labels[last], scores[last])
+        labels[last], scores[last] = worst
+
+
+@kernel()
+def argsort_descending(values: np.ndarray) -> np.ndarray:
+    """The stable order of float32 values, largest first, in linear time."""
+    # An entry is a key in its high half and a position in its low half. The key is the float's
+    # bits, flipped so that larger floats are smaller unsigned integers.
+    entries = np.empty(len(values), np.uint64)
+    for position, bits in enumerate(values.view(np.uint32)):
+        key = bits if bits >> 31 else bits ^ 0x7FFFFFFF
+        entries[position] = key << 32 | position
+    if len(entries) < _SHORT:
+        _insertion_sort(entries)
+    else:
+        _radix_sort(entries)
+    order = np.empty(len(values), np.uint32)
+    for rank, entry in enumerate(entries):
+        order[rank] = entry & 0xFFFFFFFF
+    return order
+
+
+@kernel()
+def _insertion_sort(entries: np.ndarray) -> None:
+    for end in range(1, len(entries)):
+        entry, hole = entries[end], end
+        while hole > 0 and entries[hole - 1] > entry:
+            entries[hole] = entries[hole - 1]
+            hole -= 1
+        entries[hole] = entry
+
+
+@kernel()
+def _radix_sort(entries: np.ndarray) -> None:
+    """Sort stably by the high half, a byte at a time. Four passes end in `entries` again."""
+    source, target = entries, np.empty(len(entries), np.uint64)
+    cursor = np.empty(256, np.uint32)
+    for shift in range(32, 64, 8):
+        cursor[:] = 0
+        for entry in source:
+            cursor[entry >> shift & 255] += 1
+        start = 0
+        for byte in range(256):
+            start, cursor[byte] = start + cursor[byte], start
+        for entry in source:
+            byte = entry >> shift & 255
+            target[cursor[byte]] = entry
+            cursor[byte] += 1
+        source, target = target, source

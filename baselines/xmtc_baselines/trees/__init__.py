@@ -1,0 +1,1 @@
+"""Trees over documents (FastXML, PfastreXML) and over labels (LabelTree)."""

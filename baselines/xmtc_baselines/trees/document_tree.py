@@ -1,0 +1,134 @@
+"""One tree of FastXML: hyperplanes that send each document to a leaf of similar documents."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from xmtc_baselines.jit import kernel
+from xmtc_baselines.linear import l1_logistic
+from xmtc_baselines.selection import keep_top_k
+from xmtc_baselines.sparse import UNSEEN, Rows, indicator, paired_dots, submatrix
+from xmtc_baselines.trees import ndcg_split
+
+
+class DocumentTree(NamedTuple):
+    """Splits and leaves are numbered apart, from the root down. Node ~n (below 0) is leaf n."""
+
+    children: np.ndarray  # (splits, 2): where a document goes if w . x < 0, and otherwise
+    separators: csr_array  # (splits, features)
+    leaves: csr_array  # (leaves, labels): the mean label vector of each leaf's documents
+
+    def route(self, X: Rows) -> np.ndarray:
+        """The leaf that each document reaches."""
+        separators = Rows.of(self.separators)
+        nodes = np.full(len(X.indptr) - 1, 0 if len(self.children) else ~0, np.int64)
+        moving = np.flatnonzero(nodes >= 0)
+        while len(moving):
+            moving = moving[np.argsort(nodes[moving], kind="stable")]
+            margins = paired_dots(separators, nodes[moving], X, moving)
+            nodes[moving] = self.children[nodes[moving], (margins >= 0).astype(np.intp)]
+            moving = moving[nodes[moving] >= 0]
+        return ~nodes
+
+
+class Problem(NamedTuple):
+    """What all trees of a forest learn from."""
+
+    X: Rows  # with a constant feature
+    gains: Rows  # (documents, labels): what ranking a label first is worth to a document
+    discounts: np.ndarray  # of the DCG, by rank
+    cost: float
+    leaf_size: int
+    limits: l1_logistic.Limits
+
+
+def grow(
+    problem: Problem, Y: csr_array, leaf_labels: int, state: np.ndarray, stop: np.ndarray
+) -> DocumentTree:
+    """Grow a tree level by level. Leaves keep the `leaf_labels` largest means of Y's columns."""
+    n = Y.shape[0]
+    documents = np.arange(n)  # reordered so that each node's are adjacent
+    bounds = np.array([[0, n]])  # (nodes of this level, 2): each one's range in `documents`
+    levels, separators = [], []
+    while len(bounds):
+        cuts, planes = _split_level(problem, documents, bounds, state, stop)
+        is_split = cuts > 0
+        levels.append((bounds, is_split))
+        separators.append(planes.to_scipy()[is_split])  # a copy, without the spare room
+        starts, ends = bounds[is_split].T
+        cuts = cuts[is_split]
+        bounds = np.column_stack([starts, cuts, cuts, ends]).reshape(-1, 2)
+
+    bounds, is_split = map(np.concatenate, zip(*levels, strict=True))
+    leaf_starts = np.sort(bounds[~is_split, 0])
+    ids = np.where(is_split, np.cumsum(is_split) - 1, ~np.searchsorted(leaf_starts, bounds[:, 0]))
+    members = indicator(np.append(leaf_starts, n), documents, n)  # (leaves, documents)
+    sizes = np.diff(members.indptr)
+    members.data /= np.repeat(sizes, sizes)
+    return DocumentTree(
+        children=ids[1:].reshape(-1, 2).astype(np.int32),
+        separators=vstack(separators, format="csr"),
+        leaves=keep_top_k(members @ Y, leaf_labels),
+    )
+
+
+@kernel()
+def _split_level(
+    problem: Problem, documents: np.ndarray, bounds: np.ndarray, state: np.ndarray, stop: np.ndarray
+) -> tuple[np.ndarray, Rows]:
+    """Split each node that can be split, and put its left child's documents first.
+
+    Returns where each right child starts (0 at a leaf), and each node's separator.
+    """
+    X = problem.X
+    feature_scratch = np.full(X.width, UNSEEN, np.int32)
+    label_scratch = np.full(problem.gains.width, UNSEEN, np.int32)
+    cuts = np.zeros(len(bounds), np.int64)
+    indptr = np.zeros(len(bounds) + 1, np.int64)
+    room = min(len(X.data), len(bounds) * X.width)
+    indices, data = np.empty(room, np.uint32), np.empty(room, np.float32)
+
+    for node in range(len(bounds)):
+        indptr[node + 1] = indptr[node]
+        members = documents[bounds[node, 0] : bounds[node, 1]]
+        if len(members) <= problem.leaf_size or stop[0]:
+            continue
+        gains, _ = submatrix(problem.gains, members, label_scratch)
+        sides = ndcg_split.split(gains, problem.discounts, state, stop)
+        if not 0 < sides.sum() < len(sides):
+            continue
+        local, features = submatrix(X, members, feature_scratch)
+        targets, costs = _balance(sides, problem.cost)
+        w, margins = l1_logistic.solve(local, targets, costs, problem.limits, state, stop)
+        n_left = _partition(members, margins)
+        if not 0 < n_left < len(members):
+            continue
+        cuts[node] = bounds[node, 0] + n_left
+        for j, feature in enumerate(features):
+            if w[j] != 0:
+                indices[indptr[node + 1]], data[indptr[node + 1]] = feature, w[j]
+                indptr[node + 1] += 1
+    return cuts, Rows(indptr, indices[: indptr[-1]], data[: indptr[-1]], X.width)
+
+
+@kernel()
+def _balance(sides: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
+    """Targets of -1 and +1, and costs under which both sides weigh the same."""
+    n, n_right = len(sides), sides.sum()
+    targets, costs = np.empty(n), np.empty(n)
+    for i, side in enumerate(sides):
+        targets[i] = 2 * side - 1
+        costs[i] = cost * n / (n_right if side else n - n_right)
+    return targets, costs
+
+
+@kernel()
+def _partition(members: np.ndarray, margins: np.ndarray) -> int:
+    """Move the members with a negative margin to the front, and count them."""
+    n_left = 0
+    for i in range(len(members)):
+        if margins[i] < 0:
+            members[i], members[n_left] = members[n_left], members[i]
+            n_left += 1
+    return n_left

@@ -1,0 +1,94 @@
+"""The shape of a label tree: labels clustered, and the clusters clustered again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xmtc_baselines import rng
+from xmtc_baselines.kmeans import bisect, spherical_kmeans
+from xmtc_baselines.parallel import Workers
+from xmtc_baselines.sparse import UNSEEN, Rows, indicator, offsets, submatrix
+
+
+class Hierarchy(NamedTuple):
+    """Nodes are numbered level by level from the root, and edges node by node."""
+
+    edges: np.ndarray  # (nodes + 1,): node n has edges[n] to edges[n + 1] - 1
+    targets: np.ndarray  # (edges,): the label that a leaf's edge leads to, or else the node
+    is_leaf: np.ndarray  # (nodes,)
+
+
+class _Part(NamedTuple):
+    """Labels on their way to becoming `pieces` children of the node `parent`."""
+
+    parent: int
+    labels: np.ndarray
+    pieces: int
+
+
+@dataclass
+class Clustering:
+    """Builds hierarchies over the rows of `vectors`, which are the labels' unit vectors."""
+
+    vectors: Rows
+    branching: int
+    leaf_size: int
+    max_depth: int | None
+    balanced: bool
+    workers: Workers
+
+    def build(self, labels: np.ndarray, seed: int, tree: int) -> tuple[Hierarchy, csr_array]:
+        """A hierarchy of `labels`, and which labels lie under each node (nodes x labels)."""
+        streams = (rng.stream(seed, tree, 0, job) for job in count())
+        nodes, children = [labels], dict[int, list[int]]()
+        level = range(1)
+        for _ in count() if self.max_depth is None else range(self.max_depth):
+            parts = [_Part(node, nodes[node], self._pieces(len(nodes[node]))) for node in level]
+            for child in self._divide([part for part in parts if part.pieces > 1], streams):
+                children.setdefault(child.parent, []).append(len(nodes))
+                nodes.append(child.labels)
+            level = range(level.stop, len(nodes))
+            if not level:
+                break
+
+        targets = [children.get(node, under) for node, under in enumerate(nodes)]
+        hierarchy = Hierarchy(
+            edges=offsets(np.array([len(row) for row in targets])),
+            targets=np.concatenate(targets).astype(np.uint32),
+            is_leaf=np.array([node not in children for node in range(len(nodes))]),
+        )
+        sizes = np.array([len(under) for under in nodes])
+        n_labels = len(self.vectors.indptr) - 1
+        return hierarchy, indicator(offsets(sizes), np.concatenate(nodes), n_labels)
+
+    def _pieces(self, n_labels: int) -> int:
+        """How many children a node gets: no more than it takes to make them all leaves."""
+        return min(self.branching, -(-n_labels // self.leaf_size))
+
+    def _divide(self, parts: list[_Part], streams: Iterator[np.ndarray]) -> list[_Part]:
+        """Cut the parts, all at once and again and again, until each is one piece."""
+        while any(part.pieces > 1 for part in parts):
+            cuts = self.workers.map(lambda job: self._cut(*job), zip(parts, streams, strict=False))
+            parts = [part for cut in cuts for part in cut]
+        return parts
+
+    def _cut(self, part: _Part, state: np.ndarray) -> list[_Part]:
+        parent, labels, pieces = part
+        if pieces == 1:
+            return [part]
+        vectors, _ = submatrix(self.vectors, labels, np.full(self.vectors.width, UNSEEN, np.int32))
+        if not self.balanced:
+            clusters = spherical_kmeans(vectors.to_scipy(), pieces, state, self.workers.stop)
+            found = np.unique(clusters)
+            if len(found) > 1:  # equal vectors fall in one cluster, and are halved below
+                return [_Part(parent, labels[clusters == cluster], 1) for cluster in found]
+        half = pieces // 2
+        sides = bisect(vectors, int(len(labels) * half // pieces), state, self.workers.stop)
+        return [
+            _Part(parent, labels[sides == 0], half),
+            _Part(parent, labels[sides == 1], pieces - half),
+        ]

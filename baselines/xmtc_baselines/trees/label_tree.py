@@ -1,0 +1,121 @@
+"""Label trees: Parabel (Prabhu et al., 2018), Bonsai (Khandagale et al., 2020) and XR-Linear (Yu et
+al., 2022) are settings of this one method.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from xmtc_baselines import checks
+from xmtc_baselines.callbacks import Callback, Step
+from xmtc_baselines.estimator import Estimator
+from xmtc_baselines.parallel import Workers
+from xmtc_baselines.ranking import Ranking
+from xmtc_baselines.scaling import SCALINGS, Scaling, scale, unit_rows, with_bias
+from xmtc_baselines.selection import top_k
+from xmtc_baselines.sparse import Rows
+from xmtc_baselines.trees.beam_search import Tree, search
+from xmtc_baselines.trees.edge_training import EdgeTraining
+from xmtc_baselines.trees.hierarchy import Clustering
+
+_BLOCK = 8192  # documents ranked by one job
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LabelTree(Estimator):
+    """Clusters the labels into trees, and learns a linear classifier for each edge.
+
+    Args:
+        trees: How many. They differ in their clustering, and their scores are averaged.
+        branching: The most children that an inner node has.
+        leaf_size: A node with no more labels than this is a leaf.
+        max_depth: A node this far below the root is a leaf of any size; None for no limit.
+        balanced: Whether a node's children are of equal size, or found by plain k-means.
+        cost: Weight of a classifier's squared hinge loss against its L2 penalty.
+        tolerance, epochs: A classifier is done when its projected gradients span no more than the
+            one, or after the other.
+        threshold: Weights no larger than this are dropped. The default suits unit documents.
+        beam: How many nodes of a level are searched further.
+        power: An edge scores exp(-max(0, 1 - w . x)^power).
+        scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
+    """
+
+    trees: int = 3
+    branching: int = 16
+    leaf_size: int = 100
+    max_depth: int | None = None
+    balanced: bool = True
+    cost: float = 1.0
+    tolerance: float = 0.1
+    epochs: int = 20
+    threshold: float = 0.1
+    beam: int = 10
+    power: int = 3
+    scaling: Scaling = "unit"
+
+    trees_: list[Tree] = field(init=False)
+
+    def _check(self) -> None:
+        checks.integer("trees", self.trees)
+        checks.integer("branching", self.branching, at_least=2)
+        checks.integer("leaf_size", self.leaf_size)
+        if self.max_depth is not None:
+            checks.integer("max_depth", self.max_depth, at_least=0)
+        checks.one_of("balanced", self.balanced, (True, False))
+        checks.positive("cost", self.cost)
+        checks.non_negative("tolerance", self.tolerance)
+        checks.integer("epochs", self.epochs)
+        checks.non_negative("threshold", self.threshold)
+        checks.integer("beam", self.beam)
+        checks.integer("power", self.power)
+        checks.one_of("scaling", self.scaling, SCALINGS)
+
+    def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
+        X = scale(X, self.scaling)
+        label_documents = Y.T.tocsr()
+        labels = np.flatnonzero(np.diff(label_documents.indptr))
+        with Workers(self.threads) as workers:
+            blocks = workers.share(Y.shape[1], 2048)
+            vectors = vstack(
+                list(workers.map(lambda b: unit_rows(label_documents[b] @ X), blocks)), format="csr"
+            )
+            clustering = Clustering(
+                Rows.of(vectors),
+                self.branching,
+                self.leaf_size,
+                self.max_depth,
+                self.balanced,
+                workers,
+            )
+            training = EdgeTraining(
+                Rows.of(with_bias(X)),
+                label_documents,
+                float(self.cost),
+                float(self.tolerance),
+                int(self.epochs),
+                float(self.threshold),
+                workers,
+            )
+            self.trees_ = []
+            for number in range(self.trees):
+                hierarchy, node_labels = clustering.build(labels, self.seed, number)
+                weights = vstack(
+                    list(training.run(hierarchy, node_labels, self.seed, number)), format="csr"
+                )
+                self.trees_.append(Tree(hierarchy, weights))
+                report(Step("tree", number + 1, self.trees, {}, self.rank))
+
+    def _rank(self, X: csr_array, k: int) -> Ranking:
+        with Workers(self.threads) as workers:
+            blocks = workers.share(X.shape[0], _BLOCK)
+            return Ranking.concatenate(workers.map(lambda b: top_k(self._score(X[b]), k), blocks))
+
+    def _score(self, X: csr_array) -> csr_array:
+        features = Rows.of(with_bias(scale(X, self.scaling)))
+        each = (
+            search(t, features, self.n_labels_, self.beam, int(self.power)) for t in self.trees_
+        )
+        scores = sum(each, start=next(each))
+        scores.data /= len(self.trees_)
+        return scores

@@ -1,0 +1,66 @@
+"""PfastreXML (Jain, Prabhu and Varma, 2016), as the authors' program runs it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xmtc_baselines import checks
+from xmtc_baselines.callbacks import Callback
+from xmtc_baselines.propensity import inverse_propensity
+from xmtc_baselines.scaling import squared_lengths, unit_rows
+from xmtc_baselines.selection import keep_top_k
+from xmtc_baselines.sparse import Rows, paired_dots
+from xmtc_baselines.trees.fastxml import FastXML
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class PfastreXML(FastXML):
+    """FastXML that favours rare labels: it weights them up, then re-ranks by label centroids.
+
+    A label's score is forest^alpha * tail^(1 - alpha), where tail = sigmoid(-gamma * d^2) and d is
+    the distance from the unit document to the mean of the label's unit documents.
+
+    Args:
+        propensity_a, propensity_b: The constants of `inverse_propensity`.
+        alpha: The forest's share of the score; 1 turns re-ranking off.
+        gamma: How fast the tail score falls with distance.
+        candidates: How many of the forest's best labels are re-ranked. The rest are dropped.
+    """
+
+    propensity_a: float = 0.55
+    propensity_b: float = 1.5
+    alpha: float = 0.8
+    gamma: float = 30.0
+    candidates: int = 1000
+
+    def _check(self) -> None:
+        super()._check()
+        checks.non_negative("propensity_a", self.propensity_a)
+        checks.positive("propensity_b", self.propensity_b)
+        checks.fraction("alpha", self.alpha)
+        checks.non_negative("gamma", self.gamma)
+        checks.integer("candidates", self.candidates)
+
+    def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
+        members = Y.T.tocsr()  # (labels, documents)
+        counts = np.diff(members.indptr)
+        members.data /= np.repeat(counts, counts)
+        self.centroids_ = members @ unit_rows(X)
+        self.centroid_squares_ = squared_lengths(Rows.of(self.centroids_))
+
+        weighted = Y.copy()
+        weighted.data *= inverse_propensity(Y, self.propensity_a, self.propensity_b)[Y.indices]
+        self._grow_forest(X, weighted, weighted, report)
+
+    def _score(self, X: csr_array) -> csr_array:
+        # Label by label, so that each centroid is unpacked once.
+        scores = keep_top_k(super()._score(X), self.candidates).tocsc()
+        documents = scores.indices.astype(np.int64)
+        labels = np.repeat(np.arange(self.n_labels_), np.diff(scores.indptr))
+        unit = Rows.of(unit_rows(X))
+        products = paired_dots(Rows.of(self.centroids_), labels, unit, documents)
+        squares = squared_lengths(unit)[documents] - 2 * products + self.centroid_squares_[labels]
+        log_tail = -np.logaddexp(0, self.gamma * squares)
+        scores.data[:] = np.exp(self.alpha * np.log(scores.data) + (1 - self.alpha) * log_tail)
+        return scores.tocsr()

@@ -1,0 +1,89 @@
+"""Trains one C++ label tree with its default settings. Runs in the peers' environment.
+
+    python trees.py {pecos,omikuji,napkinxc} FOLDER THREADS
+
+FOLDER holds X.npz, Y.npz and X_test.npz. The top five labels and the seconds taken go to
+FOLDER/answer.npz. Only a peer's own calls are timed, not the conversions that it needs.
+"""
+
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix, load_npz
+
+K = 5
+seconds = {}
+
+
+@contextmanager
+def timed(name):
+    start = time.perf_counter()
+    yield
+    seconds[name] = time.perf_counter() - start
+
+
+def pecos(X, Y, X_test, threads, scratch):
+    from pecos.xmc import Indexer, LabelEmbeddingFactory
+    from pecos.xmc.xlinear.model import XLinearModel
+
+    with timed("train"):
+        vectors = LabelEmbeddingFactory.create(Y, X, method="pifa", threads=threads)
+        model = XLinearModel.train(X, Y, C=Indexer.gen(vectors, threads=threads), threads=threads)
+    model.save(str(scratch))
+    model = XLinearModel.load(str(scratch), is_predict_only=True)  # its fast layout
+    with timed("predict"):
+        scores = model.predict(X_test, only_topk=K, threads=threads)
+    return [row.indices[np.argsort(-row.data, kind="stable")] for row in scores]
+
+
+def omikuji(X, Y, X_test, threads, scratch):
+    from omikuji import Model
+
+    def pairs(row):
+        return list(zip(row.indices.tolist(), row.data.tolist(), strict=True))
+
+    # It trains from a file only, and its reader refuses a document without features.
+    usable = np.flatnonzero(X.getnnz(axis=1))
+    with (scratch / "train.txt").open("w") as file:
+        print(len(usable), X.shape[1], Y.shape[1], file=file)
+        for row, labels in zip(X[usable], Y[usable], strict=True):
+            features = (f"{feature}:{value:.7g}" for feature, value in pairs(row))
+            print(",".join(map(str, labels.indices)), *features, file=file)
+    with timed("train"):
+        model = Model.train_on_data(str(scratch / "train.txt"), n_threads=threads)
+    model.init_prediction_thread_pool(threads)
+    documents = [pairs(row) for row in X_test]
+    with timed("predict"):
+        answers = [model.predict(document, top_k=K) for document in documents]
+    return [[label for label, _ in answer] for answer in answers]
+
+
+def napkinxc(X, Y, X_test, threads, scratch):
+    from napkinxc.models import PLT
+
+    model = PLT(str(scratch), threads=threads, seed=0)
+    with timed("train"):
+        model.fit(X, Y)
+    model.load()
+    with timed("predict"):
+        return model.predict(X_test, top_k=K)
+
+
+def main():
+    peer = {"pecos": pecos, "omikuji": omikuji, "napkinxc": napkinxc}[sys.argv[1]]
+    folder, threads = Path(sys.argv[2]), int(sys.argv[3])
+    X, Y, X_test = (csr_matrix(load_npz(folder / f"{name}.npz")) for name in ("X", "Y", "X_test"))
+    with tempfile.TemporaryDirectory() as scratch:
+        answers = peer(X, Y, X_test, threads, Path(scratch))
+    labels = np.full((len(answers), K), -1, np.int32)
+    for row, answer in zip(labels, answers, strict=True):
+        row[: len(answer)] = answer
+    np.savez(folder / "answer.npz", labels=labels, **seconds)
+
+
+if __name__ == "__main__":
+    main()
