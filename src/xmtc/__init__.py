@@ -1,0 +1,1 @@
+"""An experiment suite for extreme multi-label text classification."""

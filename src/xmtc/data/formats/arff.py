@@ -1,0 +1,156 @@
+"""Weka's ARFF, dense or sparse, as Mulan uses it: an XML file says which attributes are labels."""
+
+import csv
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xmtc.data.formats.contents import Block, Contents, Hints, Labels, batched
+from xmtc.data.ragged import Ragged
+from xmtc.data.source import Source
+from xmtc.data.unpack import open_unpacked
+
+_ATTRIBUTE = re.compile(
+    r"""@attribute\s+('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{]+)\s*(.+)""", re.IGNORECASE
+)
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+class _Attribute(NamedTuple):
+    name: str
+    values: dict[str, float] | None  # what a nominal attribute's values stand for
+
+
+def read_label_xml(source: Source) -> list[str]:
+    with open_unpacked(source.path) as stream:
+        try:
+            elements = ElementTree.parse(stream).iterfind(".//{*}label[@name]")
+        except ElementTree.ParseError as error:
+            raise source.error(f"is not XML ({error}); give Mulan's file of labels") from None
+    return [element.attrib["name"] for element in elements]
+
+
+def read(source: Source, hints: Hints) -> Contents:
+    lines = ((n, text) for n, line in source.lines() if (text := line.strip()) and text[0] != "%")
+    attributes = _read_header(source, lines)
+    wanted = set(hints.label_attributes)
+    is_label = np.array([attribute.name in wanted for attribute in attributes])
+    label_names = [attribute.name for attribute in attributes if attribute.name in wanted]
+    if not hints.ignore_labels:
+        if not wanted:
+            raise source.error("which attributes are labels? Set dataset.label_xml to Mulan's XML")
+        if missing := wanted.difference(label_names):
+            raise source.error(f"has no attribute {min(missing)!r}; check dataset.label_xml")
+
+    def blocks() -> Iterator[Block]:
+        for batch in batched(_rows(source, lines, attributes)):
+            columns = Ragged.from_lists(batch)
+            values = np.array([value for row in batch for value in row.values()], np.float32)
+            shape = (len(batch), len(attributes))
+            matrix = csr_array((values, columns.values, columns.offsets), shape=shape)
+            matrix.eliminate_zeros()
+            matrix.sort_indices()
+            labels = matrix[:, is_label] > 0
+            rows = Ragged(labels.indices, labels.indptr)
+            yield Block(matrix[:, ~is_label], Labels(rows, label_names))
+
+    n_features = len(attributes) - len(label_names)
+    return Contents(blocks(), is_text=False, n_features=n_features, label_names=label_names)
+
+
+def _read_header(source: Source, lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
+    attributes: list[_Attribute] = []
+    for number, line in lines:
+        if line.lower().startswith("@data") and attributes:
+            return attributes
+        if match := _ATTRIBUTE.match(line):
+            name = _unquote(match[1])
+            try:
+                attributes.append(_Attribute(name, _nominal_values(match[2])))
+            except ValueError:
+                problem = f"attribute {name!r} is not numeric or two-valued"
+                raise source.error(
+                    f"{problem}; remove it or encode it as numbers", number
+                ) from None
+        elif not line.lower().startswith("@relation"):
+            raise source.error("expected @attribute NAME TYPE, or @data after them", number)
+    raise source.error("ends before @data; it may be cut short")
+
+
+def _nominal_values(kind: str) -> dict[str, float] | None:
+    if re.match(r"numeric|real|integer", kind, re.IGNORECASE):
+        return None
+    if not kind.startswith("{"):
+        raise ValueError(kind)
+    names = [_unquote(cell) for cell in _cells(kind[1 : kind.rindex("}")])]
+    try:
+        return {name: float(name) for name in names}
+    except ValueError:
+        if len(names) > 2:
+            raise
+        yes = next((name for name in names if name.lower() in ("yes", "true", "y", "t")), names[-1])
+        return {name: float(name == yes) for name in names}
+
+
+def _rows(
+    source: Source, lines: Iterator[tuple[int, str]], attributes: list[_Attribute]
+) -> Iterator[dict[int, float]]:
+    # A sparse row leaves out each attribute's first value, which need not mean zero.
+    firsts = {i: next(iter(a.values.values())) for i, a in enumerate(attributes) if a.values}
+    omitted = {column: value for column, value in firsts.items() if value}
+    for number, line in lines:
+        try:
+            cells = _sparse_cells(line) if line[0] == "{" else _dense_cells(line, len(attributes))
+            row: dict[int, float] = {}
+            for column, cell in cells:
+                if column >= len(attributes):
+                    raise ValueError(f"there is no attribute {column}; they count from 0")
+                row[column] = row.get(column, 0.0) + _value(cell, attributes[column])
+        except ValueError as error:
+            raise source.error(str(error), number) from None
+        yield omitted | row
+
+
+def _sparse_cells(line: str) -> list[tuple[int, str]]:
+    pairs = [pair.split(None, 1) for pair in line[1:-1].split(",") if pair.strip()]
+    if line[-1] != "}" or not all(len(pair) == 2 and pair[0].isdecimal() for pair in pairs):
+        raise ValueError("is not a whole sparse row; write {index value, index value}")
+    return [(int(column), cell) for column, cell in pairs]
+
+
+def _dense_cells(line: str, width: int) -> list[tuple[int, str]]:
+    cells = _cells(line)
+    if len(cells) != width:
+        raise ValueError(f"has {len(cells)} values; write one for each of the {width} attributes")
+    return list(enumerate(cells))
+
+
+def _value(cell: str, attribute: _Attribute) -> float:
+    if attribute.values and cell in attribute.values:
+        return attribute.values[cell]
+    cell = _unquote(cell)
+    try:
+        value = attribute.values[cell] if attribute.values else float(cell)
+    except (KeyError, ValueError):
+        value = np.nan
+    if not abs(value) <= _LARGEST:
+        expected = f"one of {', '.join(attribute.values)}" if attribute.values else "a number"
+        raise ValueError(f"{attribute.name!r} is {cell[:40]!r}; replace it with {expected}")
+    return value
+
+
+def _cells(text: str) -> list[str]:
+    if "'" not in text:
+        return text.split(",")
+    return next(csv.reader([text], quotechar="'", escapechar="\\", skipinitialspace=True))
+
+
+def _unquote(text: str) -> str:
+    text = text.strip()
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        return re.sub(r"\\(.)", r"\1", text[1:-1])
+    return text

@@ -1,0 +1,108 @@
+"""What every reader returns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xmtc.data import limits
+from xmtc.data.ragged import Ragged
+from xmtc.data.source import Source
+
+_BLOCK_ROWS = 2048
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a file cannot say for itself.
+
+    Args:
+        text_fields: JSON keys whose values make the text; by default the usual ones.
+        label_field: The JSON key of the labels; by default the usual ones.
+        label_attributes: The ARFF attributes that are labels.
+        ignore_labels: The documents are to be tagged, so what labels they have does not matter.
+    """
+
+    text_fields: Sequence[str] = ()
+    label_field: str | None = None
+    label_attributes: Sequence[str] = ()
+    ignore_labels: bool = False
+
+
+class Labels(NamedTuple):
+    """Each row's labels, as positions in `names`. A row may repeat one."""
+
+    rows: Ragged
+    names: list[str]
+
+    @classmethod
+    def from_names(cls, rows: Iterable[Iterable[str]]) -> Self:
+        codes: dict[str, int] = {}
+        coded = [[codes.setdefault(name, len(codes)) for name in row] for row in rows]
+        return cls(Ragged.from_lists(coded), list(codes))
+
+    @classmethod
+    def from_numbers(cls, rows: Ragged) -> Self:
+        numbers, codes = np.unique(rows.values, return_inverse=True)
+        return cls(Ragged(codes, rows.offsets), [str(number) for number in numbers.tolist()])
+
+
+class Block(NamedTuple):
+    """Consecutive documents of a file."""
+
+    content: list[str] | csr_array  # texts, or features under the indices that the file gives
+    labels: Labels
+    ids: Sequence[Any] | None = None  # None, for one or for all, where the file gives none
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A file's documents, yet to be read, and what its header says of them.
+
+    Args:
+        is_text: Whether the documents are texts or features.
+        n_features: The declared width, if there is one.
+        label_names: The declared labels, in order.
+        may_count_from_one: The format leaves open whether feature indices start at 0 or at 1.
+    """
+
+    blocks: Iterator[Block]
+    is_text: bool
+    n_features: int | None = None
+    label_names: Sequence[str] = ()
+    may_count_from_one: bool = False
+
+
+class Record(NamedTuple):
+    text: str
+    labels: Sequence[str] = ()
+    id: Any = None
+
+
+def text_contents(records: Iterator[Record]) -> Contents:
+    def blocks() -> Iterator[Block]:
+        for batch in batched(records):
+            texts, labels, ids = zip(*batch, strict=True)
+            yield Block(list(texts), Labels.from_names(labels), ids)
+
+    return Contents(blocks(), is_text=True)
+
+
+def batched(rows: Iterator[Any]) -> Iterator[list[Any]]:
+    while batch := list(islice(rows, _BLOCK_ROWS)):
+        yield batch
+
+
+def numbered_labels(count: int) -> list[str]:
+    return [str(number) for number in range(count)]
+
+
+def check_declared(source: Source, line: int | None, **counts: int) -> None:
+    """Refuse declared counts of rows, features or labels that are past the limits."""
+    for name, count in counts.items():
+        if count > (limit := getattr(limits, name.upper())):
+            problem = f"declares {count:,} {name}, past the limit of {limit:,}"
+            raise source.error(f"{problem}; check that the header is right", line)

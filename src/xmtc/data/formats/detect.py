@@ -1,0 +1,61 @@
+"""Tells a file's format from its first lines.
+
+A format wins if most lines look like it, so that one broken line is reported by that format's
+reader and does not turn the file into something else.
+"""
+
+import re
+
+from xmtc.data.formats import lines, npz, sparse
+from xmtc.data.source import Source
+
+_COLUMN_NAMES = re.compile(
+    r"(^|\t)\W*(text|title|abstract|content|body|labels?|tags?|subjects?)\W*(\t|$)", re.IGNORECASE
+)
+
+
+def detect(source: Source) -> str:
+    if npz.is_npz(source):
+        return "npz"
+    head = [line for line in source.head if line[0] not in "#%"] or source.head
+    if not head:
+        return "text"
+
+    def most(pattern: str) -> bool:
+        return 2 * sum(bool(re.match(pattern, line)) for line in head) >= len(head)
+
+    if head[0].lstrip().lower().startswith("@relation"):
+        return "arff"
+    if re.match(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$', head[0]) or most(r'\s*\{\s*"'):
+        return "jsonl"
+    if any(re.search(r"(^|\s)__label__\S", line) for line in head):
+        return "fasttext"
+    has_pairs = any(re.match(r"[-+\d,\s]*\d:\S+(\s+\d+:|\s*$|\s*#)", line) for line in head)
+    if sparse.HEADER.fullmatch(head[0]) or (
+        has_pairs and most(r"[-+\d,\s]*(\d:\S+(\s+\d+:.*)?)?\s*(#.*)?$")
+    ):
+        return "sparse"
+    if most(r".*\t"):
+        return _tabbed(source, [line for line in head if "\t" in line])
+    return "text"
+
+
+def _tabbed(source: Source, head: list[str]) -> str:
+    last_cells = [cell for line in head if (cell := line.split("\t", 1)[1].strip())]
+    if 2 * sum(bool(re.match(r"<\w+:\S+>(\s+<|$)", cell)) for cell in last_cells) > len(last_cells):
+        return "annif"
+    if len(_COLUMN_NAMES.findall(head[0].replace("\t", "\t\t"))) > 1:
+        raise source.error(
+            "names its columns, which no known format does; remove the line and write "
+            "labels<TAB>text, or save the table as JSON Lines",
+            line=1,
+        )
+    n_tabs = lines.count_tabs(head)
+    rows = [cells[-2:] for line in head if len(cells := line.split("\t", n_tabs)) > n_tabs]
+    n_labels, n_words = (sum(len(row[column].split()) for row in rows) for column in (0, 1))
+    if n_labels > max(2 * n_words, 4 * len(rows)):
+        raise source.error(
+            "seems to have its text before its labels; if so, set the format to annif "
+            "(text<TAB>labels), and if not, to libmultilabel"
+        )
+    return "libmultilabel"

@@ -1,0 +1,72 @@
+"""The formats with one text on each line: LibMultiLabel's, Annif's, fastText's, and bare text."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from xmtc.data.formats.contents import Contents, Hints, Record, text_contents
+from xmtc.data.source import Source
+
+_FASTTEXT_LABEL = re.compile(r"__label__(?<!\S__label__)(\S*)")
+
+
+def read_libmultilabel(source: Source, hints: Hints) -> Contents:
+    """`[id<TAB>]labels<TAB>text`. Further tabs belong to the text."""
+    n_tabs = count_tabs(source.head)
+    split = label_splitter(line.split("\t")[n_tabs - 1] for line in source.head if "\t" in line)
+
+    def records() -> Iterator[Record]:
+        for _, cells in _rows(source, ["id", "labels", "text"][-n_tabs - 1 :]):
+            *ids, labels, text = cells
+            yield Record(text, split(labels), *ids)
+
+    return text_contents(records())
+
+
+def read_annif(source: Source, hints: Hints) -> Contents:
+    """`text<TAB><uri> <uri>`."""
+
+    def records() -> Iterator[Record]:
+        for number, (text, subjects) in _rows(source, ["text", "subjects"]):
+            labels = subjects.split()
+            if "\t" in subjects.strip() and not all(label[0] == "<" for label in labels):
+                raise source.error("has a third column; write text<TAB><uri> <uri>", number)
+            yield Record(text, [label.removeprefix("<").removesuffix(">") for label in labels])
+
+    return text_contents(records())
+
+
+def read_fasttext(source: Source, hints: Hints) -> Contents:
+    """Words that start with `__label__` are labels, wherever they stand."""
+    parts = (_FASTTEXT_LABEL.split(line) for _, line in source.filled_lines())
+    return text_contents(Record("".join(p[::2]).strip(), [*filter(None, p[1::2])]) for p in parts)
+
+
+def read_text(source: Source, hints: Hints) -> Contents:
+    """Every line is a document, a blank one too, so that it stays in step with a label file."""
+    return text_contents(Record(line) for _, line in source.lines())
+
+
+def count_tabs(head: list[str]) -> int:
+    """Whether most lines have one tab or two."""
+    counts = Counter(min(line.count("\t"), 2) for line in head)
+    return 2 if counts[2] > counts[1] else 1
+
+
+def label_splitter(sample: Iterable[str]) -> Callable[[str], list[str]]:
+    """Spaces separate labels. So do commas if all labels are numbers, as in PECOS's files."""
+    if all(re.fullmatch(r"[\d,\s]*", cell) for cell in sample):
+        return lambda cell: cell.replace(",", " ").split()
+    return str.split
+
+
+def _rows(source: Source, columns: list[str]) -> Iterator[tuple[int, list[str]]]:
+    for number, line in source.lines():
+        cells = line.split("\t", len(columns) - 1)
+        if len(cells) == len(columns):
+            yield number, cells
+        elif not line.strip():
+            source.notice("blank lines skipped", number)
+        else:
+            layout = "<TAB>".join(columns)
+            raise source.error(f"has too few tabs; write {layout}, also around empty cells", number)

@@ -1,0 +1,52 @@
+"""Sparse matrices saved by `scipy.sparse.save_npz`, as PECOS and AttentionXML keep them."""
+
+import zipfile
+
+import numpy as np
+from scipy.sparse import csr_array, load_npz
+
+from xmtc.data.formats.contents import Block, Contents, Hints, Labels, check_declared
+from xmtc.data.ragged import Ragged
+from xmtc.data.source import Source
+from xmtc.data.unpack import check_size, open_unpacked
+from xmtc.errors import InputError
+
+_BLOCK_ROWS = 1 << 14
+
+
+def is_npz(source: Source) -> bool:
+    return source.start.startswith(b"PK\x03\x04")
+
+
+def read(source: Source, hints: Hints) -> Contents:
+    matrix = read_matrix(source, "features")
+    parts = (matrix[at : at + _BLOCK_ROWS] for at in range(0, matrix.shape[0], _BLOCK_ROWS))
+    blocks = (Block(part, Labels(Ragged.empty(part.shape[0]), [])) for part in parts)
+    return Contents(blocks, is_text=False, n_features=matrix.shape[1])
+
+
+def read_matrix(source: Source, columns: str) -> csr_array:
+    """As float32 CSR. `columns` says whether they are "features" or "labels"."""
+    with open_unpacked(source.path) as stream:
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                check_size(source.path, sum(info.file_size for info in archive.infolist()))
+                n_rows, width = np.load(archive.open("shape.npy"), allow_pickle=False).tolist()
+            check_declared(source, None, rows=n_rows, **{columns: width})
+            stream.seek(0)
+            matrix = load_npz(stream)
+            if hasattr(matrix, "check_format"):
+                matrix.check_format(full_check=True)
+            with np.errstate(over="ignore"):
+                matrix = csr_array(matrix, dtype=np.float32)
+        except InputError:
+            raise
+        except (KeyError, ValueError, TypeError, MemoryError) as error:
+            problem = f"holds no sound sparse matrix ({error})"
+            raise source.error(f"{problem}; write it with scipy.sparse.save_npz") from None
+    matrix.sum_duplicates()
+    if (bad := np.flatnonzero(~np.isfinite(matrix.data))).size:
+        row = np.searchsorted(matrix.indptr, bad[0], side="right")
+        raise source.error(f"row {row} holds NaN or an infinite value; replace it")
+    matrix.eliminate_zeros()
+    return matrix

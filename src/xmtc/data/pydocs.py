@@ -1,0 +1,99 @@
+"""The embedded corpus: the docstrings of the scientific packages that are installed with xmtc.
+
+A document's labels are its module, that module's parents, and the functions that its code calls.
+The packages are parsed, never imported.
+"""
+
+import ast
+import builtins
+import json
+import sys
+import warnings
+import zlib
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from xmtc.files import fingerprint, make_once, source_fingerprint
+
+# Import names, and the names of their distributions.
+PACKAGES = {
+    "numpy": "numpy",
+    "scipy": "scipy",
+    "sklearn": "scikit-learn",
+    "torch": "torch",
+    "torchmetrics": "torchmetrics",
+    "pytorch_lightning": "pytorch-lightning",
+}
+_MIN_WORDS = 15
+_TEST_ONE_IN = 5
+
+
+def build(cache_dir: Path) -> Path:
+    """The folder of `train.jsonl` and `test.jsonl` for the installed versions."""
+    key = fingerprint(
+        [version(name) for name in PACKAGES.values()], source_fingerprint(Path(__file__))
+    )
+
+    def write(folder: Path) -> None:
+        print("Collecting docstrings for pydocs (once)", file=sys.stderr)
+        write_corpus({name: _package_folder(name) for name in PACKAGES}, folder)
+
+    return make_once(cache_dir / "pydocs" / key, write)
+
+
+def write_corpus(packages: Mapping[str, Path], folder: Path) -> None:
+    folder.mkdir()
+    seen = set()
+    with (folder / "train.jsonl").open("w") as train, (folder / "test.jsonl").open("w") as test:
+        for package, root in packages.items():
+            for record in _records(package, root):
+                if record["text"] not in seen:
+                    seen.add(record["text"])
+                    is_test = zlib.crc32(record["id"].encode()) % _TEST_ONE_IN == 0
+                    print(json.dumps(record), file=test if is_test else train)
+
+
+def _package_folder(name: str) -> Path:
+    spec = find_spec(name)
+    assert spec is not None and spec.origin, f"{name} is a dependency"
+    return Path(spec.origin).parent
+
+
+def _records(package: str, root: Path) -> Iterator[dict[str, Any]]:
+    for path in sorted(root.rglob("*.py")):
+        *folders, stem = path.relative_to(root).with_suffix("").parts
+        if any(name in ("tests", "testing") for name in folders):
+            continue
+        if package == "torch" and any(name.startswith("_") for name in folders):
+            continue  # its compilers would outnumber everything else
+        parts = [package, *folders, *([] if stem == "__init__" else [stem])]
+        modules = [".".join(parts[: n + 1]) for n in range(len(parts))]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(path.read_bytes())
+        except SyntaxError:  # written for a newer Python
+            continue
+        for name, node in _definitions(tree, modules[-1]):
+            text = ast.get_docstring(node) or ""
+            if len(text.split()) >= _MIN_WORDS:
+                yield {"id": name, "text": text, "labels": modules + _calls(node)}
+
+
+def _definitions(parent: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    for node in parent.body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield f"{prefix}.{node.name}", node
+        if isinstance(node, ast.ClassDef):
+            yield from _definitions(node, f"{prefix}.{node.name}")
+
+
+def _calls(definition: ast.AST) -> list[str]:
+    """A class calls nothing itself: its methods are documents of their own."""
+    if isinstance(definition, ast.ClassDef):
+        return []
+    callees = (node.func for node in ast.walk(definition) if isinstance(node, ast.Call))
+    names = {getattr(callee, "attr", None) or getattr(callee, "id", "_") for callee in callees}
+    return sorted(f"{n}()" for n in names if not n.startswith("_") and not hasattr(builtins, n))

@@ -1,0 +1,61 @@
+"""Rows of different lengths in two flat arrays."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Row i is `values[offsets[i] : offsets[i + 1]]`."""
+
+    values: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def from_lengths(cls, values: np.ndarray, lengths: np.ndarray | Sequence[int]) -> Self:
+        offsets = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, out=offsets[1:])
+        return cls(values, offsets)
+
+    @classmethod
+    def from_lists(cls, rows: Sequence[Collection[int]]) -> Self:
+        values = np.fromiter(chain.from_iterable(rows), np.int32)
+        return cls.from_lengths(values, [len(row) for row in rows])
+
+    @classmethod
+    def empty(cls, n_rows: int) -> Self:
+        return cls(np.empty(0, np.int32), np.zeros(n_rows + 1, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def take(self, rows: np.ndarray, max_length: int | None = None) -> Self:
+        """A copy of the given rows, each cut to `max_length`."""
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        if max_length is not None:
+            lengths = np.minimum(lengths, max_length)
+        shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+        return self.from_lengths(self.values[np.arange(len(shifts)) + shifts], lengths)
+
+    def counts(self, width: int) -> csr_array:
+        """How often each value occurs in each row."""
+        ones = np.ones(len(self.values), np.float32)
+        matrix = self.with_data(ones, width).copy()
+        matrix.sum_duplicates()
+        return matrix
+
+    def with_data(self, data: np.ndarray, width: int) -> csr_array:
+        """The matrix with `data` in the columns `values`, sharing their memory."""
+        # SciPy would widen the indices, and so copy them, to match 64-bit offsets.
+        offsets = self.offsets.astype(np.int32 if len(data) < 2**31 else np.int64)
+        return csr_array((data, self.values, offsets), shape=(len(self), width))

@@ -1,0 +1,84 @@
+"""Writing that is never seen half done, and fingerprints of content."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+# Larger files have their digest remembered between jobs.
+_REHASH_BYTES = 64 << 20
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Yield a name to write a file or folder under, which becomes `path` only on success.
+
+    The caller must be the only writer of `path`.
+    """
+    draft = path.with_name(f".{path.name}.part")
+    remove(draft)
+    try:
+        yield draft
+        if draft.is_dir():
+            remove(path)
+        draft.replace(path)
+    finally:
+        remove(draft)
+
+
+def make_once(path: Path, write: Callable[[Path], object]) -> Path:
+    """Have `write` make the file or folder `path` unless it exists. Parallel jobs wait for it."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name(f".{path.name}.lock")):
+            if not path.exists():
+                with staged(path) as draft:
+                    write(draft)
+    return path
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
+    text = json.dumps(value, indent=indent, ensure_ascii=False) + "\n"
+    with staged(path) as draft:
+        # A lone surrogate has no UTF-8 form; its backslash escape is the JSON for it.
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def fingerprint(*values: Any) -> str:
+    """A short digest of JSON-like values."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def sha256(path: Path, cache_dir: Path | None = None) -> str:
+    """A file's digest. With `cache_dir`, a large file is read again only after it has changed."""
+    stat = path.stat()
+    if cache_dir and stat.st_size > _REHASH_BYTES:
+        key = fingerprint(str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        memo = make_once(cache_dir / "digests" / key, lambda new: new.write_text(sha256(path)))
+        return memo.read_text()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def source_fingerprint(*paths: Path) -> str:
+    """A digest of the Python files at or below `paths`, wherever they are installed."""
+    files = (file for path in paths for file in sorted(path.rglob("*.py")) or [path])
+    return fingerprint([file.read_text(encoding="utf-8") for file in files])
