@@ -1,0 +1,71 @@
+"""The set of metrics that every method is scored by, under the same names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torchmetrics import Metric, MetricCollection
+
+from xmtc.errors import require, require_count
+from xmtc.metrics.ranking import NDCG, PSNDCG, Coverage, Precision, PSPrecision, Recall, to_target
+from xmtc_baselines import Ranking
+
+_BLOCK_ROWS = 1 << 15
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """
+    Args:
+        weights: Each label's inverse propensity.
+        monitor: The metric that chooses on validation; by default nDCG at the largest k.
+    """
+
+    weights: np.ndarray
+    ks: Sequence[int] = (1, 3, 5)
+    monitor: str | None = None
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.ks, Sequence) and self.ks, "write metrics.k as a list: [1,3,5]")
+        for k in self.ks:
+            require_count("metrics.k", k)
+        names = self._metrics()
+        require(self.criterion in names, f"metrics.monitor must be one of {', '.join(names)}")
+
+    @property
+    def top_k(self) -> int:
+        return max(self.ks)
+
+    @property
+    def criterion(self) -> str:
+        return self.monitor or f"nDCG@{self.top_k}"
+
+    def collection(self) -> MetricCollection:
+        # Grouping would merge for good any metrics whose states agree after the first batch.
+        return MetricCollection({**self._metrics()}, compute_groups=False)
+
+    def score(self, ranking: Ranking, truth: csr_array) -> dict[str, float]:
+        metrics = self._metrics()
+        for start in range(0, truth.shape[0], _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            top, target = torch.from_numpy(ranking.labels[rows]), to_target(truth[rows])
+            for metric in metrics.values():
+                metric.update(top, target)
+        return {name: metric.compute().item() for name, metric in metrics.items()}
+
+    def _metrics(self) -> dict[str, Metric]:
+        kinds: dict[str, tuple] = {
+            "P": (Precision,),
+            "nDCG": (NDCG,),
+            "R": (Recall,),
+            "PSP": (PSPrecision, self.weights),
+            "PSnDCG": (PSNDCG, self.weights),
+            "Coverage": (Coverage, len(self.weights)),
+        }
+        return {
+            f"{name}@{k}": kind(k, *arguments)
+            for name, (kind, *arguments) in kinds.items()
+            for k in sorted(self.ks)
+        }
