@@ -1,0 +1,28 @@
+"""The estimators of `xmtc_baselines` as methods."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from xmtc.data.documents import Documents
+from xmtc.method import Method, Task
+from xmtc_baselines import Estimator, Ranking
+
+
+class BaselineMethod(Method):
+    model_class: type[Estimator]
+    estimator: Estimator
+
+    def fit(self, task: Task) -> dict[str, Any]:
+        self.estimator = self.model_class(**self.settings, seed=task.seed, threads=task.threads)
+        self.estimator.fit(task.train.features, task.train.labels, task.callbacks)
+        return {}
+
+    def rank(self, documents: Documents, k: int) -> Ranking:
+        return self.estimator.rank(documents.features, k)
+
+    def save(self, folder: Path) -> None:
+        self.estimator.save(folder)
+
+    def load(self, folder: Path) -> Self:
+        self.estimator = self.model_class.load(folder)
+        return self

@@ -1,0 +1,59 @@
+"""A moving average of the weights, which takes the noise of the last batches out of the model."""
+
+from typing import Any
+
+import torch
+from pytorch_lightning import Callback, LightningModule, Trainer
+
+# Averaging is a pass over all weights, and neighbouring steps differ little.
+_EVERY_N_STEPS = 8
+
+
+class MovingAverage(Callback):
+    """The average is what gets validated and saved, and what the network holds in the end.
+
+    Its memory is a `share` of the steps so far (polynomial decay: Shamir and Zhang, 2013), so one
+    setting suits short and long training alike. Lightning's `WeightAveraging` counts updates rather
+    than steps, and leaves out the steps since its last update when it validates.
+    """
+
+    def __init__(self, share: float) -> None:
+        self.share = share
+        self.others: list[torch.Tensor] = []  # the weights that the network does not hold just now
+        self.step = 0
+
+    def on_fit_start(self, trainer: Trainer, network: LightningModule) -> None:
+        self.others = [parameter.detach().clone() for parameter in network.parameters()]
+
+    def on_train_batch_end(self, trainer: Trainer, network: LightningModule, *_: Any) -> None:
+        if trainer.global_step >= self.step + _EVERY_N_STEPS:
+            self._update(trainer, network)
+
+    def on_validation_start(self, trainer: Trainer, network: LightningModule) -> None:
+        self._update(trainer, network)
+        self._swap(network)
+
+    def on_validation_end(self, trainer: Trainer, network: LightningModule) -> None:
+        self._swap(network)
+
+    def on_train_end(self, trainer: Trainer, network: LightningModule) -> None:
+        self._update(trainer, network)
+        self._swap(network)
+
+    def on_save_checkpoint(
+        self, trainer: Trainer, network: LightningModule, checkpoint: dict[str, Any]
+    ) -> None:
+        """Lightning calls checkpoint callbacks last, when the average has been swapped out again."""
+        names = (name for name, _ in network.named_parameters())
+        checkpoint["state_dict"].update(zip(names, self.others, strict=True))
+
+    def _update(self, trainer: Trainer, network: LightningModule) -> None:
+        if trainer.global_step > self.step:
+            kept = (self.step / trainer.global_step) ** (1 / self.share)
+            for average, parameter in zip(self.others, network.parameters(), strict=True):
+                average.lerp_(parameter.detach(), 1 - kept)
+            self.step = trainer.global_step
+
+    def _swap(self, network: LightningModule) -> None:
+        for index, parameter in enumerate(network.parameters()):
+            parameter.data, self.others[index] = self.others[index], parameter.data

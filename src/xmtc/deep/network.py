@@ -1,0 +1,113 @@
+"""The LightningModule that every network builds on."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor
+from torchmetrics import MetricCollection
+
+from xmtc.deep.datamodule import Batch
+from xmtc.deep.optimiser import LazyAdam, clip_gradients
+from xmtc.deep.output import LabelOutput
+from xmtc.deep.words import WordVectors
+from xmtc.errors import require, require_count, require_share
+
+
+class Sizes(NamedTuple):
+    """What the data decides about a network."""
+
+    n_words: int  # with the unknown word
+    dim: int | None  # of the word vectors, for a model that uses `embeddings`
+    n_labels: int
+
+
+class Network(LightningModule, ABC):
+    """Documents become features in `forward`, which `self.output` turns into labels.
+
+    A subclass takes `Sizes` and its own settings, and passes the rest on. Its `WordVectors`, if it
+    has any, start from the job's embeddings.
+
+    Args:
+        max_tokens: Only so many words of a document are read; None for all.
+        patience: Training stops after so many validations without a better score.
+        averaging: The model that is validated and kept is a moving average of the weights, with a
+            memory of this share of the training so far; 0 for the plain weights.
+    """
+
+    output: LabelOutput
+    val_metrics: MetricCollection
+
+    def __init__(
+        self,
+        *,
+        lr: float = 1e-3,
+        batch_size: int = 64,
+        max_tokens: int | None = 500,
+        patience: int = 5,
+        averaging: float = 0.1,
+    ) -> None:
+        super().__init__()
+        require(isinstance(lr, int | float) and lr > 0, f"model.lr must be above 0, got {lr!r}")
+        require_count("model.batch_size", batch_size)
+        require_count("model.patience", patience)
+        require_share("model.averaging", averaging)
+        if max_tokens is not None:
+            require_count("model.max_tokens", max_tokens)
+        self.lr, self.batch_size, self.max_tokens = lr, batch_size, max_tokens
+        self.patience, self.averaging = patience, averaging
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> Tensor:
+        """(documents, inputs of the output layer)."""
+
+    @property
+    def word_vectors(self) -> list[WordVectors]:
+        return [module for module in self.modules() if isinstance(module, WordVectors)]
+
+    def rank(self, batch: Batch, k: int) -> tuple[Tensor, Tensor]:
+        return self.output.top(self(batch), k)
+
+    def on_fit_start(self) -> None:
+        for module in self.word_vectors:
+            is_plain = module.weight.is_cpu and module.weight.dtype == torch.float32
+            module.sparse = is_plain and self.trainer.world_size == 1
+
+    def training_step(self, batch: Batch) -> Tensor:
+        loss = self.output.loss(self(batch), batch.target)
+        self.log(
+            "train/loss",
+            loss,
+            prog_bar=True,
+            on_step=False,
+            on_epoch=True,
+            batch_size=len(batch.rows),
+        )
+        return loss
+
+    def on_train_epoch_end(self) -> None:
+        loss = self.trainer.callback_metrics["train/loss"]
+        require(loss.isfinite(), f"training diverged (the loss is {loss}); lower model.lr")
+
+    def validation_step(self, batch: Batch) -> None:
+        top_k = max(metric.k for metric in self.val_metrics.values())  # type: ignore[type-var]
+        self.val_metrics.update(self.rank(batch, top_k)[0], batch.target)  # type: ignore[arg-type]
+
+    def on_validation_epoch_end(self) -> None:
+        for name, value in self.val_metrics.compute().items():
+            self.log(f"val/{name}", value, prog_bar=name == "P@1")
+        self.val_metrics.reset()
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        # Lightning cannot clip the gradients of a fused optimiser under 16-bit loss scaling.
+        return LazyAdam(self.parameters(), self.lr, fused=self.trainer.precision != "16-mixed")
+
+    def configure_gradient_clipping(
+        self,
+        optimizer: torch.optim.Optimizer,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: Any = None,
+    ) -> None:
+        if gradient_clip_val:
+            clip_gradients(self.parameters(), gradient_clip_val, gradient_clip_algorithm == "value")

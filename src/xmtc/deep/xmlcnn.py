@@ -1,0 +1,52 @@
+"""XML-CNN (Liu, Chang, Wu and Yang, 2017), as the paper describes it.
+
+The authors' code is another network: it slides its filters along the embedding axis. Dropout on
+the word vectors comes from that code; the paper does not mention it, nor the number of chunks.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from torch import Tensor, nn
+
+from xmtc.deep.convolution import ChunkedConvolution
+from xmtc.deep.datamodule import Batch
+from xmtc.deep.network import Network, Sizes
+from xmtc.deep.output import LabelOutput
+from xmtc.deep.words import WordVectors
+from xmtc.errors import require, require_count, require_share
+
+
+class XMLCNN(Network):
+    """Word vectors, convolution, dynamic max pooling, a hidden bottleneck, and a logit per label."""
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        *,
+        widths: Sequence[int] = (2, 4, 8),
+        filters: int = 128,
+        chunks: int = 2,
+        hidden: int | None = 512,
+        loss: str = "bce",
+        dropout: float = 0.5,
+        embedding_dropout: float = 0.25,
+        fast: bool = True,
+        **training: Any,
+    ) -> None:
+        super().__init__(**training)
+        require(sizes.dim, "a word CNN needs word vectors: list embeddings under model.uses")
+        require_share("model.dropout", dropout)
+        self.words = WordVectors(sizes.n_words, sizes.dim or 0, embedding_dropout)
+        self.convolution = ChunkedConvolution(sizes.dim or 0, widths, filters, chunks, fast)
+        self.bottleneck = nn.Sequential()
+        if hidden is not None:
+            require_count("model.hidden", hidden)
+            self.bottleneck.extend([nn.Linear(self.convolution.n_outputs, hidden), nn.ReLU()])
+        self.dropout = nn.Dropout(dropout)
+        self.output = LabelOutput(hidden or self.convolution.n_outputs, sizes.n_labels, loss)
+
+    def forward(self, batch: Batch) -> Tensor:
+        vectors, index = self.words(batch.tokens)  # (distinct words, dim)
+        pooled = self.convolution(vectors, index, batch.offsets)  # (documents, chunks x filters)
+        return self.dropout(self.bottleneck(pooled))  # (documents, hidden)

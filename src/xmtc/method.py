@@ -1,0 +1,72 @@
+"""The one interface behind which every model trains, ranks and is saved."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from xmtc.data.documents import Documents
+from xmtc.data.encoder import Encoder
+from xmtc_baselines import Callback, Ranking
+
+if TYPE_CHECKING:  # a CPU model predicts without loading torch
+    from xmtc.metrics.scoring import Scoring
+
+Log = Callable[[Mapping[str, float]], None]
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a method may learn from. The test set is no part of it.
+
+    Attributes:
+        train: Every label column has a document.
+        val: May be empty. Its labels have further columns, for those that `train` lacks.
+        work_dir: For files that are needed only while training.
+        log: Takes points of training curves.
+        callbacks: For a CPU estimator.
+        trainer: Arguments of Lightning's Trainer, for a network.
+        word_vectors: Makes a network's first word vectors, a row for each word id.
+    """
+
+    train: Documents
+    val: Documents
+    encoder: Encoder
+    scoring: "Scoring"
+    work_dir: Path
+    seed: int = 0
+    threads: int | None = None
+    log: Log = lambda points: None
+    callbacks: Sequence[Callback] = ()
+    trainer: Mapping[str, Any] | None = None
+    word_vectors: Callable[[], np.ndarray] | None = None
+
+
+class Method(ABC):
+    """Adapts a family of model classes. `model_class` is a member, and `settings` its keywords."""
+
+    def __init__(self, model_class: type, settings: Mapping[str, Any]) -> None:
+        self.model_class = model_class
+        self.settings = dict(settings)
+
+    @property
+    def max_tokens(self) -> int | None:
+        """How many of a document's words the model reads; None for all."""
+        return None
+
+    @abstractmethod
+    def fit(self, task: Task) -> dict[str, Any]:
+        """Train, and return facts about the training that are worth recording."""
+
+    @abstractmethod
+    def rank(self, documents: Documents, k: int) -> Ranking: ...
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @abstractmethod
+    def load(self, folder: Path) -> Self:
+        """Take on the state that `save` wrote, in place of training."""
