@@ -1,0 +1,3 @@
+# CNN-Kim with binary cross-entropy.
+settings:
+  loss: bce

@@ -1,0 +1,6 @@
+# v1 with the hidden bottleneck.
+defaults:
+  - v1
+
+settings:
+  hidden: 512

@@ -1,0 +1,2 @@
+about: Your own files, by dataset.train=FILE and dataset.test=FILE
+folder: .

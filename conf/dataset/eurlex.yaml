@@ -1,0 +1,13 @@
+defaults:
+  - override /embeddings@_global_.embeddings: glove
+
+about: EU law by EuroVoc concept (EUR-Lex)
+terms: Not checked; see the Extreme Classification Repository before passing it on.
+published: { train: 15449, test: 3865, labels: 3956 }
+train: eurlex_raw_texts_train.txt.bz2
+test: eurlex_raw_texts_test.txt.bz2
+downloads:
+  - file: eurlex_raw_texts_train.txt.bz2
+    url: https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multilabel/eurlex_raw_texts_train.txt.bz2
+  - file: eurlex_raw_texts_test.txt.bz2
+    url: https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multilabel/eurlex_raw_texts_test.txt.bz2

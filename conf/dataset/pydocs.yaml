@@ -1,0 +1,5 @@
+about: Docstrings of the installed packages, by module and called functions
+terms: Those of the packages; nothing is downloaded or passed on.
+builder: xmtc.data.pydocs.build
+train: train.jsonl
+test: test.jsonl

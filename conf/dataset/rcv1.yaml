@@ -1,0 +1,15 @@
+# The public tokens are stemmed, with repeats grouped: not running text. That matters to a CNN,
+# and GloVe lacks many stems.
+defaults:
+  - override /embeddings@_global_.embeddings: glove
+
+about: Reuters news by topic (RCV1-v2), as stemmed tokens
+terms: Lewis et al. (2004), who distribute the tokens; the news itself needs Reuters' agreement.
+published: { train: 23149, test: 781265, labels: 103 }
+train: rcv1_topics_train.txt.bz2
+test: rcv1_topics_test.txt.bz2
+downloads:
+  - file: rcv1_topics_train.txt.bz2
+    url: https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multilabel/rcv1_topics_train.txt.bz2
+  - file: rcv1_topics_test.txt.bz2
+    url: https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multilabel/rcv1_topics_test.txt.bz2

@@ -1,0 +1,17 @@
+about: Subset 1 of RCV1-v2; features only
+terms: None stated. Lewis et al. (2004).
+published: { train: 3000, test: 3000, features: 47236, labels: 101 }
+forms:
+  # From github.com/fcharte/mldr.datasets, in the repository's format, with the second half's label
+  # columns shifted back by one and the split point inferred. No address serves these files.
+  converted:
+    train: train.txt.gz
+    test: test.txt.gz
+  libsvm:
+    train: rcv1subset_topics_train_1.svm.bz2
+    test: rcv1subset_topics_test_1.svm.bz2
+    downloads:
+      - file: rcv1subset_topics_train_1.svm.bz2
+        url: https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multilabel/rcv1subset_topics_train_1.svm.bz2
+      - file: rcv1subset_topics_test_1.svm.bz2
+        url: https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multilabel/rcv1subset_topics_test_1.svm.bz2

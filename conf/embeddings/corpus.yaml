@@ -1,0 +1,3 @@
+# Learned from the training text by latent semantic analysis.
+source: corpus
+dim: 128

@@ -1,0 +1,2 @@
+source: random
+dim: 128

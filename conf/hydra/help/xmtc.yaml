@@ -1,0 +1,13 @@
+defaults:
+  - default
+
+template: |
+  Train and score models. Give settings as KEY=VALUE; with -m, KEY=A,B runs a grid.
+
+    xmtc run -m model=xmlcnn,cnnkim dataset=rcv1,eurlex
+
+  == Choices ==
+  $APP_CONFIG_GROUPS
+  == Settings ==
+  $CONFIG
+  --hydra-help shows Hydra's own flags.

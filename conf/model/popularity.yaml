@@ -1,0 +1,1 @@
+_target_: xmtc_baselines.Popularity

@@ -1,0 +1,2 @@
+# @package model
+filters: 32 # Liu et al., section 4.6

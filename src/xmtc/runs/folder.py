@@ -1,0 +1,67 @@
+"""A run's folder. `result.json` is written last, so whatever it calls finished is whole."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xmtc.files import read_json, remove, staged, write_json
+from xmtc.runs.config import Config
+from xmtc_baselines import Ranking
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def model(self) -> Path:
+        return self.path / "model"
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.path / "checkpoints"
+
+    def start(self, config: Config) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        remove(self.path / "result.json")
+        remove(self.checkpoints)
+        write_json(self.path / "config.json", config.values)
+
+    def read_config(self) -> Config:
+        return Config(read_json(self.path / "config.json"))
+
+    def read_result(self) -> dict[str, Any] | None:
+        try:
+            return read_json(self.path / "result.json")
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def write_result(self, config: Config, status: str, **facts: Any) -> None:
+        result = {
+            "format_version": FORMAT_VERSION,
+            "status": status,
+            "reason": None,
+            **config.names,
+            "world_size": 1,
+            "metrics": {},
+            "val_metrics": {},
+            "seconds": {},
+            "warnings": [],
+            **facts,
+            "config": config.values,
+        }
+        write_json(self.path / "result.json", result)
+
+    def write_predictions(self, ranking: Ranking) -> None:
+        with staged(self.path / "predictions.npz") as draft, draft.open("wb") as file:
+            np.savez_compressed(file, labels=ranking.labels, scores=ranking.scores)
+
+    @property
+    def is_finished(self) -> bool:
+        result = self.read_result()
+        outputs = (self.model / "model.json", self.path / "predictions.npz")
+        return bool(result and result["status"] == "finished" and all(map(Path.exists, outputs)))

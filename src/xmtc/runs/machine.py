@@ -1,0 +1,55 @@
+"""Facts about the machine and the installed software."""
+
+import os
+import platform
+import re
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+_PACKAGES = ("xmtc", "torch", "pytorch-lightning", "torchmetrics", "numpy", "scipy", "numba")
+
+
+def usable_cores() -> int:
+    """Those that this process may use, which affinity and a container's quota can limit."""
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+def thread_environment(threads: int) -> dict[str, str]:
+    """Variables that hold every library of a new process to `threads`.
+
+    numba needs its own: its first parallel kernel would otherwise reset torch's count.
+    """
+    names = ("OMP", "MKL", "OPENBLAS", "NUMBA")
+    return {f"{name}_NUM_THREADS": str(threads) for name in names}
+
+
+def peak_memory() -> int | None:
+    """The most bytes that this process has held, where the system tells."""
+    if peak := _field("/proc/self/status", "VmHWM"):  # unlike rusage, not inherited from the parent
+        return int(peak.split()[0]) * 1024
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return None
+
+
+def hardware() -> dict[str, Any]:
+    return {
+        "system": platform.platform(),
+        "cpu": _field("/proc/cpuinfo", "model name") or platform.processor(),
+        "cores": os.cpu_count(),
+    }
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
+def _field(path: str, name: str) -> str | None:
+    match = Path(path).exists() and re.search(rf"^{name}\s*:\s*(.+)", Path(path).read_text(), re.M)
+    return match[1] if match else None
