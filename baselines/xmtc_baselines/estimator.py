@@ -78,7 +78,8 @@ class Estimator(BaseEstimator, ABC):
         """Read what `save` wrote."""
         folder = Path(folder)
         estimator = cls(**json.loads((folder / "settings.json").read_text(encoding="utf-8")))
-        vars(estimator).update(storage.load(folder / "weights.npz", get_type_hints(cls)))
+        for name, value in storage.load(folder / "weights.npz", get_type_hints(cls)).items():
+            setattr(estimator, name, value)
         return estimator
 
     def _check(self) -> None:

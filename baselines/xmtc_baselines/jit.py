@@ -4,8 +4,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# A kernel is compiled anew for each type of argument, so callers cast scalars to one NumPy type.
+Int = int | np.integer
+Float = float | np.floating
 
 # Lets sums be vectorised, but keeps infinities and NaN meaningful, which full fast-math does not.
 VECTORISE = {"reassoc", "contract", "nsz"}

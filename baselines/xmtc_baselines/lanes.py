@@ -8,11 +8,11 @@ the three intrinsics here say it in LLVM's portable vector type.
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from xmtc_baselines.jit import kernel
+from xmtc_baselines.jit import Int, kernel
 from xmtc_baselines.sparse import Rows, span
 
 LANES = 16
@@ -77,7 +77,7 @@ def zeros(n_features: int) -> np.ndarray:
 
 
 @kernel()
-def dot(X: Rows, row: int, weights: np.ndarray, out: np.ndarray) -> None:
+def dot(X: Rows, row: Int, weights: np.ndarray, out: np.ndarray) -> None:
     """out = X[row] @ weights"""
     out[:] = 0
     total = _load(out, 0)
@@ -87,7 +87,7 @@ def dot(X: Rows, row: int, weights: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel()
-def add_row(X: Rows, row: int, scales: np.ndarray, weights: np.ndarray) -> None:
+def add_row(X: Rows, row: Int, scales: np.ndarray, weights: np.ndarray) -> None:
     """weights += outer(X[row], scales)"""
     vector = _load(scales, 0)
     for p in span(X.indptr, row):

@@ -4,13 +4,13 @@ Kernels release the GIL, so plain threads use every core. No result depends on w
 it, or on how many there are.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 import numpy as np
+from joblib import cpu_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,7 +28,7 @@ class Workers:
     """
 
     def __init__(self, threads: int | None) -> None:
-        self.threads = threads or usable_cores()
+        self.threads = threads or cpu_count()  # heeds affinity and container quotas
         self.stop = np.zeros(1, np.bool_)
         self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="xmtc_baselines")
 
@@ -62,9 +62,3 @@ class Workers:
 def blocks(n: int, size: int) -> list[slice]:
     """Cut range(n) into blocks of `size`; the last may be shorter."""
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -5,7 +5,7 @@ Each job draws from a stream of its own, so the order in which threads run chang
 
 import numpy as np
 
-from xmtc_baselines.jit import kernel
+from xmtc_baselines.jit import Int, kernel
 
 
 def stream(seed: int, *job: int) -> np.ndarray:
@@ -14,7 +14,7 @@ def stream(seed: int, *job: int) -> np.ndarray:
 
 
 @kernel()
-def below(state: np.ndarray, n: int) -> int:
+def below(state: np.ndarray, n: Int) -> int:
     """A uniform integer from 0 to n - 1, for n under 2**32."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = state[0]

@@ -35,7 +35,7 @@ def squared_lengths(X: Rows) -> np.ndarray:
     for row in range(len(squares)):
         total = 0.0
         for p in span(X.indptr, row):
-            total += float(X.data[p]) * np.float64(X.data[p])
+            total += np.float64(X.data[p]) ** 2
         squares[row] = total
     return squares
 

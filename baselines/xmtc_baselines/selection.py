@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc_baselines.jit import kernel
+from xmtc_baselines.jit import Float, Int, kernel
 from xmtc_baselines.ranking import NO_LABEL, Ranking
 from xmtc_baselines.sparse import Rows, offsets, span
 
@@ -20,13 +20,16 @@ def top_k(scores: csr_array, k: int) -> Ranking:
 
 def keep_top_k(scores: csr_array, k: int) -> csr_array:
     """`scores` with all but the k best entries of each row dropped."""
-    longest = np.diff(scores.indptr).max(initial=0)
-    if longest <= k:
+    if np.diff(scores.indptr).max(initial=0) <= k:
         return scores
-    labels, values = top_k(scores, k)
-    found = labels != NO_LABEL
-    indptr = offsets(found.sum(axis=1))
-    return Rows(indptr, labels[found].view(np.uint32), values[found], scores.shape[1]).to_scipy()
+    return to_sparse(top_k(scores, k), scores.shape[1])
+
+
+def to_sparse(ranking: Ranking, n_labels: int) -> csr_array:
+    """A ranking's scores as a (documents, labels) matrix."""
+    found = ranking.labels != NO_LABEL
+    labels = ranking.labels[found].view(np.uint32)
+    return Rows(offsets(found.sum(axis=1)), labels, ranking.scores[found], n_labels).to_scipy()
 
 
 @kernel()
@@ -36,24 +39,25 @@ def _fill(candidates: Rows, labels: np.ndarray, scores: np.ndarray) -> None:
         heap_labels, heap_scores = labels[row, :size], scores[row, :size]
         for p in span(candidates.indptr, row):
             label, score = np.int32(candidates.indices[p]), candidates.data[p]
-            if _beats(label, score, heap_labels[0], heap_scores[0]):
+            if beats(label, score, heap_labels[0], heap_scores[0]):
                 replace_worst(heap_labels, heap_scores, label, score)
         sort_heap(heap_labels, heap_scores)
 
 
 @kernel()
-def _beats(label: int, score: float, other_label: int, other_score: float) -> bool:
+def beats(label: Int, score: Float, other_label: Int, other_score: Float) -> bool:
+    """Whether an entry ranks before another."""
     return score > other_score or (score == other_score and label < other_label)
 
 
 @kernel()
-def replace_worst(labels: np.ndarray, scores: np.ndarray, label: int, score: float) -> None:
+def replace_worst(labels: np.ndarray, scores: np.ndarray, label: Int, score: Float) -> None:
     """Put an entry in a heap whose first entry is its worst. A blank ranking's row is one."""
     hole, child = 0, 1
     while child < len(labels):
         if child + 1 < len(labels):
-            child += _beats(labels[child], scores[child], labels[child + 1], scores[child + 1])
-        if not _beats(label, score, labels[child], scores[child]):
+            child += beats(labels[child], scores[child], labels[child + 1], scores[child + 1])
+        if not beats(label, score, labels[child], scores[child]):
             break
         labels[hole], scores[hole] = labels[child], scores[child]
         hole, child = child, 2 * child + 1

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc_baselines.jit import VECTORISE, kernel
+from xmtc_baselines.jit import VECTORISE, Float, Int, kernel
 
 UNSEEN = -1
 
@@ -58,7 +58,7 @@ def indicator(indptr: np.ndarray, indices: np.ndarray, width: int) -> csr_array:
 
 
 @kernel()
-def span(indptr: np.ndarray, row: int) -> range:
+def span(indptr: np.ndarray, row: Int) -> range:
     """The positions of a row's entries."""
     return range(np.uint64(indptr[row]), np.uint64(indptr[row + 1]))
 
@@ -117,7 +117,7 @@ def transpose(X: Rows, columns: np.ndarray) -> Rows:
 
 
 @kernel(fastmath=VECTORISE)
-def dot(X: Rows, row: int, vector: np.ndarray) -> float:
+def dot(X: Rows, row: Int, vector: np.ndarray) -> float:
     """X[row] . vector"""
     total = vector.dtype.type(0)
     for p in span(X.indptr, row):
@@ -126,7 +126,7 @@ def dot(X: Rows, row: int, vector: np.ndarray) -> float:
 
 
 @kernel()
-def add_row(X: Rows, row: int, scale: float, vector: np.ndarray) -> None:
+def add_row(X: Rows, row: Int, scale: Float, vector: np.ndarray) -> None:
     """vector += scale * X[row]"""
     scale = vector.dtype.type(scale)
     for p in span(X.indptr, row):

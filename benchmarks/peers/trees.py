@@ -2,7 +2,7 @@
 
     python trees.py {pecos,omikuji,napkinxc} FOLDER THREADS
 
-FOLDER holds X.npz, Y.npz and X_test.npz. The top five labels and the seconds taken go to
+FOLDER holds X.npz, Y.npz and X_test.npz. The top five labels, seconds and peak memory go to
 FOLDER/answer.npz. Only a peer's own calls are timed, not the conversions that it needs.
 """
 
@@ -55,6 +55,7 @@ def omikuji(X, Y, X_test, threads, scratch):
             print(",".join(map(str, labels.indices)), *features, file=file)
     with timed("train"):
         model = Model.train_on_data(str(scratch / "train.txt"), n_threads=threads)
+    model.densify_weights(n_threads=threads)  # its fast layout
     model.init_prediction_thread_pool(threads)
     documents = [pairs(row) for row in X_test]
     with timed("predict"):
@@ -73,6 +74,12 @@ def napkinxc(X, Y, X_test, threads, scratch):
         return model.predict(X_test, top_k=K)
 
 
+def peak_memory():
+    """In bytes. On Linux, getrusage would count the process that started this one."""
+    status = Path("/proc/self/status").read_text()
+    return 1024 * int(status.split("VmHWM:")[1].split()[0])
+
+
 def main():
     peer = {"pecos": pecos, "omikuji": omikuji, "napkinxc": napkinxc}[sys.argv[1]]
     folder, threads = Path(sys.argv[2]), int(sys.argv[3])
@@ -82,7 +89,7 @@ def main():
     labels = np.full((len(answers), K), -1, np.int32)
     for row, answer in zip(labels, answers, strict=True):
         row[: len(answer)] = answer
-    np.savez(folder / "answer.npz", labels=labels, **seconds)
+    np.savez(folder / "answer.npz", labels=labels, memory=peak_memory(), **seconds)
 
 
 if __name__ == "__main__":

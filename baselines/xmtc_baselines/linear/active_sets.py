@@ -51,74 +51,90 @@ class ActiveSets(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """The entries of v that the active sets can change, laid out so that none is searched for."""
+    """v, with room for all that a batch of documents can change, so that no entry is looked for."""
 
     v: Rows  # (labels, features)
     slots: np.ndarray  # for each pair and each feature of its document: the place in v's row
-    starts: np.ndarray  # (pairs,): where each pair's slots begin
+    starts: np.ndarray  # (pairs + 1,): where each pair's slots begin
 
     @classmethod
-    def build(cls, X: Rows, active: ActiveSets, workers: Workers) -> Self:
+    def build(
+        cls, X: Rows, active: ActiveSets, batch: np.ndarray, others: Rows, workers: Workers
+    ) -> Self:
+        """`others` is the part of v that comes from the documents outside the batch."""
         duals, documents = active.duals, active.documents()
-        starts = offsets(np.diff(X.indptr)[documents])
-        slots = np.empty(starts[-1], np.uint32)
-        by_label = np.argsort(duals.indices, kind="stable")
-        bounds = offsets(np.bincount(duals.indices, minlength=duals.width))
+        live = np.zeros(len(active.n_true), bool)
+        # A document's true and false duals balance, so without false labels all are zero.
+        live[batch] = np.diff(duals.indptr)[batch] > active.n_true[batch]
+        starts = offsets((np.diff(X.indptr) * live)[documents])
+        sums = cls(others, np.empty(starts[-1], np.uint32), starts)
 
-        def add_up(labels: slice) -> Rows:
-            own = bounds[labels.start : labels.stop + 1]
-            return _add_up(X, own, by_label, documents, duals.data, starts, slots)
-
-        parts = workers.map(add_up, workers.share(duals.width, _LABELS_PER_JOB))
-        return cls(stack(list(parts)), slots, starts)
+        pairs = np.flatnonzero(live[documents])
+        labels = duals.indices[pairs]
+        by_label = _Pairs(
+            indptr=offsets(np.bincount(labels, minlength=duals.width)),
+            pairs=pairs[np.argsort(labels, kind="stable")],
+            documents=documents,
+            duals=duals.data,
+        )
+        parts = workers.map(
+            lambda block: _add_up(X, by_label, sums, block.start, block.stop),
+            workers.share(duals.width, _LABELS_PER_JOB),
+        )
+        return sums._replace(v=stack(list(parts)))
 
     def weights(self, l1: float) -> csr_array:
         """(features, labels)"""
         return _soft_threshold(self.v, l1).to_scipy().T.tocsr()
 
 
-@kernel()
-def _add_up(
-    X: Rows,
-    bounds: np.ndarray,
-    by_label: np.ndarray,
-    documents: np.ndarray,
-    duals: np.ndarray,
-    starts: np.ndarray,
-    slots: np.ndarray,
-) -> Rows:
-    """The rows of v for some labels, whose pairs lie between `bounds` in `by_label`.
+class _Pairs(NamedTuple):
+    """A batch's pairs, label by label."""
 
-    Also fills in those pairs' slots.
-    """
-    room = 1
-    for pair in by_label[bounds[0] : bounds[-1]]:
+    indptr: np.ndarray  # (labels + 1,), into `pairs`
+    pairs: np.ndarray  # positions in the two arrays below
+    documents: np.ndarray
+    duals: np.ndarray
+
+
+@kernel()
+def _add_up(X: Rows, by_label: _Pairs, sums: Sums, first: int, end: int) -> Rows:
+    """A range of v's rows with the pairs added in. Also fills in those pairs' slots."""
+    others, slots, starts = sums
+    room = others.indptr[end] - others.indptr[first]
+    for pair in by_label.pairs[by_label.indptr[first] : by_label.indptr[end]]:
         room += starts[pair + 1] - starts[pair]
-    room = min(room, (len(bounds) - 1) * X.width + 1)
-    indptr = np.zeros(len(bounds), np.int64)
-    features, sums = np.empty(room, np.uint32), np.zeros(room, np.float32)
+    room = min(room, (end - first) * X.width)
+    indptr = np.zeros(end - first + 1, np.int64)
+    all_features, all_values = np.empty(room, np.uint32), np.zeros(room, np.float32)
     slot_of = np.full(X.width, UNSEEN, np.int32)
-    for label in range(len(bounds) - 1):
-        own_features, own_sums = features[indptr[label] :], sums[indptr[label] :]
+
+    for row, label in enumerate(range(first, end)):
+        features, values = all_features[indptr[row] :], all_values[indptr[row] :]
         size = 0
-        for pair in by_label[bounds[label] : bounds[label + 1]]:
-            own_slots, dual = slots[starts[pair] :], duals[pair]
-            for position, p in enumerate(span(X.indptr, documents[pair])):
+        for p in span(others.indptr, label):
+            if others.data[p] != 0:
+                features[size], values[size] = others.indices[p], others.data[p]
+                slot_of[others.indices[p]] = size
+                size += 1
+        for pair in by_label.pairs[by_label.indptr[label] : by_label.indptr[label + 1]]:
+            own_slots, dual = slots[starts[pair] :], by_label.duals[pair]
+            for position, p in enumerate(span(X.indptr, by_label.documents[pair])):
                 feature = X.indices[p]
                 new = slot_of[feature] == UNSEEN  # too erratic to branch on
                 slot = np.uint32(slot_of[feature] + new * (size - UNSEEN))
                 own_slots[position] = slot_of[feature] = slot
-                own_features[slot] = feature
-                own_sums[slot] += dual * X.data[p]
+                features[slot] = feature
+                values[slot] += dual * X.data[p]
                 size += new
-        for feature in own_features[:size]:
+        for feature in features[:size]:
             slot_of[feature] = UNSEEN
-        indptr[label + 1] = indptr[label] + size
-    return Rows(indptr, features[: indptr[-1]].copy(), sums[: indptr[-1]].copy(), X.width)
+        indptr[row + 1] = indptr[row] + size
+    return Rows(indptr, all_features[: indptr[-1]].copy(), all_values[: indptr[-1]].copy(), X.width)
 
 
 @kernel()
-def _soft(value: float, l1: float) -> float:
+def _soft(value: np.float32, l1: np.float32) -> np.float32:
     return value - min(max(value, -l1), l1)
 
 

@@ -5,7 +5,7 @@ Weights are (features x labels). A label that shares no feature with a document 
 
 import numpy as np
 
-from xmtc_baselines.jit import kernel
+from xmtc_baselines.jit import Int, kernel
 from xmtc_baselines.selection import replace_worst, sort_heap
 from xmtc_baselines.sparse import Rows, add_row, span
 
@@ -57,8 +57,7 @@ def find_violators(
         heap[:] = lowest_false if lowest_false < np.inf else lowest_true - 1
         _collect(dense, starts[i], np.int64(len(dense)), found[i], heap)
         _collect(dense, np.int64(0), starts[i], found[i], heap)
-        for score in heap:
-            highest_false = max(highest_false, score)
+        highest_false = max(highest_false, heap.max())
         losses[i] = max(1 + highest_false - lowest_true, 0.0)
 
 
@@ -70,7 +69,7 @@ def _score(X: Rows, i: int, weights: Rows, dense: np.ndarray) -> None:
 
 
 @kernel()
-def _collect(dense: np.ndarray, start: int, end: int, labels: np.ndarray, heap: np.ndarray) -> None:
+def _collect(dense: np.ndarray, start: Int, end: Int, labels: np.ndarray, heap: np.ndarray) -> None:
     """Offer a range of labels to a heap. Of equal scores, the one that came first stays."""
     worst = heap[0]
     for label in range(np.uint64(start), np.uint64(end)):

@@ -1,16 +1,13 @@
-"""PD-Sparse (Yen et al., 2016).
+"""PD-Sparse (Yen et al., 2016): a linear model that is sparse in its weights and in its duals.
 
     minimise  sum_l (|w_l|^2 / 2 + l1 * |w_l|_1)
               + cost * sum_i max(0, 1 + (best false score of i) - (worst true score of i))
 
-by fully corrective block-coordinate Frank-Wolfe on the dual. The paper searches for a document's
-violating labels just before it updates that document, on a sample of its features. Here an epoch
-first searches for all documents, exactly and in parallel, and then updates them. The optimum is the
-same, and the search yields the duality gap.
+`frank_wolfe` has the solver, and says where it departs from the paper's.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,13 +16,13 @@ from xmtc_baselines import checks
 from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.linear import label_search
-from xmtc_baselines.linear.active_sets import ActiveSets, Sums, sweep
+from xmtc_baselines.linear.frank_wolfe import FrankWolfe
 from xmtc_baselines.parallel import Workers, blocks
 from xmtc_baselines.ranking import NO_LABEL, Ranking
-from xmtc_baselines.scaling import SCALINGS, Scaling, scale, squared_lengths
+from xmtc_baselines.scaling import SCALINGS, Scaling, scale
 from xmtc_baselines.sparse import Rows
 
-_BLOCK = 512  # documents in one call of a kernel
+_BLOCK = 512  # documents ranked by one job
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -36,7 +33,8 @@ class PDSparse(Estimator):
         l1: The L1 penalty, the paper's lambda. Larger values give fewer weights.
         cost: Weight of the loss against both penalties.
         epochs: The most searches for violating labels.
-        new_labels: The most labels that a search adds to a document's active set.
+        new_labels: The most labels that a search adds to a document's active set. None stands
+            for twice the mean number of true labels, and at least 5.
         sweeps: Passes over the active sets after each search.
         tolerance: Training ends when the duality gap is below this share of the objective.
         patience: It also ends after this many validation scores without a new best. Wherever there
@@ -44,20 +42,21 @@ class PDSparse(Estimator):
         scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
     """
 
-    l1: float = 0.1
+    l1: float = 0.01
     cost: float = 1.0
     epochs: int = 50
-    new_labels: int = 5
+    new_labels: int | None = None
     sweeps: int = 3
     tolerance: float = 0.01
-    patience: int = 3
+    patience: int = 5
     scaling: Scaling = "none"
 
     def _check(self) -> None:
         checks.non_negative("l1", self.l1)
         checks.positive("cost", self.cost)
         checks.integer("epochs", self.epochs)
-        checks.integer("new_labels", self.new_labels)
+        if self.new_labels is not None:
+            checks.integer("new_labels", self.new_labels)
         checks.integer("sweeps", self.sweeps)
         checks.non_negative("tolerance", self.tolerance)
         checks.integer("patience", self.patience)
@@ -67,8 +66,18 @@ class PDSparse(Estimator):
         self.labels_ = np.unique(Y.indices).astype(np.int32)  # those that have documents
         best_score, best_weights, waited = -np.inf, None, 0
         with Workers(self.threads) as workers:
-            epochs = self._optimise(Rows.of(scale(X, self.scaling)), Y[:, self.labels_], workers)
-            for epoch, (self.weights_, logs) in enumerate(epochs, start=1):
+            solver = FrankWolfe(
+                X=Rows.of(scale(X, self.scaling)),
+                Y=Y[:, self.labels_],
+                l1=float(self.l1),
+                cost=float(self.cost),
+                new_labels=self.new_labels or max(5, 2 * Y.nnz // Y.shape[0]),
+                sweeps=self.sweeps,
+                random=np.random.default_rng(self.seed),
+                workers=workers,
+            )
+            for epoch, logs in enumerate(islice(solver.epochs(), self.epochs), start=1):
+                self.weights_ = solver.weights
                 report(step := Step("epoch", epoch, self.epochs, logs, self.rank))
                 if step.score is not None:
                     waited += 1
@@ -78,53 +87,6 @@ class PDSparse(Estimator):
                     break
         if best_weights is not None:
             self.weights_ = best_weights
-
-    def _optimise(
-        self, X: Rows, Y: csr_array, workers: Workers
-    ) -> Iterator[tuple[csr_array, dict[str, float]]]:
-        """The weights (features x labels) after each epoch, and its points for the curves."""
-        random = np.random.default_rng(self.seed)
-        cost, l1 = float(self.cost), float(self.l1)
-        squares = squared_lengths(X)
-        documents = np.flatnonzero((squares > 0) & (np.diff(Y.indptr) > 0))
-        active = ActiveSets.of_true_labels(Y)
-
-        def search(weights: csr_array) -> tuple[np.ndarray, float]:
-            n, n_labels = Y.shape
-            found = np.full((n, min(self.new_labels, n_labels)), NO_LABEL, np.int32)
-            starts, losses, W = random.integers(n_labels, size=n), np.zeros(n), Rows.of(weights)
-            workers.run(
-                lambda block: label_search.find_violators(
-                    X, W, *active, documents[block], starts, found, losses
-                ),
-                blocks(len(documents), _BLOCK),
-            )
-            return found, losses.sum()
-
-        violators, _ = search(csr_array((X.width, Y.shape[1]), dtype=np.float32))
-        for _ in range(self.epochs):
-            active = active.extended(violators)
-            sums = Sums.build(X, active, workers)
-            for _ in range(self.sweeps):
-                order = random.permutation(documents)
-                for block in blocks(len(order), _BLOCK):
-                    sweep(X, squares, active, sums, order[block], cost, l1)
-            weights, active = sums.weights(l1), active.pruned()
-            del sums  # the largest thing in memory
-            violators, loss = search(weights)
-            yield weights, self._logs(weights, active, loss)
-
-    def _logs(self, weights: csr_array, active: ActiveSets, loss: float) -> dict[str, float]:
-        w, duals = weights.data, active.duals.data
-        ridge = np.square(w).sum(dtype=np.float64) / 2
-        primal = ridge + self.l1 * np.abs(w).sum(dtype=np.float64) + self.cost * loss
-        dual = -ridge - duals[duals < 0].sum(dtype=np.float64)
-        return {
-            "objective": float(primal),
-            "duality_gap": float((primal - dual) / primal) if primal else 0.0,
-            "active_labels": len(duals) / len(active.n_true),
-            "weights": weights.nnz,
-        }
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
         weights = Rows.of(self.weights_)

@@ -8,7 +8,7 @@ Up to sixteen classifiers on the same documents are solved in the same passes.
 import numpy as np
 
 from xmtc_baselines import lanes, rng
-from xmtc_baselines.jit import VECTORISE, kernel
+from xmtc_baselines.jit import VECTORISE, Float, kernel
 from xmtc_baselines.lanes import LANES
 from xmtc_baselines.scaling import squared_lengths
 from xmtc_baselines.sparse import Rows
@@ -58,8 +58,8 @@ def _step(
     margins: np.ndarray,
     targets: np.ndarray,
     duals: np.ndarray,
-    ridge: float,
-    rate: float,
+    ridge: Float,
+    rate: Float,
     steps: np.ndarray,
     extremes: np.ndarray,
 ) -> bool:

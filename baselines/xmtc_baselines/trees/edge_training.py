@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from xmtc_baselines import rng
+from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.jit import kernel
 from xmtc_baselines.lanes import LANES
 from xmtc_baselines.linear import squared_hinge
@@ -18,10 +19,13 @@ from xmtc_baselines.trees.hierarchy import Hierarchy
 # A job takes groups of LANES edges until groups x documents reaches this. A small node is then one
 # job, which gathers its documents once, and a large one is shared between threads.
 _JOB_SIZE = 20_000
+_REPORT_EVERY = 2000  # classifiers, at least; smaller trees are done before anyone waits
 
 
 @dataclass
 class EdgeTraining:
+    """Learns the weights of hierarchies. LabelTree has the settings."""
+
     X: Rows  # with a constant feature
     label_documents: csr_array  # (labels, documents)
     cost: float
@@ -31,9 +35,9 @@ class EdgeTraining:
     workers: Workers
 
     def run(
-        self, hierarchy: Hierarchy, node_labels: csr_array, seed: int, tree: int
-    ) -> Iterator[csr_array]:
-        """The weights (edges x features), a few edges at a time and in order."""
+        self, hierarchy: Hierarchy, node_labels: csr_array, seed: int, tree: int, report: Callback
+    ) -> csr_array:
+        """The weights (edges x features)."""
         node_documents = node_labels @ self.label_documents
         node_documents.sort_indices()
         n_nodes = len(hierarchy.is_leaf)
@@ -41,13 +45,19 @@ class EdgeTraining:
         # Each edge's row in `under`: the documents that are its positives.
         rows = hierarchy.targets + n_nodes * np.repeat(hierarchy.is_leaf, np.diff(hierarchy.edges))
 
-        def train(job: tuple[int, int, int]) -> csr_array:
+        def train(job: tuple[int, int, int]) -> Rows:
             node, start, end = job
             return self._train(under, node, rows[start:end], rng.stream(seed, tree, 1, start))
 
-        return self.workers.map(train, _jobs(hierarchy, np.diff(node_documents.indptr)))
+        jobs = list(_jobs(hierarchy, np.diff(node_documents.indptr)))
+        parts, stride = [], max(_REPORT_EVERY, len(rows) // 100)
+        for (_, start, end), part in zip(jobs, self.workers.map(train, jobs), strict=True):
+            parts.append(part)
+            if start // stride < end // stride or stride < end == len(rows):
+                report(Step("classifier", end, len(rows)))
+        return stack(parts).to_scipy()
 
-    def _train(self, under: Rows, node: int, rows: np.ndarray, state: np.ndarray) -> csr_array:
+    def _train(self, under: Rows, node: int, rows: np.ndarray, state: np.ndarray) -> Rows:
         documents = under.indices[under.indptr[node] : under.indptr[node + 1]].astype(np.int64)
         X, features = submatrix(self.X, documents, np.full(self.X.width, UNSEEN, np.int32))
         groups = []
@@ -57,7 +67,7 @@ class EdgeTraining:
                 X, targets, self.cost, self.tolerance, self.epochs, state, self.workers.stop
             )
             groups.append(_prune(weights, targets.shape[1], self.threshold, features, self.X.width))
-        return stack(groups).to_scipy()
+        return stack(groups)
 
 
 def _jobs(hierarchy: Hierarchy, n_documents: np.ndarray) -> Iterator[tuple[int, int, int]]:

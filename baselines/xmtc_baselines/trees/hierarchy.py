@@ -11,7 +11,10 @@ from scipy.sparse import csr_array
 from xmtc_baselines import rng
 from xmtc_baselines.kmeans import bisect, spherical_kmeans
 from xmtc_baselines.parallel import Workers
-from xmtc_baselines.sparse import UNSEEN, Rows, indicator, offsets, submatrix
+from xmtc_baselines.scaling import unit_rows
+from xmtc_baselines.sparse import UNSEEN, Rows, indicator, offsets, stack, submatrix
+
+_LABELS_PER_JOB = 2048
 
 
 class Hierarchy(NamedTuple):
@@ -20,6 +23,12 @@ class Hierarchy(NamedTuple):
     edges: np.ndarray  # (nodes + 1,): node n has edges[n] to edges[n + 1] - 1
     targets: np.ndarray  # (edges,): the label that a leaf's edge leads to, or else the node
     is_leaf: np.ndarray  # (nodes,)
+
+
+def label_vectors(X: csr_array, label_documents: csr_array, workers: Workers) -> Rows:
+    """Each label as the direction of the sum of its documents."""
+    blocks = workers.share(label_documents.shape[0], _LABELS_PER_JOB)
+    return stack(list(workers.map(lambda b: Rows.of(unit_rows(label_documents[b] @ X)), blocks)))
 
 
 class _Part(NamedTuple):
@@ -32,19 +41,20 @@ class _Part(NamedTuple):
 
 @dataclass
 class Clustering:
-    """Builds hierarchies over the rows of `vectors`, which are the labels' unit vectors."""
+    """Builds hierarchies of `labels`, which are rows of `vectors`. LabelTree has the settings."""
 
     vectors: Rows
+    labels: np.ndarray
     branching: int
     leaf_size: int
     max_depth: int | None
     balanced: bool
     workers: Workers
 
-    def build(self, labels: np.ndarray, seed: int, tree: int) -> tuple[Hierarchy, csr_array]:
-        """A hierarchy of `labels`, and which labels lie under each node (nodes x labels)."""
+    def build(self, seed: int, tree: int) -> tuple[Hierarchy, csr_array]:
+        """A hierarchy, and which labels lie under each node (nodes x labels)."""
         streams = (rng.stream(seed, tree, 0, job) for job in count())
-        nodes, children = [labels], dict[int, list[int]]()
+        nodes, children = [self.labels], dict[int, list[int]]()
         level = range(1)
         for _ in count() if self.max_depth is None else range(self.max_depth):
             parts = [_Part(node, nodes[node], self._pieces(len(nodes[node]))) for node in level]

@@ -5,21 +5,23 @@ al., 2022) are settings of this one method.
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from xmtc_baselines import checks
 from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import Ranking
-from xmtc_baselines.scaling import SCALINGS, Scaling, scale, unit_rows, with_bias
-from xmtc_baselines.selection import top_k
+from xmtc_baselines.scaling import SCALINGS, Scaling, scale, with_bias
+from xmtc_baselines.selection import to_sparse, top_k
 from xmtc_baselines.sparse import Rows
 from xmtc_baselines.trees.beam_search import Tree, search
 from xmtc_baselines.trees.edge_training import EdgeTraining
-from xmtc_baselines.trees.hierarchy import Clustering
+from xmtc_baselines.trees.hierarchy import Clustering, label_vectors
 
 _BLOCK = 8192  # documents ranked by one job
+_SHORTLIST = 50  # how many labels each tree puts forward for the average
+_LOWEST_LOG_SCORE = -80  # a sparse sum would drop a score that rounds to zero
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -43,15 +45,15 @@ class LabelTree(Estimator):
 
     trees: int = 3
     branching: int = 16
-    leaf_size: int = 100
+    leaf_size: int = 200
     max_depth: int | None = None
     balanced: bool = True
-    cost: float = 1.0
-    tolerance: float = 0.1
+    cost: float = 0.75
+    tolerance: float = 0.2
     epochs: int = 20
-    threshold: float = 0.1
+    threshold: float = 0.075
     beam: int = 10
-    power: int = 3
+    power: int = 4
     scaling: Scaling = "unit"
 
     trees_: list[Tree] = field(init=False)
@@ -74,48 +76,45 @@ class LabelTree(Estimator):
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         X = scale(X, self.scaling)
         label_documents = Y.T.tocsr()
-        labels = np.flatnonzero(np.diff(label_documents.indptr))
         with Workers(self.threads) as workers:
-            blocks = workers.share(Y.shape[1], 2048)
-            vectors = vstack(
-                list(workers.map(lambda b: unit_rows(label_documents[b] @ X), blocks)), format="csr"
-            )
             clustering = Clustering(
-                Rows.of(vectors),
-                self.branching,
-                self.leaf_size,
-                self.max_depth,
-                self.balanced,
-                workers,
+                vectors=label_vectors(X, label_documents, workers),
+                labels=np.unique(Y.indices).astype(np.int64),
+                branching=self.branching,
+                leaf_size=self.leaf_size,
+                max_depth=self.max_depth,
+                balanced=self.balanced,
+                workers=workers,
             )
             training = EdgeTraining(
-                Rows.of(with_bias(X)),
-                label_documents,
-                float(self.cost),
-                float(self.tolerance),
-                int(self.epochs),
-                float(self.threshold),
-                workers,
+                X=Rows.of(with_bias(X)),
+                label_documents=label_documents,
+                cost=float(self.cost),
+                tolerance=float(self.tolerance),
+                epochs=int(self.epochs),
+                threshold=float(self.threshold),
+                workers=workers,
             )
             self.trees_ = []
             for number in range(self.trees):
-                hierarchy, node_labels = clustering.build(labels, self.seed, number)
-                weights = vstack(
-                    list(training.run(hierarchy, node_labels, self.seed, number)), format="csr"
-                )
+                hierarchy, node_labels = clustering.build(self.seed, number)
+                weights = training.run(hierarchy, node_labels, self.seed, number, report)
                 self.trees_.append(Tree(hierarchy, weights))
-                report(Step("tree", number + 1, self.trees, {}, self.rank))
+                logs = {"nodes": len(hierarchy.is_leaf), "weights": weights.nnz}
+                report(Step("tree", number + 1, self.trees, logs, self.rank))
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
         with Workers(self.threads) as workers:
             blocks = workers.share(X.shape[0], _BLOCK)
-            return Ranking.concatenate(workers.map(lambda b: top_k(self._score(X[b]), k), blocks))
+            return Ranking.concatenate(workers.map(lambda b: self._rank_block(X[b], k), blocks))
 
-    def _score(self, X: csr_array) -> csr_array:
+    def _rank_block(self, X: csr_array, k: int) -> Ranking:
         features = Rows.of(with_bias(scale(X, self.scaling)))
-        each = (
-            search(t, features, self.n_labels_, self.beam, int(self.power)) for t in self.trees_
-        )
-        scores = sum(each, start=next(each))
-        scores.data /= len(self.trees_)
-        return scores
+        shortlist = k if len(self.trees_) == 1 else max(k, _SHORTLIST)
+        total = csr_array((X.shape[0], self.n_labels_), dtype=np.float32)
+        for tree in self.trees_:
+            found = search(tree, features, self.beam, int(self.power), shortlist)
+            scores = to_sparse(found, self.n_labels_)
+            scores.data = np.exp(np.maximum(scores.data, _LOWEST_LOG_SCORE)) / len(self.trees_)
+            total += scores
+        return top_k(total, k)

@@ -1,0 +1,124 @@
+"""The tree and linear baselines beside PECOS, Omikuji and napkinXC.
+
+    python benchmarks/baselines.py                                    # everything
+    python benchmarks/baselines.py --datasets tib --methods pecos "label_tree trees=1"
+    python benchmarks/baselines.py --datasets bibtex --splits 10 --methods fastxml pfastrexml
+    python benchmarks/baselines.py --datasets generated --methods label_tree
+
+Every method trains on the whole training set, in a fresh process, with the same threads. Ours take
+the settings that `run.py` would give them. The peers get unit rows, as `label_tree` makes them.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from baselines_generated import amazon670k_shaped
+from common import compose, hardware, load_corpus, precision
+from scipy.sparse import csr_array, save_npz
+
+from xmtc.runs.machine import usable_cores
+from xmtc_baselines import Ranking
+from xmtc_baselines.scaling import unit_rows
+
+HERE = Path(__file__).parent
+PEERS = ["pecos", "omikuji", "napkinxc"]
+OURS = ["label_tree trees=1", "label_tree", "fastxml", "pfastrexml", "pdsparse"]
+DATASETS = ["bibtex", "delicious", "rcv1v2_subset", "reuters", "cooking", "tib"]
+GENERATED = "generated"  # of Amazon-670K's shape
+COLUMNS = ["Data", "Method", "P@1 / P@3 / P@5", "Train s", "x PECOS", "Predict s", "x PECOS"]
+COLUMNS += ["Peak MiB", "Compile s"]
+
+Matrices = tuple[csr_array, csr_array, csr_array, csr_array]  # X and Y, for training and test
+Figures = dict[str, float]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--datasets", nargs="+", default=DATASETS)
+    parser.add_argument("--methods", nargs="+", default=PEERS + OURS, help="NAME [KEY=VALUE ...]")
+    parser.add_argument("--splits", type=int, default=1, help="report the mean of this many")
+    parser.add_argument("--threads", type=int, default=usable_cores())
+    parser.add_argument("--cold", action="store_true", help="compile, in place of using the cache")
+    parser.add_argument("--peers", default=".venv-peers/bin/python", metavar="PYTHON")
+    parser.add_argument("--data-dir", default="../shared/data")
+    options = parser.parse_args()
+    if set(options.methods) & set(PEERS) and not Path(options.peers).exists():
+        parser.error(f"{options.peers} does not exist: run `make peers`, or name it with --peers")
+    return options
+
+
+def load(dataset: str, split: int, data_dir: str) -> Matrices:
+    if dataset == GENERATED:
+        return amazon670k_shaped(seed=split)
+    overrides = f"dataset={dataset}", f"dataset.split={split}", f"data_dir={data_dir}"
+    corpus = load_corpus(compose("model=popularity", "val_fraction=0", *overrides))
+    return corpus.train.features, corpus.train.labels, corpus.test.features, corpus.test.labels
+
+
+def settings_of(method: str, dataset: str) -> str:
+    name, *changes = method.split()
+    dataset = "amazon670k" if dataset == GENERATED else dataset
+    config = compose(f"model={name}", f"dataset={dataset}", *(f"model.{c}" for c in changes))
+    reserved = {"name", "uses", "ablations"}
+    return json.dumps({key: v for key, v in config["model"].items() if key not in reserved})
+
+
+def measure(method: str, dataset: str, data: Matrices, options: argparse.Namespace) -> Figures:
+    X, Y, X_test, Y_test = data
+    if method in PEERS:
+        command = [options.peers, HERE / "peers" / "trees.py", method]
+        X, X_test = unit_rows(X), unit_rows(X_test)
+    else:
+        command = [sys.executable, HERE / "baselines_job.py", settings_of(method, dataset)]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, matrix in {"X": X, "Y": Y, "X_test": X_test}.items():
+            save_npz(Path(folder, name), matrix.astype(np.float32), compressed=False)
+        environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if options.cold else {})
+        job = subprocess.run(
+            [*command, folder, str(options.threads)], env=environment, capture_output=True
+        )
+        if job.returncode:
+            sys.exit(f"{method} failed on {dataset}:\n{job.stderr.decode()}")
+        with np.load(Path(folder, "answer.npz")) as file:
+            answer = dict(file)
+    labels = answer.pop("labels")
+    scores = precision(Ranking(labels, np.zeros(labels.shape, np.float32)), Y_test)
+    return scores | {name: float(value) for name, value in answer.items()}
+
+
+def describe(figures: Figures, pecos: Figures | None) -> list[str]:
+    cells = [" / ".join(f"{100 * figures[f'P@{k}']:.2f}" for k in (1, 3, 5))]
+    for stage in ("train", "predict"):
+        cells += [f"{figures[stage]:.2f}", f"{figures[stage] / pecos[stage]:.2f}" if pecos else ""]
+    compiling = f"{figures['compile']:.1f}" if "compile" in figures else ""
+    return [*cells, f"{figures['memory'] / 2**20:.0f}", compiling]
+
+
+def print_row(cells: list[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main() -> None:
+    options = parse_arguments()
+    print(f"{options.threads} threads on {hardware()}\n")
+    print_row(COLUMNS)
+    print_row(["---"] * len(COLUMNS))
+    for dataset in options.datasets:
+        splits = [load(dataset, split + 1, options.data_dir) for split in range(options.splits)]
+        means: dict[str, Figures] = {}
+        for method in sorted(options.methods, key=lambda method: method != "pecos"):
+            runs = [measure(method, dataset, data, options) for data in splits]
+            means[method] = {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+            print_row([dataset, method, *describe(means[method], means.get("pecos"))])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,2 @@
+# @package model
+l1: 0.001 # the authors' value
