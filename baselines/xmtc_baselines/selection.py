@@ -47,7 +47,7 @@ def _fill(candidates: Rows, labels: np.ndarray, scores: np.ndarray) -> None:
 @kernel()
 def beats(label: Int, score: Float, other_label: Int, other_score: Float) -> bool:
     """Whether an entry ranks before another."""
-    return score > other_score or (score == other_score and label < other_label)
+    return bool(score > other_score or (score == other_score and label < other_label))
 
 
 @kernel()

@@ -26,9 +26,9 @@ class Rows(NamedTuple):
     def of(cls, matrix: csr_array) -> Self:
         """Shares the matrix's memory where it can. Read-only arrays are another type to numba."""
         return cls(
-            np.require(matrix.indptr, np.int64, "CWE"),
-            np.require(matrix.indices, np.int32, "CWE").view(np.uint32),
-            np.require(matrix.data, np.float32, "CWE"),
+            _plain(matrix.indptr, np.int64),
+            _plain(matrix.indices, np.int32).view(np.uint32),
+            _plain(matrix.data, np.float32),
             int(matrix.shape[1]),
         )
 
@@ -37,6 +37,10 @@ class Rows(NamedTuple):
         indptr = self.indptr.astype(np.int32) if self.indptr[-1] < 2**31 else self.indptr
         shape = (len(indptr) - 1, self.width)
         return csr_array((self.data, self.indices.view(np.int32), indptr), shape=shape)
+
+
+def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
+    return np.require(array, dtype, ["C_CONTIGUOUS", "WRITEABLE", "ENSUREARRAY"])
 
 
 def offsets(lengths: np.ndarray) -> np.ndarray:

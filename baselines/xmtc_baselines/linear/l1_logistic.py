@@ -43,8 +43,8 @@ def solve(
     limits: Limits,
     state: np.ndarray,
     stop: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The weights w, and the margins X @ w."""
+) -> np.ndarray:
+    """The weights w, as float32."""
     features = _viable_features(X, targets, costs)
     columns = transpose(X, features)
     n, d = len(targets), len(features)
@@ -77,10 +77,10 @@ def solve(
         if not _search_line(w, goal, margins, shift, targets, costs, slopes):
             break
 
-    weights = np.zeros(X.width)
+    weights = np.zeros(X.width, np.float32)
     for j, feature in enumerate(features):
         weights[feature] = w[j]
-    return weights, margins
+    return weights
 
 
 @kernel()

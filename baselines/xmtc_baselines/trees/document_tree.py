@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, vstack
 from xmtc_baselines.jit import kernel
 from xmtc_baselines.linear import l1_logistic
 from xmtc_baselines.selection import keep_top_k
-from xmtc_baselines.sparse import UNSEEN, Rows, indicator, paired_dots, submatrix
+from xmtc_baselines.sparse import UNSEEN, Rows, dot, indicator, paired_dots, submatrix
 from xmtc_baselines.trees import ndcg_split
 
 
@@ -100,8 +100,8 @@ def _split_level(
             continue
         local, features = submatrix(X, members, feature_scratch)
         targets, costs = _balance(sides, problem.cost)
-        w, margins = l1_logistic.solve(local, targets, costs, problem.limits, state, stop)
-        n_left = _partition(members, margins)
+        w = l1_logistic.solve(local, targets, costs, problem.limits, state, stop)
+        n_left = _partition(members, local, w)
         if not 0 < n_left < len(members):
             continue
         cuts[node] = bounds[node, 0] + n_left
@@ -124,11 +124,14 @@ def _balance(sides: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel()
-def _partition(members: np.ndarray, margins: np.ndarray) -> int:
-    """Move the members with a negative margin to the front, and count them."""
+def _partition(members: np.ndarray, X: Rows, w: np.ndarray) -> int:
+    """Move the members whose row of X has a negative margin to the front, and count them.
+
+    Many margins are exactly 0. The solver's running values would part those by rounding errors.
+    """
     n_left = 0
     for i in range(len(members)):
-        if margins[i] < 0:
+        if dot(X, i, w) < 0:
             members[i], members[n_left] = members[n_left], members[i]
             n_left += 1
     return n_left

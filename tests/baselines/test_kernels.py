@@ -1,0 +1,118 @@
+"""The general kernels, each against its obvious twin."""
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+
+from tests.baselines.problems import running, signed
+from xmtc_baselines import NO_LABEL, lanes, rng
+from xmtc_baselines.kmeans import bisect, spherical_kmeans
+from xmtc_baselines.parallel import Workers
+from xmtc_baselines.scaling import unit_rows, with_bias
+from xmtc_baselines.selection import argsort_descending, keep_top_k, top_k
+from xmtc_baselines.sparse import UNSEEN, Rows, paired_dots, stack, submatrix, transpose
+
+X = signed(40, 90, density=0.1)
+DENSE = X.toarray()
+
+
+def test_submatrix_drops_empty_columns_and_restores_its_scratch():
+    rows, scratch = np.array([7, 2, 30]), np.full(90, UNSEEN, np.int32)
+    part, columns = submatrix(Rows.of(X), rows, scratch)
+    assert sorted(columns) == list(np.flatnonzero(DENSE[rows].any(axis=0)))
+    np.testing.assert_array_equal(part.to_scipy().toarray(), DENSE[rows][:, columns])
+    assert (scratch == UNSEEN).all()
+
+
+def test_transpose_of_some_columns():
+    columns = np.array([80, 3, 4, 51], np.uint32)
+    result = transpose(Rows.of(X), columns).to_scipy()
+    np.testing.assert_array_equal(result.toarray(), DENSE[:, columns].T)
+
+
+def test_stack():
+    parts = [Rows.of(X[:11]), Rows.of(X[11:11]), Rows.of(X[11:])]
+    np.testing.assert_array_equal(stack(parts).to_scipy().toarray(), DENSE)
+
+
+def test_paired_dots():
+    other = signed(9, 90, seed=1)
+    a, b = np.array([0, 0, 5, 5, 5, 0, 8]), np.array([1, 2, 2, 39, 0, 7, 7])
+    expected = (other.toarray()[a] * DENSE[b]).sum(axis=1)
+    np.testing.assert_allclose(paired_dots(Rows.of(other), a, Rows.of(X), b), expected, atol=1e-5)
+
+
+def test_lanes_multiply_and_update_like_a_matrix():
+    weights, out = lanes.zeros(90), np.empty(lanes.LANES, np.float32)
+    assert weights.ctypes.data % 64 == 0
+    scales = np.arange(lanes.LANES, dtype=np.float32)
+    lanes.add_row(Rows.of(X), 3, scales, weights)
+    np.testing.assert_allclose(weights, np.outer(DENSE[3], scales), rtol=1e-6)
+    lanes.dot(Rows.of(X), 3, weights, out)
+    np.testing.assert_allclose(out, DENSE[3] @ weights, rtol=1e-5)
+
+
+@pytest.mark.parametrize("factor", [1, 1e30, 1e-30])
+def test_unit_rows(factor):
+    np.testing.assert_allclose(unit_rows(X * factor).toarray(), normalize(DENSE), atol=1e-6)
+
+
+def test_bias_is_the_last_column():
+    np.testing.assert_array_equal(with_bias(X).toarray(), np.c_[DENSE, np.ones(40)])
+
+
+@pytest.mark.parametrize("k", [1, 4, 200])
+def test_top_k_breaks_ties_by_id(k):
+    scores = X.copy()
+    scores.data = np.ceil(scores.data) - 0.5
+    ranking, kept = top_k(scores, k), keep_top_k(scores, k)
+    for row, (labels, values) in enumerate(zip(*ranking, strict=True)):
+        best = sorted(zip(-scores[[row]].data, scores[[row]].indices, strict=True))[:k]
+        assert list(zip(-values, labels, strict=True)) == best + [(np.inf, NO_LABEL)] * (
+            k - len(best)
+        )
+        assert set(kept[[row]].indices) == {label for _, label in best}
+
+
+@pytest.mark.parametrize("n", [0, 1, 20, 5000])
+def test_argsort_descending_is_stable(n):
+    values = np.random.default_rng(n).normal(size=n).round(1).astype(np.float32) + np.float32(0)
+    np.testing.assert_array_equal(argsort_descending(values), np.argsort(-values, kind="stable"))
+
+
+def test_shuffles_are_uniform_and_streams_differ():
+    state, counts = rng.stream(0), np.zeros((4, 4))
+    for _ in range(4000):
+        items = np.arange(4, dtype=np.uint32)
+        rng.shuffle(state, items)
+        counts[np.arange(4), items] += 1
+    assert np.abs(counts - 1000).max() < 100
+    assert len({rng.stream(*key)[0] for key in [(0,), (1,), (0, 0), (0, 1), (0, 0, 0)]}) == 5
+
+
+def two_bundles(first, second):
+    truth = np.repeat([0, 1], [first, second])
+    points = np.eye(12)[truth] + np.random.default_rng(0).uniform(0, 0.15, (len(truth), 12))
+    return unit_rows(csr_array(points)), truth
+
+
+def test_bisect_finds_two_bundles_and_obeys_the_size():
+    vectors, truth = two_bundles(30, 30)
+    sides = bisect(Rows.of(vectors), 30, rng.stream(0), running())
+    assert (sides == truth).all() or (sides != truth).all()
+    assert (bisect(Rows.of(vectors), 11, rng.stream(0), running()) == 0).sum() == 11
+
+
+def test_spherical_kmeans_finds_bundles_of_unequal_size():
+    vectors, truth = two_bundles(45, 15)
+    clusters = spherical_kmeans(vectors, 2, rng.stream(0), running())
+    assert (clusters == truth).all() or (clusters != truth).all()
+
+
+@pytest.mark.parametrize("n", [0, 1, 7, 1000])
+def test_workers_cover_a_range_in_order(n):
+    with Workers(3) as workers:
+        parts = list(workers.map(lambda block: range(n)[block], workers.share(n, at_most=4)))
+    assert [number for part in parts for number in part] == list(range(n))
+    assert all(0 < len(part) <= 4 for part in parts)
