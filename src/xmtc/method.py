@@ -15,7 +15,7 @@ from xmtc_baselines import Callback, Ranking
 if TYPE_CHECKING:  # a CPU model predicts without loading torch
     from xmtc.metrics.scoring import Scoring
 
-Log = Callable[[Mapping[str, float]], None]
+Log = Callable[[dict[str, float]], None]
 
 
 @dataclass(frozen=True)

@@ -155,15 +155,15 @@ def _write_features(store: Store, table: Table, split: Split, columns: Columns) 
 def _read(store: Store, dataset: Dataset, data_fingerprint: str) -> Corpus:
     meta = read_json(store.folder / "corpus.json")
     encoder = encoder_from_json(meta.pop("encoder"))
-    parts = {
-        part: Documents(
+    train, val, test = (
+        Documents(
             store.read_matrix(f"{part}.features", encoder.n_features),
             store.read_rows(f"{part}.tokens") if isinstance(encoder, Vocabulary) else None,
             store.read_matrix(f"{part}.labels", len(meta["label_names"])),
         )
         for part in Split._fields
-    }
-    corpus = Corpus(**parts, **meta, encoder=encoder, fingerprint=data_fingerprint)
+    )
+    corpus = Corpus(train, val, test, **meta, encoder=encoder, fingerprint=data_fingerprint)
     corpus.warnings.extend(_unpublished_counts(corpus, dataset))
     return corpus
 

@@ -65,7 +65,8 @@ class Downloader:
         )
         for attempt in range(self.retries + 1):
             try:
-                return get(url, str(draft), None)
+                get(url, str(draft), None)
+                return
             except requests.RequestException as error:
                 status = error.response.status_code if error.response is not None else None
                 is_final = status is not None and status < 500 and status != 429

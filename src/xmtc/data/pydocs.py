@@ -11,8 +11,7 @@ import sys
 import warnings
 import zlib
 from collections.abc import Iterator, Mapping
-from importlib.metadata import version
-from importlib.util import find_spec
+from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 
@@ -57,9 +56,7 @@ def write_corpus(packages: Mapping[str, Path], folder: Path) -> None:
 
 
 def _package_folder(name: str) -> Path:
-    spec = find_spec(name)
-    assert spec is not None and spec.origin, f"{name} is a dependency"
-    return Path(spec.origin).parent
+    return Path(str(distribution(PACKAGES[name]).locate_file(name)))
 
 
 def _records(package: str, root: Path) -> Iterator[dict[str, Any]]:

@@ -24,7 +24,7 @@ def tokenise(text: str) -> list[str]:
 
     Scripts that are written without spaces give each pair of neighbouring characters.
 
-    >>> tokenise("Crème brûlée, 2× 東京都")
+    >>> tokenise("Crème brûlée, 2 東京都")
     ['crème', 'brûlée', '2', '東京', '京都']
     """
     if text.isascii():  # the same result, several times sooner

@@ -37,7 +37,7 @@ def file_on_disk(path: Path) -> Path | None:
 
 @contextmanager
 def open_unpacked(path: Path) -> Iterator[IO[bytes]]:
-    """The plain bytes at `path`. Packing is told by content; an archive of one file is that file."""
+    """The plain bytes at `path`, or of the only file in the archive at `path`."""
     file = file_on_disk(path)
     if file is None:
         raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
@@ -119,7 +119,7 @@ def _list_tar(file: Path, _version: int) -> dict[str, tarfile.TarInfo]:
 
 def _choose(file: Path, members: Mapping[str, Member], wanted: str | None) -> Member:
     """`wanted` may leave out leading folders, and may hold wildcards."""
-    if wanted in members:
+    if wanted and wanted in members:
         return members[wanted]
     names = [name for name in members if not re.search(r"(^|/)(\._|\.DS_Store)", name)]  # macOS's
     matches = [name for name in names if PurePosixPath(name).match(wanted or "*")]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from statistics import mode
 from typing import IO
 
 import numpy as np
@@ -38,8 +39,8 @@ def _open(source: Source) -> tuple[int, Iterator[Entry]]:
     header = re.match(rb"(?:\xef\xbb\xbf)?(\d{1,20})[ \t]+(\d{1,20})[ \t\r]*\n", source.start)
     if header:
         count, dim = int(header[1]), int(header[2])
-    else:  # A word may hold spaces, but the shortest line's does not.
-        count, dim = None, min((len(_fields(line)) - 1 for line in source.head), default=0)
+    else:  # Some words hold spaces, but most do not.
+        count, dim = None, mode([len(_fields(line)) - 1 for line in source.head] or [0])
     if not 0 < dim <= _MAX_DIM:
         raise source.error(f"holds no word vectors of 1 to {_MAX_DIM:,} numbers; check the file")
     if header and count and not _is_text(source.start[header.end() :], dim):

@@ -23,7 +23,7 @@ class MovingAverage(Callback):
         self.step = 0
 
     def on_fit_start(self, trainer: Trainer, network: LightningModule) -> None:
-        self.others = [parameter.detach().clone() for parameter in network.parameters()]
+        self.others = [weight.detach().clone() for weight in _weights(network).values()]
 
     def on_train_batch_end(self, trainer: Trainer, network: LightningModule, *_: Any) -> None:
         if trainer.global_step >= self.step + _EVERY_N_STEPS:
@@ -43,17 +43,21 @@ class MovingAverage(Callback):
     def on_save_checkpoint(
         self, trainer: Trainer, network: LightningModule, checkpoint: dict[str, Any]
     ) -> None:
-        """Lightning calls checkpoint callbacks last, when the average has been swapped out again."""
-        names = (name for name, _ in network.named_parameters())
-        checkpoint["state_dict"].update(zip(names, self.others, strict=True))
+        """Lightning calls checkpoint callbacks last, when the average is swapped out again."""
+        checkpoint["state_dict"].update(zip(_weights(network), self.others, strict=True))
 
     def _update(self, trainer: Trainer, network: LightningModule) -> None:
         if trainer.global_step > self.step:
             kept = (self.step / trainer.global_step) ** (1 / self.share)
-            for average, parameter in zip(self.others, network.parameters(), strict=True):
-                average.lerp_(parameter.detach(), 1 - kept)
+            for average, weight in zip(self.others, _weights(network).values(), strict=True):
+                average.lerp_(weight.detach(), 1 - kept)
             self.step = trainer.global_step
 
     def _swap(self, network: LightningModule) -> None:
-        for index, parameter in enumerate(network.parameters()):
-            parameter.data, self.others[index] = self.others[index], parameter.data
+        for index, weight in enumerate(_weights(network).values()):
+            weight.data, self.others[index] = self.others[index], weight.data
+
+
+def _weights(network: LightningModule) -> dict[str, torch.Tensor]:
+    """The parameters, and the running means that belong with them."""
+    return {k: v for k, v in network.state_dict(keep_vars=True).items() if v.is_floating_point()}

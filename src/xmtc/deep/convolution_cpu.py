@@ -13,6 +13,7 @@ import torch
 from numba import prange
 from torch import Tensor
 
+from xmtc.deep.linear import linear
 from xmtc_baselines.jit import VECTORISE, kernel
 
 _MAX_SHARES = 8
@@ -36,7 +37,7 @@ class _PooledConvolution(torch.autograd.Function):
         taps: np.ndarray,
         chunks: int,
     ) -> Tensor:
-        projected = (vectors @ weight.flatten(0, 1).T).float().unflatten(1, weight.shape[:2])
+        projected = linear(vectors, weight.flatten(0, 1)).float().unflatten(1, weight.shape[:2])
         shape = (len(offsets) - 1, chunks, len(taps) - 1, weight.shape[1])
         pooled, winners = torch.empty(shape), np.empty(shape, np.int32)
         _pool(projected.numpy(), index, offsets, taps, pooled.numpy(), winners)

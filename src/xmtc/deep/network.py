@@ -30,6 +30,7 @@ class Network(LightningModule, ABC):
     has any, start from the job's embeddings.
 
     Args:
+        embedding_lr: Adam's rate for the word vectors, each of which gets few updates.
         max_tokens: Only so many words of a document are read; None for all.
         patience: Training stops after so many validations without a better score.
         averaging: The model that is validated and kept is a moving average of the weights, with a
@@ -43,19 +44,23 @@ class Network(LightningModule, ABC):
         self,
         *,
         lr: float = 1e-3,
+        embedding_lr: float = 1e-2,
         batch_size: int = 64,
         max_tokens: int | None = 500,
         patience: int = 5,
         averaging: float = 0.1,
     ) -> None:
         super().__init__()
-        require(isinstance(lr, int | float) and lr > 0, f"model.lr must be above 0, got {lr!r}")
-        require_count("model.batch_size", batch_size)
+        for name, rate in {"lr": lr, "embedding_lr": embedding_lr}.items():
+            is_valid = isinstance(rate, int | float) and rate >= 0
+            require(is_valid, f"model.{name} must be a number of at least 0, got {rate!r}")
+        require_count("model.batch_size", batch_size, least=2)
         require_count("model.patience", patience)
         require_share("model.averaging", averaging)
         if max_tokens is not None:
             require_count("model.max_tokens", max_tokens)
-        self.lr, self.batch_size, self.max_tokens = lr, batch_size, max_tokens
+        self.lr, self.embedding_lr = lr, embedding_lr
+        self.batch_size, self.max_tokens = batch_size, max_tokens
         self.patience, self.averaging = patience, averaging
 
     @abstractmethod
@@ -100,8 +105,11 @@ class Network(LightningModule, ABC):
         self.val_metrics.reset()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
+        words = [module.weight for module in self.word_vectors]
+        others = [p for p in self.parameters() if not any(p is weight for weight in words)]
+        groups = [{"params": others}, {"params": words, "lr": self.embedding_lr}]
         # Lightning cannot clip the gradients of a fused optimiser under 16-bit loss scaling.
-        return LazyAdam(self.parameters(), self.lr, fused=self.trainer.precision != "16-mixed")
+        return LazyAdam(groups, self.lr, fused=self.trainer.precision != "16-mixed")
 
     def configure_gradient_clipping(
         self,

@@ -44,7 +44,7 @@ class LazyAdam(torch.optim.Adam):
         (beta1, beta2), step = group["betas"], int(state["step"])
         rate = group["lr"] * math.sqrt(1 - beta2**step) / (1 - beta1**step)
         rows, values = _distinct_rows(parameter.grad)  # type: ignore[arg-type]
-        tensors = (parameter.detach(), state["exp_avg"], state["exp_avg_sq"], rows, values)
+        tensors: tuple = (parameter.detach(), state["exp_avg"], state["exp_avg_sq"], rows, values)
         numbers = np.array([rate, beta1, beta2, group["eps"]], np.float32)
         _update_rows(*(tensor.numpy() for tensor in tensors), *numbers)
 

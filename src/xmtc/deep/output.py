@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from xmtc.deep.linear import Linear
 from xmtc.errors import require
 
 
@@ -17,7 +18,7 @@ class LabelOutput(nn.Module):
         super().__init__()
         require(loss in ("bce", "softmax"), f"model.loss must be bce or softmax, got {loss!r}")
         self.is_softmax = loss == "softmax"
-        self.linear = nn.Linear(n_inputs, n_labels)
+        self.linear = Linear(n_inputs, n_labels)
 
     @torch.no_grad()
     def start_from_prior(self, counts: Tensor, n_documents: int) -> None:
@@ -32,7 +33,7 @@ class LabelOutput(nn.Module):
         if self.is_softmax:
             n_true = torch.bincount(rows, minlength=len(logits))
             total = -(logits.log_softmax(1)[rows, labels] / n_true[rows]).sum()
-        else:  # -log σ(x) = softplus(x) - x for a true label, and softplus(x) for a false one
+        else:  # a false label costs softplus(x), and a true one softplus(x) - x
             total = F.softplus(logits).sum() - logits[rows, labels].sum()
         return total / len(logits)
 

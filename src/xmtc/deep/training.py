@@ -59,10 +59,10 @@ def _create_trainer(arguments: dict[str, Any], callbacks: list[Callback], task: 
         arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
     if arguments.get("enable_progress_bar", True):
         callbacks = [*callbacks, TQDMProgressBar(refresh_rate=5 if sys.stdout.isatty() else 500)]
-    defaults = {"devices": 1, "num_sanity_val_steps": 0, "enable_model_summary": False}
+    arguments = {"devices": 1, "num_sanity_val_steps": 0, "enable_model_summary": False} | arguments
     try:
         trainer = Trainer(
-            **defaults | arguments,
+            **arguments,
             callbacks=callbacks,
             logger=_Curves(task.log),
             default_root_dir=task.work_dir,

@@ -19,10 +19,19 @@ class WordVectors(nn.Module):
         super().__init__()
         require_share("model.embedding_dropout", dropout)
         self.weight = nn.Parameter(torch.zeros(n_words, dim))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = dropout
         self.sparse = False
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Vectors (distinct words, dim), and each token's row among them."""
         words, index = tokens.unique(return_inverse=True)
-        return self.dropout(F.embedding(words, self.weight, sparse=self.sparse)), index
+        vectors = F.embedding(words, self.weight, sparse=self.sparse)
+        return _dropout(vectors, self.dropout) if self.training and self.dropout else vectors, index
+
+
+def _dropout(vectors: Tensor, rate: float) -> Tensor:
+    """`F.dropout` with 16 random bits for each number. Drawing them is what takes a CPU longest."""
+    bits = torch.empty(vectors.numel() // 4 + 1, dtype=torch.int64, device=vectors.device)
+    draws = bits.random_(-(2**63), None).view(torch.int16)[: vectors.numel()]
+    is_kept = draws.view(vectors.shape) >= int(rate * 2**16) - 2**15
+    return vectors * (is_kept / (1 - rate))

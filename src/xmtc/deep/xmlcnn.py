@@ -2,6 +2,7 @@
 
 The authors' code is another network: it slides its filters along the embedding axis. Dropout on
 the word vectors comes from that code; the paper does not mention it, nor the number of chunks.
+`Centring` is ours: it speeds up training, and the trained network is still the paper's.
 """
 
 from collections.abc import Sequence
@@ -9,8 +10,10 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from xmtc.deep.centring import Centring
 from xmtc.deep.convolution import ChunkedConvolution
 from xmtc.deep.datamodule import Batch
+from xmtc.deep.linear import Linear
 from xmtc.deep.network import Network, Sizes
 from xmtc.deep.output import LabelOutput
 from xmtc.deep.words import WordVectors
@@ -18,7 +21,7 @@ from xmtc.errors import require, require_count, require_share
 
 
 class XMLCNN(Network):
-    """Word vectors, convolution, dynamic max pooling, a hidden bottleneck, and a logit per label."""
+    """Word vectors, convolution, dynamic max pooling, a hidden bottleneck, and the labels."""
 
     def __init__(
         self,
@@ -39,12 +42,13 @@ class XMLCNN(Network):
         require_share("model.dropout", dropout)
         self.words = WordVectors(sizes.n_words, sizes.dim or 0, embedding_dropout)
         self.convolution = ChunkedConvolution(sizes.dim or 0, widths, filters, chunks, fast)
-        self.bottleneck = nn.Sequential()
+        n_pooled = self.convolution.n_outputs
+        self.bottleneck = nn.Sequential(Centring(n_pooled))
         if hidden is not None:
             require_count("model.hidden", hidden)
-            self.bottleneck.extend([nn.Linear(self.convolution.n_outputs, hidden), nn.ReLU()])
+            self.bottleneck.extend([Linear(n_pooled, hidden), nn.ReLU(), Centring(hidden)])
         self.dropout = nn.Dropout(dropout)
-        self.output = LabelOutput(hidden or self.convolution.n_outputs, sizes.n_labels, loss)
+        self.output = LabelOutput(hidden or n_pooled, sizes.n_labels, loss)
 
     def forward(self, batch: Batch) -> Tensor:
         vectors, index = self.words(batch.tokens)  # (distinct words, dim)

@@ -1,7 +1,7 @@
 """Metrics over top-k label ids and sparse targets. No state grows with the number of documents.
 
 `update(top, target)` takes `top`, (documents, any k) distinct label ids, best first, padded with
--1; and `target`, a sparse tensor (documents, labels). A document without labels scores 0 and counts.
+-1; and `target`, a sparse tensor (documents, labels). A document without labels counts as 0.
 
 >>> metric = Precision(k=2)
 >>> metric(torch.tensor([[2, 0]]), torch.tensor([[0, 1, 1]]).to_sparse()).item()

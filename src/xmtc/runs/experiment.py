@@ -64,7 +64,7 @@ def run_experiment(config: Config, folder: RunFolder, log: Log, facts: dict[str,
 def _task(
     config: Config, corpus: Corpus, scoring: Scoring, trained: np.ndarray, work_dir: Path, log: Log
 ) -> Task:
-    """The method sees the `trained` labels as 0, 1, ...; validation keeps the others behind them."""
+    """The method sees the `trained` labels as 0, 1, ...; validation has the others after them."""
     order = np.concatenate([trained, np.setdiff1d(np.arange(len(corpus.label_names)), trained)])
     word_vectors = None
     if config.embeddings and isinstance(corpus.encoder, Vocabulary):

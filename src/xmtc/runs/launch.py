@@ -55,7 +55,7 @@ def launch(config: Config, sweep: str | None) -> RunFolder:
 
 def _run(arguments: list[str], threads: int) -> int:
     # The job imports from where this process does, and only from there (-P).
-    environment = {"PYTHONPATH": os.pathsep.join(sys.path), **machine.thread_environment(threads)}
+    environment = {"PYTHONPATH": os.pathsep.join(sys.path), **machine.job_environment(threads)}
     command = [sys.executable, "-P", "-m", "xmtc.runs.job", *arguments]
     with subprocess.Popen(command, env=os.environ | environment) as process:
         try:

@@ -18,13 +18,16 @@ def usable_cores() -> int:
     return cpu_count()
 
 
-def thread_environment(threads: int) -> dict[str, str]:
-    """Variables that hold every library of a new process to `threads`.
-
-    numba needs its own: its first parallel kernel would otherwise reset torch's count.
-    """
+def job_environment(threads: int) -> dict[str, str]:
+    """Variables that hold every library of a new process to `threads`, and speed up its memory."""
+    # numba needs its own: its first parallel kernel would otherwise reset torch's count.
     names = ("OMP", "MKL", "OPENBLAS", "NUMBA")
-    return {f"{name}_NUM_THREADS": str(threads) for name in names}
+    variables = {f"{name}_NUM_THREADS": str(threads) for name in names}
+    # Huge pages for torch. Each step allocates its gradients anew, and faulting in small pages
+    # takes a fifth of the time.
+    has_huge_pages = Path("/sys/kernel/mm/transparent_hugepage").exists()
+    variables["THP_MEM_ALLOC_ENABLE"] = os.getenv("THP_MEM_ALLOC_ENABLE", str(int(has_huge_pages)))
+    return variables
 
 
 def peak_memory() -> int | None:

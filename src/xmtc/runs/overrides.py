@@ -29,7 +29,7 @@ def _quote_override(argument: str, is_sweep: bool) -> str:
         return argument
     prefix, key, value = match.groups()
     is_bare_path = key in _PATH_KEYS and value != "null" and not re.match(r"['\"]|.*\$\{", value)
-    if not is_bare_path and (_parses(argument) or key not in _PATH_KEYS and value[0] in "[{'\""):
+    if not is_bare_path and (_parses(argument) or (key not in _PATH_KEYS and value[0] in "[{'\"")):
         return argument
     # In a sweep, commas separate values, unless they are in the name of something that exists.
     names_one = not is_sweep or key == "out" or _exists(Path(value).expanduser())

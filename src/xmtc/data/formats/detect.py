@@ -9,9 +9,7 @@ import re
 from xmtc.data.formats import lines, npz, sparse
 from xmtc.data.source import Source
 
-_COLUMN_NAMES = re.compile(
-    r"(^|\t)\W*(text|title|abstract|content|body|labels?|tags?|subjects?)\W*(\t|$)", re.IGNORECASE
-)
+_COLUMN_NAME = re.compile(r"\W*(id|text|title|abstract|content|body|labels?|tags?|subjects?)\W*")
 
 
 def detect(source: Source) -> str:
@@ -44,7 +42,7 @@ def _tabbed(source: Source, head: list[str]) -> str:
     last_cells = [cell for line in head if (cell := line.split("\t", 1)[1].strip())]
     if 2 * sum(bool(re.match(r"<\w+:\S+>(\s+<|$)", cell)) for cell in last_cells) > len(last_cells):
         return "annif"
-    if len(_COLUMN_NAMES.findall(head[0].replace("\t", "\t\t"))) > 1:
+    if sum(bool(_COLUMN_NAME.fullmatch(cell)) for cell in head[0].lower().split("\t")) > 1:
         raise source.error(
             "names its columns, which no known format does; remove the line and write "
             "labels<TAB>text, or save the table as JSON Lines",

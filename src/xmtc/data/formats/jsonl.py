@@ -57,7 +57,7 @@ def _text(fields: dict[str, Any], hints: Hints) -> str:
 
 def _labels(fields: dict[str, Any], hints: Hints) -> list[str]:
     names = [hints.label_field] if hints.label_field else _LABEL_FIELDS
-    labels = next((fields[name] for name in names if fields.get(name) is not None), [])
+    labels: Any = next((fields[name] for name in names if fields.get(name) is not None), [])
     if isinstance(labels, str) and re.search(r"[,;|\s]", labels):
         raise ValueError(
             f'{labels[:60]!r} may be one label or several; write a list, as ["a", "b"]'

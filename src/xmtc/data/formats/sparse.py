@@ -115,7 +115,7 @@ def _scans(
             first, chunk = header.line + 1, chunk.split(b"\n", header.line)[-1]
         fault, at, scan = sparse_scan.scan(chunk, last_feature, last_label)
         if fault:
-            word = chunk[at : at + 40].split()[0].decode(errors="replace")
+            word = re.split(rb"[ \t\r\n]", chunk[at : at + 40])[0].decode(errors="replace")
             line = first + chunk.count(b"\n", 0, at)
             raise source.error(f"at {word!r}: {problems[fault]}", line)
         yield first, scan

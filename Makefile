@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint peers
+
+run: .venv/.installed
+	$(BIN)/python run.py -m model=xmlcnn,popularity
+
+test: lint
+	$(BIN)/pytest --numprocesses 2
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The tools that benchmarks/ compares with. They need an older NumPy, and so an environment apart.
+peers:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet $$(grep '^torch==' requirements.txt)
+	.venv-peers/bin/pip install --quiet -r benchmarks/peers/requirements.txt
+
+.venv/.installed: requirements.txt pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt -e .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed requirements-dev.txt
+	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[dev,reference]'
+	touch $@

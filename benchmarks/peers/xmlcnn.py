@@ -1,0 +1,75 @@
+"""LibMultiLabel's XMLCNN on prepared token ids. Runs in the peers' environment; prints JSON.
+
+Batches are shuffled for training and padded to their longest document, as its own loader does.
+"""
+
+import json
+import sys
+from itertools import islice
+from time import perf_counter
+
+import numpy as np
+import torch
+from libmultilabel.nn.networks import XMLCNN
+from scipy.sparse import load_npz
+from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
+
+WARM_UP_STEPS = 2
+RANKING_BATCH_SIZE = 256  # its default
+
+
+def main(folder: str, settings: dict) -> None:
+    torch.manual_seed(0)
+    arrays = np.load(f"{folder}/arrays.npz")
+    labels = load_npz(f"{folder}/labels.npz")
+    train, test = (  # id 0 is its padding
+        torch.from_numpy(arrays[part] + 1).long().split(arrays[f"{part}_lengths"].tolist())
+        for part in ("train", "test")
+    )
+    network = XMLCNN(
+        F.pad(torch.from_numpy(arrays["vectors"]), (0, 0, 1, 0)),
+        labels.shape[1],
+        embed_dropout=settings["embedding_dropout"],
+        post_encoder_dropout=settings["dropout"],
+        filter_sizes=settings["widths"],
+        hidden_dim=settings["hidden"],
+        num_filter_per_size=settings["filters"],
+        num_pool=settings["chunks"],
+    )
+    optimiser = torch.optim.Adam(network.parameters(), settings["lr"])
+
+    def logits(documents: list[torch.Tensor]) -> torch.Tensor:
+        return network({"text": pad_sequence(documents, batch_first=True)})["logits"]
+
+    def batches():
+        while True:
+            yield from torch.randperm(len(train)).split(settings["batch_size"])
+
+    def fit(n_steps: int) -> tuple[int, float]:
+        start, n_documents = perf_counter(), 0
+        for rows in islice(stream, n_steps):
+            target = torch.from_numpy(labels[rows.numpy()].toarray())
+            optimiser.zero_grad()
+            F.binary_cross_entropy_with_logits(logits([train[r] for r in rows]), target).backward()
+            optimiser.step()
+            n_documents += len(rows)
+        return n_documents, perf_counter() - start
+
+    stream = batches()
+    fit(WARM_UP_STEPS)
+    n_trained, train_seconds = fit(settings["steps"])
+
+    network.eval()
+    start = perf_counter()
+    with torch.inference_mode():
+        parts = (
+            test[at : at + RANKING_BATCH_SIZE] for at in range(0, len(test), RANKING_BATCH_SIZE)
+        )
+        top = torch.cat([logits(list(part)).topk(5).indices for part in parts])
+    seconds = {"train": train_seconds, "test": perf_counter() - start}
+    print(json.dumps({"seconds": seconds, "n_trained": n_trained, "top": top.tolist()}))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], json.loads(sys.argv[2]))

@@ -1,0 +1,48 @@
+"""The sparse reader beside scikit-learn's `load_svmlight_file`, on the same plain files."""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from timeit import repeat
+
+from common import compose, hardware, load_corpus
+from scipy.sparse import csr_array, vstack
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+
+from xmtc.data.formats import sparse
+from xmtc.data.formats.contents import Hints
+from xmtc.data.source import Source
+
+
+def ours(path: Path) -> csr_array:
+    blocks = [block.content for block in sparse.read(Source(path), Hints()).blocks]
+    width = max(block.shape[1] for block in blocks)
+    for block in blocks:
+        block.resize((block.shape[0], width))
+    return vstack(blocks)
+
+
+def theirs(path: Path) -> csr_array:
+    return load_svmlight_file(path, multilabel=True, zero_based=True, dtype="float32")[0]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data-dir", default="../shared/data")
+    data_dir = parser.parse_args().data_dir
+    print(hardware())
+    for name in ("bibtex", "delicious", "rcv1v2_subset", "tib"):
+        train = load_corpus(
+            compose(f"dataset={name}", f"data_dir={data_dir}", "val_fraction=0")
+        ).train
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "train.txt")
+            dump_svmlight_file(train.features, train.labels, str(path), multilabel=True)
+            assert abs(ours(path) - theirs(path)).max() < 1e-6
+            a, b = (min(repeat(lambda: read(path), number=1, repeat=3)) for read in (ours, theirs))  # noqa: B023
+            size = path.stat().st_size / 1e6
+        print(f"{name}, {size:.0f} MB: {a:.3f} s, scikit-learn {b:.3f} s: {b / a:.1f} times")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Ways to run the product: as a user does, or more quickly inside the test's process."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import redirect_stdout
+from io import BytesIO, TextIOWrapper
+from pathlib import Path
+
+from tests.helpers import ROOT
+from xmtc import cli
+from xmtc.runs.config import Config
+from xmtc.runs.folder import RunFolder
+from xmtc.runs.identity import run_name
+from xmtc.runs.job import run_job
+from xmtc.runs.overrides import quote_overrides
+
+RUN_PY = [sys.executable, str(ROOT / "run.py")]
+
+
+def run_py(*arguments, env=None, cwd=None):
+    environment = os.environ | (env or {})
+    command = [*RUN_PY, *map(str, arguments)]
+    return subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True)
+
+
+def compose(*overrides):
+    return Config.compose(*quote_overrides(list(overrides)))
+
+
+def run_here(*overrides):
+    config = compose(*overrides)
+    folder = RunFolder(Path(config["out"], run_name(config, has_input=True)))
+    folder.start(config)
+    run_job(folder)
+    return folder
+
+
+def finished(*overrides):
+    folder = run_here(*overrides)
+    assert folder.read_result()["reason"] is None
+    return folder
+
+
+def results(out):
+    return [json.loads(path.read_text()) for path in sorted(Path(out).glob("*/result.json"))]
+
+
+def xmtc(*arguments):
+    """What the command prints. An error arrives as SystemExit with its message."""
+    stdout = TextIOWrapper(BytesIO(), encoding="utf-8", write_through=True)
+    with redirect_stdout(stdout):
+        cli.main(list(map(str, arguments)))
+    return stdout.buffer.getvalue().decode()
+
+
+def predict(*arguments):
+    return [json.loads(line) for line in xmtc("predict", *arguments).split("\n")[:-1]]

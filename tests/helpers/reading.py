@@ -1,0 +1,33 @@
+"""What readers and corpora hold, as plain lists."""
+
+from itertools import pairwise
+
+from xmtc.data.formats import READERS, choose_format
+from xmtc.data.formats.contents import Hints
+from xmtc.data.source import Source
+
+
+def read(path, format="auto", **hints):
+    """Each document as (text or {index: value}, labels)."""
+    source = path if isinstance(path, Source) else Source(path)
+    documents = []
+    for content, labels, _ in READERS[choose_format(source, format)](source, Hints(**hints)).blocks:
+        names = [
+            [labels.names[code] for code in labels.rows.values[start:stop]]
+            for start, stop in pairwise(labels.rows.offsets)
+        ]
+        documents += zip(
+            content if isinstance(content, list) else rows(content), names, strict=True
+        )
+    return documents
+
+
+def rows(matrix):
+    return [
+        dict(zip(matrix.indices[a:b].tolist(), matrix.data[a:b].tolist(), strict=True))
+        for a, b in pairwise(matrix.indptr)
+    ]
+
+
+def label_names(corpus, part):
+    return [[corpus.label_names[label] for label in row] for row in rows(part.labels)]

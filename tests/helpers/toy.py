@@ -1,0 +1,47 @@
+"""A small corpus that any method can learn: each label has words of its own."""
+
+import json
+
+import numpy as np
+
+TOPICS = ["cast iron", "bread", "crème", "rice", "tea", "soup", "fish", "wine"]
+WORDS = [f"topic{t}word{w}" for t in range(len(TOPICS)) for w in range(4)]
+WORDS += [f"filler{n}" for n in range(30)]
+
+# Makes a network small enough for a test.
+SMALL_NETWORK = ["model.filters=16", "model.batch_size=16", "model.lr=0.02", "embeddings.dim=16"]
+SMALL_NETWORK += ["trainer.max_epochs=8", "trainer.enable_progress_bar=false"]
+
+
+def records(n, seed):
+    rng = np.random.default_rng(seed)
+    for number in range(n):
+        topics = rng.choice(len(TOPICS), rng.integers(1, 3), replace=False)
+        words = [f"topic{t}word{w}" for t in topics for w in rng.integers(4, size=3)]
+        words += [f"filler{w}" for w in rng.integers(30, size=rng.integers(8))]
+        text = " ".join(rng.permutation(words))
+        yield {"id": f"doc-{seed}-{number}", "text": text, "labels": [TOPICS[t] for t in topics]}
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def numbered(record):
+    return [TOPICS.index(label) for label in record["labels"]]
+
+
+def as_libmultilabel(rows):
+    return "".join(
+        f"{r['id']}\t{' '.join(f'L{n}' for n in numbered(r))}\t{r['text']}\n" for r in rows
+    )
+
+
+def as_sparse(rows, header=True, base=0):
+    lines = [
+        ",".join(map(str, numbered(row)))
+        + "".join(f" {WORDS.index(word) + base}:1" for word in sorted(set(row["text"].split())))
+        for row in rows
+    ]
+    return "\n".join([f"{len(lines)} {len(WORDS)} {len(TOPICS)}"] * header + lines) + "\n"

@@ -1,0 +1,200 @@
+"""The named datasets: from a mirror that has small files in the published layouts, and for real."""
+
+import bz2
+import gzip
+import json
+import re
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from tests.helpers import ROOT, toy
+from tests.helpers.jobs import compose, results, run_py, xmtc
+from tests.helpers.packing import as_npz, as_tar, as_zip
+from tests.helpers.server import refusing, serving
+from xmtc.errors import InputError
+
+TRAIN, TEST = list(toy.records(40, seed=0)), list(toy.records(10, seed=1))
+NAMES = sorted(path.stem for path in (ROOT / "conf/dataset").glob("*.yaml"))
+
+
+def pair(pattern, content, parts=("train", "test")):
+    return {
+        pattern.format(part): content(rows) for part, rows in zip(parts, (TRAIN, TEST), strict=True)
+    }
+
+
+def libsvm_text(stem):
+    return pair(
+        stem + "_{}.txt.bz2", lambda rows: bz2.compress(toy.as_libmultilabel(rows).encode())
+    )
+
+
+def with_splits(name):
+    orders = np.array([np.random.default_rng(split).permutation(50) + 1 for split in range(10)]).T
+    lines = [" ".join(map(str, row)) + "\n" for row in orders]
+    members = {
+        f"{name}/{name}_data.txt": toy.as_sparse(TRAIN + TEST),
+        f"{name}/{name.lower()}_trSplit.txt": "".join(lines[:40]),
+        f"{name}/{name.lower()}_tstSplit.txt": "".join(lines[40:]),
+    }
+    return {f"{name}.zip": as_zip(members)}
+
+
+def pecos(name):
+    def labels(rows):
+        return as_npz(csr_array([[float(t in row["labels"]) for t in toy.TOPICS] for row in rows]))
+
+    folder, parts = f"xmc-base/{name}", ("trn", "tst")
+    members = pair(
+        folder + "/X.{}.txt", lambda rows: "".join(r["text"] + "\n" for r in rows), parts
+    )
+    members |= pair(folder + "/Y.{}.npz", labels, parts)
+    return {
+        f"{name}.tar.gz": as_tar(members | {f"{folder}/output-items.txt": "\n".join(toy.TOPICS)})
+    }
+
+
+def raw_json(name, member):
+    def content(rows):
+        records = ({"title": "", "content": r["text"], "target_ind": toy.numbered(r)} for r in rows)
+        return gzip.compress("\n".join(map(json.dumps, records)).encode())
+
+    return {f"{name}.raw.zip": as_zip(pair(f"{name}.raw/{member}", content, ("trn", "tst")))}
+
+
+def headerless(rows):
+    return bz2.compress(toy.as_sparse(rows, header=False, base=1).encode())
+
+
+FORMS = {
+    ("rcv1", None): libsvm_text("rcv1_topics"),
+    ("eurlex", None): libsvm_text("eurlex_raw_texts"),
+    ("amazoncat13k", None): libsvm_text("AmazonCat-13K_raw_texts"),
+    ("wiki10_31k", None): libsvm_text("wiki10_31k_raw_texts"),
+    ("amazon670k", "pecos"): pecos("amazon-670k"),
+    ("amazon670k", "repository"): raw_json("Amazon-670K", "{}.raw.json.gz"),
+    ("wiki500k", "pecos"): pecos("wiki-500k"),
+    ("wiki500k", "repository"): raw_json("Wikipedia-500K", "{}.raw.json.gz"),
+    ("bibtex", "repository"): with_splits("Bibtex"),
+    ("delicious", "repository"): with_splits("Delicious"),
+    ("mediamill", "repository"): with_splits("Mediamill"),
+    ("eurlex4k", "plain"): pair("eurlex_{}.txt", lambda rows: toy.as_sparse(rows).encode()),
+    ("eurlex4k", "repository"): {"Eurlex.zip": as_zip(pair("Eurlex/eurlex_{}.txt", toy.as_sparse))},
+    ("delicious200k", None): {
+        "DeliciousLarge.zip": as_zip(pair("DeliciousLarge/deliciousLarge_{}.txt", toy.as_sparse))
+    },
+    ("rcv1v2_subset", "libsvm"): pair("rcv1subset_topics_{}_1.svm.bz2", headerless),
+}
+GLOVE = {
+    f"glove.6B.{d}d.txt": "".join(f"{w}{' 0.5 -1' * (d // 2)}\n" for w in toy.WORDS)
+    for d in (50, 300)
+}
+MIRROR = {
+    f"/{name}/{file}": body for (name, _), files in FORMS.items() for file, body in files.items()
+}
+MIRROR["/glove/glove.6B.zip"] = as_zip(GLOVE)
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    with serving(MIRROR) as server:
+        server.overrides = [f"download.mirror={server.url}", "download.verify=false"]
+        server.overrides += [f"data_dir={tmp_path / 'data'}", f"out={tmp_path / 'out'}"]
+        yield server
+
+
+def test_the_main_command_fetches_what_it_needs_and_runs(mirror, tmp_path):
+    grid = ["-m", "model=xmlcnn,cnnkim", "dataset=rcv1,eurlex", "trainer.max_epochs=1"]
+    done = run_py(*grid, *mirror.overrides)
+    assert done.returncode == 0, done.stderr
+    assert len(mirror.requests) == len(set(mirror.requests)) == 5
+    jobs = {(result["model"], result["dataset"]): result for result in results(tmp_path / "out")}
+    assert [result["status"] for result in jobs.values()] == ["finished"] * 4
+    assert (
+        "eurlex: the count of train is 40, but 15,449 is published"
+        in jobs["xmlcnn", "eurlex"]["warnings"]
+    )
+    assert {json.loads(p.read_text())["dim"] for p in tmp_path.glob("out/*/model/sizes.json")} == {
+        300
+    }
+
+
+@pytest.mark.parametrize(("name", "form"), FORMS)
+def test_each_published_form_downloads_and_loads(mirror, name, form):
+    config = compose(f"dataset={name}", f"dataset.form={form or 'null'}", *mirror.overrides)
+    counts = config.load_corpus().counts
+    assert [counts[key] for key in ("train", "val", "test", "labels")] == [30, 10, 10, 8]
+    assert config["dataset"]["terms"]
+
+
+def test_the_tenth_official_split_is_the_tenth_column(mirror):
+    corpus = compose("dataset=mediamill", "dataset.split=10", *mirror.overrides).load_corpus()
+    rows = np.random.default_rng(9).permutation(50)[40:]
+    assert [
+        sorted(toy.numbered((TRAIN + TEST)[row])) for row in rows
+    ] == corpus.test.labels.tolil().rows.tolist()
+
+
+def test_after_fetch_a_grid_needs_no_network(mirror, tmp_path):
+    printed = xmtc("fetch", "model=popularity,xmlcnn", "dataset=eurlex,bibtex", *mirror.overrides)
+    assert printed.count("is ready") == 4
+    with refusing() as dead:
+        config = compose("dataset=eurlex", *mirror.overrides, f"download.mirror={dead}")
+        config.fetch()
+        assert len(config.load_corpus().test) == 10
+        with pytest.raises(SystemExit, match=r"cannot download rcv1_topics_train.*data/rcv1"):
+            xmtc("fetch", "dataset=rcv1", *mirror.overrides[1:], f"download.mirror={dead}")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_cpu_model_does_not_download_glove(mirror):
+    compose("dataset=eurlex", "model=popularity", *mirror.overrides).fetch()
+    assert [request.split("/")[1] for request in mirror.requests] == ["eurlex"] * 2
+
+
+def test_files_without_an_address_are_asked_for():
+    with pytest.raises(
+        InputError, match=r"put train\.jsonl\.gz, test\.jsonl\.gz in .*tib\. .*tib-sid"
+    ):
+        compose("dataset=tib").fetch()
+
+
+def test_one_config_file_adds_a_dataset(write, tmp_path):
+    write("data/mine/all.txt", toy.as_libmultilabel(TRAIN))
+    write("conf/dataset/mine.yaml", "about: '[bold]My notes'\ntrain: all.txt\ntest_last: 7\n")
+    where = [f"data_dir={tmp_path / 'data'}", "--config-dir", tmp_path / "conf"]
+    listing = xmtc("data", "list", *where)
+    assert re.search(r"\nmine +\[bold\]My notes +here", listing)
+    assert all(f"\n{name} " in listing for name in NAMES)
+    assert re.search(r"M +test documents +7\b", xmtc("data", "stats", "mine", *where))
+
+
+def test_the_statistics_of_a_file(write):
+    lines = ["a b\tone two three\n"] + ["a\tone two\n"] * 4 + ["\tone\n"]
+    train, test = write("a b.txt", "".join(lines)), write("test.txt", "c\tOne  two\n")
+    printed = xmtc("data", "stats", train, f"dataset.test={test}")
+    values = [line.split()[-1] for line in printed.strip().splitlines()[3:]]
+    assert values == ["6", "1", "2", "3", "1.00", "2.00", "2.00", "2.00", "2", "50.00", "1", "1"]
+    assert re.search(r"N +training documents +6", xmtc("data", "stats", train))
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "counts"),
+    [
+        ("tib", None, (41333, 9672, 22625)),
+        ("reuters", None, (7770, 3019, 90)),
+        ("cooking", None, (12404, 3000, 735)),
+        ("bibtex", "repository", (4880, 2515, 159)),
+        ("delicious", "mulan", (12920, 3185, 983)),
+        ("rcv1v2_subset", "converted", (3000, 3000, 101)),
+    ],
+)
+def test_real_datasets_have_their_published_counts(shared, name, form, counts):
+    with refusing() as dead:
+        where = f"data_dir={shared / 'data'}", f"download.mirror={dead}"
+        config = compose(f"dataset={name}", "val_fraction=0", *where)
+        corpus = config.load_corpus()
+    assert tuple(corpus.counts[key] for key in ("train", "test", "train_labels")) == counts
+    assert (config.dataset.form, corpus.warnings) == (form, [])

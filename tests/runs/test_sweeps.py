@@ -1,0 +1,118 @@
+"""run.py as users start it: real processes, and the real W&B library offline."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+
+from tests.helpers.jobs import RUN_PY, results, run_py
+from tests.helpers.wandb_file import read_run
+
+OWN_MODELS = """
+import os, signal, sys, time
+from dataclasses import dataclass
+from xmtc_baselines import Popularity
+
+@dataclass(kw_only=True)
+class Own(Popularity):
+    act: str = "well"
+
+    def _fit(self, X, Y, report):
+        assert "pytorch_lightning" not in sys.modules
+        assert os.environ["NUMBA_NUM_THREADS"] == os.environ["OMP_NUM_THREADS"] == str(self.threads)
+        if self.act == "raise":
+            raise RuntimeError("a bug")
+        if self.act == "die":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if self.act == "hang":
+            print("hanging", os.getpid(), flush=True)
+            time.sleep(120)
+        super()._fit(X, Y, report)
+"""
+
+
+@pytest.fixture
+def own_model(write, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(write("code/own_models.py", OWN_MODELS).parent))
+    config = write("conf/model/own.yaml", "_target_: own_models.Own\nact: well\n")
+    return ["--config-dir", str(config.parents[1]), "model=own"]
+
+
+def test_a_sweep_of_a_network_and_a_cpu_model(toy_job, tmp_path):
+    out = tmp_path / "Résultats [1] (new)"
+    small = ["embeddings.dim=8", "trainer.max_epochs=2"]
+    arguments = ["-m", "model=cnnkim,popularity", *toy_job[:-1], *small, f"out={out}"]
+    done = run_py(*arguments, "wandb.mode=offline", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert list(tmp_path.iterdir()) == [out]
+    table = done.stdout.partition("All jobs")[2]
+
+    runs = [read_run(path.parent) for path in sorted(out.glob("*/result.json"))]
+    for result, run in zip(results(out), runs, strict=True):
+        assert (result["status"], result["ablation"], result["world_size"]) == (
+            "finished",
+            "none",
+            1,
+        )
+        assert (
+            min(result["seconds"]["train"], result["model_bytes"], result["peak_memory_bytes"]) > 0
+        )
+        assert f"{100 * result['metrics']['P@1']:.2f}" in table
+        assert (run.exit_code, run.config["model"]["name"]) == (0, result["model"])
+        assert run.summary["test/P@1"] == result["metrics"]["P@1"]
+        curve = [point["val/nDCG@5"] for point in run.history if "val/nDCG@5" in point]
+        assert max(curve) == pytest.approx(result["val_metrics"]["nDCG@5"])
+    assert runs[0].info.run_group == runs[1].info.run_group != ""
+    assert any("train/loss" in point for point in runs[0].history)
+
+    before = results(out)
+    assert run_py(*arguments).stderr.count("finished already") == 2
+    assert results(out) == before
+
+
+def test_failures_are_recorded_and_the_sweep_goes_on(toy_job, own_model, tmp_path):
+    done = run_py(
+        "-m", *own_model, "model.act=raise,die,well", *toy_job, "threads=1", "wandb.mode=offline"
+    )
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "error: 2 of 3 jobs failed")
+    paths = {
+        json.loads(p.read_text())["config"]["model"]["act"]: p
+        for p in tmp_path.glob("out/*/result.json")
+    }
+    by_act = {act: json.loads(path.read_text()) for act, path in paths.items()}
+    assert by_act["well"]["status"] == "finished"
+    assert "killed by SIGKILL" in by_act["die"]["reason"]
+    assert by_act["raise"]["reason"].startswith("RuntimeError: a bug")
+    assert "own_models.py" in paths["raise"].with_name("traceback.txt").read_text()
+    assert read_run(paths["raise"].parent).exit_code == 1
+
+
+def test_a_skipped_job_does_not_fail_a_sweep(toy_job, tmp_path):
+    done = run_py("-m", "model=popularity", "ablation=v1", *toy_job)
+    [result] = results(tmp_path / "out")
+    assert (done.returncode, result["status"]) == (0, "skipped")
+    assert result["reason"] == "popularity has no ablation v1"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [('{"text": "a"}\n{"te', ", line 2: is not JSON"), (None, ": no such file")],
+)
+def test_bad_input_gets_one_line_and_no_traceback(toy_job, write, tmp_path, content, message):
+    path = write("bad.jsonl", content) if content else tmp_path / "absent.jsonl"
+    done = run_py("model=popularity", *toy_job, f"dataset.train={path}")
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, line.startswith(f"error: {path}{message}")) == (1, True)
+    assert results(tmp_path / "out")[0]["status"] == "failed"
+
+
+def test_ctrl_c_stops_the_job_and_the_sweep(toy_job, own_model, tmp_path):
+    command = [*RUN_PY, "-m", *own_model, "model.act=hang,well", *toy_job]
+    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=restore) as sweep:
+        next(line for line in sweep.stdout if line.startswith("hanging"))
+        sweep.send_signal(signal.SIGINT)
+        sweep.stdout.read()  # ends once the job has let go of it too
+    assert sweep.returncode == 130
+    assert [result["reason"] for result in results(tmp_path / "out")] == ["interrupted"]
