@@ -1,9 +1,10 @@
-"""The tree and linear baselines beside PECOS, Omikuji and napkinXC.
+"""The CPU methods beside PECOS, Omikuji and napkinXC.
 
-    python benchmarks/baselines.py                                    # everything
+    python benchmarks/baselines.py                                    # trees and linear models
     python benchmarks/baselines.py --datasets tib --methods pecos "label_tree trees=1"
     python benchmarks/baselines.py --datasets bibtex --splits 10 --methods fastxml pfastrexml
     python benchmarks/baselines.py --datasets generated --methods label_tree
+    python benchmarks/baselines.py --datasets delicious --methods pecos sleec exmlds1 annexml
 
 Every method trains on the whole training set, in a fresh process, with the same threads. Ours take
 the settings that `run.py` would give them. The peers get unit rows, as `label_tree` makes them.
@@ -67,8 +68,7 @@ def settings_of(method: str, dataset: str) -> str:
     name, *changes = method.split()
     dataset = "amazon670k" if dataset == GENERATED else dataset
     config = compose(f"model={name}", f"dataset={dataset}", *(f"model.{c}" for c in changes))
-    reserved = {"name", "uses", "ablations"}
-    return json.dumps({key: v for key, v in config["model"].items() if key not in reserved})
+    return json.dumps(config.model_settings | {"_target_": config["model"]["_target_"]})
 
 
 def measure(method: str, dataset: str, data: Matrices, options: argparse.Namespace) -> Figures:

@@ -28,7 +28,8 @@ def main() -> None:
     X, Y, X_test = (load_npz(folder / f"{name}.npz") for name in ("X", "Y", "X_test"))
 
     start = time.perf_counter()
-    small = {"trees": 2, "leaf_size": 2, "epochs": 2}  # enough to reach every kernel
+    # Enough to reach every kernel.
+    small = {"trees": 2, "leaf_size": 2, "epochs": 2, "learners": 1, "clusters": 2, "dim": 8}
     rehearsal = clone(model).set_params(**{k: v for k, v in small.items() if k in settings})
     rehearsal.fit(X[:_WARM_UP], Y[:_WARM_UP]).rank(X[:_WARM_UP])
     compiled = time.perf_counter()

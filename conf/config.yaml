@@ -12,6 +12,8 @@ defaults:
 seed: 0 # of the model; it never moves a document
 threads: null # all the cores that this process may use
 val_fraction: 0.25 # of the training set; 0 trains on all of it and keeps the last weights
+missing_labels: 0 # the share of the training set's (document, label) pairs to hide
+cooccurrence: train # of labels, for models that use it; or outside knowledge: complete, or a file
 force: false # run a finished job again
 
 out: outputs
@@ -21,7 +23,7 @@ cache_dir: ${oc.env:XMTC_CACHE,null} # null: the user's cache folder
 # A model's config adds _target_, its class, and the keywords of that class.
 model:
   name: ${hydra:runtime.choices.model}
-  uses: [] # which of trainer and embeddings it reads
+  uses: [] # which of trainer, embeddings and cooccurrence it reads
   ablations: [] # those that it accepts, besides none
 
 ablation:

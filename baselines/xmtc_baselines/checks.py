@@ -1,9 +1,13 @@
-"""Checks of hyper-parameters. Each raises a ValueError that names the setting."""
+"""Checks of hyper-parameters."""
 
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
+
+
+class InvalidSetting(ValueError):
+    """Its message starts with the setting's name."""
 
 
 def integer(name: str, value: Any, at_least: int = 1) -> None:
@@ -20,7 +24,12 @@ def non_negative(name: str, value: Any) -> None:
 
 
 def fraction(name: str, value: Any) -> None:
-    _require(_is(value, Real) and 0 <= value <= 1, name, value, "a number from 0 to 1")
+    between(name, value, 0, 1)
+
+
+def between(name: str, value: Any, low: float, high: float) -> None:
+    valid = _is(value, Real) and low <= value <= high
+    _require(valid, name, value, f"a number from {low} to {high}")
 
 
 def one_of(name: str, value: Any, choices: Collection[Any]) -> None:
@@ -33,4 +42,4 @@ def _is(value: Any, kind: type) -> bool:
 
 def _require(valid: bool, name: str, value: Any, expected: str) -> None:
     if not valid:
-        raise ValueError(f"{name} must be {expected}, got {value!r}")
+        raise InvalidSetting(f"{name} must be {expected}, got {value!r}")

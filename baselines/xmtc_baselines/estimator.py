@@ -39,7 +39,7 @@ class Estimator(BaseEstimator, ABC):
         if self.threads is not None:
             checks.integer("threads", self.threads)
         self._check()
-        X, Y = _canonical(X, "X"), _canonical(Y, "Y")
+        X, Y = canonical(X, "X"), canonical(Y, "Y")
         if X.shape[0] != Y.shape[0]:
             raise ValueError(f"X has {X.shape[0]} rows but Y has {Y.shape[0]}")
         Y = (Y != 0).astype(np.float32)
@@ -57,7 +57,7 @@ class Estimator(BaseEstimator, ABC):
     def rank(self, X: Any, k: int = 5) -> Ranking:
         """The k best labels for each row of X."""
         self._require_fitted()
-        X = _canonical(X, "X")
+        X = canonical(X, "X")
         if X.shape[1] != self.n_features_:
             raise ValueError(f"X has {X.shape[1]} features, expected {self.n_features_}")
         checks.integer("k", k)
@@ -105,7 +105,7 @@ class Estimator(BaseEstimator, ABC):
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
 
 
-def _canonical(matrix: Any, name: str) -> csr_array:
+def canonical(matrix: Any, name: str) -> csr_array:
     """As float32 CSR without unsorted or repeated indices, copied only where it must be."""
     matrix = csr_array(matrix, dtype=np.float32)
     if matrix.ndim != 2:

@@ -34,8 +34,13 @@ def spherical_kmeans(vectors: csr_array, k: int, state: np.ndarray, stop: np.nda
         if cosines.mean() - previous < _TOLERANCE:
             break
         previous = cosines.mean()
-        centres = unit_rows(indicator(np.arange(n + 1), clusters, k).T.tocsr() @ vectors)
+        centres = centres_of(vectors, clusters, k)
     return clusters
+
+
+def centres_of(vectors: csr_array, clusters: np.ndarray, k: int) -> csr_array:
+    """(k, features): the direction of the sum of each cluster's rows."""
+    return unit_rows(indicator(np.arange(len(clusters) + 1), clusters, k).T.tocsr() @ vectors)
 
 
 @kernel()

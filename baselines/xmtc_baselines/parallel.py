@@ -6,7 +6,7 @@ it, or on how many there are.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 import numpy as np
@@ -30,19 +30,33 @@ class Workers:
     def __init__(self, threads: int | None) -> None:
         self.threads = threads or cpu_count()  # heeds affinity and container quotas
         self.stop = np.zeros(1, np.bool_)
+        self._is_inner = False
         self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="xmtc_baselines")
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self.stop[0] = True
+    def __exit__(self, error: type | None, *_: object) -> None:
+        if not self._is_inner or error is KeyboardInterrupt:
+            self.stop[0] = True
         self._pool.shutdown(cancel_futures=True)
 
+    def split(self, n_jobs: int) -> "Workers":
+        """Threads for one of `n_jobs` jobs to share its own work among. They stop with these."""
+        inner = Workers(max(1, self.threads // n_jobs))
+        inner.stop, inner._is_inner = self.stop, True
+        return inner
+
+    def check(self) -> None:
+        """End a job whose result is no longer wanted."""
+        if self.stop[0]:
+            raise CancelledError
+
     def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """`job` of each item, in order. A job must not call `map` itself."""
+        """`job` of each item, in order. A job that wants threads takes them by `split`."""
         pending: deque[Future[Result]] = deque()
         for item in items:
+            self.check()
             pending.append(self._pool.submit(job, item))
             if len(pending) > _LOOKAHEAD * self.threads:
                 yield pending.popleft().result()

@@ -13,6 +13,11 @@ def stream(seed: int, *job: int) -> np.ndarray:
     return np.random.SeedSequence(seed, spawn_key=job).generate_state(1, np.uint64)
 
 
+def generator(state: np.ndarray) -> np.random.Generator:
+    """NumPy's random numbers, seeded from a stream."""
+    return np.random.default_rng([below(state, 2**32 - 1), below(state, 2**32 - 1)])
+
+
 @kernel()
 def below(state: np.ndarray, n: Int) -> int:
     """A uniform integer from 0 to n - 1, for n under 2**32."""

@@ -138,6 +138,22 @@ def add_row(X: Rows, row: Int, scale: Float, vector: np.ndarray) -> None:
 
 
 @kernel()
+def product_row(A: Rows, row: Int, B: Rows, sums: np.ndarray, columns: np.ndarray) -> int:
+    """Add A[row] @ B to `sums`, list its non-zero places in `columns`, and count them.
+
+    No entry of A or B may be negative. `sums` must be all zero, and `columns` one longer.
+    """
+    size = 0
+    for p in span(A.indptr, row):
+        for q in span(B.indptr, np.int64(A.indices[p])):
+            column, term = B.indices[q], A.data[p] * B.data[q]
+            columns[size] = column
+            size += (sums[column] == 0) & (term > 0)  # too erratic to branch on
+            sums[column] += term
+    return size
+
+
+@kernel()
 def paired_dots(A: Rows, a_rows: np.ndarray, B: Rows, b_rows: np.ndarray) -> np.ndarray:
     """A[a] . B[b] for each pair of rows. A[a] is unpacked once for each run of equal `a_rows`."""
     products = np.empty(len(a_rows), np.float32)

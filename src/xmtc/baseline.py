@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from xmtc.data.documents import Documents
+from xmtc.errors import SettingError
 from xmtc.method import Method, Task
 from xmtc_baselines import Estimator, Ranking
+from xmtc_baselines.checks import InvalidSetting
 
 
 class BaselineMethod(Method):
@@ -14,7 +16,11 @@ class BaselineMethod(Method):
 
     def fit(self, task: Task) -> dict[str, Any]:
         self.estimator = self.model_class(**self.settings, seed=task.seed, threads=task.threads)
-        self.estimator.fit(task.train.features, task.train.labels, task.callbacks)
+        known = {} if task.cooccurrence is None else {"cooccurrence": task.cooccurrence}
+        try:
+            self.estimator.fit(task.train.features, task.train.labels, task.callbacks, **known)
+        except InvalidSetting as error:
+            raise SettingError(f"model.{error}") from error
         return {}
 
     def rank(self, documents: Documents, k: int) -> Ranking:

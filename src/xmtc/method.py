@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from xmtc.data.documents import Documents
 from xmtc.data.encoder import Encoder
@@ -29,6 +30,7 @@ class Task:
         log: Takes points of training curves.
         callbacks: For a CPU estimator.
         trainer: Arguments of Lightning's Trainer, for a network.
+        cooccurrence: Counts for pairs of `train`'s labels that come from outside it, if any.
         word_vectors: Makes a network's first word vectors, a row for each word id.
     """
 
@@ -42,6 +44,7 @@ class Task:
     log: Log = lambda points: None
     callbacks: Sequence[Callback] = ()
     trainer: Mapping[str, Any] | None = None
+    cooccurrence: csr_array | None = None
     word_vectors: Callable[[], np.ndarray] | None = None
 
 

@@ -39,9 +39,7 @@ class Tagger:
     text_fields: Sequence[str] = ()
 
     def rank(self, documents: Documents, k: int) -> Ranking:
-        outputs, scores = self.method.rank(documents, k)
-        ids = np.append(self.trained_labels, -1).astype(np.int32)  # so that padding stays -1
-        return Ranking(ids[outputs], scores)
+        return self.method.rank(documents, k).renamed(self.trained_labels)
 
     def tag(
         self, source: Source, k: int, format: str = "auto", index_base: int | None = None

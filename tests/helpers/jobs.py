@@ -39,7 +39,8 @@ def run_here(*overrides):
 
 def finished(*overrides):
     folder = run_here(*overrides)
-    assert folder.read_result()["reason"] is None
+    reason = folder.read_result()["reason"]
+    assert reason is None, reason
     return folder
 
 

@@ -4,15 +4,29 @@ Weights are (features x labels). A label that shares no feature with a document 
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from xmtc_baselines.jit import Int, kernel
+from xmtc_baselines.parallel import Workers, blocks
+from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.selection import replace_worst, sort_heap
 from xmtc_baselines.sparse import Rows, add_row, span
 
+_BLOCK = 512  # documents ranked by one job
+
+
+def rank(X: csr_array, weights: csr_array, k: int, workers: Workers) -> Ranking:
+    """The k highest entries in each row of X @ weights, zeros included."""
+    model, (labels, scores) = Rows.of(weights), Ranking.blank(X.shape[0], k)
+    workers.run(
+        lambda block: _fill(Rows.of(X[block]), model, labels[block], scores[block]),
+        blocks(X.shape[0], _BLOCK),
+    )
+    return Ranking(labels, scores)
+
 
 @kernel()
-def rank(X: Rows, weights: Rows, labels: np.ndarray, scores: np.ndarray) -> None:
-    """Fill a blank ranking with each document's best labels."""
+def _fill(X: Rows, weights: Rows, labels: np.ndarray, scores: np.ndarray) -> None:
     dense = np.empty(weights.width, np.float32)
     for i in range(len(labels)):
         _score(X, i, weights, dense)

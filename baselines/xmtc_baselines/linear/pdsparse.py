@@ -17,12 +17,10 @@ from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.linear import label_search
 from xmtc_baselines.linear.frank_wolfe import FrankWolfe
-from xmtc_baselines.parallel import Workers, blocks
-from xmtc_baselines.ranking import NO_LABEL, Ranking
+from xmtc_baselines.parallel import Workers
+from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale
 from xmtc_baselines.sparse import Rows
-
-_BLOCK = 512  # documents ranked by one job
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -89,13 +87,6 @@ class PDSparse(Estimator):
             self.weights_ = best_weights
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
-        weights = Rows.of(self.weights_)
-        labels, scores = Ranking.blank(X.shape[0], k)
-
-        def fill(block: slice) -> None:
-            features = Rows.of(scale(X[block], self.scaling))
-            label_search.rank(features, weights, labels[block], scores[block])
-
         with Workers(self.threads) as workers:
-            workers.run(fill, blocks(X.shape[0], _BLOCK))
-        return Ranking(np.where(labels == NO_LABEL, NO_LABEL, self.labels_[labels]), scores)
+            found = label_search.rank(scale(X, self.scaling), self.weights_, k, workers)
+        return found.renamed(self.labels_)

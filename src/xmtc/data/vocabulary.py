@@ -42,7 +42,9 @@ class Vocabulary:
             f"no word occurs in {min_df} or more training documents; "
             "check the text, or lower vocabulary.min_df",
         )
-        pairs = zip((-counts[frequent]).tolist(), (words[i] for i in frequent.tolist()), strict=True)
+        pairs = zip(
+            (-counts[frequent]).tolist(), (words[i] for i in frequent.tolist()), strict=True
+        )
         kept = sorted(pairs)[:max_words]
         return cls([word for _, word in kept], [-count for count, _ in kept], n_documents)
 

@@ -40,12 +40,6 @@ class MovingAverage(Callback):
         self._update(trainer, network)
         self._swap(network)
 
-    def on_save_checkpoint(
-        self, trainer: Trainer, network: LightningModule, checkpoint: dict[str, Any]
-    ) -> None:
-        """Lightning calls checkpoint callbacks last, when the average is swapped out again."""
-        checkpoint["state_dict"].update(zip(_weights(network), self.others, strict=True))
-
     def _update(self, trainer: Trainer, network: LightningModule) -> None:
         if trainer.global_step > self.step:
             kept = (self.step / trainer.global_step) ** (1 / self.share)

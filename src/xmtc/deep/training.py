@@ -8,11 +8,12 @@ from typing import Any
 
 import torch
 from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint, TQDMProgressBar
+from pytorch_lightning.callbacks import EarlyStopping, TQDMProgressBar
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from xmtc.deep.averaging import MovingAverage
+from xmtc.deep.best import BestWeights
 from xmtc.deep.datamodule import SparseLabelData
 from xmtc.deep.network import Network
 from xmtc.errors import SettingError, require
@@ -30,13 +31,15 @@ def train(
 ) -> tuple[torch.device, dict[str, Any]]:
     """Returns the device that it ran on, and facts about the training."""
     monitor = f"val/{task.scoring.criterion}"
-    best = ModelCheckpoint(task.work_dir, monitor=monitor, mode="max", save_weights_only=True)
-    callbacks: list[Callback] = [MovingAverage(network.averaging)] if network.averaging else []
-    arguments = dict(task.trainer or {})
-    if len(task.val):
-        callbacks += [best, EarlyStopping(monitor, patience=network.patience, mode="max")]
-    else:
-        arguments |= {"limit_val_batches": 0, "enable_checkpointing": False}
+    best = BestWeights(task.work_dir / "best.safetensors", monitor)
+    callbacks: list[Callback] = [best]
+    callbacks += [MovingAverage(network.averaging)] if network.averaging else []
+    callbacks += [
+        EarlyStopping(monitor, 0, network.patience, mode="max", check_on_train_epoch_end=False)
+    ]
+    arguments = {**(task.trainer or {}), "enable_checkpointing": False}
+    if not len(task.val):
+        arguments["limit_val_batches"] = 0
     network.val_metrics = task.scoring.collection()
     with warnings.catch_warnings():
         for message in _ADVICE_THAT_DOES_NOT_APPLY:
@@ -46,10 +49,9 @@ def train(
     del network.val_metrics
 
     facts = {"epochs": trainer.current_epoch, "steps": trainer.global_step}
-    if best.best_model_path:
-        checkpoint = torch.load(best.best_model_path, map_location="cpu", weights_only=True)
-        network.load_state_dict(checkpoint["state_dict"])
-        facts["best_epoch"] = checkpoint["epoch"] + 1
+    if best.epoch:
+        best.restore(network)
+        facts["best_epoch"] = best.epoch
     return trainer.strategy.root_device, facts
 
 

@@ -66,14 +66,18 @@ def _run_task(hydra_config: DictConfig) -> None:
     folder = launch(Config.from_hydra(hydra_config), sweep.name if sweep else None)
     result = folder.read_result() or {}
     if result["status"] == "finished":
-        print_scores(os.path.relpath(folder.path), result)
+        print_scores(_short(folder.path), result)
     elif result["status"] == "failed" and not sweep:
-        raise XmtcError(result["reason"])
+        sys.exit(f"error: {result['reason']}")  # to an exception Hydra would add lines of its own
     else:
         print(f"{result['status']}: {result['reason']}", file=sys.stderr)
     if sweep:
         job = {"folder": str(folder.path), "overrides": list(state.overrides.task)}
         write_json(sweep / f"job-{state.job.num:05}.json", job)
+
+
+def _short(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 class SweepSummary(Callback):

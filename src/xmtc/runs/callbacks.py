@@ -1,5 +1,7 @@
 """What a job adds to the training of a CPU estimator: validation, curves and a progress bar."""
 
+import sys
+
 from tqdm import tqdm
 
 from xmtc.method import Task
@@ -26,14 +28,28 @@ def callbacks_for(task: Task) -> list[Callback]:
 
 
 class ProgressBar:
+    """One bar at a time. Whole trees or learners do not interrupt the bar of their parts."""
+
     def __init__(self) -> None:
         self.bar: tqdm | None = None
 
     def __call__(self, step: Step) -> None:
-        if self.bar is None or self.bar.unit != step.unit or step.done < self.bar.n:
-            self.bar = tqdm(desc="Training", unit=step.unit, total=step.total, initial=step.done)
+        bar = self.bar
+        if bar is None or bar.n == bar.total or (bar.unit != step.unit and not step.rank):
+            if bar is not None:
+                bar.close()
+            interval = 0.1 if sys.stderr.isatty() else 30
+            bar = self.bar = tqdm(
+                None,
+                "Training",
+                step.total,
+                unit=step.unit,
+                initial=step.done,
+                mininterval=interval,
+            )
         if "val/P@1" in step.logs:
-            self.bar.set_postfix({"val/P@1": step.logs["val/P@1"]}, refresh=False)
-        self.bar.update(step.done - self.bar.n)
-        if step.done == step.total:
-            self.bar.close()
+            bar.set_postfix({"val/P@1": step.logs["val/P@1"]}, refresh=False)
+        if bar.unit == step.unit:
+            bar.update(step.done - bar.n)
+        if bar.n == bar.total:
+            bar.close()

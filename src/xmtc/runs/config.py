@@ -15,11 +15,12 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from xmtc.data.cooccurrence import Cooccurrence
 from xmtc.data.corpus import Corpus, load_corpus
 from xmtc.data.dataset import FILE_KEYS, Dataset, Reading, Splitting, choose_form
 from xmtc.data.download import Download, Downloader
 from xmtc.data.embeddings import Embeddings
-from xmtc.errors import SettingError, Skipped, require, require_count
+from xmtc.errors import SettingError, Skipped, require, require_count, require_share
 
 CONFIG_MODULE = "xmtc.conf"
 _MODEL_KEYS_OF_THE_JOB = ("_target_", "name", "uses", "ablations")
@@ -79,6 +80,14 @@ class Config:
         return _build(Embeddings, "embeddings", values | {"folder": str(folder)})
 
     @cached_property
+    def cooccurrence(self) -> Cooccurrence | None:
+        """None where the model is told nothing beyond the labels that it trains on."""
+        setting = str(self["cooccurrence"] or "train")
+        if setting == "train" or "cooccurrence" not in self["model"]["uses"]:
+            return None
+        return Cooccurrence(None if setting == "complete" else Path(setting).expanduser())
+
+    @cached_property
     def dataset(self) -> Dataset:
         """The dataset with its files in place. Asking for it may download them."""
         return choose_form(self.forms()).fetch(self._downloader)
@@ -99,6 +108,7 @@ class Config:
     def check(self) -> None:
         """Refuse what is wrong or impossible whatever the data, before anything is downloaded."""
         require_count("seed", self["seed"], least=0)
+        require_share("missing_labels", self["missing_labels"])
         if self["threads"] is not None:
             require_count("threads", self["threads"])
         model, _, ablation = self.names.values()
@@ -107,7 +117,7 @@ class Config:
 
     def fetch(self) -> None:
         """Put every input file in place."""
-        _ = self.dataset
+        _ = self.dataset, self.cooccurrence
         if self.embeddings:
             self.embeddings.fetch(self._downloader)
 

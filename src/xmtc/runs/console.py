@@ -35,7 +35,9 @@ def print_scores(name: str, result: Result) -> None:
         scores.setdefault(k, {})[metric] = _percent(value)
     metrics = next(iter(scores.values()))
     rows = ([f"@{k}", *row.values()] for k, row in scores.items())
-    print_table(["", *metrics], rows, title=f"{name}: test scores in percent")
+    knowledge = result["outside_knowledge"]
+    note = f", with outside knowledge ({knowledge})" if knowledge else ""
+    print_table(["", *metrics], rows, title=f"{name}: test scores in percent{note}")
 
 
 def print_sweep(jobs: Sequence[tuple[str, Sequence[str], Result]]) -> None:
@@ -52,7 +54,9 @@ def print_sweep(jobs: Sequence[tuple[str, Sequence[str], Result]]) -> None:
         seconds = result["seconds"].get("train")
         rows.append(
             [
-                " ".join([name, *own]),
+                " ".join(
+                    [name, *own, *(["(outside knowledge)"] * bool(result["outside_knowledge"]))]
+                ),
                 result["status"],
                 *(_percent(result["metrics"].get(key)) for key in shown),
                 "-" if seconds is None else f"{seconds:.1f}",

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from xmtc.data.corpus import Corpus
+from xmtc.data.missing import hide_labels
 from xmtc.data.vocabulary import Vocabulary
 from xmtc.errors import require
 from xmtc.method import Log, Task
@@ -30,14 +31,22 @@ def run_experiment(config: Config, folder: RunFolder, log: Log, facts: dict[str,
     seconds = facts["seconds"] = {}
     method = create_method(config["model"]["_target_"], config.model_settings)
     with _timed(seconds, "prepare"):
-        corpus = config.load_corpus()
-    facts |= _describe(config, corpus)
+        corpus = complete = config.load_corpus()
+    if share := config["missing_labels"]:
+        corpus = hide_labels(complete, share, [config.dataset.splitting.split, config["seed"]])
+    facts["data"] = _describe(config, corpus)
+    _warn(facts, corpus.warnings)
     require(len(corpus.test), "there is no test set; give dataset.test, or a dataset.test_fraction")
-    weights = inverse_propensity(corpus.known_labels, **config["dataset"]["propensity"])
+    weights = inverse_propensity(complete.known_labels, **config["dataset"]["propensity"])
     scoring = Scoring(weights, config["metrics"]["k"], config["metrics"]["monitor"])
     trained_labels = np.unique(corpus.train.labels.indices)
 
     task = _task(config, corpus, scoring, trained_labels, folder.checkpoints, log)
+    if config.cooccurrence:
+        counts, warnings = config.cooccurrence.counts(complete)
+        task = replace(task, cooccurrence=counts[trained_labels][:, trained_labels])
+        facts["outside_knowledge"] = str(config.cooccurrence)
+        _warn(facts, warnings)
     with _timed(seconds, "train"):
         facts["training"] = method.fit(task) | {"threads": task.threads}
     facts["truncation"] = _truncation(corpus, method.max_tokens)
@@ -90,16 +99,20 @@ def _describe(config: Config, corpus: Corpus) -> dict[str, Any]:
         f"{corpus.counts[name]:,} {name}" for name in ("train", "val", "test", "labels")
     )
     print(f"{config.dataset.name}: {counts}", file=sys.stderr)
-    for warning in corpus.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
-    data = {
+    return {
         **corpus.counts,
+        "train_pairs": corpus.train.labels.nnz,
         "fingerprint": corpus.fingerprint,
         "form": config.dataset.form,
         "formats": corpus.formats,
         "files": dict(config.dataset.files),
     }
-    return {"data": data, "warnings": corpus.warnings}
+
+
+def _warn(facts: dict[str, Any], warnings: list[str]) -> None:
+    facts.setdefault("warnings", []).extend(warnings)
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 def _truncation(corpus: Corpus, max_tokens: int | None) -> dict[str, Any]:

@@ -50,6 +50,7 @@ class RunFolder:
             "metrics": {},
             "val_metrics": {},
             "seconds": {},
+            "outside_knowledge": None,
             "warnings": [],
             **facts,
             "config": config.values,

@@ -12,7 +12,7 @@ from xmtc.runs.config import Config
 
 # They decide where things are and who is told, or they are counted by what they lead to.
 _NOT_SETTINGS = {"data_dir", "cache_dir", "out", "download", "wandb", "force"}
-_NOT_SETTINGS |= {"dataset", "trainer", "embeddings"}
+_NOT_SETTINGS |= {"dataset", "trainer", "embeddings", "cooccurrence"}
 
 
 def code_fingerprint(config: Config) -> str:
@@ -27,18 +27,19 @@ def code_fingerprint(config: Config) -> str:
 def run_name(config: Config, has_input: bool) -> str:
     """Such as `xmlcnn-reuters-3fa9c2d17e`. A job whose input is not to be had goes by its paths."""
     settings = {key: value for key, value in config.values.items() if key not in _NOT_SETTINGS}
-    settings["val_fraction"] = str(settings["val_fraction"] or 0)
+    for share in ("val_fraction", "missing_labels"):
+        settings[share] = str(settings[share] or 0)  # 0 and 0.0 are one setting
     trainer = config.trainer and config.trainer | {"enable_progress_bar": None}
     if has_input:
-        dataset, embeddings = config.dataset, config.embeddings
+        dataset, others = config.dataset, (config.embeddings, config.cooccurrence)
         inputs = [
             dataset.content_fingerprint(config.cache_dir),
             asdict(dataset.splitting),
             config["dataset"]["propensity"],
-            embeddings and embeddings.content_fingerprint(config.cache_dir),
+            *(file and file.content_fingerprint(config.cache_dir) for file in others),
         ]
     else:
-        inputs = [config["dataset"], config["embeddings"]]
+        inputs = [config["dataset"], config["embeddings"], config["cooccurrence"]]
     digest = fingerprint(config.names, settings, trainer, inputs, code_fingerprint(config))
     words = [re.sub(r"\W+", "_", name) for name in config.names.values() if name != "none"]
     return "-".join([*words, digest[:10]])

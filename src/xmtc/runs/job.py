@@ -57,7 +57,8 @@ def _summary(facts: dict[str, Any]) -> dict[str, Any]:
         for prefix, key in groups.items()
         for name, value in facts.get(key, {}).items()
     }
-    return numbers | {key: facts[key] for key in ("peak_memory_bytes", "model_bytes", "warnings")}
+    others = ("peak_memory_bytes", "model_bytes", "outside_knowledge", "warnings")
+    return numbers | {key: facts.get(key) for key in others}
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from hydra.errors import HydraException
 from xmtc.data.dataset import FILE_KEYS
 from xmtc.data.unpack import file_on_disk
 
-_PATH_KEYS = {"data_dir", "cache_dir", "out", "dataset.folder", "embeddings.path"}
+_PATH_KEYS = {"data_dir", "cache_dir", "out", "dataset.folder", "embeddings.path", "cooccurrence"}
 _PATH_KEYS |= {f"dataset.{key}" for key in FILE_KEYS}
 
 

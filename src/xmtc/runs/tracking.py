@@ -23,8 +23,9 @@ _PROBE_SECONDS = 3
 def tracked(config: Config, folder: Path, sweep: str | None) -> Iterator[wandb.Run]:
     """A W&B run that closes as failed if the block fails."""
     options = config["wandb"]
+    mode = choose_mode(options["mode"])
     run = wandb.init(
-        mode=choose_mode(options["mode"]),  # type: ignore[arg-type]
+        mode=mode,  # type: ignore[arg-type]
         project=options["project"],
         entity=options["entity"],
         group=options["group"] or sweep,
@@ -33,7 +34,7 @@ def tracked(config: Config, folder: Path, sweep: str | None) -> Iterator[wandb.R
         job_type=config.names["model"],
         config=config.values,
         dir=folder,
-        settings=wandb.Settings(quiet=True, console="off"),
+        settings=wandb.Settings(quiet=True, silent=mode != "online", console="off"),
     )
     outcome = {"status": "finished"}
     try:

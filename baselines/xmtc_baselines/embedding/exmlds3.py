@@ -1,0 +1,78 @@
+"""ExMLDS3 (Gupta, Wadbude, Natarajan, Karnick, Jain and Rai, 2019).
+
+A cluster embeds the labels that its documents have.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import block_array, csr_array, eye_array
+
+from xmtc_baselines import checks
+from xmtc_baselines.embedding import nearest, sppmi
+from xmtc_baselines.embedding.cluster import Cluster, Embedding
+from xmtc_baselines.embedding.cooccurrence import UsesCooccurrence
+from xmtc_baselines.embedding.exmlds1 import ExMLDS1
+from xmtc_baselines.embedding.local import Cell
+from xmtc_baselines.embedding.products import inner
+from xmtc_baselines.jit import VECTORISE, kernel
+from xmtc_baselines.scaling import unit_rows
+from xmtc_baselines.selection import to_sparse
+from xmtc_baselines.sparse import Rows, span
+
+_SHORTLIST = 100  # labels that a learner scores besides those with votes
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ExMLDS3(ExMLDS1, UsesCooccurrence):
+    """Embeds documents and labels together, by the SPPMI of
+
+        [[mu_documents * Y Y',  mu_between * Y],
+         [mu_between * Y',      mu_labels * C ]]
+
+    where C is the labels' co-occurrence. A label's score is its vote plus its inner product with
+    the document, each of the two divided by its Euclidean length over the labels.
+    """
+
+    mu_labels: float = 1.0
+    mu_documents: float = 1.0
+    mu_between: float = 1.0
+
+    def _check(self) -> None:
+        super()._check()
+        checks.non_negative("mu_labels", self.mu_labels)
+        checks.non_negative("mu_documents", self.mu_documents)
+        checks.positive("mu_between", self.mu_between)
+
+    def _embed(self, cluster: Cluster) -> Embedding:
+        Y, C = cluster.Y, self._cooccurrence[cluster.labels][:, cluster.labels]
+        same, between = eye_array(Y.shape[1]), self.mu_between
+        left = block_array([[Y, None], [None, same]], format="csr")
+        right = block_array(
+            [[self.mu_documents * Y.T, between * same], [between * Y.T, self.mu_labels * C]],
+            format="csr",
+        )
+        Z = sppmi.embed(left, right, self.dim, self.shift, cluster)
+        return self._regress(cluster, Z[: Y.shape[0]])._replace(labels=Z[Y.shape[0] :].copy())
+
+    def _score(self, cell: Cell, Z: np.ndarray, k: int) -> csr_array:
+        votes, vectors = unit_rows(super()._score(cell, Z, k)), cell.embedding.labels
+        best = nearest.highest_products(Z, vectors, min(max(k, _SHORTLIST), len(vectors)))
+        best.scores[:] = 1
+        candidates = Rows.of(votes + to_sparse(best.renamed(cell.labels), self.n_labels_))
+        rows = np.searchsorted(cell.labels, candidates.indices)
+        _set_products(candidates, rows, np.ascontiguousarray(Z), vectors, vectors.T @ vectors)
+        return votes + candidates.to_scipy()
+
+
+@kernel(fastmath=VECTORISE)
+def _set_products(
+    out: Rows, rows: np.ndarray, Z: np.ndarray, vectors: np.ndarray, gram: np.ndarray
+) -> None:
+    """Each entry becomes z . vectors[its row], over the length of z's products with all vectors."""
+    for i, z in enumerate(Z):
+        square = 0.0
+        for k in range(len(z)):
+            square += z[k] * inner(gram[k], z)
+        for p in span(out.indptr, i):
+            out.data[p] = inner(z, vectors[rows[p]]) / np.sqrt(square) if square > 0 else 0.0

@@ -1,0 +1,137 @@
+"""LEML (Yu, Jain, Kar and Dhillon, 2014), with the squared loss over all entries of Y.
+
+minimise  |Y - X W H'|^2 + penalty * (|W|^2 + |H|^2)
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
+
+from xmtc_baselines import checks
+from xmtc_baselines.callbacks import Callback, Step
+from xmtc_baselines.embedding import nearest
+from xmtc_baselines.embedding.products import Operator, times
+from xmtc_baselines.estimator import Estimator
+from xmtc_baselines.parallel import Workers
+from xmtc_baselines.ranking import Ranking
+from xmtc_baselines.scaling import SCALINGS, Scaling, scale
+from xmtc_baselines.sparse import Rows
+
+_BLOCK = 2048  # documents ranked by one job
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LEML(Estimator):
+    """A linear model of low rank, fitted by solving for its two factors in turn.
+
+    Args:
+        dim: The rank.
+        rounds: How often each factor is solved for.
+        steps: Of conjugate gradients for W, in each round.
+        scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
+    """
+
+    dim: int = 200
+    penalty: float = 2.0
+    rounds: int = 8
+    steps: int = 8
+    scaling: Scaling = "unit"
+
+    def _check(self) -> None:
+        checks.integer("dim", self.dim)
+        checks.positive("penalty", self.penalty)
+        checks.integer("rounds", self.rounds)
+        checks.integer("steps", self.steps)
+        checks.one_of("scaling", self.scaling, SCALINGS)
+
+    def _label_basis(self, workers: Workers) -> np.ndarray | None:
+        """F, with orthogonal columns, where a label's vector is its row of F H; None for F = I."""
+        return None
+
+    def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
+        self.labels_ = np.unique(Y.indices).astype(np.int32)  # those that have documents
+        X, Y = scale(X, self.scaling), Y[:, self.labels_]
+        x, xt, y, yt = (Rows.of(csr_array(matrix)) for matrix in (X, X.T, Y, Y.T))
+        dim = min(self.dim, *Y.shape)
+        W = np.random.default_rng(self.seed).standard_normal((x.width, dim), np.float32)
+        with Workers(self.threads) as workers, threadpool_limits(1, "blas"):
+            F = self._label_basis(workers)
+            for done in range(1, self.rounds + 1):
+                B = times(x, W, workers)
+                H = self._solve_labels(B, times(yt, B, workers), F)
+                # Turning both factors changes nothing, and a diagonal H'H decouples W's columns.
+                squares, turn = _diagonalise(H)
+                W, H = W @ turn, H @ turn
+
+                def curvature(V: np.ndarray, squares: np.ndarray = squares) -> np.ndarray:
+                    return times(xt, times(x, V, workers) * squares, workers) + self.penalty * V
+
+                goal = times(xt, times(y, H, workers), workers)
+                W = conjugate_gradients(curvature, goal, W, self.steps)
+                self.projection_, self.label_vectors_ = W, H
+                report(
+                    Step(
+                        "round",
+                        done,
+                        self.rounds,
+                        {"error": _error(x, y, W, H, workers)},
+                        self.rank,
+                    )
+                )
+
+    def _solve_labels(self, B: np.ndarray, YtB: np.ndarray, F: np.ndarray | None) -> np.ndarray:
+        """The labels' vectors F H, where F'F H B'B + penalty * H = F'Y'B."""
+        squares, turn = _diagonalise(B)
+        if F is None:
+            return (YtB @ turn / (squares + self.penalty)) @ turn.T
+        sizes = np.outer(np.square(F).sum(axis=0), squares)
+        return F @ ((F.T @ YtB @ turn / (sizes + self.penalty)) @ turn.T)
+
+    def _rank(self, X: csr_array, k: int) -> Ranking:
+        def rank(block: slice) -> Ranking:
+            Z = scale(X[block], self.scaling) @ self.projection_
+            return nearest.highest_products(Z, self.label_vectors_, k)
+
+        with Workers(self.threads) as workers, threadpool_limits(1, "blas"):
+            found = Ranking.concatenate(workers.map(rank, workers.share(X.shape[0], _BLOCK)))
+        return found.renamed(self.labels_)
+
+
+def conjugate_gradients(
+    curvature: Operator, goal: np.ndarray, start: np.ndarray, steps: int
+) -> np.ndarray:
+    """Solves curvature(V) = goal, each column being a positive definite system of its own."""
+    V, residual = start.copy(), goal - curvature(start)
+    direction, size = residual.copy(), _dots(residual, residual)
+    for _ in range(steps):
+        image = curvature(direction)
+        length = _ratio(size, _dots(direction, image))
+        V += length * direction
+        residual -= length * image
+        size, previous = _dots(residual, residual), size
+        direction *= _ratio(size, previous)
+        direction += residual
+    return V
+
+
+def _diagonalise(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenvalues and eigenvectors of A'A."""
+    squares, turn = np.linalg.eigh((A.T @ A).astype(np.float64))
+    return squares.clip(min=0).astype(np.float32), turn.astype(np.float32)
+
+
+def _error(X: Rows, Y: Rows, W: np.ndarray, H: np.ndarray, workers: Workers) -> float:
+    """|Y - X W H'|^2 / |Y|^2, without forming the product."""
+    B = times(X, W, workers)
+    excess = _dots(B, B @ (H.T @ H) - 2 * times(Y, H, workers)).sum()
+    return float(1 + excess / len(Y.data))
+
+
+def _dots(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", A, B)
+
+
+def _ratio(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.divide(a, b, out=np.zeros_like(a), where=b > np.finfo(b.dtype).tiny)

@@ -1,0 +1,162 @@
+"""The pipeline of the local embedding methods. Each fills in how it partitions and embeds."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+from threadpoolctl import threadpool_limits
+
+from xmtc_baselines import checks, rng
+from xmtc_baselines.callbacks import Callback, Step
+from xmtc_baselines.embedding import nearest, partition
+from xmtc_baselines.embedding.cluster import Cluster, Embedding
+from xmtc_baselines.estimator import Estimator
+from xmtc_baselines.parallel import Workers
+from xmtc_baselines.ranking import Ranking
+from xmtc_baselines.scaling import SCALINGS, Scaling, scale, unit_rows
+from xmtc_baselines.selection import top_k
+
+# Makes a partition from a stream of random numbers.
+Partitioner = Callable[[np.ndarray], csr_array]
+
+_CLUSTER_SIZE = 6000
+_BLOCK = 4096  # documents ranked by one job
+
+
+class Cell(NamedTuple):
+    """A cluster's embedding, with the ids in the whole training set of what it covers."""
+
+    documents: np.ndarray
+    features: np.ndarray
+    labels: np.ndarray
+    embedding: Embedding
+
+
+class Learner(NamedTuple):
+    partition: csr_array  # (features, cells)
+    cells: list[Cell]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LocalEmbedding(Estimator):
+    """An ensemble of learners, each of which divides the documents and embeds each cluster.
+
+    Args:
+        learners: None stands for 5, or for 1 where there is one cluster and they would be alike.
+        clusters: Of each learner. None stands for one to every 6,000 documents.
+        dim: Of the embeddings.
+        neighbours: How many training documents vote in each learner.
+        metric: By which they are nearest: "euclidean" or "cosine".
+        scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
+    """
+
+    learners: int | None = None
+    clusters: int | None = None
+    dim: int = 100
+    neighbours: int = 25
+    metric: nearest.Metric = "cosine"
+    scaling: Scaling = "unit"
+
+    learners_: list[Learner] = field(init=False)
+
+    _ENSEMBLE: ClassVar = 5
+
+    @abstractmethod
+    def _embed(self, cluster: Cluster) -> Embedding: ...
+
+    def _partitioner(self, X: csr_array, Y: csr_array, k: int, workers: Workers) -> Partitioner:
+        """For k clusters of the unit documents X. It is called in a job, once for each learner."""
+        return lambda state: partition.by_features(X, k, state, workers)
+
+    def _score(self, cell: Cell, Z: np.ndarray, k: int) -> csr_array:
+        """(documents, labels) for embedded documents, of which the best k labels are wanted."""
+        voters = min(self.neighbours, len(cell.documents))
+        found = nearest.neighbours(Z, cell.embedding.documents, voters, self.metric)
+        return nearest.vote(found.renamed(cell.documents), self.labels_)
+
+    def _check(self) -> None:
+        for name in ("learners", "clusters"):
+            if getattr(self, name) is not None:
+                checks.integer(name, getattr(self, name))
+        checks.integer("dim", self.dim)
+        checks.integer("neighbours", self.neighbours)
+        checks.one_of("metric", self.metric, nearest.METRICS)
+        checks.one_of("scaling", self.scaling, SCALINGS)
+
+    def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
+        k = min(self.clusters or max(1, X.shape[0] // _CLUSTER_SIZE), X.shape[0])
+        n_learners = self.learners or (self._ENSEMBLE if k > 1 else 1)
+        self.labels_, self.learners_ = Y, []
+        with Workers(self.threads) as workers, threadpool_limits(1, "blas"):
+            divisions = []
+            for division in self._divide(unit_rows(X), Y, k, n_learners, workers):
+                divisions.append(division)
+                if k > 1:
+                    report(Step("partition", len(divisions), n_learners))
+            groups = [documents for _, members in divisions for documents in members]
+            cells = self._fit_cells(scale(X, self.scaling), Y, groups, workers, report)
+            for planes, members in divisions:
+                self.learners_.append(Learner(planes, list(islice(cells, len(members)))))
+                logs = {"clusters": len(members), "largest_cluster": max(map(len, members))}
+                report(Step("learner", len(self.learners_), n_learners, logs, self.rank))
+
+    def _divide(
+        self, X: csr_array, Y: csr_array, k: int, n_learners: int, workers: Workers
+    ) -> Iterator[tuple[csr_array, list[np.ndarray]]]:
+        """Each learner's partition and its clusters' documents. Every cluster has a label."""
+        whole = csr_array((X.shape[1], 1), dtype=np.float32)
+        make = self._partitioner(X, Y, k, workers) if k > 1 else lambda _: whole
+        is_labelled = np.diff(Y.indptr) > 0
+        for planes in workers.map(make, (rng.stream(self.seed, 0, n) for n in range(n_learners))):
+            planes = planes[:, np.unique(partition.route(X, planes, workers)[is_labelled])]
+            clusters = partition.route(X, planes, workers)
+            yield planes, [np.flatnonzero(clusters == c) for c in range(planes.shape[1])]
+
+    def _fit_cells(
+        self,
+        X: csr_array,
+        Y: csr_array,
+        groups: list[np.ndarray],
+        workers: Workers,
+        report: Callback,
+    ) -> Iterator[Cell]:
+        def fit(number: int, report: Callback = lambda step: None) -> Cell:
+            own_X, own_Y = X[groups[number]], Y[groups[number]]
+            features, labels = np.unique(own_X.indices), np.unique(own_Y.indices)
+            state = rng.stream(self.seed, 1, number)
+            with workers.split(len(groups)) as own:
+                cluster = Cluster(own_X[:, features], own_Y[:, labels], labels, state, own, report)
+                return Cell(groups[number], features, labels, self._embed(cluster))
+
+        if len(groups) == 1:  # then its own steps are all the progress there is to show
+            yield fit(0, report)
+            return
+        for done, cell in enumerate(workers.map(fit, range(len(groups))), start=1):
+            report(Step("cluster", done, len(groups)))
+            yield cell
+
+    def _rank(self, X: csr_array, k: int) -> Ranking:
+        X = scale(X, self.scaling)
+        with Workers(self.threads) as workers, threadpool_limits(1, "blas"):
+            clusters = [
+                partition.route(X, learner.partition, workers) for learner in self.learners_
+            ]
+
+            def rank(block: slice) -> Ranking:
+                pairs = zip(self.learners_, clusters, strict=True)
+                votes = (self._ask(learner, X[block], own[block], k) for learner, own in pairs)
+                return top_k(sum(votes, next(votes)) / len(self.learners_), k)
+
+            return Ranking.concatenate(workers.map(rank, workers.share(X.shape[0], _BLOCK)))
+
+    def _ask(self, learner: Learner, X: csr_array, clusters: np.ndarray, k: int) -> csr_array:
+        parts = []
+        for cluster in np.unique(clusters):
+            cell = learner.cells[cluster]
+            Z = cell.embedding.project(X[clusters == cluster][:, cell.features])
+            parts.append(self._score(cell, Z, k))
+        return vstack(parts, format="csr")[np.argsort(np.argsort(clusters, kind="stable"))]

@@ -1,0 +1,72 @@
+"""Ridge regression from features straight to labels: the control that has no embedding."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xmtc_baselines import checks, rng
+from xmtc_baselines.callbacks import Callback, Step
+from xmtc_baselines.estimator import Estimator
+from xmtc_baselines.lanes import LANES
+from xmtc_baselines.linear import label_search, least_squares
+from xmtc_baselines.parallel import Workers, blocks
+from xmtc_baselines.ranking import Ranking
+from xmtc_baselines.scaling import SCALINGS, Scaling, scale
+from xmtc_baselines.sparse import Rows, offsets, stack
+
+_REPORTS = 100
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Ridge(Estimator):
+    """Minimises |Y - X W|^2 + penalty * |W|^2, and scores a document by x W.
+
+    Args:
+        label_weights: How many weights a label keeps, the largest in size. All of W would take
+            features x labels numbers.
+        scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
+    """
+
+    penalty: float = 1.0
+    label_weights: int = 2000
+    scaling: Scaling = "unit"
+
+    def _check(self) -> None:
+        checks.positive("penalty", self.penalty)
+        checks.integer("label_weights", self.label_weights)
+        checks.one_of("scaling", self.scaling, SCALINGS)
+
+    def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
+        self.labels_ = np.unique(Y.indices).astype(np.int32)  # those that have documents
+        features, label_documents = Rows.of(scale(X, self.scaling)), Y.T.tocsr()[self.labels_]
+
+        def solve(labels: slice) -> Rows:
+            targets = label_documents[labels].T.toarray(order="C")
+            duals, state = np.zeros_like(targets), rng.stream(self.seed, labels.start)
+            weights = least_squares.solve(
+                features, targets, float(self.penalty), duals, state, workers.stop
+            )
+            return _largest(weights.T[: targets.shape[1]].copy(), self.label_weights)
+
+        jobs, parts = blocks(len(self.labels_), LANES), []
+        with Workers(self.threads) as workers:
+            for job, part in zip(jobs, workers.map(solve, jobs), strict=True):
+                parts.append(part)
+                if (len(jobs) - len(parts)) % -(-len(jobs) // _REPORTS) == 0:
+                    report(Step("label", job.stop, len(self.labels_)))
+        self.weights_ = stack(parts).to_scipy().T.tocsr()
+        report(Step("model", 1, 1, {"weights": self.weights_.nnz}, self.rank))
+
+    def _rank(self, X: csr_array, k: int) -> Ranking:
+        with Workers(self.threads) as workers:
+            found = label_search.rank(scale(X, self.scaling), self.weights_, k, workers)
+        return found.renamed(self.labels_)
+
+
+def _largest(weights: np.ndarray, count: int) -> Rows:
+    n, width = weights.shape
+    count = min(count, width)
+    columns = np.argpartition(np.abs(weights), -count)[:, width - count :]
+    values = np.take_along_axis(weights, columns, axis=1).ravel()
+    return Rows(offsets(np.full(n, count)), columns.astype(np.uint32).ravel(), values, width)

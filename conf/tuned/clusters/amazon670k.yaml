@@ -1,0 +1,7 @@
+learners: 20
+clusters: 100
+dim: 50
+penalty: 5.0
+neighbours: 5
+drop_weights: 0.8
+drop_coordinates: 0.5

@@ -1,0 +1,6 @@
+learners: 15
+clusters: 5
+dim: 30
+penalty: 0.5
+neighbours: 4
+scaling: none

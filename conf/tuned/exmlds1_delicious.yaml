@@ -1,0 +1,2 @@
+# @package model
+metric: euclidean # a point better on validation

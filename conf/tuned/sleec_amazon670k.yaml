@@ -1,0 +1,2 @@
+# @package model
+label_neighbours: 25 # the authors' value

@@ -1,0 +1,2 @@
+# @package model
+label_neighbours: 250 # the authors' value

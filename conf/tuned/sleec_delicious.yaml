@@ -1,0 +1,2 @@
+# @package model
+label_neighbours: 500 # the authors' value

@@ -1,0 +1,2 @@
+# @package model
+label_neighbours: 300 # the authors' value

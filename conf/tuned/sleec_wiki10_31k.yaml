@@ -1,0 +1,2 @@
+# @package model
+label_neighbours: 50 # the authors' value

@@ -1,0 +1,36 @@
+"""Keeps the weights that scored best on validation."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from pytorch_lightning import Callback, LightningModule, Trainer
+from safetensors.torch import load_file, save_file
+
+from xmtc.files import staged
+
+
+class BestWeights(Callback):
+    """Saves the weights just as they were validated, which `ModelCheckpoint` is too late for.
+
+    It must come before `MovingAverage`, which takes its average out of the network afterwards.
+    """
+
+    def __init__(self, path: Path, monitor: str) -> None:
+        self.path, self.monitor = path, monitor
+        self.score, self.epoch = -math.inf, 0
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        if trainer.global_step == trainer.max_steps:
+            trainer.should_stop = True  # so that the steps of an unfinished epoch are validated too
+
+    def on_validation_end(self, trainer: Trainer, network: LightningModule) -> None:
+        score = float(trainer.callback_metrics[self.monitor])
+        if score > self.score and not trainer.sanity_checking:
+            self.score, self.epoch = score, trainer.current_epoch + 1
+            self.path.parent.mkdir(exist_ok=True)
+            with staged(self.path) as draft:
+                save_file(network.state_dict(), draft)
+
+    def restore(self, network: LightningModule) -> None:
+        network.load_state_dict(load_file(self.path))
