@@ -46,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--datasets", nargs="+", default=DATASETS)
     parser.add_argument("--methods", nargs="+", default=PEERS + OURS, help="NAME [KEY=VALUE ...]")
     parser.add_argument("--splits", type=int, default=1, help="report the mean of this many")
+    parser.add_argument("--documents", type=int, help="train on only the first so many")
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--cold", action="store_true", help="compile, in place of using the cache")
     parser.add_argument("--peers", default=".venv-peers/bin/python", metavar="PYTHON")
@@ -73,6 +74,7 @@ def settings_of(method: str, dataset: str) -> str:
 
 def measure(method: str, dataset: str, data: Matrices, options: argparse.Namespace) -> Figures:
     X, Y, X_test, Y_test = data
+    X, Y = X[: options.documents], Y[: options.documents]
     if method in PEERS:
         command = [options.peers, HERE / "peers" / "trees.py", method]
         X, X_test = unit_rows(X), unit_rows(X_test)

@@ -1,5 +1,7 @@
 """What the benchmark scripts share."""
 
+from tempfile import TemporaryDirectory
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -7,6 +9,7 @@ from xmtc.data.corpus import Corpus
 from xmtc.metrics.scoring import Scoring
 from xmtc.runs import machine
 from xmtc.runs.config import Config
+from xmtc.runs.launch import launch
 from xmtc.runs.overrides import quote_overrides
 from xmtc_baselines import Ranking
 
@@ -21,6 +24,20 @@ def compose(*overrides: str) -> Config:
 def load_corpus(config: Config) -> Corpus:
     config.fetch()
     return config.load_corpus()
+
+
+def run_job(*overrides: str) -> dict:
+    """The result of `run.py OVERRIDES` on the CPU, leaving nothing behind."""
+    quiet = ["wandb.mode=disabled", "trainer.accelerator=cpu", "trainer.enable_progress_bar=false"]
+    with TemporaryDirectory() as out:
+        result = launch(compose(*overrides, *quiet, f"out={out}"), sweep=None).read_result()
+    assert result["status"] == "finished", result["reason"]
+    return result
+
+
+def summary(result: dict) -> str:
+    scores = " / ".join(f"{100 * result['metrics'][f'P@{k}']:.2f}" for k in (1, 3, 5))
+    return f"P@1/3/5 {scores} after {result['seconds']['train']:.1f} s"
 
 
 def precision(ranking: Ranking, truth: csr_array) -> dict[str, float]:

@@ -14,21 +14,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import compose, hardware, load_corpus, precision
+from common import compose, hardware, load_corpus, precision, run_job, summary
 from scipy.sparse import save_npz
 
 from xmtc.runs import machine
 from xmtc.runs.config import Config
-from xmtc.runs.launch import launch
 from xmtc_baselines import Ranking
 
 PEER_SETTINGS = {"dropout": 0.2, "embedding_dropout": 0.2, "lr": 0.001}
-
-
-def ours(config: Config) -> dict:
-    result = launch(config, sweep=None).read_result()
-    assert result["status"] == "finished", result["reason"]
-    return result
 
 
 def peer(python: str, config: Config, steps: int, n_test: int | None = None) -> dict:
@@ -60,8 +53,8 @@ def speed(python: str, common: list[str]) -> None:
         "embeddings.dim=300",
     ]
     overrides += [f"model.{name}={value}" for name, value in PEER_SETTINGS.items()]
-    config = compose(*overrides, f"trainer.max_steps={steps}")
-    mine, theirs = ours(config), peer(python, config, steps=40, n_test=n_peer_test)
+    config, mine = compose(*overrides), run_job(*overrides, f"trainer.max_steps={steps}")
+    theirs = peer(python, config, steps=40, n_test=n_peer_test)
     counts = {
         "train": (steps * config["model"]["batch_size"], theirs["n_trained"]),
         "test": (mine["data"]["test"], n_peer_test),
@@ -73,12 +66,11 @@ def speed(python: str, common: list[str]) -> None:
 
 def reuters(python: str, common: list[str]) -> None:
     glove = Path(compose(*common)["data_dir"], "glove", "glove.6B.50d.top100k.txt.gz")
-    config = compose(*common, "dataset=reuters", "embeddings=file", f"embeddings.path={glove}")
-    mine = ours(config)
+    overrides = [*common, "dataset=reuters", "embeddings=file", f"embeddings.path={glove}"]
+    config, mine = compose(*overrides), run_job(*overrides)
     steps = 24 * -(-mine["data"]["train"] // config["model"]["batch_size"])
     for name, result in {"xmtc": mine, "LibMultiLabel": peer(python, config, steps)}.items():
-        scores = " / ".join(f"{100 * result['metrics'][f'P@{k}']:.2f}" for k in (1, 3, 5))
-        print(f"{name}: P@1/3/5 {scores} after {result['seconds']['train']:.0f} s")
+        print(f"{name}: {summary(result)}")
 
 
 def main() -> None:
@@ -90,11 +82,9 @@ def main() -> None:
     parser.add_argument("--data-dir", default="../shared/data")
     options = parser.parse_args()
     print(hardware())
-    with TemporaryDirectory() as out:
-        common = [f"data_dir={options.data_dir}", f"out={out}", "wandb.mode=disabled"]
-        common += ["trainer.accelerator=cpu", "trainer.enable_progress_bar=false"]
-        ours(compose(*common, "dataset=cooking", "trainer.max_steps=2"))  # compiles the kernels
-        {"speed": speed, "reuters": reuters}[options.benchmark](options.peers, common)
+    common = [f"data_dir={options.data_dir}"]
+    run_job(*common, "dataset=cooking", "trainer.max_steps=2")  # compiles the kernels
+    {"speed": speed, "reuters": reuters}[options.benchmark](options.peers, common)
 
 
 if __name__ == "__main__":

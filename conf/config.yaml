@@ -11,6 +11,7 @@ defaults:
 
 seed: 0 # of the model; it never moves a document
 threads: null # all the cores that this process may use
+memory_gb: null # that a network must fit in, in GiB; null: what this process may use
 val_fraction: 0.25 # of the training set; 0 trains on all of it and keeps the last weights
 missing_labels: 0 # the share of the training set's (document, label) pairs to hide
 cooccurrence: train # of labels, for models that use it; or outside knowledge: complete, or a file
@@ -76,7 +77,8 @@ trainer:
   max_steps: -1
   max_time: null
   accelerator: auto
-  devices: 1
+  devices: 1 # on each node
+  num_nodes: 1
   precision: 32-true
   gradient_clip_val: null
   accumulate_grad_batches: 1
@@ -85,6 +87,12 @@ trainer:
   val_check_interval: null
   deterministic: null
   enable_progress_bar: true
+
+# Under a submitit launcher, these replace settings of hydra.launcher for some jobs. A model's name
+# is a key too: +resources.sleec.mem_gb=64.
+resources:
+  networks: { max_num_timeout: 10 } # how often a job that runs out of time is requeued
+  baselines: {}
 
 download:
   mirror: ${oc.env:XMTC_MIRROR,null} # serves <mirror>/<dataset>/<file> in place of every host
@@ -107,5 +115,5 @@ hydra:
     dir: ${out}/.sweeps/${now:%Y-%m-%d_%H-%M-%S_%f}
     subdir: .
   callbacks:
-    summary:
-      _target_: xmtc.runs.app.SweepSummary
+    sweep:
+      _target_: xmtc.runs.sweep.Sweep

@@ -1,6 +1,7 @@
 """What every model under conf/model must do."""
 
 import json
+import pkgutil
 import shutil
 
 import numpy as np
@@ -13,7 +14,9 @@ from tests.helpers.jobs import compose, finished, predict, run_here
 @pytest.fixture(params=sorted(path.stem for path in (ROOT / "conf/model").glob("*.yaml")))
 def job(request, toy_job):
     model = f"model={request.param}"
-    return [*toy_job, model, *(toy.SMALL_NETWORK if compose(model).trainer else [])]
+    config = compose(model)
+    small = toy.SMALL_NETWORK if config.embeddings else toy.SHORT_TRAINING
+    return [*toy_job, model, *(small if config.trainer else [])]
 
 
 def predictions(folder):
@@ -30,6 +33,13 @@ def assert_predict_repeats_the_run(folder, test_file, model=None):
         assert line["scores"] == sorted(line["scores"], reverse=True)
         assert len(set(line["labels"])) == len(line["labels"])
     return lines
+
+
+def test_a_cpu_model_and_its_config_have_the_same_defaults(job):
+    config = compose(*job)
+    if not config.trainer:
+        defaults = pkgutil.resolve_name(config["model"]["_target_"])().get_params()
+        assert defaults == config.model_settings | {"seed": 0, "threads": None}
 
 
 def test_it_learns_and_its_moved_model_repeats_its_predictions(job, toy_files, tmp_path):
@@ -75,7 +85,7 @@ def test_it_takes_features_or_is_skipped(job, write):
     train, test = (write(f"{n}.txt", toy.as_sparse(toy.records(n, n), False, 1)) for n in (99, 9))
     folder = run_here(*job, f"dataset.train={train}", f"dataset.test={test}")
     result = folder.read_result()
-    if "embeddings" in result["config"]["model"]["uses"]:
+    if result["model"] in ("xmlcnn", "cnnkim", "bowcnn"):
         assert (result["status"], "features only" in result["reason"]) == ("skipped", True)
     else:
         assert len(assert_predict_repeats_the_run(folder, test)) == 9

@@ -7,6 +7,7 @@ from tests.helpers import ROOT
 from tests.helpers.jobs import results
 
 PACKAGES = {"src/xmtc": "xmtc", "conf": "xmtc/conf", "baselines/xmtc_baselines": "xmtc_baselines"}
+PACKAGES |= {"src/hydra_plugins": "hydra_plugins"}
 
 
 def test_the_wheel_is_whole_and_runs_a_job(tmp_path, toy_job):

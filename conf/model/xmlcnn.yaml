@@ -1,3 +1,7 @@
+# Liu et al. (2017).
+defaults:
+  - shared/network@_here_
+
 _target_: xmtc.deep.XMLCNN
 uses: [trainer, embeddings]
 
@@ -8,11 +12,4 @@ hidden: 512 # units of the bottleneck; null for none
 loss: bce # or softmax
 dropout: 0.5
 embedding_dropout: 0.25
-max_tokens: 500 # null reads every word
 fast: true # on a CPU; false takes the plain PyTorch encoder
-
-lr: 0.001
-embedding_lr: 0.01 # 0 freezes the word vectors
-batch_size: 64
-patience: 5 # epochs without a better validation score
-averaging: 0.1 # memory of the weights' moving average, as a share of the steps so far; 0 for none

@@ -14,13 +14,16 @@ class BaselineMethod(Method):
     model_class: type[Estimator]
     estimator: Estimator
 
+    def check(self, task: Task) -> None:
+        try:
+            self.model_class(**self.settings)._check()
+        except InvalidSetting as error:
+            raise SettingError(f"model.{error}") from error
+
     def fit(self, task: Task) -> dict[str, Any]:
         self.estimator = self.model_class(**self.settings, seed=task.seed, threads=task.threads)
         known = {} if task.cooccurrence is None else {"cooccurrence": task.cooccurrence}
-        try:
-            self.estimator.fit(task.train.features, task.train.labels, task.callbacks, **known)
-        except InvalidSetting as error:
-            raise SettingError(f"model.{error}") from error
+        self.estimator.fit(task.train.features, task.train.labels, task.callbacks, **known)
         return {}
 
     def rank(self, documents: Documents, k: int) -> Ranking:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,6 +19,11 @@ if TYPE_CHECKING:  # a CPU model predicts without loading torch
 Log = Callable[[dict[str, float]], None]
 
 
+class FirstVectors(NamedTuple):
+    dim: int
+    make: Callable[[], np.ndarray]  # a row for each word id; it may take a while
+
+
 @dataclass(frozen=True)
 class Task:
     """All that a method may learn from. The test set is no part of it.
@@ -26,12 +31,13 @@ class Task:
     Attributes:
         train: Every label column has a document.
         val: May be empty. Its labels have further columns, for those that `train` lacks.
-        work_dir: For files that are needed only while training.
+        work_dir: For files that are needed only while training. It outlasts an interruption.
+        memory: How many bytes of main memory the job may use, where that is known.
         log: Takes points of training curves.
         callbacks: For a CPU estimator.
         trainer: Arguments of Lightning's Trainer, for a network.
         cooccurrence: Counts for pairs of `train`'s labels that come from outside it, if any.
-        word_vectors: Makes a network's first word vectors, a row for each word id.
+        word_vectors: For a network that starts from the job's embeddings.
     """
 
     train: Documents
@@ -41,11 +47,12 @@ class Task:
     work_dir: Path
     seed: int = 0
     threads: int | None = None
+    memory: int | None = None
     log: Log = lambda points: None
     callbacks: Sequence[Callback] = ()
     trainer: Mapping[str, Any] | None = None
     cooccurrence: csr_array | None = None
-    word_vectors: Callable[[], np.ndarray] | None = None
+    word_vectors: FirstVectors | None = None
 
 
 class Method(ABC):
@@ -59,6 +66,9 @@ class Method(ABC):
     def max_tokens(self) -> int | None:
         """How many of a document's words the model reads; None for all."""
         return None
+
+    def check(self, task: Task) -> None:  # noqa: B027
+        """Raise `Skipped`, quickly, if the task is impossible for this method."""
 
     @abstractmethod
     def fit(self, task: Task) -> dict[str, Any]:

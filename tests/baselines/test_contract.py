@@ -14,13 +14,23 @@ from sklearn.exceptions import NotFittedError
 import xmtc_baselines
 from tests.baselines.problems import N_FEATURES, N_LABELS, precision_at_1, topics
 from xmtc_baselines import (
+    KNN,
+    LEML,
+    LEMLIMC,
     NO_LABEL,
+    SLEEC,
+    AnnexML,
     Estimator,
+    ExMLDS1,
+    ExMLDS2,
+    ExMLDS3,
+    ExMLDS4,
     FastXML,
     LabelTree,
     PDSparse,
     PfastreXML,
     Popularity,
+    Ridge,
 )
 
 MAKERS = {
@@ -30,6 +40,16 @@ MAKERS = {
     "pdsparse": partial(PDSparse, epochs=10),
     "label_tree": partial(LabelTree, branching=3, leaf_size=4),
     "label_tree_unbalanced": partial(LabelTree, branching=3, leaf_size=4, balanced=False),
+    "sleec": partial(SLEEC, dim=20, steps=3, neighbours=10, label_neighbours=20),
+    "exmlds1": partial(ExMLDS1, dim=20, neighbours=10, clusters=3, learners=2),
+    "exmlds2": partial(ExMLDS2, dim=20, neighbours=10, label_neighbours=10),
+    "exmlds3": partial(ExMLDS3, dim=20, neighbours=10, clusters=2, learners=2),
+    "exmlds4": partial(ExMLDS4, dim=20, learners=1, epochs=3),
+    "annexml": partial(AnnexML, dim=20, learners=2, clusters=3, epochs=3),
+    "leml": partial(LEML, dim=20),
+    "leml_imc": partial(LEMLIMC, dim=20),
+    "ridge": partial(Ridge),
+    "knn": partial(KNN),
 }
 X, Y = topics(300, seed=0)
 X_TEST, Y_TEST = topics(70, seed=1)
@@ -75,7 +95,7 @@ def test_the_seed_decides_the_result_whatever_the_threads(make):
     one = make(seed=3, threads=1).fit(X, Y).rank(X_TEST)
     assert_same(one, make(seed=3, threads=3).fit(X, Y).rank(X_TEST))
     other = make(seed=4).fit(X, Y).rank(X_TEST)
-    assert make.func is Popularity or not np.array_equal(one.scores, other.scores)
+    assert make.func in (Popularity, KNN) or not np.array_equal(one.scores, other.scores)
 
 
 def test_a_document_is_ranked_the_same_alone_and_for_any_k(make):
@@ -161,8 +181,13 @@ def test_no_documents_to_rank(make):
 
 def test_progress_is_reported_with_a_model_that_ranks(make):
     steps, rankings = [], []
-    model = make().fit(X, Y, [steps.append, lambda step: rankings.append(step.rank(X_TEST, 5))])
-    assert [step.done for step in steps] == list(range(1, len(steps) + 1))
+
+    def rank(step):
+        if step.rank:
+            rankings.append(step.rank(X_TEST, 5))
+
+    model = make().fit(X, Y, [steps.append, rank])
+    assert [step.done for step in steps if step.rank] == list(range(1, len(rankings) + 1))
     assert all(step.done <= step.total and step.score is None for step in steps)
     assert np.isfinite([value for step in steps for value in step.logs.values()]).all()
     assert_same(rankings[-1], model.rank(X_TEST))
@@ -186,6 +211,12 @@ def test_a_failed_fit_leaves_no_model(make):
         PfastreXML(trees=10**9),
         PDSparse(sweeps=10**9, tolerance=0),
         LabelTree(epochs=10**15, tolerance=0, cost=1e9),  # all inside one call of a kernel
+        SLEEC(steps=10**9),
+        ExMLDS1(rounds=10**9, clusters=2),
+        ExMLDS2(epochs=10**9, clusters=2),
+        ExMLDS4(epochs=10**9),
+        AnnexML(partition_epochs=10**9, clusters=2),
+        LEML(steps=10**9),
     ],
     ids=lambda model: type(model).__name__,
 )

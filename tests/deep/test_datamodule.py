@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from xmtc.deep.datamodule import SimilarLengths
 
@@ -22,3 +23,18 @@ def test_an_epoch_has_every_document_once_in_batches_of_similar_length():
 def test_batches_depend_on_seed_and_epoch_alone():
     assert epoch(1) == epoch(1)
     assert epoch(0) != epoch(1) != epoch(1, seed=1)
+
+
+@pytest.mark.parametrize("n_rows", [1, 49, 1001])
+@pytest.mark.parametrize("seed", [0, None], ids=["training", "ranking"])
+def test_processes_get_equally_many_batches_and_every_document(n_rows, seed):
+    shares = [list(SimilarLengths(LENGTHS[:n_rows], 16, seed, (rank, 3))) for rank in range(3)]
+    assert len({len(batches) for batches in shares}) == 1
+    batches = [tuple(batch) for batches in shares for batch in batches]
+    if seed is None:
+        alone = map(tuple, SimilarLengths(LENGTHS[:n_rows], 16))
+        assert sorted(filter(None, batches)) == sorted(alone)
+    else:
+        assert all(batches)
+        assert set(np.concatenate(batches)) == set(range(n_rows))
+        assert sum(map(len, batches)) < n_rows + 3

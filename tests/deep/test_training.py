@@ -4,8 +4,8 @@ import torch
 from safetensors.torch import load_file
 
 from tests.helpers import toy
-from tests.helpers.jobs import compose, finished, run_here
-from xmtc.deep import XMLCNN, CNNKim, Network, Sizes
+from tests.helpers.jobs import finished, run_here
+from xmtc.deep import Network
 from xmtc.deep.training import _Curves
 
 
@@ -69,6 +69,8 @@ def test_both_encoders_train_to_the_same_weights(job):
         ["trainer.gradient_clip_val=1", "trainer.accumulate_grad_batches=2"],
         ["trainer.precision=bf16-mixed"],
         ["embeddings=random"],
+        ["model.sampled_labels=2", "model.hard_negatives=1"],
+        ["model.sampled_labels=2", "model.loss=softmax", "trainer.precision=bf16-mixed"],
     ],
     ids=str,
 )
@@ -83,19 +85,6 @@ def test_a_million_words_are_cut_and_recorded_or_else_read(job, tmp_path):
     assert cut["test"] == {"documents": 0.5, "words": pytest.approx(1 - 500 / 10**6)}
     whole = finished(*job, f"dataset.test={test}", "model.max_tokens=null").read_result()
     assert (whole["truncation"], whole["metrics"]["R@5"]) == ({"max_tokens": None}, 0.5)
-
-
-def test_the_last_ablation_of_cnnkim_is_xmlcnn():
-    assert compose("model=cnnkim", "ablation=v3").model_settings == compose().model_settings
-
-
-@pytest.mark.parametrize(("name", "kind"), [("xmlcnn", XMLCNN), ("cnnkim", CNNKim)])
-def test_a_class_and_its_config_have_the_same_defaults(name, kind):
-    sizes, settings = Sizes(9, 4, 3), compose(f"model={name}", "dataset=custom").model_settings
-    plain, configured = kind(sizes), kind(sizes, **settings)
-    assert repr(plain) == repr(configured)
-    for key in ("lr", "embedding_lr", "batch_size", "max_tokens", "patience", "averaging"):
-        assert getattr(plain, key) == settings[key]
 
 
 @pytest.mark.parametrize(

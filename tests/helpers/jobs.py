@@ -2,8 +2,10 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import time
 from contextlib import redirect_stdout
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
@@ -58,3 +60,22 @@ def xmtc(*arguments):
 
 def predict(*arguments):
     return [json.loads(line) for line in xmtc("predict", *arguments).split("\n")[:-1]]
+
+
+def start_py(*arguments):
+    """run.py in the background, with Ctrl-C as in a terminal."""
+    return subprocess.Popen(
+        [*RUN_PY, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+
+
+def wait_until(condition):
+    for _ in range(3000):
+        if condition():
+            return
+        time.sleep(0.1)
+    raise TimeoutError

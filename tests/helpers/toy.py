@@ -8,9 +8,12 @@ TOPICS = ["cast iron", "bread", "crème", "rice", "tea", "soup", "fish", "wine"]
 WORDS = [f"topic{t}word{w}" for t in range(len(TOPICS)) for w in range(4)]
 WORDS += [f"filler{n}" for n in range(30)]
 
-# Makes a network small enough for a test.
-SMALL_NETWORK = ["model.filters=16", "model.batch_size=16", "model.lr=0.02", "embeddings.dim=16"]
-SMALL_NETWORK += ["trainer.max_epochs=8", "trainer.enable_progress_bar=false"]
+SHORT_TRAINING = [
+    "model.batch_size=16",
+    "trainer.max_epochs=8",
+    "trainer.enable_progress_bar=false",
+]
+SMALL_NETWORK = [*SHORT_TRAINING, "model.filters=16", "model.lr=0.02", "embeddings.dim=16"]
 
 
 def records(n, seed):

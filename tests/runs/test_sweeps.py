@@ -2,41 +2,11 @@
 
 import json
 import signal
-import subprocess
 
 import pytest
 
-from tests.helpers.jobs import RUN_PY, results, run_py
+from tests.helpers.jobs import results, run_py, start_py
 from tests.helpers.wandb_file import read_run
-
-OWN_MODELS = """
-import os, signal, sys, time
-from dataclasses import dataclass
-from xmtc_baselines import Popularity
-
-@dataclass(kw_only=True)
-class Own(Popularity):
-    act: str = "well"
-
-    def _fit(self, X, Y, report):
-        assert "pytorch_lightning" not in sys.modules
-        assert os.environ["NUMBA_NUM_THREADS"] == os.environ["OMP_NUM_THREADS"] == str(self.threads)
-        if self.act == "raise":
-            raise RuntimeError("a bug")
-        if self.act == "die":
-            os.kill(os.getpid(), signal.SIGKILL)
-        if self.act == "hang":
-            print("hanging", os.getpid(), flush=True)
-            time.sleep(120)
-        super()._fit(X, Y, report)
-"""
-
-
-@pytest.fixture
-def own_model(write, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(write("code/own_models.py", OWN_MODELS).parent))
-    config = write("conf/model/own.yaml", "_target_: own_models.Own\nact: well\n")
-    return ["--config-dir", str(config.parents[1]), "model=own"]
 
 
 def test_a_sweep_of_a_network_and_a_cpu_model(toy_job, tmp_path):
@@ -108,9 +78,7 @@ def test_bad_input_gets_one_line_and_no_traceback(toy_job, write, tmp_path, cont
 
 
 def test_ctrl_c_stops_the_job_and_the_sweep(toy_job, own_model, tmp_path):
-    command = [*RUN_PY, "-m", *own_model, "model.act=hang,well", *toy_job]
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=restore) as sweep:
+    with start_py("-m", *own_model, "model.act=hang,well", *toy_job) as sweep:
         next(line for line in sweep.stdout if line.startswith("hanging"))
         sweep.send_signal(signal.SIGINT)
         sweep.stdout.read()  # ends once the job has let go of it too

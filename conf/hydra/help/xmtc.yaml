@@ -6,6 +6,8 @@ template: |
 
     xmtc run -m model=xmlcnn,cnnkim dataset=rcv1,eurlex
 
+  --dry-run lists the jobs that are to do, done and impossible, and runs none.
+
   == Choices ==
   $APP_CONFIG_GROUPS
   == Settings ==

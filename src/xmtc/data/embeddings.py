@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from xmtc.data.download import Download, Downloader
 from xmtc.data.source import Source
 from xmtc.data.unpack import file_on_disk
-from xmtc.data.vector_files import read_vectors
+from xmtc.data.vector_files import read_dim, read_vectors
 from xmtc.data.vocabulary import Vocabulary
 from xmtc.errors import InputError, require, require_count
 from xmtc.files import fingerprint, sha256
@@ -48,14 +48,23 @@ class Embeddings:
     def file(self) -> Path:
         return Path(self.folder).expanduser() / Path(str(self.path)).expanduser()
 
+    @property
+    def width(self) -> int:
+        """How many numbers a vector has."""
+        return read_dim(Source(self.file)) if self.source == "file" else int(self.dim or 0)
+
+    @property
+    def download(self) -> Download | None:
+        """What must be downloaded before the vectors can be read."""
+        if self.source != "file" or file_on_disk(self.file):
+            return None
+        if not self.url or Path(str(self.path)).is_absolute():
+            raise InputError(f"{self.file.absolute()}: no such file; check embeddings.path")
+        return Download(Path(str(self.path)).parts[0], self.url, self.sha256)
+
     def fetch(self, downloader: Downloader) -> None:
-        if self.source == "file" and not file_on_disk(self.file):
-            if not self.url or Path(str(self.path)).is_absolute():
-                raise InputError(f"{self.file.absolute()}: no such file; check embeddings.path")
-            archive = Path(str(self.path)).parts[0]
-            downloader.fetch(
-                Download(archive, self.url, self.sha256), Path(self.folder).expanduser()
-            )
+        if download := self.download:
+            downloader.fetch(download, Path(self.folder).expanduser())
 
     def content_fingerprint(self, cache_dir: Path) -> str:
         if self.source != "file":
@@ -69,10 +78,10 @@ class Embeddings:
         if self.source == "file":
             known, found = self._read(vocabulary)
         elif self.source == "corpus":
-            known = _latent_semantics(tfidf, int(self.dim or 0), rng)
+            known = _latent_semantics(tfidf, self.width, rng)
             found = np.ones(len(known), bool)
         else:
-            known, found = np.empty((0, int(self.dim or 0)), np.float32), np.empty(0, bool)
+            known, found = np.empty((0, self.width), np.float32), np.empty(0, bool)
         spread = known[found].std() if found.any() else _SPREAD
         shape = (vocabulary.n_features + 1, known.shape[1])
         vectors = rng.standard_normal(shape, np.float32) * np.float32(spread / 4)

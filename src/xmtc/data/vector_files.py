@@ -35,6 +35,10 @@ def read_vectors(source: Source, ids: Mapping[str, int]) -> tuple[np.ndarray, np
     return vectors, found
 
 
+def read_dim(source: Source) -> int:
+    return _open(source)[0]
+
+
 def _open(source: Source) -> tuple[int, Iterator[Entry]]:
     header = re.match(rb"(?:\xef\xbb\xbf)?(\d{1,20})[ \t]+(\d{1,20})[ \t\r]*\n", source.start)
     if header:

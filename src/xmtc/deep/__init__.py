@@ -1,8 +1,22 @@
 """The networks, as LightningModules. A new one subclasses `Network`."""
 
+from xmtc.deep.bowcnn import BowCNN
 from xmtc.deep.cnnkim import CNNKim
 from xmtc.deep.datamodule import Batch
+from xmtc.deep.fasttext import FastText
 from xmtc.deep.network import Network, Sizes
+from xmtc.deep.output import LabelOutput
+from xmtc.deep.words import WordVectors
 from xmtc.deep.xmlcnn import XMLCNN
 
-__all__ = ["XMLCNN", "Batch", "CNNKim", "Network", "Sizes"]
+__all__ = [
+    "XMLCNN",
+    "Batch",
+    "BowCNN",
+    "CNNKim",
+    "FastText",
+    "LabelOutput",
+    "Network",
+    "Sizes",
+    "WordVectors",
+]

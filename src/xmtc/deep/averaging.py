@@ -23,7 +23,15 @@ class MovingAverage(Callback):
         self.step = 0
 
     def on_fit_start(self, trainer: Trainer, network: LightningModule) -> None:
-        self.others = [weight.detach().clone() for weight in _weights(network).values()]
+        weights = list(_weights(network).values())
+        starts = zip(self.others or weights, weights, strict=True)
+        self.others = [start.detach().to(weight.device, copy=True) for start, weight in starts]
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"average": self.others, "step": self.step}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.others, self.step = state["average"], state["step"]
 
     def on_train_batch_end(self, trainer: Trainer, network: LightningModule, *_: Any) -> None:
         if trainer.global_step >= self.step + _EVERY_N_STEPS:

@@ -28,9 +28,16 @@ class BestWeights(Callback):
         score = float(trainer.callback_metrics[self.monitor])
         if score > self.score and not trainer.sanity_checking:
             self.score, self.epoch = score, trainer.current_epoch + 1
-            self.path.parent.mkdir(exist_ok=True)
-            with staged(self.path) as draft:
-                save_file(network.state_dict(), draft)
+            if trainer.is_global_zero:
+                self.path.parent.mkdir(exist_ok=True)
+                with staged(self.path) as draft:
+                    save_file(network.state_dict(), draft)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"score": self.score, "epoch": self.epoch}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.score, self.epoch = state["score"], state["epoch"]
 
     def restore(self, network: LightningModule) -> None:
         network.load_state_dict(load_file(self.path))

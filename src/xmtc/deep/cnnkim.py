@@ -13,6 +13,8 @@ from xmtc.deep.xmlcnn import XMLCNN
 class CNNKim(XMLCNN):
     """One maximum over the whole document, no hidden layer, and a softmax over the labels."""
 
+    size_settings = ("filters", "chunks")
+
     def __init__(
         self,
         sizes: Sizes,

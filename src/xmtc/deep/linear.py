@@ -17,9 +17,13 @@ _IS_AVAILABLE = torch.backends.cpu.get_cpu_capability().startswith("AVX") and ha
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`F.linear` for two-dimensional inputs."""
-    is_plain = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32
-    if _IS_AVAILABLE and is_plain and inputs.numel() and not torch.is_autocast_enabled("cpu"):
-        return _Linear.apply(inputs, weight, bias)
+    return (_Linear.apply if _suits(inputs, weight) else F.linear)(inputs, weight, bias)
+
+
+def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """The same, where no gradient is needed."""
+    if _suits(inputs, weight):
+        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
     return F.linear(inputs, weight, bias)
 
 
@@ -32,14 +36,16 @@ class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(inputs, weight)
-        return _product(inputs, weight, bias)
+        return product(inputs, weight, bias)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
         inputs, weight = ctx.saved_tensors
         d_bias = gradient.sum(0) if ctx.needs_input_grad[2] else None
-        return _product(gradient, weight.T), _product(gradient.T, inputs.T), d_bias
+        return product(gradient, weight.T), product(gradient.T, inputs.T), d_bias
 
 
-def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+def _suits(inputs: Tensor, weight: Tensor) -> bool:
+    is_plain = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32
+    is_filled = inputs.numel() > 0 and weight.numel() > 0
+    return _IS_AVAILABLE and is_plain and is_filled and not torch.is_autocast_enabled("cpu")

@@ -8,20 +8,20 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from xmtc.data.documents import Documents
-from xmtc.deep.datamodule import Batch, SparseLabelData, loader
+from xmtc.deep import memory, processes
+from xmtc.deep.datamodule import RANKING_BATCH_SIZE, loader
 from xmtc.deep.network import Network, Sizes
-from xmtc.deep.training import train
+from xmtc.deep.training import create_trainer, train
 from xmtc.errors import Skipped, require
 from xmtc.files import read_json, write_json
 from xmtc.method import Method, Task
 from xmtc_baselines import Ranking
 
-# Larger batches share more words, and so rank faster. These bound their memory.
-_RANKING_DOCUMENTS = 512
-_RANKING_LOGITS = 1 << 25
-
 
 class DeepMethod(Method):
+    """In a job of several processes, all of them fit and rank together."""
+
+    model_class: type[Network]
     network: Network
     sizes: Sizes
 
@@ -29,31 +29,46 @@ class DeepMethod(Method):
     def max_tokens(self) -> int | None:
         return self.network.max_tokens
 
-    def fit(self, task: Task) -> dict[str, Any]:
+    def check(self, task: Task) -> None:
         require(task.trainer is not None, "a network's config must list trainer under model.uses")
-        if task.train.tokens is None:
+        if task.train.tokens is None and not self.model_class.takes_features:
             raise Skipped("the model reads words, and the dataset has features only")
+        with torch.device("meta"):
+            outline = self.model_class(_sizes(task), **self.settings)
+        trainer = create_trainer(task)
+        device = trainer.strategy.root_device
+        needed = memory.training_bytes(outline, device.type == "cpu" and trainer.world_size == 1)
+        if device.type == "cuda":
+            available = torch.cuda.get_device_properties(device).total_memory
+            memory.require_room(outline, needed, available, "the GPU")
+        elif task.memory:
+            memory.require_room(outline, needed * trainer.num_devices, task.memory, "the job")
+
+    def fit(self, task: Task) -> dict[str, Any]:
         torch.manual_seed(task.seed)
-        self._start(task)
-        data = SparseLabelData(
-            task.train,
-            task.val,
-            batch_size=self.network.batch_size,
-            ranking_batch_size=self._ranking_batch_size,
-            max_tokens=self.max_tokens,
-            seed=task.seed,
-        )
-        device, facts = train(self.network, data, task)
-        self.network.to(device)
-        return facts | {"device": str(device)}
+        self._build(_sizes(task))
+        if task.word_vectors:
+            vectors = torch.from_numpy(task.word_vectors.make())
+            for module in self.network.word_vectors:
+                module.weight.detach().copy_(vectors)
+            del vectors
+        labels = task.train.labels
+        counts = torch.from_numpy(np.bincount(labels.indices, minlength=labels.shape[1]))
+        self.network.output.start_from_prior(counts, labels.shape[0])
+        return train(self.network, task)
 
     @torch.inference_mode()
     def rank(self, documents: Documents, k: int) -> Ranking:
-        network, ranking = self.network.eval(), Ranking.blank(len(documents), k)
-        for batch in loader(documents, self._ranking_batch_size, self.max_tokens):
-            top = network.rank(Batch(*(part.to(network.device) for part in batch)), k)
-            for whole, part in zip(ranking, top, strict=True):
-                whole[batch.rows.numpy(), : part.shape[1]] = part.cpu().numpy()
+        network, parts = self.network.eval(), []
+        for batch in loader(documents, RANKING_BATCH_SIZE, self.max_tokens):
+            if len(batch.rows):
+                top = network.rank(network.transfer_batch_to_device(batch, network.device, 0), k)
+                parts.append([tensor.cpu().numpy() for tensor in (batch.rows, *top)])
+        ranking = Ranking.blank(len(documents), k)
+        for own in processes.gather(parts):
+            for rows, labels, scores in own:
+                ranking.labels[rows, : labels.shape[1]] = labels
+                ranking.scores[rows, : labels.shape[1]] = scores
         return ranking
 
     def save(self, folder: Path) -> None:
@@ -69,18 +84,7 @@ class DeepMethod(Method):
     def _build(self, sizes: Sizes) -> None:
         self.sizes, self.network = sizes, self.model_class(sizes, **self.settings)
 
-    def _start(self, task: Task) -> None:
-        """Build the network, with the word vectors and label frequencies of `task`."""
-        vectors = task.word_vectors() if task.word_vectors else None
-        labels = task.train.labels
-        dim = None if vectors is None else vectors.shape[1]
-        self._build(Sizes(task.encoder.n_features + 1, dim, labels.shape[1]))
-        if vectors is not None:
-            for module in self.network.word_vectors:
-                module.weight.detach().copy_(torch.from_numpy(vectors))
-        counts = torch.from_numpy(np.bincount(labels.indices, minlength=labels.shape[1]))
-        self.network.output.start_from_prior(counts, labels.shape[0])
 
-    @property
-    def _ranking_batch_size(self) -> int:
-        return max(1, min(_RANKING_DOCUMENTS, _RANKING_LOGITS // self.sizes.n_labels))
+def _sizes(task: Task) -> Sizes:
+    dim = task.word_vectors.dim if task.word_vectors else None
+    return Sizes(task.encoder.n_features + 1, dim, task.train.labels.shape[1])

@@ -1,18 +1,22 @@
 """The LightningModule that every network builds on."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor
 from torchmetrics import MetricCollection
 
+from xmtc.deep import processes
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.optimiser import LazyAdam, clip_gradients
 from xmtc.deep.output import LabelOutput
+from xmtc.deep.sampling import SampledLoss
 from xmtc.deep.words import WordVectors
 from xmtc.errors import require, require_count, require_share
+
+_FLOAT32 = ("32-true", "bf16-mixed")  # the precisions under which weights have 32 bits
 
 
 class Sizes(NamedTuple):
@@ -35,7 +39,12 @@ class Network(LightningModule, ABC):
         patience: Training stops after so many validations without a better score.
         averaging: The model that is validated and kept is a moving average of the weights, with a
             memory of this share of the training so far; 0 for the plain weights.
+        sampled_labels: The loss scores only so many drawn labels, besides the batch's true ones and
+            `hard_negatives` for each document; None for all labels.
     """
+
+    takes_features: ClassVar = False  # whether it can learn from data that has no text
+    size_settings: ClassVar[tuple[str, ...]] = ()  # those to lower when it does not fit in memory
 
     output: LabelOutput
     val_metrics: MetricCollection
@@ -49,6 +58,8 @@ class Network(LightningModule, ABC):
         max_tokens: int | None = 500,
         patience: int = 5,
         averaging: float = 0.1,
+        sampled_labels: int | None = None,
+        hard_negatives: int = 10,
     ) -> None:
         super().__init__()
         for name, rate in {"lr": lr, "embedding_lr": embedding_lr}.items():
@@ -57,11 +68,14 @@ class Network(LightningModule, ABC):
         require_count("model.batch_size", batch_size, least=2)
         require_count("model.patience", patience)
         require_share("model.averaging", averaging)
-        if max_tokens is not None:
-            require_count("model.max_tokens", max_tokens)
+        require_count("model.hard_negatives", hard_negatives, least=0)
+        for name, count in {"max_tokens": max_tokens, "sampled_labels": sampled_labels}.items():
+            if count is not None:
+                require_count(f"model.{name}", count)
         self.lr, self.embedding_lr = lr, embedding_lr
         self.batch_size, self.max_tokens = batch_size, max_tokens
         self.patience, self.averaging = patience, averaging
+        self.sampled_labels, self.hard_negatives = sampled_labels, hard_negatives
 
     @abstractmethod
     def forward(self, batch: Batch) -> Tensor:
@@ -74,19 +88,34 @@ class Network(LightningModule, ABC):
     def rank(self, batch: Batch, k: int) -> tuple[Tensor, Tensor]:
         return self.output.top(self(batch), k)
 
-    def on_fit_start(self) -> None:
+    def setup(self, stage: str) -> None:
+        trainer: Any = self.trainer
+        is_plain = trainer.strategy.root_device.type == "cpu" and trainer.precision in _FLOAT32
+        sparse = is_plain and trainer.world_size == 1
         for module in self.word_vectors:
-            is_plain = module.weight.is_cpu and module.weight.dtype == torch.float32
-            module.sparse = is_plain and self.trainer.world_size == 1
+            module.sparse = sparse
+        if self.sampled_labels:
+            sizes = self.sampled_labels, self.hard_negatives, len(trainer.datamodule.train)
+            self.output.sampled = SampledLoss(*sizes, self.output.is_softmax, sparse)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if self.output.sampled:
+            checkpoint["hard_negatives"] = processes.gather(self.output.sampled.hard)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if self.output.sampled:
+            by_rank = checkpoint["hard_negatives"]
+            self.output.sampled.hard = by_rank[self.global_rank % len(by_rank)]
 
     def training_step(self, batch: Batch) -> Tensor:
-        loss = self.output.loss(self(batch), batch.target)
+        loss = self.output.loss(self(batch), batch.target, batch.rows)
         self.log(
             "train/loss",
             loss,
             prog_bar=True,
             on_step=False,
             on_epoch=True,
+            sync_dist=True,
             batch_size=len(batch.rows),
         )
         return loss
@@ -96,6 +125,8 @@ class Network(LightningModule, ABC):
         require(loss.isfinite(), f"training diverged (the loss is {loss}); lower model.lr")
 
     def validation_step(self, batch: Batch) -> None:
+        if not len(batch.rows):
+            return
         top_k = max(metric.k for metric in self.val_metrics.values())  # type: ignore[type-var]
         self.val_metrics.update(self.rank(batch, top_k)[0], batch.target)  # type: ignore[arg-type]
 

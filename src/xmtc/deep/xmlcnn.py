@@ -23,6 +23,8 @@ from xmtc.errors import require, require_count, require_share
 class XMLCNN(Network):
     """Word vectors, convolution, dynamic max pooling, a hidden bottleneck, and the labels."""
 
+    size_settings = ("hidden", "filters")
+
     def __init__(
         self,
         sizes: Sizes,

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,29 +11,29 @@ from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from xmtc.errors import Skipped, XmtcError
-from xmtc.files import read_json, write_json
 from xmtc.runs.config import CONFIG_MODULE, Config, plain_errors
-from xmtc.runs.console import print_scores, print_sweep
-from xmtc.runs.folder import RunFolder
-from xmtc.runs.launch import launch
+from xmtc.runs.console import own_overrides, print_scores, print_table
+from xmtc.runs.launch import assist, launch
 from xmtc.runs.overrides import quote_overrides, quoted
+from xmtc.runs.placement import placed
+from xmtc.runs.plan import foresee
+from xmtc.runs.sweep import record, record_failure
 
 
 def run(arguments: list[str]) -> None:
-    _start(_run_task, quote_overrides(arguments))
+    if "--dry-run" in arguments:
+        _dry_run([argument for argument in arguments if argument != "--dry-run"])
+    else:
+        _start(_run_task, quote_overrides(arguments))
 
 
 def fetch(arguments: list[str]) -> None:
-    """Takes the arguments of `run`, and goes through the grid here, whatever its launcher."""
     failures: dict[str, None] = {}
-
-    def task(hydra_config: DictConfig) -> None:
-        config = Config.from_hydra(hydra_config)
+    for config, _ in _grid(arguments):
         try:
             config.check()
             config.fetch()
@@ -43,13 +44,33 @@ def fetch(arguments: list[str]) -> None:
             pass
         except XmtcError as error:
             failures[str(error)] = None
+    if failures:
+        raise XmtcError("\n".join(failures))
+
+
+def _dry_run(arguments: list[str]) -> None:
+    configs, overrides = zip(*_grid(arguments), strict=True)
+    rows = [
+        [" ".join([config.title, *own]), *foresee(config)]
+        for config, own in zip(configs, own_overrides(overrides), strict=True)
+    ]
+    counts = Counter(state for _, state, _ in rows)
+    title = ", ".join(f"{counts[state]} {state}" for state in ("to do", "done", "impossible"))
+    print_table(["job", "state", ""], rows, n_left=3, title=title)
+
+
+def _grid(arguments: list[str]) -> list[tuple[Config, list[str]]]:
+    """The jobs of `xmtc run ARGUMENTS`, each with its overrides, whatever the launcher."""
+    jobs = []
+
+    def note(config: DictConfig) -> None:
+        jobs.append((Config.from_hydra(config), list(HydraConfig.get().overrides.task)))
 
     kept = [a for a in arguments if not re.match(r"-m$|--multirun$|\+*hydra[./]launcher", a)]
     with TemporaryDirectory() as scratch:
-        here = ["hydra/launcher=basic", f"hydra.sweep.dir={quoted(scratch)}"]
-        _start(task, quote_overrides(["-m", *here, *kept]))
-    if failures:
-        raise XmtcError("\n".join(failures))
+        here = ["hydra/launcher=basic", "hydra/hydra_logging=disabled"]
+        _start(note, quote_overrides(["-m", *here, f"hydra.sweep.dir={quoted(scratch)}", *kept]))
+    return jobs
 
 
 def _start(task: Callable[[DictConfig], Any], arguments: list[str]) -> None:
@@ -63,32 +84,30 @@ def _run_task(hydra_config: DictConfig) -> None:
     """What a launcher runs for each job, possibly on another machine."""
     state = HydraConfig.get()
     sweep = Path(state.sweep.dir) if state.mode == RunMode.MULTIRUN else None
-    folder = launch(Config.from_hydra(hydra_config), sweep.name if sweep else None)
-    result = folder.read_result() or {}
+    overrides = list(state.overrides.task)
+    try:
+        with plain_errors():
+            config = Config.from_hydra(hydra_config)
+        with placed(config, state.launcher, sweep) as placement:
+            if placement.node:
+                assist(config, placement)
+                return
+            folder = launch(config, sweep.name if sweep else None, placement)
+        result = folder.read_result() or {}
+        if sweep:
+            record(sweep, state.job.num, overrides, folder.path.name, result)
+    except (XmtcError, OSError) as error:
+        if not sweep:
+            sys.exit(f"error: {error}")  # to an exception Hydra would add lines of its own
+        record_failure(sweep, state.job.num, overrides, str(error))
+        return
     if result["status"] == "finished":
         print_scores(_short(folder.path), result)
     elif result["status"] == "failed" and not sweep:
-        sys.exit(f"error: {result['reason']}")  # to an exception Hydra would add lines of its own
+        sys.exit(f"error: {result['reason']}")
     else:
         print(f"{result['status']}: {result['reason']}", file=sys.stderr)
-    if sweep:
-        job = {"folder": str(folder.path), "overrides": list(state.overrides.task)}
-        write_json(sweep / f"job-{state.job.num:05}.json", job)
 
 
 def _short(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-class SweepSummary(Callback):
-    """Ends a sweep with one table of its jobs, and with an error if any of them failed."""
-
-    def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
-        jobs = []
-        for job in map(read_json, sorted(Path(config.hydra.sweep.dir).glob("job-*.json"))):
-            folder = RunFolder(Path(job["folder"]))
-            jobs.append((folder.path.name, job["overrides"], folder.read_result() or {}))
-        if jobs:
-            print_sweep(jobs)
-        if n_failed := sum(result["status"] == "failed" for *_, result in jobs):
-            sys.exit(f"error: {n_failed} of {len(jobs)} jobs failed")

@@ -1,6 +1,7 @@
 """From the resolved config to the plain, typed arguments that the rest of the package takes."""
 
 import pkgutil
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -57,6 +58,22 @@ class Config:
         return {group: str(self[group]["name"]) for group in ("model", "dataset", "ablation")}
 
     @property
+    def title(self) -> str:
+        """Such as `cnnkim-reuters-v1`."""
+        return "-".join(re.sub(r"\W+", "_", name) for name in self.names.values() if name != "none")
+
+    @property
+    def memory(self) -> int | None:
+        """In bytes, if it is set."""
+        return self["memory_gb"] and int(self["memory_gb"] * 2**30)
+
+    @property
+    def n_nodes(self) -> int:
+        count = self.trainer["num_nodes"] if self.trainer else 1
+        require_count("trainer.num_nodes", count)
+        return count
+
+    @property
     def cache_dir(self) -> Path:
         return Path(self["cache_dir"])
 
@@ -111,6 +128,10 @@ class Config:
         require_share("missing_labels", self["missing_labels"])
         if self["threads"] is not None:
             require_count("threads", self["threads"])
+        size = self["memory_gb"]
+        is_size = size is None or (isinstance(size, int | float) and size > 0)
+        require(is_size, f"memory_gb must be a number above 0 or null, got {size!r}")
+        require("_target_" in self["model"], "a model's config must name its class as _target_")
         model, _, ablation = self.names.values()
         if ablation != "none" and ablation not in self["model"]["ablations"]:
             raise Skipped(f"{model} has no ablation {ablation}")

@@ -47,10 +47,8 @@ def print_sweep(jobs: Sequence[tuple[str, Sequence[str], Result]]) -> None:
     shown = [
         key for key in keys if key.startswith("P@") or key in (f"nDCG{last_k}", f"PSP{last_k}")
     ]
-    shared = set.intersection(*(set(overrides) for _, overrides, _ in jobs))
     rows = []
-    for name, overrides, result in jobs:
-        own = [o for o in overrides if o not in shared and o.split("=")[0] not in _IN_THE_NAME]
+    for (name, _, result), own in zip(jobs, own_overrides([job[1] for job in jobs]), strict=True):
         seconds = result["seconds"].get("train")
         rows.append(
             [
@@ -66,6 +64,15 @@ def print_sweep(jobs: Sequence[tuple[str, Sequence[str], Result]]) -> None:
     for name, _, result in jobs:
         if result["reason"]:
             print(f"{name} {result['status']}: {result['reason']}")
+
+
+def own_overrides(jobs: Sequence[Sequence[str]]) -> list[list[str]]:
+    """For each job's overrides, those that neither its name tells nor all the jobs share."""
+    shared = set.intersection(*map(set, jobs))
+    return [
+        [o for o in overrides if o not in shared and o.split("=")[0] not in _IN_THE_NAME]
+        for overrides in jobs
+    ]
 
 
 def _percent(value: float | None) -> str:

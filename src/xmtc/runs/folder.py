@@ -25,10 +25,17 @@ class RunFolder:
     def checkpoints(self) -> Path:
         return self.path / "checkpoints"
 
+    @property
+    def traceback(self) -> Path:
+        return self.path / "traceback.txt"
+
     def start(self, config: Config) -> None:
+        """Checkpoints of an unfinished attempt stay, for this one to resume from."""
         self.path.mkdir(parents=True, exist_ok=True)
+        if self.is_finished:
+            remove(self.checkpoints)
         remove(self.path / "result.json")
-        remove(self.checkpoints)
+        remove(self.traceback)
         write_json(self.path / "config.json", config.values)
 
     def read_config(self) -> Config:

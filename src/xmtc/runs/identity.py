@@ -1,6 +1,5 @@
 """What makes two jobs the same run: their settings, their input's content, and their code."""
 
-import re
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,14 +11,15 @@ from xmtc.runs.config import Config
 
 # They decide where things are and who is told, or they are counted by what they lead to.
 _NOT_SETTINGS = {"data_dir", "cache_dir", "out", "download", "wandb", "force"}
+_NOT_SETTINGS |= {"memory_gb", "resources"}
 _NOT_SETTINGS |= {"dataset", "trainer", "embeddings", "cooccurrence"}
 
 
 def code_fingerprint(config: Config) -> str:
     """Of both packages, and of the model's own package or module if it lies outside them."""
     packages = [Path(package.__path__[0]) for package in (xmtc, xmtc_baselines)]
-    top_name = config["model"]["_target_"].partition(".")[0]
-    if top_name not in ("xmtc", "xmtc_baselines") and (spec := find_spec(top_name)):
+    top_name = str(config["model"].get("_target_", "")).partition(".")[0]
+    if top_name not in ("", "xmtc", "xmtc_baselines") and (spec := find_spec(top_name)):
         packages += map(Path, spec.submodule_search_locations or [str(spec.origin)])
     return source_fingerprint(*packages)
 
@@ -41,5 +41,4 @@ def run_name(config: Config, has_input: bool) -> str:
     else:
         inputs = [config["dataset"], config["embeddings"], config["cooccurrence"]]
     digest = fingerprint(config.names, settings, trainer, inputs, code_fingerprint(config))
-    words = [re.sub(r"\W+", "_", name) for name in config.names.values() if name != "none"]
-    return "-".join([*words, digest[:10]])
+    return f"{config.title}-{digest[:10]}"

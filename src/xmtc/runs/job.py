@@ -1,24 +1,34 @@
 """One job, in a process of its own, which records how it went in its folder and in W&B.
 
-Started as `python -m xmtc.runs.job RUN_FOLDER` on the config that lies there.
+Started as `python -m xmtc.runs.job RUN_FOLDER` on the config that lies there. For several devices,
+Lightning starts the same command again. Those processes only compute.
 """
 
 import argparse
+import os
+import signal
 import sys
+import threading
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from xmtc.errors import Skipped, XmtcError
-from xmtc.files import remove
+from xmtc.files import read_json, remove
 from xmtc.runs import machine
-from xmtc.runs.experiment import run_experiment
+from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.identity import code_fingerprint
 from xmtc.runs.tracking import tracked
 
 
-def run_job(folder: RunFolder, sweep: str | None = None, obstacle: str | None = None) -> None:
+def run_job(
+    folder: RunFolder,
+    sweep: str | None = None,
+    obstacle: str | None = None,
+    threads: int | None = None,
+) -> None:
     """Leaves a result, whatever happens. `obstacle` is a failure that the launcher has met."""
     config = folder.read_config()
     facts: dict[str, Any] = {
@@ -32,22 +42,38 @@ def run_job(folder: RunFolder, sweep: str | None = None, obstacle: str | None = 
             config.check()
             if obstacle:
                 raise XmtcError(obstacle)
-            run_experiment(config, folder, run.log, facts)
+            from xmtc.runs.experiment import Experiment  # with torch, which takes seconds
+
+            Experiment(config, folder, threads, run.log, facts).run()
             facts["peak_memory_bytes"] = machine.peak_memory()
             run.summary.update(_summary(facts))
     except Skipped as error:
         folder.write_result(config, "skipped", **facts, reason=str(error))
     except Exception as error:
-        (folder.path / "traceback.txt").write_text(traceback.format_exc(), errors="replace")
-        is_expected = isinstance(error, XmtcError)
-        reason = str(error) if is_expected else f"{type(error).__name__}: {error}"
-        reason += "" if is_expected else f" (see {folder.path / 'traceback.txt'})"
+        reason = str(error)
+        if not isinstance(error, XmtcError):
+            _keep_traceback(folder)
+            reason = f"{type(error).__name__}: {error} (see {folder.traceback})"
         folder.write_result(config, "failed", **facts, reason=reason)
     else:
-        remove(folder.path / "traceback.txt")
         folder.write_result(config, "finished", **facts)
-    finally:
         remove(folder.checkpoints)
+
+
+def _assist(config: Config, folder: RunFolder, threads: int | None) -> None:
+    from xmtc.runs.experiment import Experiment
+
+    try:
+        with suppress(XmtcError):  # the first process meets it too, and reports it
+            Experiment(config, folder, threads).assist()
+    except Exception:
+        _keep_traceback(folder)
+        sys.exit(1)
+
+
+def _keep_traceback(folder: RunFolder) -> None:
+    with suppress(OSError), folder.traceback.open("a", errors="replace") as file:
+        traceback.print_exc(file=file)
 
 
 def _summary(facts: dict[str, Any]) -> dict[str, Any]:
@@ -61,13 +87,39 @@ def _summary(facts: dict[str, Any]) -> dict[str, Any]:
     return numbers | {key: facts.get(key) for key in others}
 
 
-if __name__ == "__main__":
+def _end_with_the_launcher() -> None:
+    """The launcher holds the run's lock, and the other end of this process's standard input."""
+
+    def wait() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+    if hasattr(signal, "SIGUSR2"):  # Slurm's warning of the time limit is for the launcher
+        signal.signal(signal.SIGUSR2, signal.SIG_IGN)
+
+
+def _main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--config", type=Path, help="in place of the folder's")
+    parser.add_argument("--threads", type=int)
     parser.add_argument("--sweep")
     parser.add_argument("--obstacle")
+    parser.add_argument("--tethered", action="store_true", help="end when standard input does")
     options = parser.parse_args()
+    folder = RunFolder(options.folder)
+    if options.tethered:
+        _end_with_the_launcher()
+    if any(os.getenv(name, "0") != "0" for name in ("NODE_RANK", "LOCAL_RANK")):
+        config = Config(read_json(options.config)) if options.config else folder.read_config()
+        _assist(config, folder, options.threads)
+    else:
+        run_job(folder, options.sweep, options.obstacle, options.threads)
+
+
+if __name__ == "__main__":
     try:
-        run_job(RunFolder(options.folder), options.sweep, options.obstacle)
+        _main()
     except KeyboardInterrupt:
         sys.exit(130)

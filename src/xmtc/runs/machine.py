@@ -18,6 +18,22 @@ def usable_cores() -> int:
     return cpu_count()
 
 
+def usable_memory() -> int | None:
+    """The machine's main memory in bytes, or a lower limit of a container or a Slurm job."""
+    if not hasattr(os, "sysconf"):
+        return None
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    groups = Path("/proc/self/cgroup")
+    for line in groups.read_text().splitlines() if groups.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        name = "memory.limit_in_bytes" if controllers else "memory.max"  # versions 1 and 2
+        for folder in (Path(group), *Path(group).parents):
+            file = Path(f"/sys/fs/cgroup/{controllers}{folder}", name)
+            if file.exists() and (limit := file.read_text().strip()).isdecimal():
+                limits.append(int(limit))
+    return min(limits)
+
+
 def job_environment(threads: int) -> dict[str, str]:
     """Variables that hold every library of a new process to `threads`, and speed up its memory."""
     # numba needs its own: its first parallel kernel would otherwise reset torch's count.

@@ -1,0 +1,58 @@
+"""`fasttext` with its defaults beside Facebook's fastText, on the same words and threads.
+
+The peer trains on the whole training set. Ours keeps a quarter of it for deciding when to stop.
+"""
+
+import argparse
+import json
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from common import compose, hardware, load_corpus, precision, run_job, summary
+
+from xmtc.data.documents import Documents
+from xmtc.runs.config import Config
+from xmtc.runs.machine import usable_cores
+from xmtc_baselines import Ranking
+
+PEER_EPOCHS_AND_RATE = {"cooking": (25, 0.5), "reuters": (50, 1.0)}  # its defaults underfit
+
+
+def write(path: Path, documents: Documents, with_labels: bool) -> None:
+    texts = np.split(documents.tokens.values, documents.tokens.offsets[1:-1])
+    labels = np.split(documents.labels.indices, documents.labels.indptr[1:-1])
+    with path.open("w") as file:
+        for words, own in zip(texts, labels, strict=True):
+            print(*(f"__label__{label}" for label in own if with_labels), *words, file=file)
+
+
+def peer(python: str, config: Config) -> dict:
+    corpus = load_corpus(config)
+    with TemporaryDirectory() as folder:
+        write(Path(folder, "train.txt"), corpus.train, with_labels=True)
+        write(Path(folder, "test.txt"), corpus.test, with_labels=False)
+        settings = usable_cores(), *PEER_EPOCHS_AND_RATE[config.dataset.name]
+        command = [python, Path(__file__).parent / "peers/facebook.py", folder, *map(str, settings)]
+        result = json.loads(subprocess.check_output(command))
+    top = np.array(result["top"])
+    return result | {"metrics": precision(Ranking(top, top), corpus.test.labels)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", default=".venv-peers/bin/python", help="see `make peers`")
+    parser.add_argument("--data-dir", default="../shared/data")
+    options = parser.parse_args()
+    print(hardware())
+    for name in PEER_EPOCHS_AND_RATE:
+        job = ["model=fasttext", f"dataset={name}", f"data_dir={options.data_dir}"]
+        run_job(*job, "trainer.max_steps=2")  # compiles the kernels
+        ours, theirs = run_job(*job), peer(options.peers, compose(*job, "val_fraction=0"))
+        ratio = ours["seconds"]["train"] / theirs["seconds"]["train"]
+        print(f"{name}: {summary(ours)}; fastText {summary(theirs)}: {ratio:.2f} of its time")
+
+
+if __name__ == "__main__":
+    main()

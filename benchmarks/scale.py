@@ -1,0 +1,67 @@
+"""XML-CNN with the loss over all labels, and with the sampled one.
+
+labels: time and memory at Liu et al.'s large setting, on generated text with 670,091 labels.
+tib:    precision after training to convergence.
+"""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from baselines_generated import N_FEATURES, N_LABELS
+from common import hardware, run_job, summary
+
+SAMPLED = "model.sampled_labels=4096"
+_LABELS_EACH, _WORDS_EACH, _N_TEST = 5, 250, 2048
+
+
+def write(path: Path, labels: np.ndarray, random: np.random.Generator) -> None:
+    with path.open("w") as file:
+        for own in labels:
+            words = (N_FEATURES ** random.random(_WORDS_EACH)).astype(int)  # by Zipf's law
+            text = " ".join(map(str, words.tolist()))
+            print(*(f"__label__{label}" for label in own), text, file=file)
+
+
+def many_labels(_: argparse.Namespace) -> None:
+    random = np.random.default_rng(0)
+    labels = np.resize(random.permutation(N_LABELS), (N_LABELS // _LABELS_EACH + 1, _LABELS_EACH))
+    with TemporaryDirectory() as folder:
+        write(Path(folder, "train"), labels, random)
+        write(Path(folder, "test"), labels[:_N_TEST], random)
+        job = ["dataset=custom", f"dataset.train={folder}/train", f"dataset.test={folder}/test"]
+        job += [f"cache_dir={folder}", "val_fraction=0"]
+        run_job(*job, "model=popularity")  # prepares the data
+        job += ["tuned=xmlcnn_amazon670k", "embeddings=random", "embeddings.dim=300"]
+        rates = []
+        for name, steps, loss in [("full", 30, []), ("sampled", 300, [SAMPLED])]:
+            result = run_job(*job, f"trainer.max_steps={steps}", *loss)
+            seconds, memory = result["seconds"], result["peak_memory_bytes"] / 2**30
+            rates.append(steps * result["config"]["model"]["batch_size"] / seconds["train"])
+            print(
+                f"{name}, {result['data']['train_labels']:,} labels: trains {rates[-1]:.0f} and "
+                f"ranks {_N_TEST / seconds['test']:.0f} documents a second, in {memory:.2f} GiB"
+            )
+    print(f"sampled against full: {rates[1] / rates[0]:.1f} times")
+
+
+def tib(options: argparse.Namespace) -> None:
+    for name, loss in {"full": [], "sampled": [SAMPLED]}.items():
+        result = run_job("dataset=tib", f"data_dir={options.data_dir}", *loss)
+        print(f"{name}: {summary(result)}, {result['training']['epochs']} epochs", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("benchmark", choices=["labels", "tib"])
+    parser.add_argument("--data-dir", default="../shared/data")
+    options = parser.parse_args()
+    print(hardware())
+    {"labels": many_labels, "tib": tib}[options.benchmark](options)
+
+
+if __name__ == "__main__":
+    main()

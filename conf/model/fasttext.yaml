@@ -1,0 +1,16 @@
+# Joulin et al. (2016).
+defaults:
+  - shared/network@_here_
+
+_target_: xmtc.deep.FastText
+dim: 100
+ngrams: 1 # the longest runs of words that have vectors
+buckets: 500000 # vectors for those of two words or more
+loss: softmax # or bce
+dropout: 0.0
+embedding_dropout: 0.0
+
+lr: 0.01
+embedding_lr: 0.01
+batch_size: 128
+max_tokens: null

@@ -1,0 +1,77 @@
+"""Hydra's submitit launchers, asking for each job's own resources. Theirs ask the same for all.
+
+Hydra takes launchers from its `hydra_plugins` namespace only, and imports all of it whenever any
+application starts. So the heavier imports wait until they are needed.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from hydra.core.singleton import Singleton
+from hydra.core.utils import JobReturn, JobStatus
+from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf, SlurmQueueConf
+from hydra_plugins.hydra_submitit_launcher.submitit_launcher import BaseSubmititLauncher
+
+
+class SlurmLauncher(BaseSubmititLauncher):
+    _EXECUTOR = "slurm"
+
+    def launch(
+        self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int
+    ) -> Sequence[JobReturn]:
+        """Submits one array for each set of resources, and waits for all."""
+        from xmtc.runs.resources import requests_of
+
+        assert self.config is not None and self.hydra_context is not None  # noqa: PT018
+        sweep = Path(self.config.hydra.sweep.dir)
+        sweep.mkdir(parents=True, exist_ok=True)
+        jobs = dict(enumerate(map(list, job_overrides), initial_job_idx))
+        known = {field.name for field in fields(SlurmQueueConf)}
+        arrays = defaultdict(list)
+        for number, overrides in jobs.items():
+            config = self.hydra_context.config_loader.load_sweep_config(self.config, overrides)
+            arrays[json.dumps(requests_of(config, self.params, known))].append(number)
+
+        submitted = {}
+        for requests, numbers in arrays.items():
+            state = Singleton.get_state()
+            calls = [(jobs[n], "hydra.sweep.dir", n, f"job_id_for_{n}", state) for n in numbers]
+            handles = self._executor(json.loads(requests)).map_array(
+                self, *zip(*calls, strict=True)
+            )
+            submitted.update(zip(numbers, handles, strict=True))
+        print(f"Submitted {len(jobs)} jobs; their logs are in {sweep / '.submitit'}", flush=True)
+        return [_wait(submitted[number], sweep, number, jobs[number]) for number in jobs]
+
+    def _executor(self, requests: dict[str, Any]) -> Any:
+        import submitit
+
+        common = {field.name for field in fields(BaseQueueConf)}
+        named = {k if k in common else f"{self._EXECUTOR}_{k}": v for k, v in requests.items()}
+        folder, key = named.pop("submitit_folder"), f"{self._EXECUTOR}_max_num_timeout"
+        requeues = {key: named.pop(key)} if key in named else {}
+        executor = submitit.AutoExecutor(folder, cluster=self._EXECUTOR, **requeues)
+        executor.update_parameters(**named)
+        return executor
+
+
+class LocalLauncher(SlurmLauncher):
+    _EXECUTOR = "local"
+
+
+def _wait(handle: Any, sweep: Path, number: int, overrides: list[str]) -> JobReturn:
+    """A job that the scheduler ended for good is recorded, and the others go on."""
+    from submitit.core.utils import UncompletedJobError
+
+    from xmtc.runs.sweep import record_failure
+
+    try:
+        return handle.results()[0]
+    except UncompletedJobError:
+        reason = f"the scheduler's job {handle.job_id} did not complete; see {handle.paths.stderr}"
+        record_failure(sweep, number, overrides, reason)
+        return JobReturn(overrides=overrides, status=JobStatus.COMPLETED)

@@ -1,0 +1,108 @@
+"""Each network beside a slow twin that takes one document at a time."""
+
+import inspect
+from itertools import pairwise
+from math import ceil
+
+import numpy as np
+import pytest
+import torch
+
+from tests.helpers.jobs import compose
+from xmtc.deep import XMLCNN, Batch, BowCNN, CNNKim, FastText, Network, Sizes
+
+SIZES = Sizes(n_words=7, dim=4, n_labels=3)
+DOCUMENTS = [[], [2], [1, 1, 1], [0, 1, 0, 6, 2, 3, 3, 0, 5, 4, 1], [], [5, 0]]
+KINDS = {"xmlcnn": XMLCNN, "cnnkim": CNNKim, "bowcnn": BowCNN, "fasttext": FastText}
+
+
+def batch_of(documents, values=None):
+    tokens = torch.tensor([word for words in documents for word in words], dtype=torch.int64)
+    offsets = torch.tensor(np.cumsum([0, *map(len, documents)]))
+    target = torch.eye(len(documents), 3).to_sparse()
+    return Batch(torch.arange(len(documents)), tokens, offsets, target, values)
+
+
+def randomised(network):
+    torch.manual_seed(0)
+    for weight in network.parameters():
+        weight.detach().normal_()
+    return network.eval()
+
+
+@pytest.mark.parametrize("pooling", ["mean", "max"])
+@pytest.mark.parametrize(("region", "stride", "chunks"), [(4, 2, 3), (1, 1, 1), (20, 3, 10)])
+def test_bowcnn_is_a_layer_over_each_regions_binary_bag(pooling, region, stride, chunks):
+    shape = {"region": region, "stride": stride, "chunks": chunks}
+    network = randomised(BowCNN(SIZES, units=5, pooling=pooling, **shape))
+
+    def twin(words):
+        ends = range(1, max(len(words) + region, 2), stride)
+        bags = [[w in words[max(end - region, 0) : end] for w in range(6)] for end in ends]
+        responses = (torch.tensor(bags).float() @ network.words.weight[:6] + network.bias).relu()
+        n = len(responses)
+        parts = (responses[c * n // chunks : ceil((c + 1) * n / chunks)] for c in range(chunks))
+        pooled = [part.mean(0) if pooling == "mean" else part.amax(0) for part in parts]
+        return torch.cat([z / (1 + z @ z).sqrt() for z in pooled])
+
+    torch.testing.assert_close(network(batch_of(DOCUMENTS)), torch.stack([*map(twin, DOCUMENTS)]))
+
+
+@pytest.mark.parametrize("ngrams", [1, 3])
+def test_fasttext_is_the_mean_over_words_and_ngrams(ngrams):
+    network = randomised(FastText(SIZES, dim=5, ngrams=ngrams, buckets=101))
+
+    def twin(words):
+        rows = list(words)
+        for start, code in enumerate(words):
+            for word in words[start + 1 : start + ngrams]:
+                code = (code * 1_000_003 + word) % (2**31 - 1)
+                rows.append(7 + code % 101)
+        return network.words.weight[rows].sum(0) / max(len(rows), 1)
+
+    torch.testing.assert_close(network(batch_of(DOCUMENTS)), torch.stack([*map(twin, DOCUMENTS)]))
+
+
+def test_fasttext_weighs_features_by_their_values():
+    network = randomised(FastText(SIZES, dim=5))
+    [mean] = network(batch_of([[1, 4]], values=torch.tensor([3.0, -1.0])))
+    torch.testing.assert_close(mean, (3 * network.words.weight[1] - network.words.weight[4]) / 4)
+
+
+def test_the_last_ablation_of_cnnkim_is_xmlcnn():
+    settings = compose("model=cnnkim", "ablation=v3").model_settings
+    assert settings == compose().model_settings
+    ablated, plain = randomised(CNNKim(SIZES, **settings)), XMLCNN(SIZES).eval()
+    plain.load_state_dict(ablated.state_dict())
+    torch.testing.assert_close(*(n.rank(batch_of(DOCUMENTS), 3) for n in (ablated, plain)))
+
+
+def test_each_ablation_changes_one_setting():
+    steps = [
+        compose("model=cnnkim", f"ablation={a}").model_settings for a in ("none", "v1", "v2", "v3")
+    ]
+    changed = [[key for key in a if a[key] != b[key]] for a, b in pairwise(steps)]
+    assert changed == [["loss"], ["hidden"], ["chunks"]]
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_class_and_its_config_have_the_same_defaults(name):
+    settings = compose(f"model={name}", "dataset=custom").model_settings
+    plain, configured = KINDS[name](SIZES), KINDS[name](SIZES, **settings)
+    assert repr(plain) == repr(configured)
+    for key in inspect.signature(Network).parameters:
+        assert getattr(plain, key) == settings[key]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("name", KINDS)
+def test_a_gpu_computes_what_the_cpu_does(name):
+    def outputs(device):
+        network = randomised(KINDS[name](SIZES)).double().to(device)
+        batch = network.transfer_batch_to_device(batch_of(DOCUMENTS), torch.device(device), 0)
+        loss = network.output.loss(network(batch), batch.target, batch.rows)
+        return [loss, *torch.autograd.grad(loss, [*network.parameters()])]
+
+    torch.testing.assert_close(
+        outputs("cuda"), outputs("cpu"), check_device=False, rtol=1e-4, atol=1e-4
+    )

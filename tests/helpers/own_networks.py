@@ -1,0 +1,25 @@
+"""A network that tells what each process holds, and stalls or fails on request."""
+
+import os
+import time
+from pathlib import Path
+
+from safetensors.torch import save_file
+
+from xmtc.deep import XMLCNN
+
+
+class Watched(XMLCNN):
+    def on_before_optimizer_step(self, optimizer):
+        is_sparse = any(weight.grad.is_sparse for weight in self.parameters())
+        assert is_sparse == (self.trainer.world_size == 1)
+
+    def on_train_batch_end(self, *_):
+        notes = Path(os.environ["NOTES"])
+        save_file(self.state_dict(), notes / f"rank{self.global_rank}.safetensors")
+        if (notes / "fail").exists() and self.global_rank == 1:
+            raise RuntimeError("a bug in one process")
+        if (notes / "stall").exists() and self.current_epoch == 2:
+            (notes / "stall").write_text(str(os.getppid()))
+            (notes / "stall").rename(notes / "stalled")
+            time.sleep(300)

@@ -1,0 +1,97 @@
+"""Interrupted, repeated and impossible jobs."""
+
+import errno
+import os
+import signal
+from contextlib import suppress
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from tests.helpers import toy
+from tests.helpers.jobs import finished, results, run_here, run_py, start_py, wait_until, xmtc
+from xmtc import files
+
+
+def test_after_kill_9_a_network_resumes_to_the_same_weights(watched, notes):
+    job = [*watched, "model.sampled_labels=4", "threads=1"]
+    (notes / "stall").touch()
+    with start_py(*job) as first:
+        wait_until((notes / "stalled").exists)
+        with start_py(*job) as second:
+            assert "is running elsewhere; waiting" in second.stdout.readline()
+            [checkpoint] = notes.glob("out/*/checkpoints/last.ckpt")
+            assert torch.load(checkpoint, weights_only=True)["epoch"] == 1
+            assert results(notes / "out") == []
+            first.kill()
+            first.stdout.read()  # ends once the job's own process has gone too
+            assert "Resuming from the last checkpoint" in second.stdout.read()
+    assert second.returncode == 0
+    assert not checkpoint.parent.exists()
+
+    run_py(*job, f"out={notes / 'unbroken'}")
+    resumed, unbroken = (
+        next(notes.glob(f"{out}/*/model/*.safetensors")) for out in ("out", "unbroken")
+    )
+    torch.testing.assert_close(load_file(resumed), load_file(unbroken), rtol=0, atol=0)
+    assert results(notes / "out")[0]["training"] == results(notes / "unbroken")[0]["training"]
+
+
+def test_a_job_out_of_time_is_requeued_and_resumes(watched, notes):
+    (notes / "stall").touch()
+    with start_py("-m", "hydra/launcher=submitit_local", *watched) as sweep:
+        wait_until((notes / "stalled").exists)
+        os.kill(int((notes / "stalled").read_text()), signal.SIGUSR2)  # Slurm's warning
+        assert "finished" in sweep.stdout.read().partition("All jobs")[2]
+    [log] = notes.glob("out/.sweeps/*/.submitit/*/*log.err")
+    assert "Resuming from the last checkpoint" in log.read_text()
+
+
+@pytest.mark.parametrize(
+    "name", ["best.safetensors", "last.ckpt", "labels.json", "predictions.npz", "result.json"]
+)
+def test_a_full_disk_leaves_no_half_result(toy_job, tmp_path, monkeypatch, name):
+    job = [*toy_job, *toy.SMALL_NETWORK, "trainer.max_epochs=2"]
+    replace = files.Path.replace
+
+    def cut_short(draft, path):
+        if path.name == name:
+            os.truncate(draft, 10)
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(draft, path)
+
+    with monkeypatch.context() as full, suppress(OSError):
+        full.setattr(files.Path, "replace", cut_short)
+        run_here(*job)
+    assert not [*tmp_path.rglob(name), *tmp_path.rglob("*.part")]
+    assert all("No space left" in result["reason"] for result in results(tmp_path / "out"))
+    assert np.load(finished(*job).path / "predictions.npz")["labels"].shape == (61, 5)
+
+
+def test_a_network_that_cannot_fit_is_skipped_with_the_remedy(toy_job):
+    result = run_here(*toy_job, "model=bowcnn", "model.units=10000000000").read_result()
+    assert result["status"] == "skipped"
+    assert "GiB, and the job has" in result["reason"]
+    assert "lower model.units or model.chunks" in result["reason"]
+    assert "the job has 0.5;" in run_here(*toy_job, "memory_gb=0.5").read_result()["reason"]
+
+
+def test_a_dry_run_lists_jobs_and_runs_none(toy_job, tmp_path):
+    done = finished(*toy_job, "model=popularity")
+    grid = ["-m", "model=popularity,cnnkim", "ablation=none,v1", "hydra/launcher=submitit_slurm"]
+    lines = xmtc("run", "--dry-run", *grid, *toy_job).strip().splitlines()
+    assert lines[0] == "2 to do, 1 done, 1 impossible"
+    assert [" ".join(line.split()) for line in lines[3:]] == [
+        f"popularity-custom done {done.path.name}",
+        "popularity-custom-v1 impossible popularity has no ablation v1",
+        "cnnkim-custom to do",
+        "cnnkim-custom-v1 to do",
+    ]
+    assert list((tmp_path / "out").iterdir()) == [done.path]
+
+    named = xmtc("run", "--dry-run", "-m", "dataset=eurlex,tib", f"data_dir={tmp_path / 'data'}")
+    assert "downloads eurlex_raw_texts_train.txt.bz2, eurlex_raw_texts_test.txt.bz2, glove" in named
+    assert "impossible tib: put train.jsonl.gz" in " ".join(named.split())
+    assert not (tmp_path / "data").exists()
