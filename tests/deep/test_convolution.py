@@ -4,7 +4,7 @@ import torch
 from torch.nn import functional as F
 
 from xmtc.deep.convolution import ChunkedConvolution
-from xmtc.deep.linear import linear
+from xmtc.onednn import linear
 from xmtc.deep.words import WordVectors
 
 LENGTHS = [0, 1, 2, 7, 8, 9, 40, 0, 133]

@@ -101,7 +101,8 @@ class LocalEmbedding(Estimator):
             cells = self._fit_cells(scale(X, self.scaling), Y, groups, workers, report)
             for planes, members in divisions:
                 self.learners_.append(Learner(planes, list(islice(cells, len(members)))))
-                logs = {"clusters": len(members), "largest_cluster": max(map(len, members))}
+                logs: dict[str, float] = {"clusters": len(members)}
+                logs["largest_cluster"] = max(map(len, members))
                 report(Step("learner", len(self.learners_), n_learners, logs, self.rank))
 
     def _divide(

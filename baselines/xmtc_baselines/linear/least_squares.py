@@ -45,7 +45,8 @@ def solve(
     for _ in range(_EPOCHS):
         rng.shuffle(state, order)
         errors = np.zeros(n_lanes, np.float32)
-        for i in order:
+        for place in range(n):
+            i = order[place]
             lanes.dot(X, np.int64(i), weights, outputs)
             rate = np.float32(1 / (squares[i] + ridge))
             for lane in range(n_lanes):

@@ -36,7 +36,7 @@ class SlurmLauncher(BaseSubmititLauncher):
             config = self.hydra_context.config_loader.load_sweep_config(self.config, overrides)
             arrays[json.dumps(requests_of(config, self.params, known))].append(number)
 
-        submitted = {}
+        submitted: dict[int, Any] = {}
         for requests, numbers in arrays.items():
             state = Singleton.get_state()
             calls = [(jobs[n], "hydra.sweep.dir", n, f"job_id_for_{n}", state) for n in numbers]

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from xmtc.deep.linear import product
+from xmtc.onednn import product
 
 BLOCK_LOGITS = 1 << 22
 
@@ -51,12 +51,12 @@ class _Loss(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *arguments: Any) -> Tensor:
         features, weight, bias, rows, labels, values, ctx.softmax = arguments
-        terms, true = [], 0.0
+        terms, true = [], values.new_zeros(())
         for block in _blocks(features, weight):
             logits = _logits(features, weight[block], bias[block])
             terms.append(logits.logsumexp(1) if ctx.softmax else F.softplus(logits).sum(1))
             places, own = _within(block, rows, labels, values)
-            true += (logits[places] * own).sum()
+            true = true + (logits[places] * own).sum()
         ctx.logits, ctx.dtype = logits if len(terms) == 1 else None, _compute_type(features)
         if ctx.softmax:
             ctx.normaliser = torch.stack(terms).logsumexp(0)

@@ -13,7 +13,7 @@ import torch
 from numba import prange
 from torch import Tensor
 
-from xmtc.deep.linear import linear
+from xmtc.onednn import linear
 from xmtc_baselines.jit import VECTORISE, kernel
 
 _MAX_SHARES = 8

@@ -77,16 +77,18 @@ class SimilarLengths(Sampler[np.ndarray]):
         return -(-len(self.lengths) // (self.batch_size * self.world_size))
 
     def __iter__(self) -> Iterator[np.ndarray]:
+        """A generator, since on resuming Lightning asks for it before it sets the epoch."""
         size = self.batch_size * self.world_size
         if self.seed is None:
             rounds = _cut(np.argsort(self.lengths, kind="stable"), size)
-            return (rows[self.rank * self.batch_size :][: self.batch_size] for rows in rounds)
+            yield from (rows[self.rank * self.batch_size :][: self.batch_size] for rows in rounds)
+            return
         rng = np.random.default_rng([self.seed, self.epoch])
         rows = rng.permutation(len(self.lengths))
         pools = np.arange(len(rows)) // (_POOL_BATCHES * size)
         rounds = _cut(rows[np.lexsort((self.lengths[rows], pools))], size)
         rounds[-1] = np.resize(rounds[-1], max(len(rounds[-1]), self.world_size))
-        return (rounds[i][self.rank :: self.world_size] for i in rng.permutation(len(rounds)))
+        yield from (rounds[i][self.rank :: self.world_size] for i in rng.permutation(len(rounds)))
 
 
 def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:

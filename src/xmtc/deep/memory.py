@@ -1,5 +1,7 @@
 """Whether a network can be trained in the memory that there is."""
 
+from torch import Tensor
+
 from xmtc.deep.network import Network
 from xmtc.errors import Skipped
 
@@ -9,7 +11,7 @@ _OVERHEAD = _GIB  # the libraries, a batch's activations and a block of logits
 
 def training_bytes(network: Network, sparse: bool) -> int:
     """For one process. `sparse` says that tables of vectors get gradients for few of their rows."""
-    tables = [module.weight for module in network.word_vectors]
+    tables: list[Tensor] = [module.weight for module in network.word_vectors]
     tables += [network.output.linear.weight] if network.sampled_labels else []
     copies = 3 + bool(network.averaging)  # the weights, Adam's two moments and the average
     return _OVERHEAD + sum(

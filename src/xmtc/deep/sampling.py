@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from xmtc.deep.linear import linear
+from xmtc.onednn import linear
 
 
 class SampledLoss:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from xmtc.deep.centring import Centring
 from xmtc.deep.convolution import ChunkedConvolution
 from xmtc.deep.datamodule import Batch
-from xmtc.deep.linear import Linear
+from xmtc.onednn import Linear
 from xmtc.deep.network import Network, Sizes
 from xmtc.deep.output import LabelOutput
 from xmtc.deep.words import WordVectors

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -47,7 +48,8 @@ class Scoring:
         return MetricCollection({**self._metrics()}, compute_groups=False)
 
     def score(self, ranking: Ranking, truth: csr_array) -> dict[str, float]:
-        metrics = self._metrics()
+        """Of these documents alone, whatever other processes of the job are doing."""
+        metrics = self._metrics(sync_on_compute=False)
         for start in range(0, truth.shape[0], _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
             top, target = torch.from_numpy(ranking.labels[rows]), to_target(truth[rows])
@@ -55,7 +57,7 @@ class Scoring:
                 metric.update(top, target)
         return {name: metric.compute().item() for name, metric in metrics.items()}
 
-    def _metrics(self) -> dict[str, Metric]:
+    def _metrics(self, **options: Any) -> dict[str, Metric]:
         kinds: dict[str, tuple] = {
             "P": (Precision,),
             "nDCG": (NDCG,),
@@ -65,7 +67,7 @@ class Scoring:
             "Coverage": (Coverage, len(self.weights)),
         }
         return {
-            f"{name}@{k}": kind(k, *arguments)
+            f"{name}@{k}": kind(k, *arguments, **options)
             for name, (kind, *arguments) in kinds.items()
             for k in sorted(self.ks)
         }

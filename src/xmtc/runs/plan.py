@@ -30,5 +30,5 @@ def foresee(config: Config) -> tuple[str, str]:
 def _downloads(config: Config) -> list[str]:
     form = choose_form(config.forms())
     wanted = [form.download_for(path) for path in form.missing]
-    wanted += [config.embeddings and config.embeddings.download]
+    wanted += [config.embeddings.download] if config.embeddings else []
     return list(dict.fromkeys(download.file for download in wanted if download))

@@ -69,13 +69,13 @@ def test_a_learned_partition_keeps_label_neighbours_together(cluster):
         assert np.bincount(clusters).max() < 70
         return (clusters[positives] == clusters[:, None]).mean()
 
-    assert together(20) > 0.9 > together(0)
+    assert together(20) > 0.8 > together(0)  # six groups of labels in four clusters
 
 
 @pytest.mark.parametrize("kind", [AnnexML, ExMLDS1])
 @pytest.mark.parametrize("clusters", [1, 4, 1000])
 def test_every_document_is_in_the_cluster_that_it_is_routed_to(cluster, kind, clusters):
-    model = kind(learners=2, clusters=clusters).fit(cluster.X, cluster.Y)
+    model = kind(learners=2, clusters=clusters, neighbours=5).fit(cluster.X, cluster.Y)
     for planes, cells in model.learners_:
         routes = partition.route(cluster.X, planes, cluster.workers)
         assert [list(cell.documents) for cell in cells] == [

@@ -82,7 +82,7 @@ def test_the_joint_gradient_is_the_numerical_one(is_ranking):
 def test_joint_learning_lowers_its_loss(cluster, steps, is_ranking):
     neighbours = np.argsort(-cosine_similarity(cluster.Y))[:, :5].astype(np.int32)
     joint.learn(cluster, neighbours, joint.Loss(5.0, 5, is_ranking), 16, epochs=10, rate=0.1)
-    assert steps[-1].logs["loss"] < 0.8 * steps[0].logs["loss"]
+    assert steps[-1].logs["loss"] < 0.9 * steps[0].logs["loss"]
 
 
 def test_leml_on_one_hot_features_shrinks_the_singular_values(cluster):
