@@ -51,11 +51,18 @@ def toy_files(tmp_path_factory) -> Path:
     return folder
 
 
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory) -> Path:
+    from tests.helpers.encoder import write_encoder
+
+    return write_encoder(tmp_path_factory.mktemp("encoder"))
+
+
 @pytest.fixture
-def toy_job(toy_files, tmp_path) -> list[str]:
+def toy_job(toy_files, tiny_encoder, tmp_path) -> list[str]:
     """The overrides of a job on those files."""
     files = [f"dataset.{part}={toy_files / part}.jsonl" for part in ("train", "test")]
-    return ["dataset=custom", *files, f"out={tmp_path / 'out'}"]
+    return ["dataset=custom", *files, f"encoder.name={tiny_encoder}", f"out={tmp_path / 'out'}"]
 
 
 @pytest.fixture

@@ -9,6 +9,9 @@ import pytest
 
 from tests.helpers import ROOT, toy
 from tests.helpers.jobs import compose, finished, predict, run_here
+from xmtc import Tagger
+from xmtc.models import Model
+from xmtc_baselines import Estimator
 
 
 @pytest.fixture(params=sorted(path.stem for path in (ROOT / "conf/model").glob("*.yaml")))
@@ -28,6 +31,8 @@ def assert_predict_repeats_the_run(folder, test_file, model=None):
     names = json.loads((folder.model / "labels.json").read_text(encoding="utf-8"))
     lines = predict(model or folder.model, test_file)
     for line, labels, scores in zip(lines, *predictions(folder), strict=True):
+        if "reason" in line:  # nothing in the text to go by
+            continue
         assert line["labels"] == [names[label] for label in labels if label >= 0]
         assert line["scores"] == pytest.approx(scores[labels >= 0], rel=1e-4, abs=1e-7)
         assert line["scores"] == sorted(line["scores"], reverse=True)
@@ -37,9 +42,23 @@ def assert_predict_repeats_the_run(folder, test_file, model=None):
 
 def test_a_cpu_model_and_its_config_have_the_same_defaults(job):
     config = compose(*job)
-    if not config.trainer:
-        defaults = pkgutil.resolve_name(config["model"]["_target_"])().get_params()
-        assert defaults == config.model_settings | {"seed": 0, "threads": None}
+    if issubclass(kind := pkgutil.resolve_name(config.model.target), Estimator):
+        assert kind().get_params() == config.model.settings | {"seed": 0, "threads": None}
+
+
+def test_the_python_api_has_the_configs_settings(job):
+    config = compose(f"model={compose(*job).names['model']}")
+    named = Model.named(config.names["model"])
+    assert (named.target, named.uses) == (config.model.target, config.model.uses)
+    assert named.settings.items() <= config.model.settings.items()
+
+
+def test_it_refits_on_training_and_validation(job, toy_files):
+    folder = finished(*job, "refit=true", "calibrate=true")
+    result = folder.read_result()
+    assert result["metrics"]["P@1"] > (0.1 if result["model"] == "popularity" else 0.85)
+    assert Tagger.load(folder.path).encoder.n_documents == 240
+    assert_predict_repeats_the_run(folder, toy_files / "test.jsonl")
 
 
 def test_it_learns_and_its_moved_model_repeats_its_predictions(job, toy_files, tmp_path):
@@ -47,7 +66,7 @@ def test_it_learns_and_its_moved_model_repeats_its_predictions(job, toy_files, t
     result = folder.read_result()
     assert result["metrics"]["P@1"] > (0.1 if result["model"] == "popularity" else 0.85)
     assert result["metrics"].keys() == result["val_metrics"].keys()
-    assert {path.suffix for path in folder.model.iterdir()} <= {".json", ".npz", ".safetensors"}
+    assert {path.suffix for path in folder.model.rglob("*.*")} <= {".json", ".npz", ".safetensors"}
 
     moved = shutil.copytree(folder.model, tmp_path / "moved")
     lines = assert_predict_repeats_the_run(folder, toy_files / "test.jsonl", moved)
@@ -85,7 +104,7 @@ def test_it_takes_features_or_is_skipped(job, write):
     train, test = (write(f"{n}.txt", toy.as_sparse(toy.records(n, n), False, 1)) for n in (99, 9))
     folder = run_here(*job, f"dataset.train={train}", f"dataset.test={test}")
     result = folder.read_result()
-    if result["model"] in ("xmlcnn", "cnnkim", "bowcnn"):
+    if result["model"] in ("xmlcnn", "cnnkim", "bowcnn", "transformer", "ensemble"):
         assert (result["status"], "features only" in result["reason"]) == ("skipped", True)
     else:
         assert len(assert_predict_repeats_the_run(folder, test)) == 9

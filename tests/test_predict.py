@@ -42,7 +42,7 @@ def feature_model(toy_job, write):
 )
 def test_one_line_for_each_document_in_any_format(text_model, write, content):
     lines = predict(text_model, write("new", content), "--top-k", 2)
-    assert [(line["id"], len(line["labels"])) for line in lines] == [(1, 2), (2, 2), (3, 2)]
+    assert [(line["id"], len(line["labels"])) for line in lines] == [(1, 2), (2, 0), (3, 2)]
     assert [lines[0]["labels"][0], lines[2]["labels"][0]] == ["bread", "crème"]
 
 
@@ -55,7 +55,7 @@ def test_the_installed_command_reads_standard_input_and_writes_utf8(text_model):
 
 def test_empty_input_and_a_huge_k(text_model, write):
     assert predict(text_model, write("empty", "")) == []
-    [line] = predict(text_model, write("one", "tea"), "--top-k", 10**12)
+    [line] = predict(text_model, write("one", TEXTS[0]), "--top-k", 10**12)
     assert sorted(line["labels"]) == sorted(toy.TOPICS)
 
 

@@ -23,6 +23,9 @@ class Ranking(NamedTuple):
         shape = (n_documents, k)
         return cls(np.full(shape, NO_LABEL, np.int32), np.full(shape, -np.inf, np.float32))
 
+    def top(self, k: int) -> Self:
+        return type(self)(self.labels[:, :k], self.scores[:, :k])
+
     def renamed(self, ids: np.ndarray) -> Self:
         """With label `ids[l]` in place of each label l."""
         return self._replace(labels=np.append(ids, NO_LABEL).astype(np.int32)[self.labels])

@@ -10,7 +10,8 @@ forms:
       - file: Bibtex.zip
         url: https://drive.usercontent.google.com/download?id=0B3lPMIHmG6vGcy1xM2pJZ09MMGM&export=download&confirm=t&resourcekey=0-UzogKsb6v7pz2Vf_1uooFA
         sha256: 403d0e82fca1cbb3259cc00c553bebc807ed053967b2d9e8582a511bc3ae5757 # of a copy
-  mulan: # one split, which is none of those
+  mulan:
+    variant: Mulan's split, which is none of the repository's ten
     train: bibtex-train.arff
     test: bibtex-test.arff
     label_xml: bibtex.xml

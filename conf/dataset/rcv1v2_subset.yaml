@@ -1,5 +1,6 @@
 about: Subset 1 of RCV1-v2; features only
 terms: None stated. Lewis et al. (2004).
+variant: subset 1 of RCV1-v2; the poster does not say which it used
 published: { train: 3000, test: 3000, features: 47236, labels: 101 }
 forms:
   # From github.com/fcharte/mldr.datasets, in the repository's format, with the second half's label

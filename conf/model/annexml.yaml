@@ -14,3 +14,9 @@ epochs: 10
 partition_epochs: 10
 rate: 0.1
 partition_l1: 4.0
+
+search:
+  dim: { low: 25, high: 150, log: true }
+  neighbours: { low: 5, high: 100, log: true }
+  gamma: { low: 2.0, high: 20.0 }
+  rate: { low: 0.02, high: 0.5, log: true }

@@ -13,3 +13,9 @@ dropout: 0.5
 
 lr: 0.01
 embedding_lr: 0.001
+
+search:
+  lr: { low: 0.002, high: 0.03, log: true }
+  embedding_lr: { low: 0.0003, high: 0.01, log: true }
+  dropout: { low: 0.0, high: 0.7 }
+  region: { low: 3, high: 30, log: true }

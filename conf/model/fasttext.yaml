@@ -14,3 +14,9 @@ lr: 0.01
 embedding_lr: 0.01
 batch_size: 128
 max_tokens: null
+
+search:
+  lr: { low: 0.002, high: 0.05, log: true }
+  embedding_lr: { low: 0.003, high: 0.1, log: true }
+  dropout: { low: 0.0, high: 0.6 }
+  ngrams: [1, 2]

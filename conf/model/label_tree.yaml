@@ -12,3 +12,9 @@ threshold: 0.075 # smaller weights are dropped
 beam: 10
 power: 4 # an edge scores exp(-hinge^power)
 scaling: unit # each document divided by its length; or none
+
+search:
+  cost: { low: 0.2, high: 5.0, log: true }
+  threshold: { low: 0.01, high: 0.15 }
+  leaf_size: { low: 50, high: 400, log: true }
+  power: [2, 3, 4]

@@ -5,3 +5,7 @@ penalty: 2.0
 rounds: 8
 steps: 8 # of conjugate gradients, in each round
 scaling: unit # each document divided by its length; or none
+
+search:
+  dim: { low: 30, high: 400, log: true }
+  penalty: { low: 0.2, high: 50.0, log: true }

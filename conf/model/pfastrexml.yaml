@@ -10,3 +10,8 @@ propensity_b: ${dataset.propensity.b}
 alpha: 0.8 # the forest's share of a score; the rest is the tail classifier's
 gamma: 30.0 # how fast the tail score falls with the distance to a label's centroid
 candidates: 1000 # labels that are re-ranked
+
+search:
+  cost: { low: 0.3, high: 30.0, log: true }
+  alpha: { low: 0.3, high: 1.0 }
+  gamma: { low: 5.0, high: 60.0 }

@@ -13,3 +13,9 @@ loss: bce # or softmax
 dropout: 0.5
 embedding_dropout: 0.25
 fast: true # on a CPU; false takes the plain PyTorch encoder
+
+search:
+  lr: { low: 0.0003, high: 0.005, log: true }
+  embedding_lr: { low: 0.001, high: 0.03, log: true }
+  dropout: { low: 0.1, high: 0.7 }
+  embedding_dropout: { low: 0.0, high: 0.5 }

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import platformdirs
 from filelock import FileLock
 
 # Larger files have their digest remembered between jobs.
@@ -16,18 +19,22 @@ _REHASH_BYTES = 64 << 20
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
+def staged(path: Path, unique: bool = False) -> Iterator[Path]:
     """Yield a name to write a file or folder under, which becomes `path` only on success.
 
-    The caller must be the only writer of `path`.
+    The caller must be the only writer of `path`, unless the name is to be `unique` to its process.
     """
-    draft = path.with_name(f".{path.name}.part")
+    draft = path.with_name(f".{path.name}{f'.{os.getpid()}' if unique else ''}.part")
     remove(draft)
     try:
         yield draft
-        if draft.is_dir():
-            remove(path)
-        draft.replace(path)
+        if draft.is_dir() and path.exists():  # the old one goes only once the new one is in place
+            remove(old := path.with_name(f".{path.name}.old"))
+            path.replace(old)
+            draft.replace(path)
+            remove(old)
+        else:
+            draft.replace(path)
     finally:
         remove(draft)
 
@@ -59,6 +66,18 @@ def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def as_cell(text: str) -> str:
+    """For a CSV file. An apostrophe goes before what a spreadsheet would take for a formula."""
+    is_formula = re.match(r"\s*[-=+@]|[\t\r]", text) and not re.fullmatch(r"-[\d.]*", text)
+    return f"'{text}" if is_formula else text
+
+
+def user_folder(kind: str) -> Path:
+    """Where "data" or the "cache" is kept unless a setting says otherwise."""
+    default = platformdirs.user_data_dir if kind == "data" else platformdirs.user_cache_dir
+    return Path(os.getenv(f"XMTC_{kind.upper()}") or default("xmtc")).expanduser()
 
 
 def fingerprint(*values: Any) -> str:

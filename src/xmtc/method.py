@@ -11,10 +11,11 @@ from scipy.sparse import csr_array
 
 from xmtc.data.documents import Documents
 from xmtc.data.encoder import Encoder
-from xmtc_baselines import Callback, Ranking
+from xmtc_baselines import Ranking
 
 if TYPE_CHECKING:  # a CPU model predicts without loading torch
     from xmtc.metrics.scoring import Scoring
+    from xmtc.sentences import SentenceEncoder
 
 Log = Callable[[dict[str, float]], None]
 
@@ -32,12 +33,13 @@ class Task:
         train: Every label column has a document.
         val: May be empty. Its labels have further columns, for those that `train` lacks.
         work_dir: For files that are needed only while training. It outlasts an interruption.
+        label_texts: A readable name for each of `train`'s labels, as far as the data has one.
         memory: How many bytes of main memory the job may use, where that is known.
         log: Takes points of training curves.
-        callbacks: For a CPU estimator.
         trainer: Arguments of Lightning's Trainer, for a network.
         cooccurrence: Counts for pairs of `train`'s labels that come from outside it, if any.
         word_vectors: For a network that starts from the job's embeddings.
+        sentence_encoder: For a method that needs one.
     """
 
     train: Documents
@@ -45,14 +47,15 @@ class Task:
     encoder: Encoder
     scoring: "Scoring"
     work_dir: Path
+    label_texts: Sequence[str] = ()
     seed: int = 0
     threads: int | None = None
     memory: int | None = None
     log: Log = lambda points: None
-    callbacks: Sequence[Callback] = ()
     trainer: Mapping[str, Any] | None = None
     cooccurrence: csr_array | None = None
     word_vectors: FirstVectors | None = None
+    sentence_encoder: "SentenceEncoder | None" = None
 
 
 class Method(ABC):
@@ -67,12 +70,25 @@ class Method(ABC):
         """How many of a document's words the model reads; None for all."""
         return None
 
+    @property
+    def needs_vectors(self) -> bool:
+        """Whether its documents must come with a sentence encoder's vectors."""
+        return False
+
+    @property
+    def needs_encoder(self) -> bool:
+        return self.needs_vectors
+
     def check(self, task: Task) -> None:  # noqa: B027
         """Raise `Skipped`, quickly, if the task is impossible for this method."""
 
     @abstractmethod
     def fit(self, task: Task) -> dict[str, Any]:
         """Train, and return facts about the training that are worth recording."""
+
+    @abstractmethod
+    def refit(self, task: Task) -> None:
+        """After `fit`, train anew on more documents, keeping what validation has chosen."""
 
     @abstractmethod
     def rank(self, documents: Documents, k: int) -> Ranking: ...

@@ -29,7 +29,8 @@ def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tenso
 
 class Linear(nn.Linear):
     def forward(self, inputs: Tensor) -> Tensor:
-        return linear(inputs, self.weight, self.bias)
+        outputs = linear(inputs.reshape(-1, self.in_features), self.weight, self.bias)
+        return outputs.view(*inputs.shape[:-1], self.out_features)
 
 
 class _Linear(torch.autograd.Function):

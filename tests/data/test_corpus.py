@@ -34,6 +34,8 @@ def test_the_split_alone_decides_what_is_held_out(corpus_of):
 def test_a_drawn_test_set_shares_no_text_with_training(corpus_of):
     corpus = corpus_of(train=NUMBERED * 3)
     assert (len(corpus.test), corpus.n_test_in_train) == (24, 0)
+    corpus = corpus_of(train=NUMBERED * 3, val_fraction=0.25)
+    assert (len(corpus.val), set(corpus.val.texts) & set(corpus.train.texts)) == (24, set())
 
 
 def test_listed_rows_choose_a_split(corpus_of):
@@ -82,7 +84,10 @@ def test_the_index_base_and_width_are_decided_once(
     ("files", "message"),
     [
         ({"train": ""}, "holds no documents"),
-        ({"train": '{"text": "a", "tags": ["x"]}\n'}, r"no row has a label.*dataset\.label_field"),
+        (
+            {"train": '{"text": "a", "marks": ["x"]}\n'},
+            r"no row has a label.*dataset\.label_fields",
+        ),
         ({"train": " 1:1\n 2:1\n"}, "no row has a label"),
         ({"train": "just text\n"}, r"no row has a label.*dataset\.train_labels"),
         ({"train": "a\ttext\n", "test": "0 1:1\n"}, "train holds text but test holds features"),

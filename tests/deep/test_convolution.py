@@ -4,8 +4,8 @@ import torch
 from torch.nn import functional as F
 
 from xmtc.deep.convolution import ChunkedConvolution
-from xmtc.onednn import linear
 from xmtc.deep.words import WordVectors
+from xmtc.onednn import linear
 
 LENGTHS = [0, 1, 2, 7, 8, 9, 40, 0, 133]
 

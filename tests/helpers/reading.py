@@ -11,7 +11,8 @@ def read(path, format="auto", **hints):
     """Each document as (text or {index: value}, labels)."""
     source = path if isinstance(path, Source) else Source(path)
     documents = []
-    for content, labels, _ in READERS[choose_format(source, format)](source, Hints(**hints)).blocks:
+    hints = Hints(**hints)
+    for content, labels, _ in READERS[choose_format(source, format, hints)](source, hints).blocks:
         names = [
             [labels.names[code] for code in labels.rows.values[start:stop]]
             for start, stop in pairwise(labels.rows.offsets)

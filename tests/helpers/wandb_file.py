@@ -28,7 +28,7 @@ def records(path):
 def read_run(folder):
     """The only W&B run below `folder`."""
     [path] = folder.glob("wandb/offline-run-*/*.wandb")
-    run = SimpleNamespace(history=[], summary={}, exit_code=None)
+    run = SimpleNamespace(history=[], summary={}, exit_code=None, files=[], artifacts=[])
     for record in records(path):
         if record.HasField("run"):
             run.info, run.config = record.run, _values(record.run.config.update)
@@ -36,6 +36,10 @@ def read_run(folder):
             run.history.append(_values(record.history.item))
         elif record.HasField("summary"):
             run.summary |= _values(record.summary.update)
+        elif record.HasField("files"):
+            run.files += [file.path for file in record.files.files]
+        elif record.HasField("artifact"):
+            run.artifacts.append(record.artifact.type)
         elif record.HasField("exit"):
             run.exit_code = record.exit.exit_code
     return run

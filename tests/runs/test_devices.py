@@ -36,10 +36,11 @@ def test_two_processes_train_one_model_and_rank_as_one_does(watched, notes, monk
     ranking, scoring = alone.rank(corpus.test, 5), Scoring(inverse_propensity(corpus.known_labels))
     np.testing.assert_array_equal(saved["labels"], ranking.labels)
     np.testing.assert_allclose(saved["scores"], ranking.scores, rtol=1e-4, atol=1e-7)
-    assert result["metrics"] == pytest.approx(scoring.score(ranking, corpus.test.labels))
+    on_test = scoring.score(ranking, corpus.test.labels)
+    assert {name: result["metrics"][name] for name in on_test} == pytest.approx(on_test)
 
     on_validation = scoring.score(alone.rank(corpus.val, 5), corpus.val.labels)
-    assert result["val_metrics"] == pytest.approx(on_validation)
+    assert {name: result["val_metrics"][name] for name in on_test} == pytest.approx(on_validation)
     curve = [p["val/nDCG@5"] for p in read_run(path.parent).history if "val/nDCG@5" in p]
     assert (len(curve), max(curve)) == (4, pytest.approx(on_validation["nDCG@5"]))
 

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from xmtc_baselines import checks
 from xmtc_baselines.callbacks import Callback, Step
+from xmtc_baselines.embedding.nearest import highest_products
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.linear import label_search
 from xmtc_baselines.parallel import Workers, blocks
@@ -15,6 +17,7 @@ from xmtc_baselines.scaling import unit_rows
 from xmtc_baselines.selection import to_sparse, top_k
 
 _BLOCK = 8192  # documents whose votes are held at once
+_DENSE = 0.5  # from this share of filled entries on, as in an encoder's vectors, BLAS searches
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -35,18 +38,29 @@ class KNN(Estimator):
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         is_labelled = np.diff(Y.indptr) > 0
-        self.index_, self.labels_ = unit_rows(X[is_labelled]).T.tocsr(), Y[is_labelled]
+        X, self.labels_ = unit_rows(X[is_labelled]), Y[is_labelled]
+        is_dense = X.nnz > _DENSE * X.shape[0] * X.shape[1]
+        self.index_ = X.toarray() if is_dense else X.T.tocsr()
         report(Step("pass", 1, 1, rank=self.rank))
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
         n_voters = self.labels_.shape[0]
 
         def rank(block: slice) -> Ranking:
-            queries = unit_rows(X[block])
-            found = label_search.rank(queries, self.index_, min(self.neighbours, n_voters), workers)
+            found = self._nearest(unit_rows(X[block]), min(self.neighbours, n_voters), workers)
             weights = np.exp(self.sharpness * (found.scores - found.scores[:, :1]))
             weights /= weights.sum(axis=1, keepdims=True)
             return top_k(to_sparse(found._replace(scores=weights), n_voters) @ self.labels_, k)
 
         with Workers(self.threads) as workers:
             return Ranking.concatenate(map(rank, blocks(X.shape[0], _BLOCK)))
+
+    def _nearest(self, queries: csr_array, k: int, workers: Workers) -> Ranking:
+        if not isinstance(self.index_, np.ndarray):
+            return label_search.rank(queries, self.index_, k, workers)
+
+        def search(block: slice) -> Ranking:
+            return highest_products(queries[block].toarray(), self.index_, k)
+
+        with threadpool_limits(1, "blas"):
+            return Ranking.concatenate(workers.map(search, workers.share(queries.shape[0], _BLOCK)))

@@ -15,3 +15,8 @@ rho: 0.001 # of ADMM
 rounds: 2 # of ADMM
 drop_weights: 0.01 # the share of the regressor that is set to zero
 drop_coordinates: 0.01 # and of the stored embeddings
+
+search:
+  dim: { low: 25, high: 200, log: true }
+  neighbours: { low: 5, high: 150, log: true }
+  penalty: { low: 0.2, high: 20.0, log: true }

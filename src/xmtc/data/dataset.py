@@ -6,14 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from xmtc.data.download import Download, Downloader
+from xmtc.data.formats.contents import Hints, Layout
+from xmtc.data.formats.label_cells import CHOICES, SEPARATORS
 from xmtc.data.unpack import file_on_disk
 from xmtc.errors import InputError, require, require_count, require_share
 from xmtc.files import fingerprint, sha256
 
 FILE_KEYS = (
     "train",
+    "val",
     "test",
     "train_labels",
+    "val_labels",
     "test_labels",
     "train_rows",
     "test_rows",
@@ -27,13 +31,37 @@ class Reading:
     """How a dataset's files are read. The keys are explained in conf/config.yaml."""
 
     format: str = "auto"
-    text_fields: Sequence[str] = ()
-    label_field: str | None = None
+    sheet: str | None = None
+    id_field: str | None = None
+    text_fields: Sequence[str] | str = ()
+    label_fields: Sequence[str] | str = ()
+    label_separator: str = "auto"
     index_base: int | None = None
 
     def __post_init__(self) -> None:
         require(self.index_base in (None, 0, 1), "dataset.index_base must be 0, 1 or null")
-        require(not isinstance(self.text_fields, str), "write dataset.text_fields as a list: [a,b]")
+        require(
+            self._separator in CHOICES,
+            f"dataset.label_separator must be one of {', '.join(CHOICES)}; "
+            f"got {self.label_separator!r}",
+        )
+
+    @property
+    def hints(self) -> Hints:
+        """A name that is a number arrives as one from a config, and a single name without a list."""
+
+        def names(value: Any) -> list[str]:
+            values = value if isinstance(value, list | tuple) else [value]
+            return [str(name) for name in values if name is not None]
+
+        id_field, sheet = (next(iter(names(name)), None) for name in (self.id_field, self.sheet))
+        texts, labels = names(self.text_fields), names(self.label_fields)
+        return Hints(Layout(id_field, texts, labels, self._separator), sheet)
+
+    @property
+    def _separator(self) -> str:
+        by_sign = {sign: name for name, sign in SEPARATORS.items()}
+        return by_sign.get(str(self.label_separator), self.label_separator)
 
 
 @dataclass(frozen=True)
@@ -43,6 +71,7 @@ class Splitting:
     split: int = 1
     test_last: int | None = None
     test_fraction: float = 0.2
+    skip_untagged: bool = False
 
     def __post_init__(self) -> None:
         require_count("dataset.split", self.split)
@@ -59,6 +88,7 @@ class Dataset:
         folder: What relative paths start from, and where downloads go.
         files: Paths by their role in `FILE_KEYS`. They may lead into archives.
         form: The name of the form, for a dataset that has several.
+        variant: How it differs from the data that the papers used, if it does.
         origin: Where to turn for files that cannot be downloaded.
         published: The counts that the data should have.
     """
@@ -69,6 +99,7 @@ class Dataset:
     reading: Reading = Reading()
     splitting: Splitting = Splitting()
     form: str | None = None
+    variant: str | None = None
     downloads: Sequence[Download] = ()
     origin: str | None = None
     published: Mapping[str, int] = field(default_factory=dict)
@@ -76,6 +107,7 @@ class Dataset:
     def __post_init__(self) -> None:
         require("train" in self.files, f"dataset={self.name} needs a file: add dataset.train=FILE")
         for role, other in [
+            ("val_labels", "val"),
             ("test_labels", "test"),
             ("train_rows", "test_rows"),
             ("test_rows", "train_rows"),

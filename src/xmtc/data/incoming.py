@@ -20,8 +20,8 @@ def read_documents(
 
     Feature indices count as the training files' did, unless `index_base` says otherwise.
     """
-    name = choose_format(source, format)
-    if name != "npz" and not source.head:
+    name = choose_format(source, format, hints)
+    if name not in ("npz", "xlsx", "parquet", "json") and not source.head:
         return
     contents = READERS[name](source, hints)
     if contents.is_text == isinstance(encoder, Columns):

@@ -22,17 +22,19 @@ class Source:
     Args:
         path: May be compressed, or lead into an archive.
         name: What messages call it; by default its path.
+        unit: What its reader counts.
     """
 
     path: Path
     name: str = ""
+    unit: str = "line"
     _oddities: dict[str, tuple[int, int]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.name = self.name or str(self.path)
 
     def error(self, message: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.name}{f', line {line}' if line else ''}: {message}")
+        return InputError(f"{self.name}{f', {self.unit} {line}' if line else ''}: {message}")
 
     def notice(self, what: str, line: int) -> None:
         """Count something that does not stop the reading but that the user should hear of."""
@@ -42,7 +44,7 @@ class Source:
     @property
     def warnings(self) -> list[str]:
         return [
-            f"{Path(self.name).name}: {what}: {count:,}, first on line {first}"
+            f"{Path(self.name).name}: {what}: {count:,}, first on {self.unit} {first}"
             for what, (count, first) in self._oddities.items()
         ]
 
@@ -61,7 +63,7 @@ class Source:
     def chunks(self) -> Iterator[tuple[int, bytes]]:
         """Runs of whole lines, each ending in a line feed, with the number of the first."""
         number, rest = 1, b""
-        for data in self._utf8():
+        for data in self.utf8():
             end = data.rfind(b"\n") + 1
             if len(rest) + (data.find(b"\n") if end else len(data)) > limits.LINE_BYTES:
                 limit = f"{limits.LINE_BYTES >> 20} MiB"
@@ -93,9 +95,11 @@ class Source:
             else:
                 self.notice("blank lines skipped", number)
 
-    def _utf8(self) -> Iterator[bytes]:
+    def utf8(self) -> Iterator[bytes]:
         """The content without a byte-order mark, with line feeds, and from UTF-16 if need be."""
         is_utf16 = self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if self.start.startswith(b"\xd0\xcf\x11\xe0"):
+            raise self.error("is an old or password-protected Office file; save it as xlsx or CSV")
         if not is_utf16 and b"\0" in self.start[:256]:
             raise self.error("is neither text nor a known kind of archive; save it as UTF-8 text")
         returns_only = b"\r" in self.start and b"\n" not in self.start

@@ -30,13 +30,13 @@ class Store:
         # Copy-on-write: torch and numba get writable arrays, and the cache stays as it is.
         return np.asarray(np.memmap(path, dtype, mode="c"))
 
-    def append_rows(self, name: str, rows: Ragged) -> None:
-        self.append(f"{name}.values", rows.values, np.int32)
+    def append_rows(self, name: str, rows: Ragged, dtype: DTypeLike = np.int32) -> None:
+        self.append(f"{name}.values", rows.values, dtype)
         self.append(f"{name}.lengths", rows.lengths, np.int32)
 
-    def read_rows(self, name: str) -> Ragged:
-        values, lengths = (self.read(f"{name}.{part}", np.int32) for part in ("values", "lengths"))
-        return Ragged.from_lengths(values, lengths)
+    def read_rows(self, name: str, dtype: DTypeLike = np.int32) -> Ragged:
+        lengths = self.read(f"{name}.lengths", np.int32)
+        return Ragged.from_lengths(self.read(f"{name}.values", dtype), lengths)
 
     def append_matrix(self, name: str, matrix: csr_array) -> None:
         self.append_rows(name, Ragged(matrix.indices, matrix.indptr))

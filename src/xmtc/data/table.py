@@ -1,13 +1,14 @@
 """A dataset's files, parsed once and kept on disk, before any split.
 
-Text is stored as ids into the list of all its words, so that another split or vocabulary needs no
-second reading.
+Text is stored as it is, and as ids into the list of all its words, so that another split or
+vocabulary needs no second reading.
 """
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -17,11 +18,13 @@ from tqdm import tqdm
 
 from xmtc.data.columns import Columns
 from xmtc.data.dataset import Dataset
-from xmtc.data.formats import READERS, arff, choose_format, label_file
-from xmtc.data.formats.contents import Block, Contents, Hints
+from xmtc.data.formats import READERS, TABLES, arff, choose_format, label_file
+from xmtc.data.formats.contents import Block, Contents, Hints, Layout
+from xmtc.data.formats.records import choose_separator
 from xmtc.data.ragged import Ragged
 from xmtc.data.source import Source
 from xmtc.data.store import Store
+from xmtc.data.texts import Texts
 from xmtc.data.tokens import tokenise
 from xmtc.errors import InputError
 from xmtc.files import read_json, write_json
@@ -43,17 +46,28 @@ class FileFacts:
 
 
 class Table:
-    """The rows of the training file, then those of the test file if there is one."""
+    """The rows of the training file, then those of any validation file and test file."""
 
     def __init__(self, folder: Path) -> None:
         self.store = Store(folder)
         meta = read_json(folder / "table.json")
-        self.files = [FileFacts(**facts) for facts in meta["files"]]
+        self.files = {role: FileFacts(**facts) for role, facts in meta["files"].items()}
+        self.layout = Layout(**meta["layout"])
         self.label_names: list[str] = meta["label_names"]
         self.n_declared_labels: int = meta["n_declared_labels"]
         self.columns = Columns(**meta["columns"]) if meta["columns"] else None
         self.labels = self.store.read_rows("labels")
         self.digests = self.store.read("digests", np.uint64)  # equal but for case and spacing
+
+    def rows(self, role: str) -> np.ndarray:
+        """Those of one file; none if the dataset lacks it."""
+        roles = np.repeat(list(self.files), [facts.n_rows for facts in self.files.values()])
+        return np.flatnonzero(roles == role)
+
+    @cached_property
+    def texts(self) -> Texts:
+        utf8 = self.store.read_rows("texts", np.uint8)
+        return Texts(utf8, np.arange(len(utf8)), read_json(self.store.folder / "texts.json"))
 
     def words(self) -> list[str]:
         return read_json(self.store.folder / "words.json")
@@ -63,7 +77,8 @@ class Table:
 
     def features(self) -> csr_array:
         """Under the indices that the files give."""
-        return self.store.read_matrix("features", max(f.last_index for f in self.files) + 2)
+        last_index = max(facts.last_index for facts in self.files.values())
+        return self.store.read_matrix("features", last_index + 2)
 
 
 def write_table(dataset: Dataset, folder: Path) -> None:
@@ -71,24 +86,39 @@ def write_table(dataset: Dataset, folder: Path) -> None:
     sources = {role: Source(path) for role, path in dataset.paths.items()}
     xml = sources.get("label_xml")
     reading = dataset.reading
-    hints = Hints(reading.text_fields, reading.label_field, arff.read_label_xml(xml) if xml else ())
+    hints = replace(reading.hints, label_attributes=arff.read_label_xml(xml) if xml else ())
+    roles = [role for role in ("train", "val", "test") if role in sources]
+    formats = {role: _format(sources, role, reading.format, hints) for role in roles}
+    tables = [(TABLES[name], sources[role]) for role, name in formats.items() if name in TABLES]
+    if tables and hints.layout.label_separator == "auto":
+        layout = replace(hints.layout, label_separator=choose_separator(tables, hints))
+        hints = replace(hints, layout=layout)
     writer = _Writer(Store(folder))
     files = [
-        writer.add_file(sources[role], sources.get(f"{role}_labels"), reading.format, hints)
-        for role in ("train", "test")
-        if role in sources
+        writer.add_file(sources[role], sources.get(f"{role}_labels"), name, hints)
+        for role, name in formats.items()
     ]
-    if files[0].is_text != files[-1].is_text:
+    if len({facts.is_text for facts in files}) > 1:
         kinds = " but ".join(f"{f.name} holds {'text' if f.is_text else 'features'}" for f in files)
-        raise InputError(f"{kinds}; give both in the same form")
+        raise InputError(f"{kinds}; give all in the same form")
     meta = {
-        "files": [asdict(facts) for facts in files],
+        "files": {role: asdict(facts) for role, facts in zip(roles, files, strict=True)},
+        "layout": asdict(writer.layouts[0]),
         "label_names": list(writer.label_ids),
         "n_declared_labels": writer.n_declared_labels,
         "columns": None if files[0].is_text else asdict(_columns(files, reading.index_base)),
     }
     write_json(folder / "table.json", meta, indent=None)
     write_json(folder / "words.json", list(writer.word_ids), indent=None)
+    write_json(folder / "texts.json", writer.text_digest.hexdigest())
+
+
+def _format(sources: dict[str, Source], role: str, setting: str, hints: Hints) -> str:
+    name = choose_format(sources[role], setting, hints)
+    has_label_file = f"{role}_labels" in sources
+    if has_label_file and setting == "auto" and name in ("libmultilabel", "annif", "fasttext"):
+        return "text"  # the labels are elsewhere, so tabs are part of the text
+    return name
 
 
 class _Writer:
@@ -97,14 +127,12 @@ class _Writer:
         self.word_ids: dict[str, int] = defaultdict(count().__next__)
         self.label_ids: dict[str, int] = defaultdict(count().__next__)
         self.n_declared_labels = 0
+        self.layouts: list[Layout] = []
+        self.text_digest = hashlib.blake2b(digest_size=16)
 
-    def add_file(
-        self, source: Source, labels: Source | None, setting: str, hints: Hints
-    ) -> FileFacts:
-        name = choose_format(source, setting)
-        if labels and setting == "auto" and name in ("libmultilabel", "annif", "fasttext"):
-            name = "text"  # the labels are elsewhere, so tabs are part of the text
+    def add_file(self, source: Source, labels: Source | None, name: str, hints: Hints) -> FileFacts:
         contents = READERS[name](source, hints)
+        self.layouts.append(contents.layout)
         if labels:
             contents = label_file.attach(contents, source, labels)
         if not self.label_ids:
@@ -117,7 +145,7 @@ class _Writer:
             contents.n_features,
         )
         if not self._add_blocks(contents, facts):
-            raise (labels or source).error(_why_no_labels(facts, has_label_file=bool(labels)))
+            raise (labels or source).error(_why_no_labels(facts, contents.layout, bool(labels)))
         facts.warnings = source.warnings + (labels.warnings if labels else [])
         return facts
 
@@ -141,6 +169,10 @@ class _Writer:
             word_id = self.word_ids.__getitem__
             tokens = Ragged.from_lists([list(map(word_id, tokenise(text))) for text in content])
             self.store.append_rows("tokens", tokens)
+            utf8 = Texts.of(content).utf8
+            self.store.append_rows("texts", utf8, np.uint8)
+            for part in (utf8.values, utf8.offsets):
+                self.text_digest.update(part.data)
             rows = (" ".join(t.lower().split()).encode(errors="surrogatepass") for t in content)
         else:
             self.store.append_matrix("features", content)
@@ -155,13 +187,15 @@ class _Writer:
         return np.fromiter(map(self.label_ids.__getitem__, label_names), np.int32)
 
 
-def _why_no_labels(facts: FileFacts, has_label_file: bool) -> str:
+def _why_no_labels(facts: FileFacts, layout: Layout, has_label_file: bool) -> str:
     if not facts.n_rows:
         return "holds no documents"
     if has_label_file:
         return "no row has a label; check that it is the right file"
+    if facts.format in TABLES:
+        found = f"it was read with {layout}"
+        return f"no row has a label: {found}; name their column with dataset.label_fields"
     remedy = {
-        "jsonl": 'give each a "labels" list, or name the key with dataset.label_field',
         "text": "it fits no format that has labels; see docs/formats.md, or give a file of labels "
         "with dataset.train_labels and dataset.test_labels",
         "npz": "give the label matrices with dataset.train_labels and dataset.test_labels",

@@ -21,6 +21,7 @@ from xmtc.errors import InputError
 
 Member = TypeVar("Member")
 
+XLSX_MEMBER = "xl/workbook.xml"
 _DECOMPRESSORS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
@@ -86,7 +87,10 @@ def _open_member(
         raise InputError(f"{file}: is an HTML page, not data; {_REPLACE_IT}")
     if start.startswith(b"PK\x03\x04"):
         archive = stack.enter_context(zipfile.ZipFile(stream))
-        if all(name.endswith(".npy") for name in archive.namelist()):  # an .npz file
+        names = archive.namelist()
+        if {"mimetype", "content.xml"} <= set(names):
+            raise InputError(f"{file}: is an OpenDocument file; save it as xlsx or CSV")
+        if XLSX_MEMBER in names or all(name.endswith(".npy") for name in names):  # or an .npz file
             stream.seek(0)
             return None
         info = _choose(file, {i.filename: i for i in archive.infolist() if not i.is_dir()}, wanted)

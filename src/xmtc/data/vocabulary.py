@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from xmtc.data.documents import Documents
 from xmtc.data.ragged import Ragged
+from xmtc.data.texts import Texts
 from xmtc.data.tokens import tokenise
 from xmtc.errors import require
 
@@ -61,7 +62,7 @@ class Vocabulary:
 
     def encode(self, texts: Sequence[str]) -> Documents:
         tokens = Ragged.from_lists([self.look_up(tokenise(text)) for text in texts])
-        return Documents(self.tfidf(tokens), tokens, csr_array((len(texts), 0)))
+        return Documents(self.tfidf(tokens), tokens, csr_array((len(texts), 0)), Texts.of(texts))
 
     def tfidf(self, tokens: Ragged) -> csr_array:
         """(1 + ln count) times the smoothed inverse document frequency, with unit rows."""

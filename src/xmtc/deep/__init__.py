@@ -6,6 +6,7 @@ from xmtc.deep.datamodule import Batch
 from xmtc.deep.fasttext import FastText
 from xmtc.deep.network import Network, Sizes
 from xmtc.deep.output import LabelOutput
+from xmtc.deep.transformer import Transformer
 from xmtc.deep.words import WordVectors
 from xmtc.deep.xmlcnn import XMLCNN
 
@@ -18,5 +19,6 @@ __all__ = [
     "LabelOutput",
     "Network",
     "Sizes",
+    "Transformer",
     "WordVectors",
 ]

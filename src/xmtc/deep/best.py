@@ -29,7 +29,7 @@ class BestWeights(Callback):
         if score > self.score and not trainer.sanity_checking:
             self.score, self.epoch = score, trainer.current_epoch + 1
             if trainer.is_global_zero:
-                self.path.parent.mkdir(exist_ok=True)
+                self.path.parent.mkdir(parents=True, exist_ok=True)
                 with staged(self.path) as draft:
                     save_file(network.state_dict(), draft)
 

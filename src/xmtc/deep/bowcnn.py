@@ -43,7 +43,8 @@ class BowCNN(Network):
         dropout: float = 0.5,
         **training: Any,
     ) -> None:
-        super().__init__(**{"lr": 0.01, "embedding_lr": 0.001} | training)
+        defaults: dict[str, Any] = {"lr": 0.01, "embedding_lr": 0.001}
+        super().__init__(**defaults | training)
         counts = {"units": units, "region": region, "stride": stride, "chunks": chunks}
         for name, count in counts.items():
             require_count(f"model.{name}", count)

@@ -43,7 +43,7 @@ class FastText(Network):
         embedding_dropout: float = 0.0,
         **training: Any,
     ) -> None:
-        defaults = {"lr": 0.01, "embedding_lr": 0.01, "batch_size": 128, "max_tokens": None}
+        defaults: dict[str, Any] = {"lr": 0.01, "batch_size": 128, "max_tokens": None}
         super().__init__(**defaults | training)
         for name, count in {"dim": dim, "ngrams": ngrams, "buckets": buckets}.items():
             require_count(f"model.{name}", count)

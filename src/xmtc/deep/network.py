@@ -1,6 +1,7 @@
 """The LightningModule that every network builds on."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, ClassVar, NamedTuple
 
 import torch
@@ -135,10 +136,12 @@ class Network(LightningModule, ABC):
             self.log(f"val/{name}", value, prog_bar=name == "P@1")
         self.val_metrics.reset()
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
+    def configure_optimizers(self) -> Any:
         words = [module.weight for module in self.word_vectors]
         others = [p for p in self.parameters() if not any(p is weight for weight in words)]
-        groups = [{"params": others}, {"params": words, "lr": self.embedding_lr}]
+        return self.adam([{"params": others}, {"params": words, "lr": self.embedding_lr}])
+
+    def adam(self, groups: Iterable[Any]) -> LazyAdam:
         # Lightning cannot clip the gradients of a fused optimiser under 16-bit loss scaling.
         return LazyAdam(groups, self.lr, fused=self.trainer.precision != "16-mixed")
 

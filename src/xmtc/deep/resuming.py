@@ -46,7 +46,7 @@ class WholeCheckpoints(TorchCheckpointIO):
     """Lightning's own writer builds the file in memory, and may move it between file systems."""
 
     def save_checkpoint(self, checkpoint: Any, path: Any, storage_options: Any = None) -> None:
-        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
         with staged(Path(path)) as draft, draft.open("wb") as file:
             torch.save(checkpoint, file)
 

@@ -13,11 +13,11 @@ from torch import Tensor, nn
 from xmtc.deep.centring import Centring
 from xmtc.deep.convolution import ChunkedConvolution
 from xmtc.deep.datamodule import Batch
-from xmtc.onednn import Linear
 from xmtc.deep.network import Network, Sizes
 from xmtc.deep.output import LabelOutput
 from xmtc.deep.words import WordVectors
 from xmtc.errors import require, require_count, require_share
+from xmtc.onednn import Linear
 
 
 class XMLCNN(Network):

@@ -92,6 +92,10 @@ class _Ratio(_AtK):
         self.gained += gained.sum()
         self.possible += possible
 
+    def gains(self, top: Tensor, target: Tensor) -> Tensor:
+        """Each document's part in the metric, up to a common factor. No state changes."""
+        return self._terms(_Outcome(top, target, self.k))[0].reshape(len(top), -1).sum(1).double()
+
     def compute(self) -> Tensor:
         return (self.gained / self.possible).nan_to_num(0.0)
 

@@ -1,6 +1,6 @@
 """The set of metrics that every method is scored by, under the same names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,12 +50,21 @@ class Scoring:
     def score(self, ranking: Ranking, truth: csr_array) -> dict[str, float]:
         """Of these documents alone, whatever other processes of the job are doing."""
         metrics = self._metrics(sync_on_compute=False)
-        for start in range(0, truth.shape[0], _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
-            top, target = torch.from_numpy(ranking.labels[rows]), to_target(truth[rows])
+        for top, target in _blocks(ranking.labels, truth):
             for metric in metrics.values():
                 metric.update(top, target)
         return {name: metric.compute().item() for name, metric in metrics.items()}
+
+    def by_document(self, name: str, labels: np.ndarray, truth: csr_array) -> np.ndarray | None:
+        """Values whose mean is the metric; None for one that is no mean over documents."""
+        metric: Any = self._metrics(sync_on_compute=False).get(name)
+        if not hasattr(metric, "gains"):
+            return None
+        gains = []
+        for top, target in _blocks(labels, truth):
+            metric.update(top, target)
+            gains.append(metric.gains(top, target))
+        return (torch.cat(gains) * len(labels) / metric.possible).nan_to_num(0.0).numpy()
 
     def _metrics(self, **options: Any) -> dict[str, Metric]:
         kinds: dict[str, tuple] = {
@@ -71,3 +80,9 @@ class Scoring:
             for name, (kind, *arguments) in kinds.items()
             for k in sorted(self.ks)
         }
+
+
+def _blocks(labels: np.ndarray, truth: csr_array) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+    for start in range(0, truth.shape[0], _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        yield torch.tensor(labels[rows]), to_target(truth[rows])

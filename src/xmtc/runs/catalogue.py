@@ -16,7 +16,7 @@ from xmtc.runs.overrides import quote_overrides, quoted
 def list_datasets(overrides: list[str], config_dir: Path | None) -> None:
     rows = []
     for name in _names(config_dir):
-        config = _compose([f"dataset={name}", *overrides], config_dir)
+        config = compose([f"dataset={name}", *overrides], config_dir)
         values = config["dataset"]
         if name == "custom" or values["builder"]:
             state, published = "built in" if values["builder"] else "yours", {}
@@ -46,8 +46,9 @@ def print_stats(name_or_file: str, overrides: list[str], config_dir: Path | None
             "dataset=custom",
             f"dataset.train={quoted(name_or_file)}",
             "dataset.test_fraction=0",
+            "dataset.skip_untagged=false",
         ]
-    config = _compose([*choice, *overrides, "val_fraction=0"], config_dir)
+    config = compose([*choice, *overrides, "val_fraction=0"], config_dir)
     corpus = config.load_corpus()
     for warning in corpus.warnings:
         print(f"warning: {warning}", file=sys.stderr)
@@ -58,6 +59,7 @@ def print_stats(name_or_file: str, overrides: list[str], config_dir: Path | None
     read_as = ", ".join(
         filter(None, [config.dataset.form, *dict.fromkeys(corpus.formats.values())])
     )
+    read_as += f"; {corpus.layout}" if str(corpus.layout) else ""
     print_table(["", name_or_file, ""], rows, n_left=2, title=f"Read as: {read_as}")
 
 
@@ -68,7 +70,7 @@ def _names(config_dir: Path | None) -> list[str]:
     return sorted(name.removesuffix(".yaml") for name in entries if name.endswith(".yaml"))
 
 
-def _compose(overrides: list[str], config_dir: Path | None) -> Config:
+def compose(overrides: list[str], config_dir: Path | None) -> Config:
     if config_dir:
         overrides = [*overrides, f"hydra.searchpath=[{quoted(f'file://{config_dir.absolute()}')}]"]
     return Config.compose(*quote_overrides(overrides))

@@ -9,22 +9,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 from hydra import compose, initialize_config_module
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from xmtc.baseline import FEATURES
 from xmtc.data.cooccurrence import Cooccurrence
 from xmtc.data.corpus import Corpus, load_corpus
 from xmtc.data.dataset import FILE_KEYS, Dataset, Reading, Splitting, choose_form
 from xmtc.data.download import Download, Downloader
 from xmtc.data.embeddings import Embeddings
+from xmtc.data.pretrained import Pretrained
 from xmtc.errors import SettingError, Skipped, require, require_count, require_share
+from xmtc.files import user_folder
+from xmtc.model_folder import require_replaceable
+from xmtc.models import Model
 
 CONFIG_MODULE = "xmtc.conf"
-_MODEL_KEYS_OF_THE_JOB = ("_target_", "name", "uses", "ablations")
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,10 @@ class Config:
     @classmethod
     def from_hydra(cls, config: DictConfig) -> "Config":
         values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-        values["data_dir"] = _folder(values["data_dir"], platformdirs.user_data_dir("xmtc"))
-        values["cache_dir"] = _folder(values["cache_dir"], platformdirs.user_cache_dir("xmtc"))
+        values["data_dir"] = _folder(values["data_dir"], user_folder("data"))
+        values["cache_dir"] = _folder(values["cache_dir"], user_folder("cache"))
         values["out"] = _folder(values["out"], "outputs")
+        values["export"] = values["export"] and _folder(values["export"], "")
         return cls(values)
 
     @classmethod
@@ -78,10 +82,16 @@ class Config:
         return Path(self["cache_dir"])
 
     @property
-    def model_settings(self) -> dict[str, Any]:
-        """The keywords of the model's class, with the ablation applied."""
-        model = {k: v for k, v in self["model"].items() if k not in _MODEL_KEYS_OF_THE_JOB}
-        return model | self["ablation"]["settings"]
+    def model(self) -> Model:
+        """With the ablation applied."""
+        features = {} if self["features"] == "tfidf" else {"features": self["features"]}
+        return Model.from_config(self["model"]).changed(self["ablation"]["settings"] | features)
+
+    @cached_property
+    def pretrained(self) -> Pretrained | None:
+        if "encoder" not in self["model"]["uses"] and self["features"] == "tfidf":
+            return None
+        return _build(Pretrained, "encoder", self["encoder"])
 
     @property
     def trainer(self) -> dict[str, Any] | None:
@@ -131,21 +141,26 @@ class Config:
         size = self["memory_gb"]
         is_size = size is None or (isinstance(size, int | float) and size > 0)
         require(is_size, f"memory_gb must be a number above 0 or null, got {size!r}")
-        require("_target_" in self["model"], "a model's config must name its class as _target_")
+        require_count("tune.trials", self["tune"]["trials"], least=0)
+        require_count("examples", self["examples"], least=0)
+        for key in ("refit", "calibrate"):
+            require(isinstance(self[key], bool), f"{key} must be true or false")
+        require(self["features"] in FEATURES, f"features must be one of {', '.join(FEATURES)}")
+        if self["export"]:
+            require_replaceable(Path(self["export"]))
         model, _, ablation = self.names.values()
         if ablation != "none" and ablation not in self["model"]["ablations"]:
             raise Skipped(f"{model} has no ablation {ablation}")
 
     def fetch(self) -> None:
         """Put every input file in place."""
-        _ = self.dataset, self.cooccurrence
+        _ = self.dataset, self.cooccurrence, self.pretrained and self.pretrained.folder
         if self.embeddings:
             self.embeddings.fetch(self._downloader)
 
     def load_corpus(self) -> Corpus:
-        return load_corpus(
-            self.dataset, self.cache_dir, val_fraction=self["val_fraction"], **self["vocabulary"]
-        )
+        shares = {key: self[key] for key in ("val_fraction", "label_fraction")}
+        return load_corpus(self.dataset, self.cache_dir, **shares, **self["vocabulary"])
 
     @property
     def _downloader(self) -> Downloader:
@@ -167,6 +182,7 @@ class Config:
             reading=reading,  # type: ignore[arg-type]
             splitting=splitting,  # type: ignore[arg-type]
             form=name,
+            variant=values["variant"],
             downloads=[_build(Download, "dataset.downloads", d) for d in values["downloads"]],
             origin=values["origin"],
             published=values["published"],
@@ -183,7 +199,7 @@ def plain_errors() -> Iterator[None]:
         raise SettingError(" ".join(message.split())) from error
 
 
-def _folder(setting: Any, default: str) -> str:
+def _folder(setting: Any, default: str | Path) -> str:
     return str(Path(str(setting or default)).expanduser().absolute())
 
 

@@ -30,19 +30,31 @@ def print_table(
 def print_scores(name: str, result: Result) -> None:
     """A row for each k, and a column for each metric."""
     scores: dict[str, dict[str, str]] = {}
-    for key, value in result["metrics"].items():
-        metric, k = key.split("@")
-        scores.setdefault(k, {})[metric] = _percent(value)
+    part, values = (
+        ("test", result["metrics"]) if result["metrics"] else ("validation", result["val_metrics"])
+    )
+    if not values:
+        print(f"{name}: trained, with no documents held out to score it on")
+        return
+    for key, value in values.items():
+        metric, _, k = key.partition("@")
+        if k:
+            scores.setdefault(k, {})[metric] = _percent(value)
     metrics = next(iter(scores.values()))
     rows = ([f"@{k}", *row.values()] for k, row in scores.items())
     knowledge = result["outside_knowledge"]
     note = f", with outside knowledge ({knowledge})" if knowledge else ""
-    print_table(["", *metrics], rows, title=f"{name}: test scores in percent{note}")
+    print_table(["", *metrics], rows, title=f"{name}: {part} scores in percent{note}")
+    if "MicroF1" in values:
+        micro, macro = (_percent(values[key]) for key in ("MicroF1", "MacroF1"))
+        print(f"At the threshold {result['threshold']:.3g}: micro F1 {micro}, macro F1 {macro}\n")
 
 
 def print_sweep(jobs: Sequence[tuple[str, Sequence[str], Result]]) -> None:
     """A row for each job, given as its folder's name, its overrides and its result."""
-    keys = list(dict.fromkeys(key for *_, result in jobs for key in result["metrics"]))
+    keys = list(
+        dict.fromkeys(key for *_, result in jobs for key in result["metrics"] if "@" in key)
+    )
     last_k = f"@{max((int(key.split('@')[1]) for key in keys), default=0)}"
     shown = [
         key for key in keys if key.startswith("P@") or key in (f"nDCG{last_k}", f"PSP{last_k}")

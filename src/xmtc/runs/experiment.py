@@ -3,8 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
@@ -12,17 +11,17 @@ import numpy as np
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.missing import hide_labels
-from xmtc.data.vocabulary import Vocabulary
 from xmtc.errors import require
-from xmtc.method import FirstVectors, Log, Task
-from xmtc.metrics.scoring import Scoring
+from xmtc.fitting import Fitting, depth, score
+from xmtc.method import Log
 from xmtc.runs import machine
-from xmtc.runs.callbacks import callbacks_for
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
+from xmtc.runs.identity import study_folder
+from xmtc.runs.outcome import describe_data, scoring_of, write_outcome
+from xmtc.runs.tuning import Search
 from xmtc.tagger import Tagger
-from xmtc.targets import create_method
-from xmtc_baselines import inverse_propensity
+from xmtc_baselines import Ranking
 
 
 @dataclass
@@ -31,6 +30,7 @@ class Experiment:
 
     Args:
         facts: Added to at each stage, so that a failed job still records how far it came.
+        is_first: Further processes of a job compute along, and write nothing.
     """
 
     config: Config
@@ -38,104 +38,102 @@ class Experiment:
     threads: int | None = None
     log: Log = lambda points: None
     facts: dict[str, Any] = field(default_factory=dict)
+    is_first: bool = True
 
     def __post_init__(self) -> None:
         config = self.config
-        self.method = create_method(config["model"]["_target_"], config.model_settings)
         with self._timed("prepare"):
-            self.corpus = complete = config.load_corpus()
+            self.corpus = corpus = config.load_corpus()
+        self.facts |= {"data": describe_data(config, corpus), "warnings": list(corpus.warnings)}
         if share := config["missing_labels"]:
-            seed = [config.dataset.splitting.split, config["seed"]]
-            self.corpus = hide_labels(complete, share, seed)
-        self.facts |= {"data": self._describe_data(), "warnings": list(complete.warnings)}
-        remedy = "give dataset.test, or a dataset.test_fraction"
-        require(len(complete.test), f"there is no test set; {remedy}")
-        weights = inverse_propensity(complete.known_labels, **config["dataset"]["propensity"])
-        self.scoring = Scoring(weights, config["metrics"]["k"], config["metrics"]["monitor"])
-        self.trained_labels = np.unique(self.corpus.train.labels.indices)
-        self.task = self._task(complete)
-        self.method.check(self.task)
+            corpus = hide_labels(corpus, share, [config.dataset.splitting.split, config["seed"]])
+            self.facts["data"]["train_pairs"] = corpus.train.labels.nnz
+        self.fitting = self._fitting(corpus)
+        self.fitting.check(config.model)
+        self.search = None
+        if trials := config["tune"]["trials"]:
+            require(len(corpus.val), "tuning needs a validation set; raise val_fraction")
+            space = config["model"]["search"]
+            self.search = Search(config.model, space, trials, study_folder(config))
 
     def run(self) -> None:
-        corpus, facts = self.corpus, self.facts
-        counts = (f"{corpus.counts[name]:,} {name}" for name in ("train", "val", "test", "labels"))
-        print(f"{self.config.dataset.name}: {', '.join(counts)}", file=sys.stderr)
-        for warning in facts["warnings"]:
-            print(f"warning: {warning}", file=sys.stderr)
+        corpus, facts, scoring = self.corpus, self.facts, self.fitting.scoring
+        self._introduce()
+        tagger = self._train()
+        ranking = Ranking.blank(0, scoring.top_k)
+        if len(corpus.test):
+            with self._timed("test"):
+                ranking = tagger.rank(corpus.test, depth(tagger, scoring))
+        if not self.is_first:
+            return
+        tagger.write(self.folder.model)
+        files = (path for path in self.folder.model.rglob("*") if path.is_file())
+        facts["model_bytes"] = sum(path.stat().st_size for path in files)
+        write_outcome(self.folder, corpus, scoring, ranking, self.config["examples"])
+        if len(corpus.test):
+            facts["metrics"] = score(tagger, ranking, corpus.test, scoring)
+
+    def _train(self) -> Tagger:
+        model, fitting, facts = self.config.model, self.fitting, self.facts
+        if (encoder := fitting.sentence_encoder) and model.create().needs_encoder:
+            assert fitting.corpus.train.texts is not None
+            with self._timed("encode"):  # all of the dataset's texts, unless they are cached
+                encoder.vectors(fitting.corpus.train.texts.take(slice(1)))
+        if self.search:
+            with self._timed("tune"):
+                facts["tuning"] = self.search.run(fitting, self.is_first)
+            model = model.changed(facts["tuning"]["best"])
 
         with self._timed("train"):
-            training = facts["training"] = self.method.fit(self.task)
+            tagger, facts["val_metrics"], training = fitting.fit(model)
         facts["seconds"]["train"] += training.pop("earlier_seconds", 0)
         facts["world_size"] = training.pop("world_size", 1)
-        training["threads"] = self.task.threads
-        facts["truncation"] = _truncation(corpus, self.method.max_tokens)
-        tagger = self._tagger()
-        if len(corpus.val):
-            ranking = tagger.rank(corpus.val, self.scoring.top_k)
-            facts["val_metrics"] = self.scoring.score(ranking, corpus.val.labels)
-        with self._timed("test"):
-            ranking = tagger.rank(corpus.test, self.scoring.top_k)
+        facts["training"] = training | {"threads": fitting.threads}
+        facts["threshold"] = tagger.decision and tagger.decision.threshold
+        facts["truncation"] = _truncation(self.corpus, tagger.method.max_tokens)
+        if tagger.method.needs_encoder and encoder:
+            facts["truncation"]["max_word_pieces"] = encoder.max_tokens
+        if self.config["refit"] and len(self.corpus.val):
+            with self._timed("refit"):
+                tagger = fitting.refit(tagger)
+            facts["seconds"]["train"] += facts["seconds"]["refit"]
+        return tagger
 
-        tagger.save(self.folder.model)
-        facts["model_bytes"] = sum(path.stat().st_size for path in self.folder.model.rglob("*"))
-        self.folder.write_predictions(ranking)
-        facts["metrics"] = self.scoring.score(ranking, corpus.test.labels)
-
-    def assist(self) -> None:
-        """A further process's part in `run`."""
-        self.method.fit(self.task)
-        for documents in filter(len, (self.corpus.val, self.corpus.test)):
-            self.method.rank(documents, self.scoring.top_k)
-
-    def _task(self, complete: Corpus) -> Task:
-        """The method sees the trained labels as 0, 1, ...; validation has the others after them."""
-        config, corpus, trained = self.config, self.corpus, self.trained_labels
-        order = np.concatenate([trained, np.setdiff1d(np.arange(len(corpus.label_names)), trained)])
-        word_vectors = cooccurrence = None
-        if config.embeddings and isinstance(corpus.encoder, Vocabulary):
-            arguments = corpus.encoder, corpus.train.features, config["seed"]
-            make = partial(config.embeddings.vectors, *arguments)
-            word_vectors = FirstVectors(config.embeddings.width, make)
+    def _fitting(self, corpus: Corpus) -> Fitting:
+        config, cooccurrence, sentence_encoder = self.config, None, None
         if config.cooccurrence:
-            counts, warnings = config.cooccurrence.counts(complete)
-            cooccurrence = counts[trained][:, trained]
+            cooccurrence, warnings = config.cooccurrence.counts(self.corpus)
             self.facts["outside_knowledge"] = str(config.cooccurrence)
             self.facts["warnings"] += warnings
-        task = Task(
-            train=replace(corpus.train, labels=corpus.train.labels[:, trained]),
-            val=replace(corpus.val, labels=corpus.val.labels[:, order]),
-            encoder=corpus.encoder,
-            scoring=replace(self.scoring, weights=self.scoring.weights[order]),
-            work_dir=self.folder.checkpoints,
+        if config.pretrained:
+            from xmtc.sentences import SentenceEncoder
+
+            sentence_encoder = SentenceEncoder.of(config.pretrained, config.cache_dir)
+        return Fitting(
+            corpus,
+            scoring_of(config, self.corpus),
+            self.folder.checkpoints,
             seed=config["seed"],
             threads=self.threads or config["threads"] or machine.usable_cores(),
             memory=config.memory or machine.usable_memory(),
             log=self.log,
             trainer=config.trainer,
+            embeddings=config.embeddings,
             cooccurrence=cooccurrence,
-            word_vectors=word_vectors,
-        )
-        return replace(task, callbacks=callbacks_for(task))
-
-    def _tagger(self) -> Tagger:
-        return Tagger(
-            self.config["model"]["_target_"],
-            self.method,
-            self.corpus.encoder,
-            self.corpus.label_names[: self.corpus.n_known_labels],
-            self.trained_labels,
-            self.config.dataset.reading.text_fields,
+            sentence_encoder=sentence_encoder,
+            calibrate=config["calibrate"],
         )
 
-    def _describe_data(self) -> dict[str, Any]:
-        return {
-            **self.corpus.counts,
-            "train_pairs": self.corpus.train.labels.nnz,
-            "fingerprint": self.corpus.fingerprint,
-            "form": self.config.dataset.form,
-            "formats": self.corpus.formats,
-            "files": dict(self.config.dataset.files),
-        }
+    def _introduce(self) -> None:
+        if not self.is_first:
+            return
+        counts = self.corpus.counts
+        sizes = ", ".join(f"{counts[name]:,} {name}" for name in ("train", "val", "test", "labels"))
+        print(f"{self.config.dataset.name}: {sizes}", file=sys.stderr)
+        if layout := str(self.corpus.layout):
+            print(f"Read as {self.corpus.formats['train']}: {layout}", file=sys.stderr)
+        for warning in self.facts["warnings"]:
+            print(f"warning: {warning}", file=sys.stderr)
 
     @contextmanager
     def _timed(self, name: str) -> Iterator[None]:

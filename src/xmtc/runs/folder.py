@@ -1,14 +1,12 @@
 """A run's folder. `result.json` is written last, so whatever it calls finished is whole."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from xmtc.files import read_json, remove, staged, write_json
+from xmtc.files import read_json, remove, write_json
 from xmtc.runs.config import Config
-from xmtc_baselines import Ranking
 
 FORMAT_VERSION = 1
 
@@ -20,6 +18,18 @@ class RunFolder:
     @property
     def model(self) -> Path:
         return self.path / "model"
+
+    @property
+    def predictions(self) -> Path:
+        return self.path / "predictions.npz"
+
+    @property
+    def truth(self) -> Path:
+        return self.path / "truth.npz"
+
+    @property
+    def examples(self) -> Path:
+        return self.path / "examples.json"
 
     @property
     def checkpoints(self) -> Path:
@@ -53,6 +63,7 @@ class RunFolder:
             "status": status,
             "reason": None,
             **config.names,
+            "time": datetime.now(UTC).isoformat(),
             "world_size": 1,
             "metrics": {},
             "val_metrics": {},
@@ -64,12 +75,8 @@ class RunFolder:
         }
         write_json(self.path / "result.json", result)
 
-    def write_predictions(self, ranking: Ranking) -> None:
-        with staged(self.path / "predictions.npz") as draft, draft.open("wb") as file:
-            np.savez_compressed(file, labels=ranking.labels, scores=ranking.scores)
-
     @property
     def is_finished(self) -> bool:
         result = self.read_result()
-        outputs = (self.model / "model.json", self.path / "predictions.npz")
+        outputs = (self.model / "model.json", self.predictions, self.truth, self.examples)
         return bool(result and result["status"] == "finished" and all(map(Path.exists, outputs)))

@@ -3,35 +3,47 @@
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import xmtc
 import xmtc_baselines
 from xmtc.files import fingerprint, source_fingerprint
 from xmtc.runs.config import Config
 
-# They decide where things are and who is told, or they are counted by what they lead to.
-_NOT_SETTINGS = {"data_dir", "cache_dir", "out", "download", "wandb", "force"}
-_NOT_SETTINGS |= {"memory_gb", "resources"}
-_NOT_SETTINGS |= {"dataset", "trainer", "embeddings", "cooccurrence"}
+# They decide where things are and who is told.
+_NOT_SETTINGS = {"data_dir", "cache_dir", "out", "export", "download", "wandb", "force"}
+_NOT_SETTINGS |= {"memory_gb", "resources", "experiment"}
+# They are counted by what they lead to.
+_NOT_SETTINGS |= {"dataset", "trainer", "embeddings", "cooccurrence", "encoder"}
+_TAKES_NO_PART = {"analysis", "api.py", "cli.py", "conf", "output.py", "predict.py"}
 
 
 def code_fingerprint(config: Config) -> str:
-    """Of both packages, and of the model's own package or module if it lies outside them."""
-    packages = [Path(package.__path__[0]) for package in (xmtc, xmtc_baselines)]
-    top_name = str(config["model"].get("_target_", "")).partition(".")[0]
-    if top_name not in ("", "xmtc", "xmtc_baselines") and (spec := find_spec(top_name)):
-        packages += map(Path, spec.submodule_search_locations or [str(spec.origin)])
-    return source_fingerprint(*packages)
+    """Of the code that computes a run, with that of any model class from outside the package."""
+    own = sorted(Path(xmtc.__path__[0]).iterdir())
+    paths = [p for p in own if (p / "__init__.py").exists() or p.suffix == ".py"]
+    paths = [path for path in paths if path.name not in _TAKES_NO_PART]
+    paths.append(Path(xmtc_baselines.__path__[0]))
+    for name in sorted(_packages(config["model"]) - {"", "xmtc", "xmtc_baselines"}):
+        if spec := find_spec(name):
+            paths += map(Path, spec.submodule_search_locations or [str(spec.origin)])
+    return source_fingerprint(*paths)
 
 
 def run_name(config: Config, has_input: bool) -> str:
     """Such as `xmlcnn-reuters-3fa9c2d17e`. A job whose input is not to be had goes by its paths."""
     settings = {key: value for key, value in config.values.items() if key not in _NOT_SETTINGS}
-    for share in ("val_fraction", "missing_labels"):
-        settings[share] = str(settings[share] or 0)  # 0 and 0.0 are one setting
+    for share in ("val_fraction", "missing_labels", "label_fraction"):
+        settings[share] = str(settings[share] or 0).removesuffix(".0")  # 0 and 0.0 are one setting
+    if not config["tune"] or config["tune"]["trials"]:
+        settings["search"] = config["model"]["search"]
+    settings["model"] = config["model"] | {"search": None}
     trainer = config.trainer and config.trainer | {"enable_progress_bar": None}
     if has_input:
-        dataset, others = config.dataset, (config.embeddings, config.cooccurrence)
+        dataset, others = (
+            config.dataset,
+            (config.embeddings, config.cooccurrence, config.pretrained),
+        )
         inputs = [
             dataset.content_fingerprint(config.cache_dir),
             asdict(dataset.splitting),
@@ -39,6 +51,20 @@ def run_name(config: Config, has_input: bool) -> str:
             *(file and file.content_fingerprint(config.cache_dir) for file in others),
         ]
     else:
-        inputs = [config["dataset"], config["embeddings"], config["cooccurrence"]]
+        inputs = [config[key] for key in ("dataset", "embeddings", "cooccurrence", "encoder")]
     digest = fingerprint(config.names, settings, trainer, inputs, code_fingerprint(config))
     return f"{config.title}-{digest[:10]}"
+
+
+def study_folder(config: Config) -> Path:
+    """Shared by the jobs whose tuning differs only in length, or in what follows it."""
+    rest = {"tune": None, "refit": None, "calibrate": None, "examples": None}
+    return Path(config["out"], ".studies", run_name(Config(config.values | rest), has_input=True))
+
+
+def _packages(settings: Any) -> set[str]:
+    """Those of every `_target_`, which an ensemble's members may have too."""
+    if not isinstance(settings, dict):
+        return set()
+    own = str(settings.get("_target_", "")).partition(".")[0]
+    return {own}.union(*map(_packages, settings.values()))

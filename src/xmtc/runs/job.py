@@ -16,6 +16,7 @@ from typing import Any
 
 from xmtc.errors import Skipped, XmtcError
 from xmtc.files import read_json, remove
+from xmtc.method import Log
 from xmtc.runs import machine
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
@@ -38,26 +39,43 @@ def run_job(
         "hardware": machine.hardware(),
     }
     try:
-        with tracked(config, folder.path, sweep) as run:
-            config.check()
-            if obstacle:
-                raise XmtcError(obstacle)
-            from xmtc.runs.experiment import Experiment  # with torch, which takes seconds
+        with tracked(config, folder, sweep) as run:
+            _attempt(config, folder, obstacle, threads, run.log, facts)
+    except Exception as error:  # of W&B itself, or in writing the result
+        if folder.read_result() is None:
+            _fail(config, folder, facts, error)
 
-            Experiment(config, folder, threads, run.log, facts).run()
-            facts["peak_memory_bytes"] = machine.peak_memory()
-            run.summary.update(_summary(facts))
+
+def _attempt(
+    config: Config,
+    folder: RunFolder,
+    obstacle: str | None,
+    threads: int | None,
+    log: Log,
+    facts: dict[str, Any],
+) -> None:
+    try:
+        config.check()
+        if obstacle:
+            raise XmtcError(obstacle)
+        from xmtc.runs.experiment import Experiment  # with torch, which takes seconds
+
+        Experiment(config, folder, threads, log, facts).run()
     except Skipped as error:
         folder.write_result(config, "skipped", **facts, reason=str(error))
     except Exception as error:
-        reason = str(error)
-        if not isinstance(error, XmtcError):
-            _keep_traceback(folder)
-            reason = f"{type(error).__name__}: {error} (see {folder.traceback})"
-        folder.write_result(config, "failed", **facts, reason=reason)
+        _fail(config, folder, facts, error)
     else:
-        folder.write_result(config, "finished", **facts)
+        folder.write_result(config, "finished", **facts, peak_memory_bytes=machine.peak_memory())
         remove(folder.checkpoints)
+
+
+def _fail(config: Config, folder: RunFolder, facts: dict[str, Any], error: Exception) -> None:
+    reason = str(error)
+    if not isinstance(error, XmtcError):
+        _keep_traceback(folder)
+        reason = f"{type(error).__name__}: {error} (see {folder.traceback})"
+    folder.write_result(config, "failed", **facts, reason=reason)
 
 
 def _assist(config: Config, folder: RunFolder, threads: int | None) -> None:
@@ -65,7 +83,7 @@ def _assist(config: Config, folder: RunFolder, threads: int | None) -> None:
 
     try:
         with suppress(XmtcError):  # the first process meets it too, and reports it
-            Experiment(config, folder, threads).assist()
+            Experiment(config, folder, threads, is_first=False).run()
     except Exception:
         _keep_traceback(folder)
         sys.exit(1)
@@ -74,17 +92,6 @@ def _assist(config: Config, folder: RunFolder, threads: int | None) -> None:
 def _keep_traceback(folder: RunFolder) -> None:
     with suppress(OSError), folder.traceback.open("a", errors="replace") as file:
         traceback.print_exc(file=file)
-
-
-def _summary(facts: dict[str, Any]) -> dict[str, Any]:
-    groups = {"test": "metrics", "val": "val_metrics", "seconds": "seconds"}
-    numbers = {
-        f"{prefix}/{name}": value
-        for prefix, key in groups.items()
-        for name, value in facts.get(key, {}).items()
-    }
-    others = ("peak_memory_bytes", "model_bytes", "outside_knowledge", "warnings")
-    return numbers | {key: facts.get(key) for key in others}
 
 
 def _end_with_the_launcher() -> None:

@@ -14,12 +14,13 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
+from xmtc import model_folder
 from xmtc.errors import XmtcError
-from xmtc.files import write_json
+from xmtc.files import remove, write_json
 from xmtc.runs import machine
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.identity import run_name
+from xmtc.runs.identity import run_name, study_folder
 from xmtc.runs.placement import Placement
 
 _GRACE_SECONDS = 20
@@ -36,18 +37,29 @@ def launch(config: Config, sweep: str | None, placement: Placement | None = None
             print(
                 f"{folder.path.name} is finished already; force=true runs it again", file=sys.stderr
             )
-            return folder
-        folder.start(config)
-        threads = None if obstacle else config["threads"]
-        try:
-            code = _run(folder, placement or Placement(), threads, sweep=sweep, obstacle=obstacle)
-        except KeyboardInterrupt:
-            if folder.read_result() is None:
-                folder.write_result(config, "failed", sweep=sweep, reason="interrupted")
-            raise
-        if folder.read_result() is None:
-            folder.write_result(config, "failed", sweep=sweep, reason=_cause_of_death(folder, code))
+        else:
+            _attempt(config, folder, placement or Placement(), sweep, obstacle)
+        if config["export"] and folder.is_finished:
+            model_folder.copy(folder.model, Path(config["export"]))
+            print(f"The model is in {config['export']}", file=sys.stderr)
     return folder
+
+
+def _attempt(
+    config: Config, folder: RunFolder, placement: Placement, sweep: str | None, obstacle: str | None
+) -> None:
+    folder.start(config)
+    if config["force"] and not obstacle and config["tune"]["trials"]:
+        remove(study_folder(config))
+    threads = None if obstacle else config["threads"]
+    try:
+        code = _run(folder, placement, threads, sweep=sweep, obstacle=obstacle)
+    except KeyboardInterrupt:
+        if folder.read_result() is None:
+            folder.write_result(config, "failed", sweep=sweep, reason="interrupted")
+        raise
+    if folder.read_result() is None:
+        folder.write_result(config, "failed", sweep=sweep, reason=_cause_of_death(folder, code))
 
 
 def assist(config: Config, placement: Placement) -> None:

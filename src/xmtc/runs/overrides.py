@@ -11,7 +11,9 @@ from xmtc.data.dataset import FILE_KEYS
 from xmtc.data.unpack import file_on_disk
 
 _PATH_KEYS = {"data_dir", "cache_dir", "out", "dataset.folder", "embeddings.path", "cooccurrence"}
+_PATH_KEYS |= {"export", "encoder.name", "dataset.id_field", "dataset.sheet"}  # or other free text
 _PATH_KEYS |= {f"dataset.{key}" for key in FILE_KEYS}
+_NAME_LISTS = {"dataset.text_fields", "dataset.label_fields"}
 
 
 def quote_overrides(arguments: list[str]) -> list[str]:
@@ -28,6 +30,11 @@ def _quote_override(argument: str, is_sweep: bool) -> str:
     if not match:
         return argument
     prefix, key, value = match.groups()
+    if key in _NAME_LISTS and not re.search(r"['\"]", value):
+        names = value[1:-1].split(",") if value[0] + value[-1] == "[]" else value.split(",")
+        return f"{prefix}=[{','.join(quoted(name.strip()) for name in names if name.strip())}]"
+    if key == "dataset.label_separator" and len(value) == 1:
+        return f"{prefix}={quoted(value)}"
     is_bare_path = key in _PATH_KEYS and value != "null" and not re.match(r"['\"]|.*\$\{", value)
     if not is_bare_path and (_parses(argument) or (key not in _PATH_KEYS and value[0] in "[{'\"")):
         return argument

@@ -24,11 +24,13 @@ def foresee(config: Config) -> tuple[str, str]:
         Experiment(config, folder)
     except XmtcError as error:
         return "impossible", str(error)
-    return "to do", "resumes" if any(folder.checkpoints.glob("*.ckpt")) else ""
+    return "to do", "resumes" if any(folder.checkpoints.rglob("*.ckpt")) else ""
 
 
 def _downloads(config: Config) -> list[str]:
     form = choose_form(config.forms())
     wanted = [form.download_for(path) for path in form.missing]
     wanted += [config.embeddings.download] if config.embeddings else []
-    return list(dict.fromkeys(download.file for download in wanted if download))
+    encoder = config.pretrained
+    names = [encoder.name] if encoder and not encoder.local_folder else []
+    return list(dict.fromkeys(download.file for download in wanted if download)) + names

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tests.helpers.packing import as_tar, as_zip
 from tests.helpers.reading import read
 from xmtc.data.formats import choose_format
+from xmtc.data.formats.contents import Layout
 from xmtc.data.source import Source
 from xmtc.errors import InputError, SettingError
 
@@ -64,7 +65,7 @@ def test_the_repositorys_raw_json(write):
 
 def test_json_keys_can_be_named(write):
     path = write("a", '{"body": "b", "head": "h", "text": "no", "tags": ["007", "NA"]}')
-    assert read(path, text_fields=["head", "body"], label_field="tags") == [("h\nb", ["007", "NA"])]
+    assert read(path, layout=Layout(None, ["head", "body"], ["tags"])) == [("h\nb", ["007", "NA"])]
 
 
 def test_tabs_and_odd_line_breaks_inside_a_text_stay_in_it(write):
@@ -91,12 +92,10 @@ def test_plain_sentences_are_not_mistaken_for_another_format(write, line):
     [
         ('{"text": "a"}\n{"text": "b"\n', "line 2: is not JSON"),
         ('{"text": "a"}\n\n[1]\n', "line 3: is not a JSON object"),
-        ('{"body": "a"}\n', r"line 1: has no \"text\".*\(body\).*text_fields"),
-        ('{"text": ["a"]}\n', "line 1: .* one string"),
-        ('{"text": "a", "labels": "x, y"}\n', "line 1: .* write a list"),
+        ('{"text": "a"}\n{"other": "b"}\n', r"line 2: has no \"text\".*\(other\)"),
+        ('{"text": {"en": "a"}}\n', "line 1: .* one string"),
         ('{"text": "a", "labels": [["x"]]}\n', "line 1: .* use strings"),
         ("a\tone\nb\ttwo\nbroken line\n", "line 3: has too few tabs; write labels<TAB>text"),
-        ("text\tlabels\nsome words\ta\n", "line 1: names its columns"),
         ("a long text that comes first\tlabel\n", "text before its labels.*annif"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "neither text nor"),
         ("<!DOCTYPE html><p>Sign in", "is an HTML page"),

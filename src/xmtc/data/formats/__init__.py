@@ -1,15 +1,23 @@
-"""Readers for the field's file formats."""
+"""Readers for tables of records, and for the field's own file formats."""
 
 from collections.abc import Callable
 
-from xmtc.data.formats import arff, jsonl, lines, npz, sparse
+from xmtc.data.formats import arff, delimited, json_rows, lines, npz, parquet, sparse, spreadsheet
 from xmtc.data.formats.contents import Contents, Hints
 from xmtc.data.formats.detect import detect
+from xmtc.data.formats.records import TableFormat
 from xmtc.data.source import Source
 from xmtc.errors import require
 
+TABLES = {
+    "csv": TableFormat(delimited.rows),
+    "xlsx": TableFormat(spreadsheet.rows),
+    "parquet": TableFormat(parquet.rows),
+    "json": TableFormat(json_rows.array),
+    "jsonl": TableFormat(json_rows.lines),
+}
 READERS: dict[str, Callable[[Source, Hints], Contents]] = {
-    "jsonl": jsonl.read,
+    **TABLES,
     "libmultilabel": lines.read_libmultilabel,
     "fasttext": lines.read_fasttext,
     "annif": lines.read_annif,
@@ -20,8 +28,8 @@ READERS: dict[str, Callable[[Source, Hints], Contents]] = {
 }
 
 
-def choose_format(source: Source, setting: str) -> str:
+def choose_format(source: Source, setting: str, hints: Hints | None = None) -> str:
     """The format that `setting` names, or for "auto" the one that the content shows."""
-    choices = ["auto", *READERS]
+    setting, choices = "csv" if setting == "tsv" else setting, ["auto", *READERS]
     require(setting in choices, f"the format must be one of {', '.join(choices)}; got {setting!r}")
-    return detect(source) if setting == "auto" else setting
+    return detect(source, hints or Hints()) if setting == "auto" else setting

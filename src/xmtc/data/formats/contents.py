@@ -15,21 +15,58 @@ from xmtc.data.source import Source
 _BLOCK_ROWS = 2048
 
 
+Rows = Iterator[tuple[int, dict[str, Any]]]  # a table's records, each with its line or row
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a table's records have what. The keys are explained in conf/config.yaml."""
+
+    id_field: str | None = None
+    text_fields: Sequence[str] = ()
+    label_fields: Sequence[str] = ()
+    label_separator: str = "auto"
+    unused_fields: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        separators = {"none": "", "flags": ", a column for each"}
+        how = separators.get(self.label_separator, f", separated by {self.label_separator}s")
+        parts = [
+            ("ids", [self.id_field] if self.id_field else [], ""),
+            ("text", self.text_fields, ""),
+            ("labels", self.label_fields, how),
+            ("nothing", self.unused_fields, ""),
+        ]
+        return "; ".join(
+            f"{what} from {', '.join(map(repr, names[:12]))}{' ...' * (len(names) > 12)}{remark}"
+            for what, names, remark in parts
+            if names
+        )
+
+
 @dataclass(frozen=True)
 class Hints:
     """What a file cannot say for itself.
 
     Args:
-        text_fields: JSON keys whose values make the text; by default the usual ones.
-        label_field: The JSON key of the labels; by default the usual ones.
+        layout: What it leaves open is found by the usual names.
+        sheet: Of a workbook.
         label_attributes: The ARFF attributes that are labels.
         ignore_labels: The documents are to be tagged, so what labels they have does not matter.
+        required: The columns that such documents must have. Others of the layout may be absent.
     """
 
-    text_fields: Sequence[str] = ()
-    label_field: str | None = None
+    layout: Layout = Layout()
+    sheet: str | None = None
     label_attributes: Sequence[str] = ()
     ignore_labels: bool = False
+    required: Sequence[str] = ()
+
+    @property
+    def names(self) -> list[str]:
+        """Of the columns that were asked for."""
+        layout = self.layout
+        return [*filter(None, [layout.id_field]), *layout.text_fields, *layout.label_fields]
 
 
 class Labels(NamedTuple):
@@ -67,6 +104,7 @@ class Contents:
         n_features: The declared width, if there is one.
         label_names: The declared labels, in order.
         may_count_from_one: The format leaves open whether feature indices start at 0 or at 1.
+        layout: Of a table, as it was found.
     """
 
     blocks: Iterator[Block]
@@ -74,6 +112,7 @@ class Contents:
     n_features: int | None = None
     label_names: Sequence[str] = ()
     may_count_from_one: bool = False
+    layout: Layout = Layout()
 
 
 class Record(NamedTuple):

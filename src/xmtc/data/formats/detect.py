@@ -6,13 +6,18 @@ reader and does not turn the file into something else.
 
 import re
 
-from xmtc.data.formats import lines, npz, sparse
+from xmtc.data.formats import delimited, lines, npz, parquet, sparse, spreadsheet
+from xmtc.data.formats.contents import Hints
 from xmtc.data.source import Source
 
-_COLUMN_NAME = re.compile(r"\W*(id|text|title|abstract|content|body|labels?|tags?|subjects?)\W*")
 
-
-def detect(source: Source) -> str:
+def detect(source: Source, hints: Hints) -> str:
+    if spreadsheet.is_xlsx(source):
+        return "xlsx"
+    if parquet.is_parquet(source):
+        return "parquet"
+    if re.match(rb"(\xef\xbb\xbf)?\s*\[\s*(\{\s*\"|\]\s*$)", source.start):
+        return "json"  # before any line is read: an array may be one endless line
     if npz.is_npz(source):
         return "npz"
     head = [line for line in source.head if line[0] not in "#%"] or source.head
@@ -24,8 +29,12 @@ def detect(source: Source) -> str:
 
     if head[0].lstrip().lower().startswith("@relation"):
         return "arff"
-    if re.match(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$', head[0]) or most(r'\s*\{\s*"'):
+    if re.match(r'\s*\[\s*(\{\s*("|$)|$)', head[0]):
+        return "json"
+    if re.match(r'\s*\{\s*("|$)', head[0]) or most(r'\s*\{\s*"'):
         return "jsonl"
+    if delimited.has_header(source, hints):
+        return "csv"
     if any(re.search(r"(^|\s)__label__\S", line) for line in head):
         return "fasttext"
     has_pairs = any(re.match(r"[-+\d,\s]*\d:\S+(\s+\d+:|\s*$|\s*#)", line) for line in head)
@@ -33,6 +42,8 @@ def detect(source: Source) -> str:
         has_pairs and most(r"[-+\d,\s]*(\d:\S+(\s+\d+:.*)?)?\s*(#.*)?$")
     ):
         return "sparse"
+    if ".csv" in (suffix.lower() for suffix in source.path.suffixes):
+        return "csv"
     if most(r".*\t"):
         return _tabbed(source, [line for line in head if "\t" in line])
     return "text"
@@ -42,18 +53,12 @@ def _tabbed(source: Source, head: list[str]) -> str:
     last_cells = [cell for line in head if (cell := line.split("\t", 1)[1].strip())]
     if 2 * sum(bool(re.match(r"<\w+:\S+>(\s+<|$)", cell)) for cell in last_cells) > len(last_cells):
         return "annif"
-    if sum(bool(_COLUMN_NAME.fullmatch(cell)) for cell in head[0].lower().split("\t")) > 1:
-        raise source.error(
-            "names its columns, which no known format does; remove the line and write "
-            "labels<TAB>text, or save the table as JSON Lines",
-            line=1,
-        )
     n_tabs = lines.count_tabs(head)
     rows = [cells[-2:] for line in head if len(cells := line.split("\t", n_tabs)) > n_tabs]
     n_labels, n_words = (sum(len(row[column].split()) for row in rows) for column in (0, 1))
     if n_labels > max(2 * n_words, 4 * len(rows)):
         raise source.error(
             "seems to have its text before its labels; if so, set the format to annif "
-            "(text<TAB>labels), and if not, to libmultilabel"
+            "(text<TAB>labels), or to csv if it has a header; if not, to libmultilabel"
         )
     return "libmultilabel"

@@ -1,0 +1,8 @@
+"""From a folder of runs to tables, figures and a report."""
+
+from xmtc.analysis.report import write_report
+from xmtc.analysis.runs import Run, load_runs
+from xmtc.analysis.study import Study
+from xmtc.analysis.table import Table
+
+__all__ = ["Run", "Study", "Table", "load_runs", "write_report"]

@@ -1,0 +1,147 @@
+"""The figures. Each function returns None where the runs give nothing to draw."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from xmtc.analysis import names
+from xmtc.analysis.details import recall_by_frequency, train_seconds
+from xmtc.analysis.entries import Problem
+
+# Names are text, also where they hold dollars.
+STYLE: Any = {"text.parse_math": False, "font.size": 9, "pdf.fonttype": 42, "axes.axisbelow": True}
+STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "grid.color": "0.9"}
+_MARKERS = "os^DvPX"
+
+
+def accuracy_against_time(problem: Problem, metric: str, title: str) -> Figure | None:
+    points = [
+        (seconds, 100 * score, entry)
+        for entry in problem.scored
+        if (seconds := entry.mean(train_seconds)) and (score := entry.score(metric)) is not None
+    ]
+    if len(points) > 2:  # the floor would squeeze all the others into a corner
+        points = [point for point in points if point[2].first.model != "popularity"]
+    if len(points) < 2:
+        return None
+    figure, axes = _figure(max(3.6, 0.2 * len(points) + 0.8))
+    for number, (seconds, score, entry) in enumerate(sorted(points, key=lambda point: -point[1])):
+        axes.plot(seconds, score, linestyle="", label=_label(entry.title), **_look(number))
+    _logarithmic(axes, "x")
+    axes.set(xlabel="Training time (s)", ylabel=f"{title} (%)", title=problem.title)
+    axes.grid()
+    figure.legend(loc="outside right upper", frameon=False)
+    return figure
+
+
+def ablation(problem: Problem, metrics: Mapping[str, str]) -> Figure | None:
+    models = {e.first.model for e in problem.scored if e.first.result["ablation"] != "none"}
+    entries = [entry for entry in problem.scored if entry.first.model in models]
+    if len(entries) < 2:
+        return None
+    figure, axes = _figure(3.4)
+    places, width = np.arange(len(metrics)), 0.85 / len(entries)
+    colours = colormaps["Blues"](np.linspace(0.35, 0.95, len(entries)))
+    is_plain = models == {"cnnkim"} and len({e.first.result["ablation"] for e in entries}) == len(
+        entries
+    )
+    for number, entry in enumerate(entries):
+        scores = [100 * np.array(entry.scores(metric) or [np.nan]) for metric in metrics]
+        bars = axes.bar(
+            places + (number - (len(entries) - 1) / 2) * width,
+            [values.mean() for values in scores],
+            width,
+            yerr=[v.std(ddof=1) if len(v) > 1 else 0 for v in scores]
+            if len(entry.runs) > 1
+            else None,
+            color=colours[number],
+            label=_label(
+                names.ABLATIONS.get(entry.first.result["ablation"], entry.title)
+                if is_plain
+                else entry.title
+            ),
+        )
+        axes.bar_label(bars, fmt="%.1f", fontsize=7, padding=1)
+    axes.set_xticks(places, list(metrics.values()))
+    axes.set(ylabel="Test score (%)", title=problem.title)
+    axes.margins(y=0.08)
+    figure.legend(loc="outside right upper", frameon=False)
+    return figure
+
+
+def scalability(problems: Sequence[Problem], title: str) -> Figure | None:
+    """`problems` are one dataset with different shares of its labels."""
+    curves: dict[str, list[tuple[int, float]]] = {}
+    for problem in problems:
+        for entry in problem.scored:
+            if seconds := entry.mean(train_seconds):
+                curves.setdefault(entry.title, []).append((entry.first.data["labels"], seconds))
+    curves = {method: sorted(points) for method, points in curves.items() if len(points) > 1}
+    if not curves:
+        return None
+    figure, axes = _figure(max(3.6, 0.2 * len(curves) + 0.8))
+    for number, (method, points) in enumerate(sorted(curves.items(), key=lambda c: -c[1][-1][1])):
+        axes.plot(*zip(*points, strict=True), label=_label(method), **_look(number))
+    _logarithmic(axes, "x")
+    _logarithmic(axes, "y")
+    shares = {
+        p.first.data["labels"]: p.first.config["label_fraction"] for p in problems if p.scored
+    }
+    axes.set_xticks(list(shares), [f"{n:,}\n{100 * share:g}%" for n, share in shares.items()])
+    axes.set(xlabel="Labels, with their documents", ylabel="Training time (s)", title=title)
+    axes.grid()
+    figure.legend(loc="outside right upper", frameon=False)
+    return figure
+
+
+def by_frequency(problem: Problem) -> Figure | None:
+    k, sizes, recalls = recall_by_frequency(problem)
+    if len(sizes) < 2:
+        return None
+    values = 100 * np.array([[own.get(band, np.nan) for band in sizes] for own in recalls.values()])
+    figure, axes = _figure(0.24 * len(recalls) + 1.3)
+    axes.imshow(values, cmap="Blues", vmin=0, vmax=100, aspect="auto")
+    for (row, column), value in np.ndenumerate(values):
+        text, colour = (
+            "-" if np.isnan(value) else f"{value:.0f}",
+            "white" if value > 60 else "black",
+        )
+        axes.text(column, row, text, ha="center", va="center", color=colour)
+    axes.set_xticks(range(len(sizes)), list(sizes))
+    axes.set_yticks(range(len(recalls)), [_label(entry.title) for entry in recalls])
+    axes.set_xlabel("Training documents of the label")
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    figure.suptitle(
+        f"{problem.title}: percent of true labels in the top {k}", fontsize="large", wrap=True
+    )
+    return figure
+
+
+def _figure(height: float) -> tuple[Figure, Axes]:
+    figure = Figure((7.2, height), layout="constrained")
+    return figure, figure.subplots()
+
+
+def _look(number: int) -> dict[str, Any]:
+    return {"color": colormaps["tab10"](number % 10), "marker": _MARKERS[number % len(_MARKERS)]}
+
+
+def _label(title: str) -> str:
+    """Short enough to leave room for the plot. A legend would drop what starts with _."""
+    title = title if len(title) < 48 else f"{title[:22]} ... {title[-22:]}"
+    return f" {title}" if title.startswith("_") else title
+
+
+def _logarithmic(axes: Axes, which: str) -> None:
+    getattr(axes, f"set_{which}scale")("log")
+    axis, (low, high) = getattr(axes, f"{which}axis"), getattr(axes, f"get_{which}lim")()
+    steps = [1.0] if high > 300 * low else [1.0, 2.0, 5.0] if high > 5 * low else np.arange(1.0, 10)
+    axis.set_major_locator(LogLocator(subs=steps))  # type: ignore[arg-type]
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.6g}"))
+    axis.set_minor_formatter(NullFormatter())

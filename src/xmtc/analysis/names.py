@@ -1,0 +1,24 @@
+"""What the tables call things, and in which order."""
+
+MODELS = {
+    "popularity": "Popularity",
+    "knn": "kNN",
+    "ridge": "Ridge",
+    "fastxml": "FastXML",
+    "pfastrexml": "PfastreXML",
+    "pdsparse": "PD-Sparse",
+    "leml": "LEML",
+    "leml_imc": "LEML-IMC",
+    "sleec": "SLEEC",
+    "annexml": "AnnexML",
+    **{f"exmlds{n}": f"ExMLDS{n}" for n in (1, 2, 3, 4)},
+    "fasttext": "FastText",
+    "bowcnn": "Bow-CNN",
+    "cnnkim": "CNN-Kim",
+    "xmlcnn": "XML-CNN",
+    "label_tree": "Label tree",
+    "transformer": "Transformer",
+    "ensemble": "Ensemble",
+}
+FEATURES = {"tfidf": "", "encoder": "on encoder vectors", "both": "with encoder vectors"}
+ABLATIONS = {"none": "CNN-Kim", "v1": "v1: BCE", "v2": "v2: + hidden", "v3": "v3: + chunks"}

@@ -1,0 +1,152 @@
+"""Finished, failed and skipped runs, read from a folder or from W&B."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xmtc.errors import InputError
+from xmtc.files import fingerprint, make_once, read_json, user_folder
+from xmtc.metrics.scoring import Scoring
+from xmtc.metrics.truth import Truth
+from xmtc.runs.folder import FORMAT_VERSION, RunFolder
+
+_FILES = ["result.json", "predictions.npz", "truth.npz", "examples.json"]
+_NO_SETTINGS = {"model.name", "model.uses", "model.ablations", "trainer.enable_progress_bar"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """A run's folder, and the content of its result.json."""
+
+    path: Path
+    result: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"Run({self.path.name}, {self.result['status']})"
+
+    @property
+    def model(self) -> str:
+        return self.result["model"]
+
+    @property
+    def dataset(self) -> str:
+        return self.result["dataset"]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.result["config"]
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return self.result.get("data", {})
+
+    @property
+    def is_scored(self) -> bool:
+        return self.result["status"] == "finished" and bool(self.result["metrics"])
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """What shaped the model, by dotted key. Seed and split are not among it."""
+        uses = [*self.config["model"]["uses"], *["encoder"] * (self.config["features"] != "tfidf")]
+        groups = ["model", "vocabulary", "tune", "val_fraction", "refit", "calibrate", *uses]
+        flat = dict(_flatten({key: self.config[key] for key in groups}))
+        return {k: v for k, v in flat.items() if k not in _NO_SETTINGS and ".search" not in k}
+
+    def setting(self, key: str) -> Any:
+        """Any value of the config, such as "model.lr"; None if it has none."""
+        return dict(_flatten(self.config)).get(key)
+
+    @property
+    def predictions(self) -> np.ndarray:
+        """(test documents, k) label ids, best first."""
+        with np.load(RunFolder(self.path).predictions) as file:
+            return file["labels"]
+
+    @property
+    def truth(self) -> Truth:
+        return Truth.load(RunFolder(self.path).truth)
+
+    @property
+    def examples(self) -> list[dict[str, Any]]:
+        return read_json(RunFolder(self.path).examples)
+
+    def by_document(self, metric: str) -> np.ndarray | None:
+        """A value for each test document, whose mean is the metric; None if it is no such mean."""
+        if "@" not in metric or metric not in self.result["metrics"]:
+            return None
+        truth, k = self.truth, int(metric.partition("@")[2])
+        return Scoring(truth.weights, [k]).by_document(metric, self.predictions, truth.labels)
+
+
+def load_runs(source: str | os.PathLike[str]) -> list[Run]:
+    """All runs at any depth below a folder, or those of "wandb://ENTITY/PROJECT"."""
+    if str(source).startswith("wandb://"):
+        folders = list(_download(str(source).removeprefix("wandb://")))
+    elif Path(source).is_dir():
+        folders = list(_find(Path(source)))
+    else:
+        raise InputError(f"{source}: no such folder")
+    runs = [run for folder in folders if (run := _read(folder))]
+    if not runs:
+        raise InputError(f"{source}: holds no runs; give the `out` folder of `xmtc run`")
+    return runs
+
+
+def _find(root: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        is_run = "result.json" in names or "config.json" in names
+        skips_all = is_run and ("result.json" in names or Path(folder) != root)
+        subfolders[:] = [] if skips_all else sorted(n for n in subfolders if n[0] != ".")
+        if "result.json" in names:
+            yield Path(folder)
+
+
+def _read(path: Path) -> Run | None:
+    try:
+        result = read_json(path / "result.json")
+        version = result["format_version"]
+        if version <= FORMAT_VERSION and (run := Run(path, result)).is_scored:
+            _ = run.predictions, run.truth, run.examples
+    except Exception as error:  # whatever the parsers raise
+        print(f"warning: {path} is left out: it is damaged ({error})", file=sys.stderr)
+        return None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path}: has format version {version}; upgrade xmtc to read it")
+    return run
+
+
+def _download(project: str) -> Iterator[Path]:
+    import wandb
+
+    from xmtc.runs.tracking import choose_mode
+
+    choose_mode("online")
+    try:
+        for run in wandb.Api().runs(project):
+            if "status" not in run.summary:  # still running, or not one of ours
+                continue
+            files = [file for file in run.files(_FILES) if file.size]
+
+            def fetch(folder: Path, files: list = files) -> None:
+                for file in files:
+                    file.download(str(folder), replace=True).close()
+
+            if files:
+                key = fingerprint(project, run.id, [file.md5 for file in files])
+                yield make_once(user_folder("cache") / "wandb" / key, fetch)
+    except (wandb.Error, ValueError) as error:
+        raise InputError(f"cannot read the W&B project {project}: {error}") from error
+
+
+def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

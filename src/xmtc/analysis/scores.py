@@ -1,0 +1,129 @@
+"""The tables of test scores."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from xmtc.analysis.entries import Entry, Problem
+from xmtc.analysis.published import Published, published_for
+from xmtc.analysis.significance import Standing
+from xmtc.analysis.table import Cell, Table
+
+Standings = Mapping[str, Mapping[Entry, Standing]]  # by metric
+_UNPAIRED = "\u2020"
+
+
+def score_table(
+    problem: Problem, metrics: Mapping[str, str], standings: Standings, alpha: float, holm: bool
+) -> Table:
+    rows, sources = [], set()
+    for entry in problem.entries:
+        cells = (score_cell(entry, metric, standings[metric], alpha) for metric in metrics)
+        rows.append([Cell(title_of(entry)), *cells])
+        for source, figures in published_beside(problem, entry):
+            if figures.keys() & metrics.keys():
+                sources.add(source)
+                texts = (f"{figures[m]:.2f}" if m in figures else "" for m in metrics)
+                rows.append(
+                    [Cell(t, italic=True) for t in (published_title(problem, source), *texts)]
+                )
+
+    notes = [legend(alpha, holm)]
+    if any(cell.mark == _UNPAIRED for row in rows for cell in row):
+        notes.append(f"{_UNPAIRED} Not tested: it shares no test set with the best.")
+    if sources:
+        variant = problem.first.data["variant"]
+        caveat = f" Ours are on a near variant: {variant}." if variant else ""
+        notes.append(f"Rows in italics are published figures, not measured here.{caveat}")
+    title = f"{problem.title}: test scores in percent"
+    return Table(title, ["Method", *metrics.values()], rows, [*notes, *_remarks(problem)])
+
+
+def overview(
+    standings: Mapping[Problem, Mapping[Entry, Standing]], metric: str, alpha: float
+) -> list[list[Cell]]:
+    """A row for each method, and a column for each problem."""
+    rows: dict[str, list[Cell]] = {}
+    for column, (problem, own) in enumerate(standings.items(), 1):
+        for entry in problem.entries:
+            row = rows.setdefault(entry.title, [Cell(entry.title), *[Cell("")] * len(standings)])
+            row[column] = score_cell(entry, metric, own, alpha)
+    places = {entry.title: entry.place for problem in standings for entry in problem.entries}
+    return [rows[title] for title in sorted(rows, key=lambda title: (places[title], title))]
+
+
+def legend(alpha: float, holm: bool) -> str:
+    correction = ", with Holm's correction" if holm else ""
+    return (
+        "Bold: the best. *: a paired t-test over test documents cannot tell it from the best "
+        f"(p of {alpha:g} or more{correction})."
+    )
+
+
+def score_cell(
+    entry: Entry, metric: str, standings: Mapping[Entry, Standing], alpha: float
+) -> Cell:
+    if entry not in standings:
+        return Cell("-")
+    scores, (is_best, p_value) = 100 * np.array(entry.scores(metric)), standings[entry]
+    spread = f" \u00b1 {scores.std(ddof=1):.2f}" if len(scores) > 1 else ""
+    best = next(other for other, standing in standings.items() if standing.is_best)
+    mark = "*" if p_value is not None and p_value >= alpha else ""
+    mark = mark if is_best or best.splits.keys() & entry.splits.keys() else _UNPAIRED
+    return Cell(f"{scores.mean():.2f}{spread}", bold=is_best, mark=mark)
+
+
+def title_of(entry: Entry) -> str:
+    """With the budget, if that ended a network's training before validation did."""
+    for run in entry.runs:
+        facts, patience = run.result.get("training", {}), run.config["model"].get("patience")
+        if "epochs" in facts and facts["epochs"] - facts.get("best_epoch", -np.inf) < patience:
+            return f"{entry.title} (budget: {facts['epochs']} epoch{'s' * (facts['epochs'] != 1)})"
+    return entry.title
+
+
+def published_beside(problem: Problem, entry: Entry) -> list[Published]:
+    """After the last of a model's plain rows."""
+    plain = [
+        other
+        for other in problem.entries
+        if other.first.model == entry.first.model
+        and (other.first.result["ablation"], other.first.config["features"]) == ("none", "tfidf")
+    ]
+    return published_for(problem.first, entry.first.model) if plain[-1:] == [entry] else []
+
+
+def published_title(problem: Problem, source: str) -> str:
+    return f"published{', near variant' * bool(problem.first.data['variant'])}: {source}"
+
+
+def _remarks(problem: Problem) -> Iterator[str]:
+    by_remark: dict[str, list[str]] = {}
+    for entry in problem.entries:
+        result, n_splits = entry.first.result, len(entry.splits)
+        remarks = [entry.remark]
+        if not entry.is_scored:
+            remarks.append(f"{result['status']}: {result['reason'] or 'it has no test set'}.")
+        if len(entry.runs) > 1:
+            splits = f"{n_splits} split{'s' * (n_splits > 1)}"
+            remarks.append(f"Mean \u00b1 standard deviation of {len(entry.runs)} runs on {splits}.")
+        if result["outside_knowledge"]:
+            remarks.append(f"It was told {result['outside_knowledge']}.")
+        if result.get("external"):
+            remarks.append(f"Another tool's predictions, from {result['external']}.")
+        for remark in filter(None, remarks):
+            by_remark.setdefault(remark, []).append(entry.title)
+    for remark, titles in by_remark.items():
+        is_of_all = len(titles) == len(problem.entries) > 1
+        yield remark if is_of_all else f"{', '.join(titles)}: {remark[0].lower()}{remark[1:]}"
+
+    by_code: dict[str, dict[str, None]] = {}
+    for entry in problem.scored:
+        for run in entry.runs:
+            if code := run.result.get("code"):
+                by_code.setdefault(code[:6], {})[entry.title] = None
+    if len(by_code) > 1:
+        versions = "; ".join(f"{code} for {', '.join(own)}" for code, own in by_code.items())
+        yield f"Warning: these runs come from different code: {versions}."
+    warnings = dict.fromkeys(text for run in problem.runs for text in run.result["warnings"])
+    yield from (f"Warning: {warning}." for warning in warnings)

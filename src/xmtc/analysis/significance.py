@@ -1,0 +1,60 @@
+"""Paired t-tests over test documents, between each method and the best."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import ttest_1samp
+
+from xmtc.analysis.entries import Entry
+
+
+class Standing(NamedTuple):
+    is_best: bool
+    p_value: float | None  # None for the best, and where no test is possible
+
+
+def standings(entries: Sequence[Entry], metric: str, holm: bool) -> dict[Entry, Standing]:
+    """Of the entries that have the metric."""
+    scores = {entry: score for entry in entries if (score := entry.score(metric)) is not None}
+    if not scores:
+        return {}
+    best = max(scores, key=scores.__getitem__)
+    rivals = [entry for entry in scores if scores[entry] < scores[best] - 1e-12]
+    of_best = _by_split(best, metric) if rivals else {}
+    tests = {entry: _paired(of_best, _by_split(entry, metric)) for entry in rivals}
+    p_values = {entry: p for entry, p in tests.items() if p is not None}
+    if holm:
+        p_values = dict(zip(p_values, holm_corrected(list(p_values.values())), strict=True))
+    return {entry: Standing(entry not in rivals, p_values.get(entry)) for entry in scores}
+
+
+def holm_corrected(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return corrected.clip(max=1).tolist()
+
+
+def _by_split(entry: Entry, metric: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """The test documents' places in the dataset, and their scores averaged over seeds."""
+    found = {}
+    for split, runs in entry.splits.items():
+        if seeds := [values for run in runs if (values := run.by_document(metric)) is not None]:
+            found[split] = runs[0].truth.rows, np.mean(seeds, axis=0)
+    return found
+
+
+def _paired(first: dict, second: dict) -> float | None:
+    """On the splits that both have. A document that several of them test is one trial."""
+    if not (shared := sorted(first.keys() & second.keys())):
+        return None
+    rows = np.concatenate([first[split][0] for split in shared])
+    gaps = np.concatenate([first[split][1] - second[split][1] for split in shared])
+    _, document, counts = np.unique(rows, return_inverse=True, return_counts=True)
+    gaps = np.bincount(document, gaps) / counts
+    if len(gaps) < 2:
+        return None
+    if np.ptp(gaps) < 1e-12:  # t is undefined without any spread
+        return float(abs(gaps[0]) < 1e-12)
+    return float(ttest_1samp(gaps, 0).pvalue)

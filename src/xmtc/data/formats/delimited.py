@@ -1,0 +1,78 @@
+"""CSV and TSV with a header."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import suppress
+
+from xmtc.data import limits
+from xmtc.data.formats.contents import Hints, Rows
+from xmtc.data.formats.grid import TOP_ROWS, Cells, find_header, under_header
+from xmtc.data.source import Source
+
+_DELIMITERS = ",;\t|"
+_DECLARATION = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # Excel's first line
+_QUOTE_IT = 'put "quotes" around a cell that holds the delimiter, and double those inside it'
+
+
+def has_header(source: Source, hints: Hints) -> bool:
+    """Whether the first lines leave no doubt that this is such a table."""
+    if _DECLARATION.fullmatch(source.head[0]):
+        return True
+    _, place, n_known, width = _survey(source, hints)
+    return n_known > 1 or (n_known == 1 and place == 0 and (width == 1 or bool(hints.names)))
+
+
+def rows(source: Source, hints: Hints) -> Rows:
+    if not source.head:
+        return iter(())
+    declared = _DECLARATION.fullmatch(source.head[0])
+    delimiter = declared[1] if declared else _survey(source, hints)[0]
+    is_quoted = delimiter != "\t" or _has_sound_quotes(source)
+    cells = _cells(source, delimiter, is_quoted)
+    if declared:
+        next(row for _, row in cells if row)
+    return under_header(source, cells, hints, _QUOTE_IT)
+
+
+def _survey(source: Source, hints: Hints) -> tuple[str, int, int, int]:
+    """The best delimiter; and under it the header's place, known names and width."""
+    csv.field_size_limit(limits.LINE_BYTES)
+    lines, options = [line.replace("\r", " ") for line in source.head[:TOP_ROWS]], []
+    for delimiter in _DELIMITERS:
+        top = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        place, n_known = find_header(top, hints)
+        width = len(top[place])
+        n_alike = Counter(map(len, top))[width] if width > 1 else 0
+        options.append(((n_known, n_alike), (delimiter, place, n_known, width)))
+    delimiter, place, n_known, width = max(options, key=lambda option: option[0])[1]
+    # A single column has no delimiter, and its commas need no quotes.
+    return delimiter if width > 1 else "\0", place, n_known, width
+
+
+def _has_sound_quotes(source: Source) -> bool:
+    """Spreadsheets quote the cells of a TSV file. Most programs do not, and leave quotes be."""
+    lines = (f"{line}\n" for _, line in Source(source.path, source.name).lines())
+    with suppress(csv.Error):
+        deque(csv.reader(lines, delimiter="\t", strict=True), maxlen=0)
+        return True
+    return False
+
+
+def _cells(source: Source, delimiter: str, is_quoted: bool) -> Cells:
+    def lines() -> Iterator[str]:
+        return (line.replace("\0", " ").replace("\r", " ") + "\n" for _, line in source.lines())
+
+    csv.field_size_limit(limits.LINE_BYTES)
+    quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        lines(), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    start = 1
+    try:
+        for row in reader:
+            yield start, row
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise source.error(f"has a stray quote ({error}); {_QUOTE_IT}", start) from None

@@ -1,0 +1,104 @@
+"""Which of a table's columns hold the id, the text and the labels."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+# In the order in which they are joined, so that the order of a file's columns does not matter.
+TEXT_NAMES = (
+    *("title", "titel", "titre", "titulo", "name", "headline", "subtitle", "question", "abstract"),
+    *("summary", "description", "beschreibung", "body", "content", "document", "sentence"),
+    *("message", "text", "texte", "texto", "fulltext"),
+)
+# The first group that a table has any of gives its labels.
+_LABEL_NAMES = (
+    ("labels", "label", "targetind"),
+    (
+        *("tags", "tag", "subjects", "subjectheadings", "keywords", "categories", "topics"),
+        *("classes", "genres", "descriptors", "schlagworter", "schlagworte", "motscles"),
+    ),
+    ("subject", "keyword", "category", "topic", "class", "genre", "target", "kategorie"),
+)
+_ID_NAMES = ("id", "uid", "recordid", "docid", "documentid", "identifier", "key", "isbn", "sku")
+_ALL_NAMES = {*TEXT_NAMES, *_ID_NAMES, *(name for group in _LABEL_NAMES for name in group)}
+_LONGEST_NAME = 3  # words
+
+
+class Unclear(ValueError):
+    """A table does not say for itself what is where. The message names the setting that does."""
+
+
+def as_text(value: Any) -> str:
+    """A cell as a spreadsheet shows it."""
+    if value is None or value != value:  # NaN
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def count_known(cells: Iterable[str], given: Iterable[str]) -> int:
+    """How many of a row's cells read as the names of columns that matter."""
+    names = _ALL_NAMES | set(map(_key, given))
+    return sum(len(c) < 80 and (_key(c) in names or _stem(c) in names) for c in cells if c)
+
+
+def match(wanted: Iterable[str], columns: Sequence[str]) -> list[str]:
+    """The columns that have the wanted names, in any case and spelling."""
+    by_key = {_key(column): column for column in reversed(columns)}
+    found = (name if name in columns else by_key.get(_key(name)) for name in wanted)
+    return list(dict.fromkeys(column for column in found if column is not None))
+
+
+def text_columns(columns: Sequence[str], taken: Sequence[str | None]) -> list[str]:
+    """Those with the usual names; or that end in one, as "Book title"; or the only one left."""
+    free = [column for column in columns if column not in taken]
+    found = [column for name in TEXT_NAMES for column in free if _stem(column) == name]
+    if all(_stem(column) == "name" for column in found):
+        # "Author name" is no text.
+        found += [c for n in TEXT_NAMES for c in free if n != "name" and _ending(c) == n]
+    return found or (free if len(free) == 1 else [])
+
+
+def label_columns(columns: Sequence[str]) -> list[str]:
+    """Numbered columns, as "Tag 1" and "Tag 2", go together."""
+    for name_of in (_stem, _ending):
+        for names in _LABEL_NAMES:
+            found = [column for column in columns if name_of(column) in names]
+            if len({_stem(column) for column in found}) > 1:
+                raise Unclear(
+                    f"its labels could be in {' or '.join(map(repr, found))}; name one or more "
+                    "with dataset.label_fields=[a,b]"
+                )
+            if found:
+                return found
+    return []
+
+
+def id_column(columns: Sequence[str]) -> str | None:
+    leading = [column for column in columns[:1] if _ending(column) in ("id", "no", "number")]
+    return next(iter(match(_ID_NAMES, columns) or leading), None)
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> tuple[str, ...]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    plain = "".join(
+        c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c)
+    )
+    return tuple(re.findall(r"[^\W_]+", plain.casefold()))
+
+
+def _key(name: str) -> str:
+    return "".join(_words(name)) or name
+
+
+def _stem(name: str) -> str:
+    return _key(name).rstrip("0123456789")
+
+
+def _ending(name: str) -> str:
+    words = [word for word in _words(name) if not word.isdecimal()]
+    return words[-1] if 1 < len(words) <= _LONGEST_NAME else ""

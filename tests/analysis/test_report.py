@@ -1,0 +1,97 @@
+import csv
+import shutil
+import subprocess
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+from playwright.sync_api import sync_playwright
+
+from tests.analysis.conftest import HOSTILE
+from tests.helpers import ROOT
+from tests.helpers.jobs import xmtc
+from xmtc.analysis import load_runs
+
+
+@pytest.fixture(scope="module")
+def report(grid):
+    xmtc("report", grid, "--models", "ridge==A1 <b>$_^", "knn,popularity,fastxml,cnnkim,xmlcnn")
+    return grid / "report"
+
+
+def test_every_table_and_figure_comes_in_every_form(report):
+    def stems(pattern):
+        return {path.stem for path in report.glob(pattern)}
+
+    kinds = ("time", "ablation", "scalability", "frequency")
+    assert stems("figures/*.png") == stems("figures/*.pdf") == {f"{kind}-custom" for kind in kinds}
+    assert stems("tables/*.md") == stems("tables/*.csv") == stems("tables/*.tex") - {"all"}
+    assert {"data", "scores-custom", "costs-custom", "examples-custom-1"} < stems("tables/*.md")
+
+
+def test_no_cell_is_a_formula(report):
+    lines = [
+        line for path in report.rglob("*.csv") for line in path.read_text("utf-8").splitlines()
+    ]
+    cells = {cell for row in csv.reader(lines) for cell in row}
+    assert "'=A1 <b>$_^" in cells
+    assert not [cell for cell in cells if cell.startswith(("=", "+", "@"))]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles(report, tmp_path):
+    assert r"\textbackslash{}input\{x\} 5\% \& \$a\_b\$" in (report / "tables/all.tex").read_text(
+        "utf-8"
+    )
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", report / "tables/all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+
+
+def test_the_page_stands_alone_fits_the_window_and_shows_labels_as_text(report):
+    if not (browser_path := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser_path).new_page(offline=True)
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.set_content((report / "index.html").read_text("utf-8"))
+        assert [url for url in requests if not url.startswith("data:")] == []
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 4
+        assert page.locator("script").count() == 0
+        assert all(label in page.text_content("main") for label in HOSTILE.values())
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        for width in (1400, 360):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_report_replaces_only_a_report(grid, write, tmp_path):
+    page = write("site/index.html", "mine")
+    with pytest.raises(SystemExit, match="would replace"):
+        xmtc("report", grid, "--output", page.parent)
+    assert page.read_text() == "mine"
+    with pytest.raises(SystemExit, match="holds no runs"):
+        xmtc("report", page.parent)
+
+
+def test_a_damaged_run_is_left_out_and_a_newer_one_refused(grid, tmp_path, write, capsys):
+    for run in [run for run in load_runs(grid) if run.model == "knn"]:
+        copy = shutil.copytree(run.path, tmp_path / "deep/down" / run.path.name)
+    (copy / "truth.npz").write_bytes(b"PK")
+    assert len(load_runs(tmp_path)) == 1
+    assert f"{copy.name} is left out" in capsys.readouterr().err
+    write("new/result.json", '{"format_version": 99}')
+    with pytest.raises(SystemExit, match="upgrade xmtc"):
+        xmtc("report", tmp_path)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_runs_and_shows_tables_and_figures(grid, path, monkeypatch, tmp_path):
+    monkeypatch.setenv("XMTC_RUNS", str(grid))
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    shown = {
+        kind for c in notebook.cells for out in c.get("outputs", ()) for kind in out.get("data", ())
+    }
+    assert {"text/html", "image/png"} <= shown

@@ -1,0 +1,162 @@
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import ttest_rel
+
+from tests.helpers.jobs import compose, finished, xmtc
+from xmtc import XmtcError
+from xmtc.analysis import Study, load_runs
+from xmtc.analysis.significance import holm_corrected
+
+
+@pytest.fixture(scope="module")
+def runs(grid):
+    return [run for run in load_runs(grid) if run.config["label_fraction"] == 1]
+
+
+def of(runs, model):
+    return [run for run in runs if run.model == model and run.is_scored]
+
+
+def edited(run, **changes):
+    """With other values under dotted keys of its result, written with double underscores."""
+    result = copy.deepcopy(run.result)
+    for key, value in changes.items():
+        *parents, last = key.split("__")
+        place = result
+        for parent in parents:
+            place = place[parent]
+        place[last] = value
+    return replace(run, result=result)
+
+
+def scores_table(runs, **options):
+    return next(iter(Study(runs, **options).tables("scores").values()))
+
+
+def cells(table):
+    return {row[0].text: row[1:] for row in table.rows}
+
+
+@pytest.mark.parametrize("metric", ["P@1", "R@3", "nDCG@5", "PSP@5", "PSnDCG@3"])
+def test_a_metric_is_the_mean_of_its_documents(runs, metric):
+    [run] = of(runs, "ridge")
+    assert run.by_document(metric).mean() == pytest.approx(run.result["metrics"][metric])
+
+
+def test_the_t_test_is_scipys_on_documents_averaged_over_seeds(runs):
+    def precision(run):
+        truth = run.truth.labels.toarray()
+        return np.array(
+            [
+                t[top[top >= 0]].sum() / 3
+                for t, top in zip(truth, run.predictions[:, :3], strict=True)
+            ]
+        )
+
+    forests, [ridge] = of(runs, "fastxml"), of(runs, "ridge")
+    expected = ttest_rel(np.mean([precision(run) for run in forests], axis=0), precision(ridge))
+    [p_value] = Study([*forests, ridge], metrics=["P@3"]).frame()["p_value"].dropna()
+    assert p_value == pytest.approx(expected.pvalue)
+    for alpha, marks in [(p_value * 0.99, ["", "*"]), (p_value * 1.01, ["", ""])]:
+        table = scores_table([*forests, ridge], metrics=["P@3"], alpha=alpha)
+        assert sorted(row[1].mark for row in table.rows) == marks
+        assert sum(row[1].bold for row in table.rows) == 1
+
+
+def test_holms_correction(runs):
+    assert holm_corrected([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+    plain, holm = (
+        Study(runs, metrics=["P@1"], holm=h).frame()["p_value"].dropna() for h in (False, True)
+    )
+    assert list(holm) == pytest.approx(holm_corrected(list(plain)))
+
+
+def test_validation_chooses_among_settings_whatever_the_test_says(runs):
+    worse, better = sorted(of(runs, "knn"), key=lambda run: run.result["val_metrics"]["nDCG@5"])
+    lucky = edited(worse, **{"metrics__P@1": 1.0, "metrics__nDCG@5": 1.0})
+    table = scores_table([lucky, better], metrics=["P@1"])
+    assert cells(table)["kNN"][0].text == f"{100 * better.result['metrics']['P@1']:.2f}"
+    assert "best of 2 settings by validation" in " ".join(table.notes)
+    both = ["kNN (neighbours=1)", "kNN (neighbours=20)"]
+    assert list(cells(scores_table([lucky, better], by=["model.neighbours"]))) == both
+    assert (
+        sorted(cells(scores_table([edited(run, val_metrics={}) for run in (lucky, better)])))
+        == both
+    )
+
+
+def test_rows_say_what_is_missing_averaged_or_cut_short(runs):
+    table = scores_table(runs)
+    assert {cell.text for cell in cells(table)["XML-CNN"]} == {"-"}
+    assert "XML-CNN: skipped: training needs" in " ".join(table.notes)
+    assert "±" in cells(table)["FastXML"][0].text
+    assert "CNN-Kim v1 (budget: 1 epoch)" in cells(table)
+    assert "Ridge v1" not in cells(table)
+
+
+def test_other_test_documents_are_never_paired_and_other_code_is_flagged(runs, grid_job, tmp_path):
+    finished(*grid_job, "model=popularity", "dataset.split=2", f"out={tmp_path}")
+    [other], [ridge] = load_runs(tmp_path), of(runs, "ridge")
+    table = scores_table([edited(other, code="abcdef0"), ridge])
+    assert cells(table)["Popularity"][0].mark == "†"
+    assert "different code: abcdef for Popularity" in " ".join(table.notes)
+    assert Study([other, ridge]).frame()["p_value"].isna().all()
+    assert len(Study([edited(other, data__source="other"), ridge]).tables("scores")) == 2
+
+
+def test_published_figures_need_the_published_dataset(runs):
+    def table(**changes):
+        return scores_table([edited(of(runs, "fastxml")[0], dataset="eurlex", **changes)])
+
+    assert len(table().rows) == 1
+    [_, published] = table(data__has_published_counts=True).rows
+    assert [cell.text for cell in published[:2]] == ["published: Liu et al. 2017", "68.12"]
+    near = table(data__has_published_counts=True, data__variant="another split")
+    assert "near variant" in near.rows[1][0].text
+    assert len(table(data__has_published_counts=True, config__missing_labels=0.5).rows) == 1
+
+
+def test_models_and_metrics_are_chosen_ordered_and_titled(runs):
+    table = scores_table(
+        runs, models={"ridge": "Mine", "knn": ""}, metrics={"R@5": "Recall", "MicroF1": ""}
+    )
+    assert (list(cells(table)), table.header) == (["Mine", "kNN"], ["Method", "Recall", "MicroF1"])
+    with pytest.raises(XmtcError, match="no model sleek; they have popularity"):
+        Study(runs, models=["sleek"])
+
+
+def test_bands_of_frequency_add_up_to_all_true_labels(runs):
+    [run] = of(runs, "ridge")
+    bands = run.truth.by_frequency(run.predictions)
+    assert sum(band.n_pairs for band in bands) == run.truth.labels.nnz
+    n_hits = run.result["metrics"]["P@5"] * 5 * run.data["test"]
+    assert sum(band.n_pairs * band.recall for band in bands) == pytest.approx(n_hits)
+    assert bands[0].recall < bands[-1].recall
+
+
+@pytest.mark.parametrize("form", ["jsonl", "npz"])
+def test_another_tools_predictions_join_the_tables(runs, grid_job, tmp_path, write, form):
+    [ridge] = of(runs, "ridge")
+    corpus, path = compose(*grid_job).load_corpus(), ridge.path / "predictions.npz"
+    if form == "jsonl":
+        texts = write("texts", "\n".join(corpus.test.texts))
+        path = write("tags", xmtc("predict", ridge.path, texts))
+    xmtc("score", "Their tool", path, *grid_job, f"out={tmp_path / 'out'}")
+    rows = cells(scores_table([ridge, *load_runs(tmp_path / "out")]))
+    assert rows["Their tool"] == rows["Ridge"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("bread:0.9 wine:0.1\n", "has 1 rows, but the test set has 100"),
+        ("1 2\n" * 100, "few or none"),
+        ("wine wine\n", "line 1: has a label twice"),
+    ],
+)
+def test_predictions_that_do_not_fit_are_refused(grid_job, write, content, message):
+    with pytest.raises(SystemExit, match=message):
+        xmtc("score", "x", write("tags", content), *grid_job)

@@ -1,0 +1,22 @@
+import pytest
+
+from tests.helpers import ROOT
+from xmtc.runs.app import _grid
+
+SIZES = {"liu2017_main": 42, "liu2017_ablation": 12, "liu2017_scalability": 35, "best_tagger": 1}
+SIZES |= {"gupta2019_times": 15, "gupta2019_missing": 12, "gupta2019_joint": 9}
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("conf/experiment/*.yaml")))
+def test_an_experiment_is_a_grid_of_sound_jobs(name):
+    configs = [config for config, _ in _grid([f"experiment={name}"])]
+    for config in configs:
+        config.check()
+    assert len(configs) == SIZES[name]
+
+
+def test_it_runs_on_other_data_with_the_papers_threads():
+    configs = [config for config, _ in _grid(["experiment=liu2017_main", "dataset=cooking"])]
+    assert {config.names["dataset"] for config in configs} == {"cooking"}
+    threads = {config.names["model"]: config["threads"] for config in configs}
+    assert (len(configs), threads["sleec"], threads["xmlcnn"]) == (7, 1, None)
