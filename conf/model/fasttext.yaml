@@ -7,12 +7,12 @@ dim: 100
 ngrams: 1 # the longest runs of words that have vectors
 buckets: 500000 # vectors for those of two words or more
 loss: softmax # or bce
-dropout: 0.0
+dropout: 0.4
 embedding_dropout: 0.0
 
-lr: 0.01
-embedding_lr: 0.01
-batch_size: 128
+lr: 0.02
+embedding_lr: 0.03
+batch_size: 256
 max_tokens: null
 
 search:

@@ -4,6 +4,7 @@ dim: 200
 penalty: 2.0
 rounds: 8
 steps: 8 # of conjugate gradients, in each round
+bias: true # adds a constant feature
 scaling: unit # each document divided by its length; or none
 
 search:

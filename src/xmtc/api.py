@@ -60,8 +60,7 @@ def load_corpus(
         files = {k: _as_file(v, Path(scratch, k)) for k, v in parts.items() if v is not None}
         dataset = Dataset("custom", Path(), files, reading, splitting).fetch(Downloader())
         cache = user_folder("cache")
-        corpus = corpora.load_corpus(dataset, cache, val_fraction=val_fraction, min_df=min_df)
-    return corpus
+        return corpora.load_corpus(dataset, cache, val_fraction=val_fraction, min_df=min_df)
 
 
 def fit(
@@ -82,7 +81,7 @@ def fit(
 
     Args:
         encoder: The name or folder of a pretrained encoder, where one is used.
-        embeddings: A file of word vectors for a word CNN; by default they are learned from the text.
+        embeddings: A file of word vectors for a word CNN; by default learned from the text.
         trainer: Arguments of Lightning's Trainer, for a network.
         threads: For a CPU method; None for all cores.
     """

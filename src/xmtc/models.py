@@ -44,7 +44,8 @@ class Model:
         require(name in names, f"there is no model {name!r}; choose from {', '.join(names)}")
 
         def read(name: str) -> dict[str, Any]:
-            own, inherited = yaml.safe_load((configs / f"{name}.yaml").read_text("utf-8")), {}
+            own = yaml.safe_load((configs / f"{name}.yaml").read_text("utf-8"))
+            inherited: dict[str, Any] = {}
             for parent in own.pop("defaults", ()):
                 if isinstance(parent, str) and parent != "_self_":
                     inherited |= read(parent.removesuffix("@_here_"))

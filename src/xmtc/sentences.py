@@ -1,5 +1,6 @@
 """A pretrained encoder that turns each text into one vector."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -100,7 +101,8 @@ class SentenceEncoder:
     @torch.inference_mode()
     def _encode(self, texts: Texts, vectors: np.ndarray) -> np.ndarray:
         device = self._frozen.model.device
-        with tqdm(None, "Encoding", len(texts), leave=False, delay=3, mininterval=3) as bar:
+        interval = 1 if sys.stderr.isatty() else 60
+        with tqdm(None, "Encoding", len(texts), False, delay=interval, mininterval=interval) as bar:
             for start in range(0, len(texts), _BLOCK_TEXTS):
                 pieces = self.pieces(texts.take(slice(start, start + _BLOCK_TEXTS)))
                 for rows in _batches(pieces.lengths, _BATCH_PIECES[device.type]):

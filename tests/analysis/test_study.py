@@ -48,7 +48,7 @@ def test_a_metric_is_the_mean_of_its_documents(runs, metric):
 
 def test_the_t_test_is_scipys_on_documents_averaged_over_seeds(runs):
     def precision(run):
-        truth = run.truth.labels.toarray()
+        truth = run.truth.labels.toarray().astype(float)
         return np.array(
             [
                 t[top[top >= 0]].sum() / 3

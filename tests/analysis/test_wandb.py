@@ -30,7 +30,8 @@ def folders(grid_job, tmp_path_factory):
 
 def test_both_kinds_of_model_log_the_same_names_and_tables(folders):
     cpu, network = (read_run(folder.path) for folder in folders)
-    assert {k for k in cpu.summary if "@" in k} == {k for k in network.summary if "@" in k}
+    scores = [{k for k in run.summary if re.match("test/|val/", k)} for run in (cpu, network)]
+    assert scores[0] == scores[1] > {"test/P@1", "val/P@1"}
     assert (network.config["method"], network.config["dataset_name"]) == ("cnnkim-v1", "custom")
     assert ("model" in cpu.artifacts, "model" in network.artifacts) == (True, False)
     [path] = folders[1].path.glob("wandb/offline-run-*/files/media/table/examples*")

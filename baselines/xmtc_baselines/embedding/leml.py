@@ -16,7 +16,7 @@ from xmtc_baselines.embedding.products import Operator, times
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import Ranking
-from xmtc_baselines.scaling import SCALINGS, Scaling, scale
+from xmtc_baselines.scaling import SCALINGS, Scaling, scale, with_bias
 from xmtc_baselines.sparse import Rows
 
 _BLOCK = 2048  # documents ranked by one job
@@ -30,6 +30,7 @@ class LEML(Estimator):
         dim: The rank.
         rounds: How often each factor is solved for.
         steps: Of conjugate gradients for W, in each round.
+        bias: Whether a constant feature is added, through which labels' frequencies are learned.
         scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
     """
 
@@ -37,6 +38,7 @@ class LEML(Estimator):
     penalty: float = 2.0
     rounds: int = 8
     steps: int = 8
+    bias: bool = True
     scaling: Scaling = "unit"
 
     def _check(self) -> None:
@@ -44,7 +46,12 @@ class LEML(Estimator):
         checks.positive("penalty", self.penalty)
         checks.integer("rounds", self.rounds)
         checks.integer("steps", self.steps)
+        checks.one_of("bias", self.bias, (True, False))
         checks.one_of("scaling", self.scaling, SCALINGS)
+
+    def _inputs(self, X: csr_array) -> csr_array:
+        X = scale(X, self.scaling)
+        return with_bias(X) if self.bias else X
 
     def _label_basis(self, workers: Workers) -> np.ndarray | None:
         """F, with orthogonal columns, where a label's vector is its row of F H; None for F = I."""
@@ -52,7 +59,7 @@ class LEML(Estimator):
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         self.labels_ = np.unique(Y.indices).astype(np.int32)  # those that have documents
-        X, Y = scale(X, self.scaling), Y[:, self.labels_]
+        X, Y = self._inputs(X), Y[:, self.labels_]
         x, xt, y, yt = (Rows.of(csr_array(matrix)) for matrix in (X, X.T, Y, Y.T))
         dim = min(self.dim, *Y.shape)
         W = np.random.default_rng(self.seed).standard_normal((x.width, dim), np.float32)
@@ -71,15 +78,8 @@ class LEML(Estimator):
                 goal = times(xt, times(y, H, workers), workers)
                 W = conjugate_gradients(curvature, goal, W, self.steps)
                 self.projection_, self.label_vectors_ = W, H
-                report(
-                    Step(
-                        "round",
-                        done,
-                        self.rounds,
-                        {"error": _error(x, y, W, H, workers)},
-                        self.rank,
-                    )
-                )
+                logs = {"error": _error(x, y, W, H, workers)}
+                report(Step("round", done, self.rounds, logs, self.rank))
 
     def _solve_labels(self, B: np.ndarray, YtB: np.ndarray, F: np.ndarray | None) -> np.ndarray:
         """The labels' vectors F H, where F'F H B'B + penalty * H = F'Y'B."""
@@ -91,7 +91,7 @@ class LEML(Estimator):
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
         def rank(block: slice) -> Ranking:
-            Z = scale(X[block], self.scaling) @ self.projection_
+            Z = self._inputs(X[block]) @ self.projection_
             return nearest.highest_products(Z, self.label_vectors_, k)
 
         with Workers(self.threads) as workers, threadpool_limits(1, "blas"):

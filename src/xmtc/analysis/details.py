@@ -69,7 +69,8 @@ def recall_by_frequency(
 ) -> tuple[int, dict[str, int], dict[Entry, dict[str, float]]]:
     """The k of the recall; each band's test pairs in one split; and each method's recalls."""
     k = min(run.predictions.shape[1] for entry in problem.scored for run in entry.runs)
-    sizes, recalls = {}, {}
+    sizes: dict[str, int] = {}
+    recalls = {}
     for entry in problem.scored:
         found: dict[str, list[float]] = {}
         for run in entry.runs:

@@ -88,14 +88,14 @@ class Study:
 
     def tables(self, *kinds: str) -> dict[str, Table]:
         """By file name. The kinds are data, overview, scores, costs, frequency and examples."""
-        found = {}
+        found: dict[str, Table] = {}
         for kind in _known(kinds, _TABLE_KINDS):
             found |= self._tables(kind)
         return found
 
     def figures(self, *kinds: str) -> dict[str, Figure]:
         """By file name. The kinds are time, ablation, scalability and frequency."""
-        found = {}
+        found: dict[str, Figure] = {}
         with matplotlib.rc_context(figures.STYLE):
             for kind in _known(kinds, _FIGURE_KINDS):
                 found |= {f"{kind}-{key}": f for key, f in self._figures(kind).items() if f}

@@ -48,7 +48,7 @@ class Reading:
 
     @property
     def hints(self) -> Hints:
-        """A name that is a number arrives as one from a config, and a single name without a list."""
+        """From a config, a name may arrive as a number, and a single one without a list."""
 
         def names(value: Any) -> list[str]:
             values = value if isinstance(value, list | tuple) else [value]

@@ -39,12 +39,12 @@ class FastText(Network):
         ngrams: int = 1,
         buckets: int = 500_000,
         loss: str = "softmax",
-        dropout: float = 0.0,
+        dropout: float = 0.4,
         embedding_dropout: float = 0.0,
         **training: Any,
     ) -> None:
-        defaults: dict[str, Any] = {"lr": 0.01, "batch_size": 128, "max_tokens": None}
-        super().__init__(**defaults | training)
+        defaults: dict[str, Any] = {"lr": 0.02, "embedding_lr": 0.03, "batch_size": 256}
+        super().__init__(**defaults | {"max_tokens": None} | training)
         for name, count in {"dim": dim, "ngrams": ngrams, "buckets": buckets}.items():
             require_count(f"model.{name}", count)
         require_share("model.dropout", dropout)

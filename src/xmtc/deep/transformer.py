@@ -58,7 +58,7 @@ class Transformer(Network):
         """`sums` adds up each label's documents' vectors, and `mean` is that of all documents."""
         linear = self.output.linear
         linear.weight.copy_(F.normalize(sums, dim=1))
-        linear.bias -= self.sharpness * linear.weight @ mean  # an average text keeps the prior
+        linear.bias.sub_(self.sharpness * linear.weight @ mean)  # an average text keeps the prior
 
     def configure_optimizers(self) -> Any:
         groups = [

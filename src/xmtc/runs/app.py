@@ -1,5 +1,6 @@
 """The Hydra applications behind `xmtc run` and `xmtc fetch`."""
 
+import logging
 import os
 import re
 import sys
@@ -76,6 +77,8 @@ def _grid(arguments: list[str]) -> list[tuple[Config, list[str]]]:
 def _start(task: Callable[[DictConfig], Any], arguments: list[str]) -> None:
     sys.argv = [sys.argv[0], *arguments]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach the handlers here and in the CLI
+    for name in ("httpx", "httpx2"):  # Hydra's logging would show each request to the model hub
+        logging.getLogger(name).setLevel(logging.WARNING)
     with plain_errors():
         hydra.main(f"pkg://{CONFIG_MODULE}", "config", version_base="1.3")(task)()
 

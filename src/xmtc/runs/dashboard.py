@@ -52,7 +52,7 @@ def build(entity: str, project: str, name: str = "xmtc", k: int = 5) -> views.Wo
 
 
 def publish(project: str, name: str, k: int) -> str:
-    """`project` is ENTITY/PROJECT, or PROJECT for the default entity. Returns the view's address."""
+    """`project` is ENTITY/PROJECT, or PROJECT for the default entity. Returns an address."""
     choose_mode("online")
     entity, _, project = project.rpartition("/")
     try:

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import json
 import lzma
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given
@@ -109,7 +110,7 @@ def test_bad_input_names_file_line_and_remedy(write, content, message):
 def test_the_format_can_be_set_by_hand(write):
     path = write("a", "a long text that comes first\tlabel\n")
     assert read(path, "annif") == [("a long text that comes first", ["label"])]
-    with pytest.raises(SettingError, match="one of auto, jsonl"):
+    with pytest.raises(SettingError, match="one of auto, csv"):
         read(path, "yaml")
 
 
@@ -127,7 +128,8 @@ documents = st.lists(st.tuples(st.lists(words).map(" ".join), st.lists(words)), 
 @given(st.lists(st.tuples(st.text(), st.lists(words)), min_size=1), st.booleans())
 def test_any_json_lines_round_trip(write, documents, ascii_only):
     lines = (json.dumps({"text": t, "labels": y}, ensure_ascii=ascii_only) for t, y in documents)
-    assert read(write("a", "\n".join(lines))) == documents
+    composed = [(text, [normalize("NFC", label) for label in y]) for text, y in documents]
+    assert read(write("a", "\n".join(lines))) == composed
 
 
 @given(documents)

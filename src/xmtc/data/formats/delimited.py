@@ -5,6 +5,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from xmtc.data import limits
 from xmtc.data.formats.contents import Hints, Rows
@@ -65,7 +66,7 @@ def _cells(source: Source, delimiter: str, is_quoted: bool) -> Cells:
         return (line.replace("\0", " ").replace("\r", " ") + "\n" for _, line in source.lines())
 
     csv.field_size_limit(limits.LINE_BYTES)
-    quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
     reader = csv.reader(
         lines(), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
     )
