@@ -1,10 +1,16 @@
 import doctest
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT
-from tests.helpers.jobs import results, run_py
+from tests.helpers import ROOT, toy
+from tests.helpers.jobs import finished, results, run_py
+from tests.helpers.tables import as_csv
+from xmtc import Tagger
 from xmtc.data import tokens
 from xmtc.metrics import ranking
 
@@ -16,12 +22,38 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["baselines.md", "metrics.md"])
+@pytest.mark.parametrize("page", ["baselines.md", "metrics.md", "python.md"])
 def test_the_python_examples_hold(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     [example] = blocks(page, "python")
     assert "assert" in example
     exec(example, {})
+
+
+def test_the_example_of_a_study_holds(toy_job, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    finished(*toy_job, "model=knn", "out=outputs")
+    exec(*blocks("reports.md", "python"), {})
+    assert (tmp_path / "paper/tables/scores-custom.tex").exists()
+
+
+def test_the_walk_from_a_csv_file_to_a_nightly_command(write, tmp_path, tiny_encoder):
+    [start] = blocks("own-data.md", "csv")
+    rows = [[r["id"], r["text"], "|".join(r["labels"])] for r in toy.records(200, seed=0)]
+    write("catalogue.csv", start + as_csv(rows, delimiter=";"))
+    write("new.csv", "ID;Title\n0777;topic0word0 topic0word1 topic0word2\n")
+    script = "".join(blocks("own-data.md", "bash"))
+    script = script.replace("export=tagger", f"export=tagger encoder.name={tiny_encoder}")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert "labels from 'Subjects', separated by bars" in done.stdout
+    assert (
+        (tmp_path / "tagged.csv").read_text("utf-8").splitlines()[1].startswith("0777,cast iron,")
+    )
+    assert Tagger.load(tmp_path / "tagger").encoder.n_documents == 202
 
 
 @pytest.mark.parametrize("module", [tokens, ranking])
