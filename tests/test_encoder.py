@@ -120,6 +120,19 @@ def test_the_fusion_learns_to_ignore_a_useless_member_and_to_read_label_names(wr
     assert precision(True) > 0.5 > 0.1 > precision(False)
 
 
+def test_the_ensembles_validation_score_is_not_that_of_its_own_fit(toy_job, write):
+    random = np.random.default_rng(0)
+    noise = [r | {"labels": [str(random.integers(20))]} for r in toy.records(200, seed=0)]
+    train = toy.write_jsonl(write("noise", ""), noise)
+    run = finished(*toy_job, f"dataset.train={train}", "model=ensemble", "model.penalty=0.001")
+    assert run.read_result()["val_metrics"]["P@1"] < 0.2
+
+
+def test_an_ensemble_is_tuned_without_a_dropped_member(toy_job):
+    run = finished(*toy_job, "model=ensemble", "model.members.tree=null", "tune.trials=2")
+    assert all("score" in trial for trial in run.read_result()["tuning"]["trials"])
+
+
 def test_minilm_knows_words_that_training_never_saw():
     try:
         _ = Pretrained().folder

@@ -5,6 +5,7 @@ import json
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from sklearn.metrics import f1_score
@@ -71,6 +72,24 @@ def test_predict_reads_every_kind_of_table(run, write, name):
     lines = predict(run.path, write(name, SAVED[name](records)))
     assert lines == predict(run.path, write("plain", SAVED["a.jsonl"](records)))
     assert [line["id"] for line in lines] == [record["id"] for record in records]
+
+
+def test_predict_says_when_it_guesses_and_takes_lines_with_tabs(run, write, capsys):
+    lines = predict(run.path, write("a", '{"id": 1, "title": "topic1word0"}\n{"id": 2}\n'))
+    assert [line.get("reason") for line in lines] == [None, "no text"]
+    assert "lacks 'Kopf', which the model was trained on" in capsys.readouterr().err
+    assert predict(run.path, write("b", "A1\ttopic1word0\n"))[0]["id"] == "A1"
+    assert (
+        predict(run.path, write("c", "topic1word0 topic1word1\tphoto\n"))[0]["labels"][0] == "bread"
+    )
+
+
+def test_the_python_api_takes_columns_of_data_frames(run):
+    frame = pd.DataFrame({"text": ["topic1word0", None]})
+    tagger = Tagger.load(run.path)
+    assert [len(line["labels"]) for line in tagger.predict(frame["text"], np.int64(2))] == [2, 0]
+    with pytest.raises(XmtcError, match="one column"):
+        tagger.predict(frame)
 
 
 def test_other_columns_can_be_named_but_must_exist(run, write):

@@ -85,6 +85,7 @@ def fit(
         trainer: Arguments of Lightning's Trainer, for a network.
         threads: For a CPU method; None for all cores.
     """
+    require(isinstance(corpus, Corpus), "fit takes a corpus: pass your data to load_corpus first")
     changes = dict(settings or {}) | ({} if features == "tfidf" else {"features": features})
     chosen, sentence_encoder = Model.named(model).changed(changes), None
     if chosen.create().needs_encoder:
@@ -142,5 +143,11 @@ def _as_file(data: Any, path: Path) -> str:
         data.to_json(path, orient="records", lines=True)
     else:
         with path.open("w", encoding="ascii") as file:
-            file.writelines(json.dumps(record, default=list) + "\n" for record in data)
+            file.writelines(json.dumps(record, default=_plain) + "\n" for record in data)
     return str(path)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -66,11 +66,13 @@ class Fitting:
 
     def fit(self, model: Model) -> Fitted:
         method, val = model.create(), self.corpus.val
-        facts = method.fit(self._task(self.corpus, method.needs_vectors))
+        task = self._task(self.corpus, method.needs_vectors)
+        facts = method.fit(task)
         tagger = self._tagger(model.target, method, self.corpus)
         if not len(val):
             return Fitted(tagger, {}, facts)
-        ranking = tagger.rank(val, Decision.depth_for(self.corpus.train.labels, self.scoring.top_k))
+        k = Decision.depth_for(task.train.labels, self.scoring.top_k)
+        ranking = method.rank_validation(task.val, k).renamed(tagger.trained_labels)
         decision = Decision.fit(ranking, val.labels, self.calibrate)
         tagger = replace(tagger, decision=decision)
         return Fitted(tagger, score(tagger, decision.calibrate(ranking), val, self.scoring), facts)

@@ -93,6 +93,10 @@ class Method(ABC):
     @abstractmethod
     def rank(self, documents: Documents, k: int) -> Ranking: ...
 
+    def rank_validation(self, val: Documents, k: int) -> Ranking:
+        """After `fit`, its task's validation set as if the method had not learned from it."""
+        return self.rank(val, k)
+
     @abstractmethod
     def save(self, folder: Path) -> None: ...
 

@@ -16,6 +16,8 @@ def require_replaceable(folder: Path) -> None:
     """A model may take the place of nothing, of an empty folder, or of another model."""
     if not folder.exists():
         return
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise InputError(f"{folder}: is the working folder; name a new folder in it")
     try:
         own = {"model.json", *read_json(folder / "model.json")["sha256"]}
     except (OSError, ValueError, KeyError, TypeError):

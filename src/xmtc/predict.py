@@ -25,6 +25,12 @@ def predict(options: Namespace) -> None:
         require(not is_input, f"{target}: --output would replace the input; name another file")
     is_writable = not target or target.suffix.lower() not in (".xlsx", ".xls", ".parquet", ".gz")
     require(is_writable, f"{target}: --output writes .jsonl, .csv or .tsv")
+    is_inside = (
+        target
+        and (target.parent / "model.json").is_file()
+        and (target.parent / "outputs.npz").exists()
+    )
+    require(not is_inside, f"{target}: --output must lie outside a model's folder")
     tagger = Tagger.load(options.model)
     layout = Layout(
         options.id_field or tagger.layout.id_field,

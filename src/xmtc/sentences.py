@@ -35,6 +35,7 @@ class SentenceEncoder:
         prefix: Goes before each text.
         pooling: The "mean" of the pieces' last states, or the "first" piece's.
         cache: A folder for the vectors of whole datasets.
+        takes_gpu: Whether it runs on a GPU where there is one.
     """
 
     folder: Path
@@ -42,12 +43,13 @@ class SentenceEncoder:
     prefix: str
     pooling: str
     cache: Path | None = None
+    takes_gpu: bool = True
 
     @classmethod
-    def of(cls, files: Pretrained, cache_dir: Path) -> Self:
+    def of(cls, files: Pretrained, cache_dir: Path, takes_gpu: bool = True) -> Self:
         key = fingerprint(files.content_fingerprint(cache_dir), source_fingerprint(Path(__file__)))
         settings = files.max_tokens, files.prefix, files.pooling
-        return cls(files.folder, *settings, cache_dir / "vectors" / key)
+        return cls(files.folder, *settings, cache_dir / "vectors" / key, takes_gpu)
 
     def vectors(self, texts: Texts) -> np.ndarray:
         """(texts, dim), each of length 1."""
@@ -59,6 +61,7 @@ class SentenceEncoder:
             file = np.lib.format.open_memmap(path, "w+", np.float32, (len(whole), self.dim))
             self._encode(whole, file)
             file.flush()
+            del self.__dict__["_frozen"]  # training may need its memory
 
         return np.load(make_once(self.cache / f"{texts.key}.npy", write), mmap_mode="r")[texts.rows]
 
@@ -116,8 +119,10 @@ class SentenceEncoder:
 
     @cached_property
     def _frozen(self) -> "Backbone":
-        with torch.inference_mode(False):
-            return self.backbone().eval().to("cuda" if torch.cuda.is_available() else "cpu")
+        device = "cuda" if self.takes_gpu and torch.cuda.is_available() else "cpu"
+        # Building a model draws random numbers, which must not depend on what was cached.
+        with torch.inference_mode(False), torch.random.fork_rng([]):
+            return self.backbone().eval().to(device)
 
     @cached_property
     def _tokenizer(self) -> Any:

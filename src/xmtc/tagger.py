@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
@@ -13,6 +13,7 @@ from xmtc import model_folder
 from xmtc.data.documents import Documents
 from xmtc.data.encoder import Encoder, encoder_from_json, encoder_to_json
 from xmtc.data.formats.contents import Layout, batched
+from xmtc.data.formats.fields import as_text
 from xmtc.data.vocabulary import Vocabulary
 from xmtc.decision import Decision
 from xmtc.errors import InputError, SettingError, require, require_count
@@ -66,10 +67,13 @@ class Tagger:
         self, texts: Iterable[str], top_k: int | None = None, threshold: Threshold = None
     ) -> list[Prediction]:
         """The best labels of each text, as `xmtc predict` gives them. Ids count from 1."""
-        require(not isinstance(texts, str), "give a list of texts, even for one")
+        is_column = not (isinstance(texts, str | Mapping) or hasattr(texts, "columns"))
+        require(is_column, "give a list or one column of texts, even for a single one")
         if not isinstance(encoder := self.encoder, Vocabulary):
             raise SettingError("the model takes features, not text; use `xmtc predict`")
-        blocks = ((encoder.encode(block), [None] * len(block)) for block in batched(iter(texts)))
+        blocks = (
+            (encoder.encode(block), [None] * len(block)) for block in batched(map(_text, texts))
+        )
         return list(self.tag(blocks, top_k, threshold))
 
     def tag(
@@ -161,13 +165,14 @@ class Tagger:
         """How many labels to rank, and the score that they must reach."""
         if top_k is None:
             top_k = self.decision.depth if self.decision and threshold is not None else _TOP_K
+        top_k = int(top_k) if isinstance(top_k, np.integer) else top_k
         require_count("top-k", top_k)
         if threshold == "auto":
             if not self.decision:
                 raise SettingError("the model had no validation set to choose a threshold on")
             threshold = self.decision.threshold
         floor = -math.inf if threshold is None else threshold
-        is_number = isinstance(floor, int | float) and not math.isnan(floor)
+        is_number = isinstance(floor, int | float | np.number) and not math.isnan(floor)
         require(is_number, f"the threshold must be a number or auto, got {threshold!r}")
         return min(top_k, len(self.trained_labels)), floor
 
@@ -183,3 +188,11 @@ class Tagger:
                 documents.tokens.lengths, np.diff(documents.features.indptr), strict=True
             )
         ]
+
+
+def _text(value: Any) -> str:
+    """None and NaN are empty texts."""
+    require(
+        not isinstance(value, dict | list | tuple), f"a text must be a string, got {value!r:.60}"
+    )
+    return as_text(value)

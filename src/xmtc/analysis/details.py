@@ -6,7 +6,7 @@ import numpy as np
 
 from xmtc.analysis.entries import Entry, Problem
 from xmtc.analysis.runs import Run
-from xmtc.analysis.scores import published_beside, published_title
+from xmtc.analysis.scores import published_beside, published_title, title_of
 from xmtc.analysis.table import Cell, Table
 
 _STATISTICS = {
@@ -46,7 +46,18 @@ def cost_table(problem: Problem) -> Table:
     rows, notes = [], ["Training includes validation, any refit, and compiling on first use."]
     for entry in problem.entries:
         costs = (_short(entry.mean(read)) for read in columns.values())
-        rows.append(list(map(Cell, [entry.title, _device(entry), *costs])))
+        rows.append(
+            list(
+                map(
+                    Cell,
+                    [
+                        title_of(entry),
+                        ", ".join(sorted({_device(run) for run in entry.runs})),
+                        *costs,
+                    ],
+                )
+            )
+        )
         for source, figures in published_beside(problem, entry):
             if "train" in figures:
                 seconds = (_short(figures.get(stage)) for stage in ("train", "test"))
@@ -126,9 +137,9 @@ def example_tables(problem: Problem, count: int) -> list[Table]:
     return tables
 
 
-def _device(entry: Entry) -> str:
-    result = entry.first.result
-    if not (facts := result.get("training")) or not entry.is_scored:
+def _device(run: Run) -> str:
+    result = run.result
+    if not (facts := result.get("training")) or not run.is_scored:
         return ""
     is_gpu = facts.get("device", "cpu") != "cpu"
     count, unit = (result["world_size"], "GPU") if is_gpu else (facts["threads"], "thread")

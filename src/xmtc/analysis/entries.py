@@ -91,22 +91,26 @@ def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Proble
     for (_, missing, fraction), own in sorted(grouped(runs, setup).items()):
         by_content = grouped(own, _content)
         unread = by_content.pop(None, [])  # jobs that ended before they had data
+        groups = list(by_content.values()) or [[]]
+        for run in unread:
+            homes = [g for g in groups if len(by_content) < 2 or _same_files(run, g[0])]
+            for group in homes:
+                group.append(run)
+            groups += [] if homes else [[run]]
         title = titles[own[0].dataset]
         title += f", {-100 * fraction:g}% of the labels" if fraction != -1 else ""
         title += f", {100 * missing:g}% of the training labels hidden" if missing else ""
-        for group in list(by_content.values()) or [[]]:
-            same = [run for run in unread if len(by_content) < 2 or _same_files(run, group[0])]
-            problems.append(Problem(title, group + same))
-            if len(by_content) > 1:
-                data = group[0].data
-                name = data["files"]["train"].rpartition("/")[2]
-                problems[-1].title += f" ({name}, data {data['source'][:6]})"
+        for group in groups:
+            name = str(group[0].config["dataset"]["train"]).rpartition("/")[2]
+            source = group[0].data.get("source", "unread")[:6]
+            problems.append(Problem(title + f" ({name}, data {source})" * (len(groups) > 1), group))
     return problems
 
 
 def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[str]) -> list[Entry]:
     """In the order of `titles`, which has one for each model."""
-    regimes = Counter(tuple(run.config[key] for key in _REGIME) for run in runs)
+    own = [run for run in runs if not run.is_external] or runs
+    regimes = Counter(tuple(run.config[key] for key in _REGIME) for run in own)
     usual = dict(zip(_REGIME, regimes.most_common(1)[0][0], strict=True))
 
     def family(run: Run) -> tuple[int, str]:
@@ -114,7 +118,10 @@ def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[st
         ablation = "" if result["ablation"] == "none" else result["ablation"]
         parts = [titles[run.model], ablation, names.FEATURES.get(config["features"], "")]
         marks = ["outside knowledge"] * bool(result["outside_knowledge"])
-        marks += [_shown(key, config[key]) for key in _REGIME if config[key] != usual[key]]
+        if run.is_external:
+            marks += ["another tool"] * (run.model in names.MODELS)
+        else:
+            marks += [_shown(key, config[key]) for key in _REGIME if config[key] != usual[key]]
         marks += [_shown(key, value) for key in by if (value := run.setting(key)) is not None]
         title = " ".join(filter(None, parts)) + (f" ({', '.join(marks)})" if marks else "")
         return list(titles).index(run.model), title
@@ -125,7 +132,7 @@ def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[st
 
 def _choose(title: str, runs: list[Run]) -> list[Entry]:
     """Among several settings, the best on validation. Without validation, all of them."""
-    runs = sorted(runs, key=lambda run: run.result["time"])
+    runs = sorted(runs, key=lambda run: (len(run.result["metrics"]), run.result["time"]))
     if not (scored := [run for run in runs if run.is_scored]):
         return [Entry(title, runs[-1:])]
     options = [_newest(own) for own in grouped(scored, _settings_key).values()]
@@ -157,7 +164,7 @@ def _criterion(runs: list[Run]) -> str | None:
 
 
 def _newest(runs: list[Run]) -> list[Run]:
-    """One for each seed and split."""
+    """One for each seed and split: the last."""
     return list({_key(run): run for run in runs}.values())
 
 

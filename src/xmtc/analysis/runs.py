@@ -50,13 +50,19 @@ class Run:
     def is_scored(self) -> bool:
         return self.result["status"] == "finished" and bool(self.result["metrics"])
 
+    @property
+    def is_external(self) -> bool:
+        return bool(self.result.get("external"))
+
     @cached_property
     def settings(self) -> dict[str, Any]:
         """What shaped the model, by dotted key. Seed and split are not among it."""
         uses = [*self.config["model"]["uses"], *["encoder"] * (self.config["features"] != "tfidf")]
         groups = ["model", "vocabulary", "tune", "val_fraction", "refit", "calibrate", *uses]
         flat = dict(_flatten({key: self.config[key] for key in groups}))
-        return {k: v for k, v in flat.items() if k not in _NO_SETTINGS and ".search" not in k}
+        flat["metrics.monitor"] = self.config["metrics"]["monitor"]
+        unused = () if self.config["tune"]["trials"] else "model.search."
+        return {k: v for k, v in flat.items() if k not in _NO_SETTINGS and not k.startswith(unused)}
 
     def setting(self, key: str) -> Any:
         """Any value of the config, such as "model.lr"; None if it has none."""

@@ -1,6 +1,8 @@
 """The tables of test scores."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -29,11 +31,15 @@ def score_table(
                 )
 
     notes = [legend(alpha, holm)]
+    if regime := regime_of(problem):
+        notes.append(f"Unless marked, our methods trained on {regime} of the training set.")
     if any(cell.mark == _UNPAIRED for row in rows for cell in row):
         notes.append(f"{_UNPAIRED} Not tested: it shares no test set with the best.")
     if sources:
         variant = problem.first.data["variant"]
         caveat = f" Ours are on a near variant: {variant}." if variant else ""
+        if problem.first.config["missing_labels"]:
+            caveat += " The published ExMLDS3 and LEML-IMC had outside knowledge."
         notes.append(f"Rows in italics are published figures, not measured here.{caveat}")
     title = f"{problem.title}: test scores in percent"
     return Table(title, ["Method", *metrics.values()], rows, [*notes, *_remarks(problem)])
@@ -50,6 +56,17 @@ def overview(
             row[column] = score_cell(entry, metric, own, alpha)
     places = {entry.title: entry.place for problem in standings for entry in problem.entries}
     return [rows[title] for title in sorted(rows, key=lambda title: (places[title], title))]
+
+
+def overview_notes(problems: Sequence[Problem]) -> Iterator[str]:
+    regimes = {problem.title: regime for problem in problems if (regime := regime_of(problem))}
+    shares = "; ".join(f"{regime} on {title}" for title, regime in regimes.items())
+    if regimes:
+        shares = shares if len(set(regimes.values())) > 1 else next(iter(regimes.values()))
+        yield f"Unless marked, our methods trained on this much of the training set: {shares}."
+    cut = [f"{title_of(e)} on {p.title}" for p in problems for e in p.scored if budget_of(e)]
+    if cut:
+        yield f"Cut short: {'; '.join(cut)}."
 
 
 def legend(alpha: float, holm: bool) -> str:
@@ -73,13 +90,26 @@ def score_cell(
     return Cell(f"{scores.mean():.2f}{spread}", bold=is_best, mark=mark)
 
 
-def title_of(entry: Entry) -> str:
-    """With the budget, if that ended a network's training before validation did."""
+def budget_of(entry: Entry) -> str:
+    """Where that, and not validation, ended a network's training."""
     for run in entry.runs:
-        facts, patience = run.result.get("training", {}), run.config["model"].get("patience")
-        if "epochs" in facts and facts["epochs"] - facts.get("best_epoch", -np.inf) < patience:
-            return f"{entry.title} (budget: {facts['epochs']} epoch{'s' * (facts['epochs'] != 1)})"
-    return entry.title
+        facts, patience = run.result.get("training", {}), run.config["model"].get("patience", 1)
+        if (n := facts.get("epochs")) and n - facts.get("best_epoch", -np.inf) < patience:
+            return f"budget: {n} epoch{'s' * (n != 1)}"
+    return ""
+
+
+def title_of(entry: Entry) -> str:
+    return f"{entry.title} ({budget})" if (budget := budget_of(entry)) else entry.title
+
+
+def regime_of(problem: Problem) -> str | None:
+    """What the rows without a mark of their own were trained on."""
+    plain = (e.first for e in problem.scored if not re.search("val_fraction=|refit=", e.title))
+    if not (run := next((run for run in plain if not run.is_external), None)):
+        return None
+    share = run.data["train"] / (run.data["train"] + run.data["val"])
+    return "all" if share == 1 or run.config["refit"] else f"{share:.0%}"
 
 
 def published_beside(problem: Problem, entry: Entry) -> list[Published]:
@@ -88,6 +118,7 @@ def published_beside(problem: Problem, entry: Entry) -> list[Published]:
         other
         for other in problem.entries
         if other.first.model == entry.first.model
+        and not other.first.is_external
         and (other.first.result["ablation"], other.first.config["features"]) == ("none", "tfidf")
     ]
     return published_for(problem.first, entry.first.model) if plain[-1:] == [entry] else []
@@ -97,13 +128,18 @@ def published_title(problem: Problem, source: str) -> str:
     return f"published{', near variant' * bool(problem.first.data['variant'])}: {source}"
 
 
+def _untested(result: Mapping[str, Any]) -> str:
+    scores = (f"{k} {100 * v:.2f}" for k, v in result["val_metrics"].items() if k.startswith("P@"))
+    return f"it has no test set; on validation, {', '.join(scores) or 'nothing'} was measured"
+
+
 def _remarks(problem: Problem) -> Iterator[str]:
     by_remark: dict[str, list[str]] = {}
     for entry in problem.entries:
         result, n_splits = entry.first.result, len(entry.splits)
         remarks = [entry.remark]
         if not entry.is_scored:
-            remarks.append(f"{result['status']}: {result['reason'] or 'it has no test set'}.")
+            remarks.append(f"{result['status']}: {result['reason'] or _untested(result)}.")
         if len(entry.runs) > 1:
             splits = f"{n_splits} split{'s' * (n_splits > 1)}"
             remarks.append(f"Mean \u00b1 standard deviation of {len(entry.runs)} runs on {splits}.")

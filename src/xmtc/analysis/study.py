@@ -125,13 +125,13 @@ class Study:
 
     def _overview(self) -> dict[str, Table]:
         problems = [p for p in self._detailed if not p.first.config["missing_labels"]]
-        if len(problems) < 2:
+        if len(problems) < 2 or not self._metrics:
             return {}
         metric, title = next(iter(self._metrics.items()))
         by_problem = {problem: self._standings[problem][metric] for problem in problems}
         rows = scores.overview(by_problem, metric, self._alpha)
         header = ["Method", *(problem.title for problem in problems)]
-        notes = [scores.legend(self._alpha, self._holm), "Each dataset's table has the remarks."]
+        notes = [scores.legend(self._alpha, self._holm), *scores.overview_notes(problems)]
         return {"overview": Table(f"{title} in percent", header, rows, notes)}
 
     def _figures(self, kind: str) -> dict[str, Figure | None]:

@@ -41,10 +41,15 @@ class Source:
         count, first = self._oddities.get(what, (0, line))
         self._oddities[what] = (count + 1, first)
 
+    def remark(self, what: str) -> None:
+        """The same, for something that is on no line."""
+        self._oddities[what] = (1, 0)
+
     @property
     def warnings(self) -> list[str]:
         return [
-            f"{Path(self.name).name}: {what}: {count:,}, first on {self.unit} {first}"
+            f"{Path(self.name).name}: {what}"
+            + (f": {count:,}, first on {self.unit} {first}" if first else "")
             for what, (count, first) in self._oddities.items()
         ]
 
@@ -102,7 +107,7 @@ class Source:
             raise self.error("is an old or password-protected Office file; save it as xlsx or CSV")
         if not is_utf16 and b"\0" in self.start[:256]:
             raise self.error("is neither text nor a known kind of archive; save it as UTF-8 text")
-        returns_only = b"\r" in self.start and b"\n" not in self.start
+        returns_only = self.start.count(b"\r") > 2 * self.start.count(b"\n")
         decoder = codecs.getincrementaldecoder("utf-16")(errors="replace")
         with open_unpacked(self.path) as stream:
             if self.start.startswith(codecs.BOM_UTF8):

@@ -28,7 +28,7 @@ _DECOMPRESSORS: dict[bytes, Any] = {
     rb"\xfd7zXZ\x00": lzma.open,
 }
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
-_REPLACE_IT = "delete it and download or copy it again"
+_REPLACE_IT = "replace it with a sound copy, or delete it if it can be downloaded"
 
 
 def file_on_disk(path: Path) -> Path | None:

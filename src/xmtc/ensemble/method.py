@@ -19,6 +19,7 @@ from xmtc_baselines import Ranking, storage
 
 _BLOCK = 4096  # documents whose candidates are held at once
 _HELD_OUT = 0.25  # of the training set, where there is no validation set
+_FOLDS = 3
 _MAX_FITTED = 20_000  # validation documents that the fusion learns from
 
 
@@ -30,6 +31,7 @@ class Ensemble(Method):
 
     knowledge: LabelKnowledge
     fusion: Fusion
+    fusions_without: list[Fusion]  # each fold of the validation set
 
     def __init__(self, model_class: type, settings: Mapping[str, Any]) -> None:
         if "features" in settings:
@@ -77,15 +79,19 @@ class Ensemble(Method):
 
         facts = {name: member.fit(own) for name, member, own in self._each(task)}
         self.knowledge = self._knowledge(task)
-        val = task.val.take(np.arange(len(task.val))[:: -(-len(task.val) // _MAX_FITTED)])
+        rows = np.sort(np.random.RandomState(task.seed).permutation(len(task.val))[:_MAX_FITTED])
+        val = task.val.take(rows)
         candidates = self._candidates(val, self.settings["shortlist"])
-        self.fusion = Fusion.fit(
-            candidates.signals,
-            val.labels[candidates.rows, candidates.labels] != 0,
-            self.settings["hidden"],
-            self.settings["penalty"],
-            task.seed,
-        )
+        is_true = val.labels[candidates.rows, candidates.labels] != 0
+
+        def learn(pairs: np.ndarray) -> Fusion:
+            pairs = pairs if pairs.any() else ~pairs
+            settings = self.settings["hidden"], self.settings["penalty"], task.seed
+            return Fusion.fit(candidates.signals[pairs], is_true[pairs], *settings)
+
+        folds = rows[candidates.rows] % _FOLDS
+        self.fusion = learn(folds >= 0)
+        self.fusions_without = [learn(folds != fold) for fold in range(_FOLDS)]
         world_size = max(own.get("world_size", 1) for own in facts.values())
         return {"members": facts, "world_size": world_size}
 
@@ -95,11 +101,10 @@ class Ensemble(Method):
         self.knowledge = self._knowledge(task)
 
     def rank(self, documents: Documents, k: int) -> Ranking:
-        parts = []
-        for rows in np.split(np.arange(len(documents)), range(_BLOCK, len(documents), _BLOCK)):
-            candidates = self._candidates(documents.take(rows), max(k, self.settings["shortlist"]))
-            parts.append(candidates.top(self.fusion(candidates.signals), len(rows), k))
-        return Ranking.concatenate(parts)
+        return self._rank(documents, k, [self.fusion])
+
+    def rank_validation(self, val: Documents, k: int) -> Ranking:
+        return self._rank(val, k, self.fusions_without)
 
     def save(self, folder: Path) -> None:
         storage.save(folder / "fusion.npz", {"knowledge": self.knowledge, "fusion": self.fusion})
@@ -114,8 +119,21 @@ class Ensemble(Method):
             member.load(folder / f"member-{number}")
         return self
 
+    def _rank(self, documents: Documents, k: int, fusions: list[Fusion]) -> Ranking:
+        """The documents take the fusions in turn."""
+        parts = []
+        for rows in np.split(np.arange(len(documents)), range(_BLOCK, len(documents), _BLOCK)):
+            candidates = self._candidates(documents.take(rows), max(k, self.settings["shortlist"]))
+            turns, scores = rows[candidates.rows] % len(fusions), np.empty(len(candidates.rows))
+            for turn, fusion in enumerate(fusions):
+                scores[turns == turn] = fusion(candidates.signals[turns == turn])
+            parts.append(candidates.top(scores, len(rows), k))
+        return Ranking.concatenate(parts)
+
     def _each(self, task: Task) -> Iterator[tuple[str, Method, Task]]:
-        for number, (name, member) in enumerate(self.members.items(), 1):
+        """Networks first: further processes start with the first, and must not lag behind."""
+        names = sorted(self.members, key=lambda name: "trainer" not in self.models[name].uses)
+        for number, name in enumerate(names, 1):
             uses = self.models[name].uses
             own = replace(
                 task,
@@ -124,7 +142,7 @@ class Ensemble(Method):
                 word_vectors=task.word_vectors if "embeddings" in uses else None,
                 cooccurrence=task.cooccurrence if "cooccurrence" in uses else None,
             )
-            yield name, member, own
+            yield name, self.members[name], own
 
     def _knowledge(self, task: Task) -> LabelKnowledge:
         return LabelKnowledge.fit(task, self.settings["label_names"])

@@ -15,7 +15,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from xmtc.errors import Skipped, XmtcError
+from xmtc.errors import Skipped, XmtcError, require
 from xmtc.runs.config import CONFIG_MODULE, Config, plain_errors
 from xmtc.runs.console import own_overrides, print_scores, print_table
 from xmtc.runs.launch import assist, launch
@@ -91,6 +91,8 @@ def _run_task(hydra_config: DictConfig) -> None:
     try:
         with plain_errors():
             config = Config.from_hydra(hydra_config)
+        is_further_job = sweep and state.job.num > 0
+        require(not (config["export"] and is_further_job), "export takes one job, not a grid")
         with placed(config, state.launcher, sweep) as placement:
             if placement.node:
                 assist(config, placement)

@@ -62,8 +62,10 @@ class Experiment:
         tagger = self._train()
         ranking = Ranking.blank(0, scoring.top_k)
         if len(corpus.test):
+            # A refit has a vocabulary of its own.
+            test = corpus.test if tagger.encoder is corpus.encoder else corpus.merged().test
             with self._timed("test"):
-                ranking = tagger.rank(corpus.test, depth(tagger, scoring))
+                ranking = tagger.rank(test, depth(tagger, scoring))
         if not self.is_first:
             return
         tagger.write(self.folder.model)
@@ -108,7 +110,9 @@ class Experiment:
         if config.pretrained:
             from xmtc.sentences import SentenceEncoder
 
-            sentence_encoder = SentenceEncoder.of(config.pretrained, config.cache_dir)
+            sentence_encoder = SentenceEncoder.of(
+                config.pretrained, config.cache_dir, config["trainer"]["accelerator"] != "cpu"
+            )
         return Fitting(
             corpus,
             scoring_of(config, self.corpus),

@@ -88,6 +88,8 @@ def _rows(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
     else:
         known = set(corpus.label_names)
         for number, line in source.lines():
+            # fastText's predict-prob puts a space between a label and its score.
+            line = re.sub(r"(__label__\S+) (?=[\d.])", r"\1:", line)
             words = [word.removeprefix("__label__") for word in line.split()]
             pairs = [
                 match for word in words if word not in known and (match := _SCORED.fullmatch(word))
@@ -99,16 +101,17 @@ def _rows(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
 
 
 def _from_arrays(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
-    """A sparse matrix of scores, or arrays as in predictions.npz. Ids are the dataset's numbers."""
+    """A sparse matrix of scores, or arrays as in predictions.npz."""
     source.unit = "row"
     with open_unpacked(source.path) as stream, np.load(stream) as file:
         arrays = {name: file[name] for name in ("labels", "scores") if name in file}
+    is_by_number = "labels" not in arrays and all(map(str.isdecimal, corpus.label_names))
     if "labels" not in arrays:
         arrays = top_k(npz.read_matrix(source, "labels"), k)._asdict()
     labels, scores, names = arrays["labels"], arrays.get("scores"), corpus.label_names
     if labels.ndim != 2 or (scores is not None and scores.shape != labels.shape):
         raise source.error("its labels and scores must both be (documents, k)")
-    by_place = labels.dtype.kind in "iu" and not all(map(str.isdecimal, names))
+    by_place = labels.dtype.kind in "iu" and not is_by_number
     for at, row in enumerate(labels):
         filled = row >= 0 if labels.dtype.kind in "iu" else row != ""
         own = [names[n] if by_place and n < len(names) else n for n in row[filled].tolist()]

@@ -1,5 +1,6 @@
 """What makes two jobs the same run: their settings, their input's content, and their code."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -7,7 +8,9 @@ from typing import Any
 
 import xmtc
 import xmtc_baselines
+from xmtc.errors import XmtcError
 from xmtc.files import fingerprint, source_fingerprint
+from xmtc.models import Model
 from xmtc.runs.config import Config
 
 # They decide where things are and who is told.
@@ -38,6 +41,7 @@ def run_name(config: Config, has_input: bool) -> str:
     if not config["tune"] or config["tune"]["trials"]:
         settings["search"] = config["model"]["search"]
     settings["model"] = config["model"] | {"search": None}
+    settings["members"] = _defaults_of_members(config["model"].get("members"))
     trainer = config.trainer and config.trainer | {"enable_progress_bar": None}
     if has_input:
         dataset, others = (
@@ -60,6 +64,15 @@ def study_folder(config: Config) -> Path:
     """Shared by the jobs whose tuning differs only in length, or in what follows it."""
     rest = {"tune": None, "refit": None, "calibrate": None, "examples": None}
     return Path(config["out"], ".studies", run_name(Config(config.values | rest), has_input=True))
+
+
+def _defaults_of_members(members: Any) -> list[Any]:
+    """An ensemble reads them from the other models' configs."""
+    defaults = []
+    for member in members.values() if isinstance(members, dict) else ():
+        with suppress(XmtcError, KeyError, TypeError):  # the job itself says what is wrong
+            defaults.append(Model.named(member["model"]).settings)
+    return defaults
 
 
 def _packages(settings: Any) -> set[str]:

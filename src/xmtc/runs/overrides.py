@@ -30,7 +30,7 @@ def _quote_override(argument: str, is_sweep: bool) -> str:
     if not match:
         return argument
     prefix, key, value = match.groups()
-    if key in _NAME_LISTS and not re.search(r"['\"]", value):
+    if key in _NAME_LISTS and not re.match(r"\[?\s*['\"]", value):
         names = value[1:-1].split(",") if value[0] + value[-1] == "[]" else value.split(",")
         return f"{prefix}=[{','.join(quoted(name.strip()) for name in names if name.strip())}]"
     if key == "dataset.label_separator" and len(value) == 1:

@@ -3,10 +3,13 @@
 import json
 import sys
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from xmtc.errors import SettingError, XmtcError, require
 from xmtc.files import read_json, remove, staged
@@ -39,10 +42,23 @@ class Search:
 
     @cached_property
     def distributions(self) -> dict[str, Any]:
-        ranges = {name: values for name, values in self.space.items() if values is not None}
+        ranges = {k: v for k, v in self.space.items() if v is not None and self._has_place(k)}
         return {name: _distribution(name, values) for name, values in ranges.items()}
 
     def run(self, fitting: Fitting, is_first: bool = True) -> dict[str, Any]:
+        """Jobs that share the folder take turns."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{self.folder}.lock") if is_first else nullcontext():
+            return self._search(fitting, is_first)
+
+    def _has_place(self, name: str) -> bool:
+        """A dropped member of an ensemble has no settings to search."""
+        place: Any = self.model.settings
+        for key in name.split(".")[:-1]:
+            place = place.get(key) if isinstance(place, Mapping) else None
+        return isinstance(place, Mapping)
+
+    def _search(self, fitting: Fitting, is_first: bool) -> dict[str, Any]:
         trials: list[Trial] = []
         criterion = fitting.scoring.criterion
         for number in range(1, self.n_trials + 1):
@@ -66,10 +82,12 @@ class Search:
         try:
             own.check(model := self.model.changed(settings))
             trial["score"] = own.fit(model).val_metrics[fitting.scoring.criterion]
-        except XmtcError as error:  # such as diverging, or not fitting in memory
-            if not settings:
+        except (ValueError, RuntimeError, MemoryError) as error:  # such as diverging
+            # An error that only one of several processes meets would leave the others waiting.
+            is_alone = (fitting.trainer or {}).get("devices", 1) == 1
+            if not settings or not (is_alone or isinstance(error, XmtcError)):
                 raise
-            trial["reason"] = str(error)
+            trial["reason"] = str(error) or type(error).__name__
         if is_first:
             remove(own.work_dir)
         return trial
@@ -95,7 +113,7 @@ class Search:
 
     def _report(self, trial: Trial, path: Path, fitting: Fitting) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with staged(path, unique=True) as draft:
+        with staged(path) as draft:
             draft.write_text(json.dumps(trial), encoding="ascii")
         criterion, settings = fitting.scoring.criterion, trial["settings"]
         points = {f"tune/{name}": value for name, value in settings.items()}

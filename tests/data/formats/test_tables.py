@@ -75,6 +75,9 @@ def test_so_does_cooking(shared, write):
         (["Cooking, French", "Art, Modern", "Humor"], None),
         (["science fiction", "science", "fiction", "computer science"], None),
         (["a; b", "c|d"], None),
+        (["Billing", "Office 365", "Windows 10", "Windows 11"], "none"),
+        (["Food &amp; Drink", "Travel"], "none"),
+        (["Health, safety and environment", "Sales", "Legal", "Travel"], None),
         (["a, b", "b, a", "b, c", "c, a", "a, c", "x;y"], None),
     ],
 )
@@ -96,6 +99,9 @@ def test_the_separator_is_found_or_asked_for(cells, separator):
         ("(Motiv) a (b)", ["(Motiv) a (b)"]),
         ("a\nb", ["a", "b"]),
         ("[]", []),
+        ('{bread,"cast iron"}', ["bread", "cast iron"]),
+        ("(1, 2)", ["1", "2"]),
+        ("<python><pandas>", ["python", "pandas"]),
         (7.0, ["7"]),
         (float("nan"), []),
     ],
@@ -126,6 +132,42 @@ def test_a_column_for_each_label(write):
 def test_quotes_in_a_tsv_file_may_be_plain_text(write):
     path = write("a", 'text\ttags\n"Best way\ta\n12" pan\tb\n')
     assert read(path) == [('"Best way', ["a"]), ('12" pan', ["b"])]
+
+
+@pytest.mark.parametrize(
+    ("content", "count"),
+    [
+        ("rusty pan\nleaves\nSort by author, title, subject, or date\na loaf\n", 4),
+        ("__label__seo Meta tags: title, description, keywords\n__label__a b\n", 2),
+        ("a\tone two\nclass\tabstract\nb\tthree\n", 3),
+        ('text\ttags\n"Best way\ta\nplain\tb\nof 12"\tc\n', 3),
+        ('text,tags\r"one\ntwo",a\rthree,b\r', 2),
+        ('[{"text": "crème", "tags": NaN}]'.encode("cp1252"), 1),
+    ],
+)
+def test_no_record_is_lost_to_a_wrong_guess(write, content, count):
+    assert len(read(write("a", content))) == count
+
+
+def test_one_known_name_makes_a_header_and_no_text_gives_the_label_away(write):
+    assert read(write("a", "review\tlabel\nvery good indeed\tyes\n")) == [
+        ("very good indeed", ["yes"])
+    ]
+    assert read(write("b", "utterance,label,label_text\nhello,1,greet\n")) == [("hello", ["1"])]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "name\nzero\none\n",
+        "name,id\nzero,0\none,1\n",
+        '{"0": "zero", "1": "one"}',
+        '["zero", "one"]',
+    ],
+)
+def test_label_names_in_their_usual_forms(corpus_of, names):
+    corpus = corpus_of(train="0\ta b\n1\tb c\n", label_names=names)
+    assert (corpus.label_captions or corpus.label_names) == ["zero", "one"]
 
 
 def test_a_single_column_keeps_its_commas(write):
@@ -160,8 +202,10 @@ def test_one_of_several_sheets_must_be_named(write):
         ("a.csv", 'text,tags\na,b\n"c,d\ne,f\n', "line 3: has a stray quote"),
         ("a.csv", "x,y,z\n1,2,3\n", r"its columns are 'x', 'y', 'z'.*dataset\.text_fields"),
         ("a.csv", "text,tags,subjects\na,b,c\n", r"'tags' or 'subjects'.*dataset\.label_fields"),
-        ("a.json", '[{"text": "a"}, {"text": ', "not JSON from record 2 on"),
+        ("a.json", '[{"text": "a"}, {"text": ', "record 2: is not JSON"),
         ("a.json", '[{"text": "a"}, 5]', "record 2: is not a JSON object"),
+        ("a.json", '[{"text": "a"},', "cut short"),
+        ("a.jsonl", '{"text": "a", "labels": [0, 1, 0]}', "list of zeros and ones"),
         ("a.xlsx", SAVED["a.xlsx"](RECORDS)[:-200], "damaged or cut short"),
         ("a.parquet", SAVED["a.parquet"](RECORDS)[:-200], "no sound Parquet"),
         ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "save it as xlsx or CSV"),
@@ -176,7 +220,7 @@ def test_a_bad_table_names_the_place_and_the_remedy(write, name, data, message):
 def test_an_array_may_be_longer_than_a_line_but_a_record_may_not(write, monkeypatch):
     monkeypatch.setattr(limits, "LINE_BYTES", 5 << 20)
     assert len(read(write("a", json.dumps([{"text": "a" * (1 << 20)}] * 12)))) == 12
-    with pytest.raises(InputError, match="record 1: is longer than 5 MiB"):
+    with pytest.raises(InputError, match="record 1: .*over 5 MiB"):
         read(write("b", json.dumps([{"text": "a" * (12 << 20)}])))
 
 

@@ -51,7 +51,7 @@ class Hints:
     Args:
         layout: What it leaves open is found by the usual names.
         sheet: Of a workbook.
-        label_attributes: The ARFF attributes that are labels.
+        label_attributes: The ARFF attributes that are labels; for tagging, all the model's labels.
         ignore_labels: The documents are to be tagged, so what labels they have does not matter.
         required: The columns that such documents must have. Others of the layout may be absent.
     """

@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from xmtc.data import limits
@@ -21,8 +21,16 @@ def has_header(source: Source, hints: Hints) -> bool:
     """Whether the first lines leave no doubt that this is such a table."""
     if _DECLARATION.fullmatch(source.head[0]):
         return True
-    _, place, n_known, width = _survey(source, hints)
-    return n_known > 1 or (n_known == 1 and place == 0 and (width == 1 or bool(hints.names)))
+    _, top, place, n_known = _survey(source, hints)
+    above, header, below = top[:place], top[place], top[place + 1 :]
+    if len(header) == 1:
+        return bool(n_known) and not above
+    is_table = 2 * sum(1 < len(row) <= len(header) for row in below) > len(below) or not below
+    if above:  # a title is narrower than its table
+        is_title = all(sum(map(bool, row)) < len(header) for row in above)
+        return n_known > 1 and is_table and is_title and bool(below)
+    are_names = all(len(cell.split()) <= 2 for cell in header)
+    return is_table and (n_known > 1 or (n_known == 1 and are_names and bool(below)))
 
 
 def rows(source: Source, hints: Hints) -> Rows:
@@ -37,28 +45,36 @@ def rows(source: Source, hints: Hints) -> Rows:
     return under_header(source, cells, hints, _QUOTE_IT)
 
 
-def _survey(source: Source, hints: Hints) -> tuple[str, int, int, int]:
-    """The best delimiter; and under it the header's place, known names and width."""
+def _survey(source: Source, hints: Hints) -> tuple[str, list[list[str]], int, int]:
+    """The best delimiter; and under it the first rows, the header's place and its known names."""
     csv.field_size_limit(limits.LINE_BYTES)
-    lines, options = [line.replace("\r", " ") for line in source.head[:TOP_ROWS]], []
+    lines, options = [line.replace("\r", " ") for line in source.head], []
     for delimiter in _DELIMITERS:
-        top = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        top = list(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), TOP_ROWS))
         place, n_known = find_header(top, hints)
         width = len(top[place])
         n_alike = Counter(map(len, top))[width] if width > 1 else 0
-        options.append(((n_known, n_alike), (delimiter, place, n_known, width)))
-    delimiter, place, n_known, width = max(options, key=lambda option: option[0])[1]
-    # A single column has no delimiter, and its commas need no quotes.
-    return delimiter if width > 1 else "\0", place, n_known, width
+        # A single column has no delimiter, and its commas need no quotes.
+        options.append(
+            ((n_known, n_alike), (delimiter if width > 1 else "\0", top, place, n_known))
+        )
+    return max(options, key=lambda option: option[0])[1]
 
 
 def _has_sound_quotes(source: Source) -> bool:
     """Spreadsheets quote the cells of a TSV file. Most programs do not, and leave quotes be."""
-    lines = (f"{line}\n" for _, line in Source(source.path, source.name).lines())
-    with suppress(csv.Error):
-        deque(csv.reader(lines, delimiter="\t", strict=True), maxlen=0)
-        return True
-    return False
+    widths: Counter[int] = Counter()
+
+    def lines() -> Iterator[str]:
+        for _, line in Source(source.path, source.name).filled_lines():
+            widths[line.count("\t")] += 1
+            yield line.replace("\r", " ") + "\n"
+
+    try:
+        n_rows = sum(1 for _ in csv.reader(lines(), delimiter="\t", strict=True))
+    except csv.Error:
+        return False
+    return len(widths) > 1 or n_rows == widths.total()  # or else two stray quotes have met
 
 
 def _cells(source: Source, delimiter: str, is_quoted: bool) -> Cells:

@@ -5,6 +5,7 @@ reader and does not turn the file into something else.
 """
 
 import re
+from itertools import chain
 
 from xmtc.data.formats import delimited, lines, npz, parquet, sparse, spreadsheet
 from xmtc.data.formats.contents import Hints
@@ -33,10 +34,10 @@ def detect(source: Source, hints: Hints) -> str:
         return "json"
     if re.match(r'\s*\{\s*("|$)', head[0]) or most(r'\s*\{\s*"'):
         return "jsonl"
-    if delimited.has_header(source, hints):
-        return "csv"
     if any(re.search(r"(^|\s)__label__\S", line) for line in head):
         return "fasttext"
+    if delimited.has_header(source, hints):
+        return "csv"
     has_pairs = any(re.match(r"[-+\d,\s]*\d:\S+(\s+\d+:|\s*$|\s*#)", line) for line in head)
     if sparse.HEADER.fullmatch(head[0]) or (
         has_pairs and most(r"[-+\d,\s]*(\d:\S+(\s+\d+:.*)?)?\s*(#.*)?$")
@@ -44,16 +45,20 @@ def detect(source: Source, hints: Hints) -> str:
         return "sparse"
     if ".csv" in (suffix.lower() for suffix in source.path.suffixes):
         return "csv"
-    if most(r".*\t"):
-        return _tabbed(source, [line for line in head if "\t" in line])
+    if all("\t" in line for line in head) if hints.ignore_labels else most(r".*\t"):
+        return _tabbed(source, [line for line in head if "\t" in line], hints)
     return "text"
 
 
-def _tabbed(source: Source, head: list[str]) -> str:
+def _tabbed(source: Source, head: list[str], hints: Hints) -> str:
     last_cells = [cell for line in head if (cell := line.split("\t", 1)[1].strip())]
     if 2 * sum(bool(re.match(r"<\w+:\S+>(\s+<|$)", cell)) for cell in last_cells) > len(last_cells):
         return "annif"
     n_tabs = lines.count_tabs(head)
+    firsts = [line.partition("\t")[0].split() for line in head]
+    is_text = max(map(len, firsts)) > 1 and set(chain(*firsts)).isdisjoint(hints.label_attributes)
+    if hints.ignore_labels and is_text:  # plain lines that happen to hold tabs
+        return "text"
     rows = [cells[-2:] for line in head if len(cells := line.split("\t", n_tabs)) > n_tabs]
     n_labels, n_words = (sum(len(row[column].split()) for row in rows) for column in (0, 1))
     if n_labels > max(2 * n_words, 4 * len(rows)):

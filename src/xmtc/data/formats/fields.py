@@ -21,7 +21,18 @@ _LABEL_NAMES = (
     ),
     ("subject", "keyword", "category", "topic", "class", "genre", "target", "kategorie"),
 )
-_ID_NAMES = ("id", "uid", "recordid", "docid", "documentid", "identifier", "key", "isbn", "sku")
+_ID_NAMES: tuple[str, ...] = (
+    "id",
+    "uid",
+    "recordid",
+    "docid",
+    "documentid",
+    "identifier",
+    "key",
+    "isbn",
+    "sku",
+)
+_ID_NAMES += ("nr",)
 _ALL_NAMES = {*TEXT_NAMES, *_ID_NAMES, *(name for group in _LABEL_NAMES for name in group)}
 _LONGEST_NAME = 3  # words
 
@@ -32,7 +43,9 @@ class Unclear(ValueError):
 
 def as_text(value: Any) -> str:
     """A cell as a spreadsheet shows it."""
-    if value is None or value != value:  # NaN
+    if isinstance(value, str):
+        return value
+    if value is None or str(value != value) != "False":  # NaN, and pandas' NA
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
@@ -52,13 +65,20 @@ def match(wanted: Iterable[str], columns: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(column for column in found if column is not None))
 
 
-def text_columns(columns: Sequence[str], taken: Sequence[str | None]) -> list[str]:
-    """Those with the usual names; or that end in one, as "Book title"; or the only one left."""
-    free = [column for column in columns if column not in taken]
+def text_columns(columns: Sequence[str], id_field: str | None, labels: Sequence[str]) -> list[str]:
+    """Those with the usual names; or that end in one, as "Book title"; or the only one left.
+
+    One such as "Category description" would give the labels away.
+    """
+    telling = {word for column in labels for word in _words(column)[:1]}
+    telling |= {word.removesuffix("s") for word in telling}
+    free = [column for column in columns if column not in (id_field, *labels)]
+    free = [c for c in free if _stem(c) in TEXT_NAMES or telling.isdisjoint(_words(c)[:1])]
     found = [column for name in TEXT_NAMES for column in free if _stem(column) == name]
-    if all(_stem(column) == "name" for column in found):
-        # "Author name" is no text.
-        found += [c for n in TEXT_NAMES for c in free if n != "name" and _ending(c) == n]
+    # "Author name" is no text, nor is "SEO title" beside a title.
+    is_bare = all(_stem(column) == "name" for column in found)
+    endings = [name for name in TEXT_NAMES if name != "name"] if is_bare else ["text"]
+    found += [c for name in endings for c in free if _ending(c) == name and c not in found]
     return found or (free if len(free) == 1 else [])
 
 
@@ -96,7 +116,8 @@ def _key(name: str) -> str:
 
 
 def _stem(name: str) -> str:
-    return _key(name).rstrip("0123456789")
+    """Without a number, or a remark in brackets."""
+    return _key(re.sub(r"(?<=\w)\s*[(\[].*[)\]]\s*$", "", name)).rstrip("0123456789")
 
 
 def _ending(name: str) -> str:

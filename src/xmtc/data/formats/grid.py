@@ -38,11 +38,14 @@ def under_header(source: Source, cells: Cells, hints: Hints, too_wide: str | Non
     top = list(islice(filled, TOP_ROWS))
     if not top:
         return
-    place, _ = find_header([row for _, row in top], hints)
+    place, n_known = find_header([row for _, row in top], hints)
+    if not n_known:
+        source.notice("rows without a usual name that were taken for the header", top[place][0])
     for number, _ in top[:place]:
         source.notice("rows above the header skipped", number)
     header = top[place][1]
     names = _distinct_names(header)
+    named = set(names.values())
     for number, row in chain(top[place + 1 :], filled):
         if row == header:
             source.notice("repeats of the header skipped", number)
@@ -50,6 +53,8 @@ def under_header(source: Source, cells: Cells, hints: Hints, too_wide: str | Non
         if too_wide and any(cell.strip() for cell in row[len(header) :]):
             problem = f"has {len(row)} cells, but the header has {len(header)}"
             raise source.error(f"{problem}; {too_wide}", number)
+        if any(cell.strip() for at, cell in enumerate(row) if at and at not in named):
+            source.notice("rows with a cell in a column without a name, which is ignored", number)
         yield number, {name: row[at] if at < len(row) else "" for name, at in names.items()}
 
 

@@ -1,50 +1,67 @@
 """JSON Lines, and one JSON array of objects."""
 
+import codecs
 import json
-from types import SimpleNamespace
-
-import ijson
+import re
+from collections.abc import Iterator
+from itertools import chain
 
 from xmtc.data import limits
 from xmtc.data.formats.contents import Hints, Rows
 from xmtc.data.source import Source
 
 _AN_OBJECT = '{"text": ..., "labels": [...]}'
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # NaN is an empty cell
+_SIGN = re.compile(r"\s*(\S)")
 
 
 def lines(source: Source, hints: Hints) -> Rows:
     for number, line in source.filled_lines():
         try:
-            # pandas writes NaN for an empty cell.
-            fields = json.loads(line, strict=False, parse_constant=lambda _: None)
+            fields = _DECODER.decode(line)
         except (ValueError, RecursionError) as error:
             problem = f"is not JSON ({getattr(error, 'msg', error)})"
-            raise source.error(f"{problem}; write one whole object on each line", number) from None
+            raise source.error(
+                f"{problem}; write one whole object on each line, or one array", number
+            ) from None
         if not isinstance(fields, dict):
             raise source.error(f"is not a JSON object; write {_AN_OBJECT} on each line", number)
         yield number, fields
 
 
 def array(source: Source, hints: Hints) -> Rows:
-    source.unit, number, n_bytes = "record", 0, 0
-    chunks = source.utf8()
-
-    def read(size: int) -> bytes:
-        nonlocal n_bytes
-        if n_bytes > limits.LINE_BYTES:
-            raise source.error(f"is longer than {limits.LINE_BYTES >> 20} MiB", number + 1)
-        data = next(chunks, b"") if size else b""
-        n_bytes += len(data)
-        return data
-
-    try:
-        items = ijson.items(SimpleNamespace(read=read), "item", use_float=True)
-        for number, fields in enumerate(items, 1):
-            if not isinstance(fields, dict):
-                raise source.error(f"is not a JSON object; write {_AN_OBJECT}", number)
-            n_bytes = 0
+    """Decodes one object at a time, so that the array may be of any length."""
+    source.unit, number = "record", 1
+    text, at, expected = "", 0, "["
+    for more in chain(_decoded(source), [None]):
+        text, at = text[at:] + (more or ""), 0
+        while sign := _SIGN.match(text, at):
+            if sign[1] not in expected:
+                raise source.error(
+                    f"is not a JSON object in an array; write [{_AN_OBJECT}]", number
+                )
+            if sign[1] != "{":
+                at, expected = sign.end(), {"[": "{]", ",": "{]", "]": ""}[sign[1]]
+                continue
+            try:
+                fields, at = _DECODER.raw_decode(text, sign.start(1))
+            except (ValueError, RecursionError) as error:
+                if more is None or len(text) - at > limits.LINE_BYTES:
+                    cause = f"{getattr(error, 'msg', error)}, or over {limits.LINE_BYTES >> 20} MiB"
+                    raise source.error(f"is not JSON ({cause}); export it again", number) from None
+                break  # the rest of it may be yet to come
             yield number, fields
-    except (ijson.JSONError, UnicodeDecodeError) as error:
-        cause = str(error).partition("\n")[0].partition("\\n")[0]
-        problem = f"is not JSON from record {number + 1:,} on ({cause})"
-        raise source.error(f"{problem}; write an array of objects, in UTF-8") from None
+            number, expected = number + 1, ",]"
+    if expected not in ("", "["):
+        raise source.error("the array is cut short; export it again", number)
+
+
+def _decoded(source: Source) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    for data in source.utf8():
+        try:
+            yield decoder.decode(data)
+        except UnicodeDecodeError as error:
+            source.remark("is not UTF-8, and was read as Windows-1252")
+            decoder = codecs.getincrementaldecoder("cp1252")(errors="replace")
+            yield decoder.decode(error.object)

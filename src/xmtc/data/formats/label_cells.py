@@ -1,6 +1,7 @@
 """How several labels share one cell."""
 
 import ast
+import csv
 import json
 import re
 import unicodedata
@@ -13,7 +14,9 @@ from xmtc.data.formats.fields import Unclear, as_text
 # Under "none" a cell is one label. Under "flags" a column is one, and its cells say yes or no.
 SEPARATORS = {"semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 CHOICES = ("auto", *SEPARATORS, "none", "flags")
-_YES, _NO = {"1", "true", "yes", "y", "x"}, {"", "0", "false", "no", "n"}
+_YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"", "0", "0.0", "false", "no", "n"}
+_SIGNS = {name: re.compile(re.escape(sign)) for name, sign in SEPARATORS.items()}
+_SIGNS["semicolon"] = re.compile("(?<!&amp)(?<!&[lg]t)(?<!&quot)(?<!&#39);")  # left over from HTML
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
@@ -25,6 +28,10 @@ def labels_in(cell: Any, column: str, separator: str) -> list[str]:
     items = as_list(cell)
     if items is None:
         items = _split(as_text(cell), separator)
+    elif len(items) > 2 and all(
+        as_text(item).strip() in ("0", "1", "0.0", "1.0") for item in items
+    ):
+        raise ValueError("has a list of zeros and ones; list the labels' names or numbers instead")
     names = (unicodedata.normalize("NFC", _name(item)).strip() for item in items)
     return [name for name in names if name]
 
@@ -34,6 +41,8 @@ def as_list(cell: Any) -> list[Any] | None:
     if not isinstance(cell, str):
         return [cell] if isinstance(cell, dict) else cell if isinstance(cell, list) else None
     cell = cell.strip()
+    if re.fullmatch(r"(<[^<>]+>)+", cell):  # as Stack Exchange writes tags
+        return cell[1:-1].split("><")
     if cell[:1] + cell[-1:] not in ("[]", "()", "{}"):
         return None
     inner = cell[1:-1]
@@ -47,8 +56,10 @@ def as_list(cell: Any) -> list[Any] | None:
             return [ast.literal_eval(item) for item in quoted]
         except (ValueError, SyntaxError):
             return [item[1:-1] for item in quoted]
-    if cell[0] == "[" and not re.search(r"[\[\]]", inner):
-        return inner.split() if re.fullmatch(r"[\d\s]+", inner) else inner.split(",")
+    if re.fullmatch(r"[\d\s,]*", inner):
+        return inner.replace(",", " ").split()
+    if cell[0] != "(" and not re.search(r"[\[\]{}]", inner):  # unquoted, or from PostgreSQL
+        return next(csv.reader([" ".join(inner.split())], escapechar="\\", skipinitialspace=True))
     return None
 
 
@@ -80,8 +91,8 @@ def _split(text: str, separator: str) -> list[str]:
     if separator == "space":
         return text.split()
     lines = re.split(r"[\r\n]", text)  # as typed with Alt+Enter
-    sign = SEPARATORS.get(separator)
-    return [part for line in lines for part in line.split(sign)] if sign else lines
+    sign = _SIGNS.get(separator)
+    return [part for line in lines for part in sign.split(line)] if sign else lines
 
 
 def _name(item: Any) -> str:
@@ -92,7 +103,7 @@ def _name(item: Any) -> str:
 
 
 def _having(cells: Counter[str], separator: str) -> Counter[str]:
-    return Counter({cell: n for cell, n in cells.items() if SEPARATORS[separator] in cell})
+    return Counter({cell: n for cell, n in cells.items() if _SIGNS[separator].search(cell)})
 
 
 def _parts(cell: str, separator: str) -> list[str]:
@@ -112,7 +123,7 @@ def _separates(cells: Counter[str], separator: str) -> bool:
     """Whether the parts are beyond doubt labels of their own."""
     joined = _having(cells, separator)
     parts = {part for cell in joined for part in _parts(cell, separator)}
-    if separator == "space" and _share(parts, r"\d+$|\S*\w[:_/=]\S|[A-Za-z]{1,3}\d") > 0.5:  # codes
+    if separator == "space" and _share(parts, r"\d+$|\S*\w[:_/=]\S|[A-Za-z]{1,3}\d") > 0.9:  # codes
         return True
     # Tags that cannot hold a space have hyphens in its place.
     are_tags = _share(parts, r"[a-z]+-[a-z]") > 0.1 and all(map(str.islower, joined))
@@ -121,12 +132,14 @@ def _separates(cells: Counter[str], separator: str) -> bool:
 
 
 def _commas_are_in_names(cells: Counter[str]) -> bool:
-    """As in "Twain, Mark, 1835-1910" and "Cooking, French"."""
+    """As in "Twain, Mark, 1835-1910" or "Health, safety and environment"."""
     joined = _having(cells, "comma")
     if any(re.search(r"[^\W\d]\.?, \d{4}-(\d{4})?($|[.,\s])", cell) for cell in joined):
         return True
+    free = _share_of_free_parts(cells, "comma")
     are_capitalised = _share(joined, r"[^a-z\d][^,]*(, [^a-z][^,]*)+$") > 0.5
-    return are_capitalised and _share_of_free_parts(cells, "comma") < 0.5
+    are_few = 3 * len(joined) < len(cells) and _share(joined, ".*, ") == 1
+    return (are_capitalised and free < 0.5) or (are_few and free < 0.1)
 
 
 def _share(texts: Iterable[str], pattern: str) -> float:

@@ -15,10 +15,14 @@ def read_libmultilabel(source: Source, hints: Hints) -> Contents:
     n_tabs = count_tabs(source.head)
     split = label_splitter(line.split("\t")[n_tabs - 1] for line in source.head if "\t" in line)
 
+    # Documents that are yet to be tagged may come as id<TAB>text.
+    firsts = [line.partition("\t")[0] for line in source.head]
+    are_labels = not set(split(" ".join(firsts))).isdisjoint(hints.label_attributes)
+    has_ids = hints.ignore_labels and not are_labels and len({*firsts} - {""}) == len(firsts)
+
     def records() -> Iterator[Record]:
         for _, cells in _rows(source, ["id", "labels", "text"][-n_tabs - 1 :]):
-            *ids, labels, text = cells
-            yield Record(text, split(labels), *ids)
+            yield Record(cells[-1], split(cells[-2]), cells[0] if n_tabs == 2 or has_ids else None)
 
     return text_contents(records())
 

@@ -24,8 +24,7 @@ class TableFormat:
         layout = _find_layout(source, top, hints)
         if layout.label_separator == "auto" and layout.label_fields:
             layout = replace(layout, label_separator=choose_separator([(self, source)], hints))
-        wanted = hints.layout.text_fields
-        records = _records(source, chain(top, rows), layout, more_text=not wanted)
+        records = _records(source, chain(top, rows), layout, hints)
         return replace(text_contents(records), layout=layout)
 
 
@@ -64,13 +63,15 @@ def _find_layout(source: Source, top: Sequence[tuple[int, dict[str, Any]]], hint
     columns = list(dict.fromkeys(key for _, row in top for key in row))
     listing = f"its columns are {', '.join(repr(column[:40]) for column in columns[:20])}"
 
+    lacking: list[str] = []
+
     def named(setting: str, wanted: Sequence[str]) -> list[str]:
         absent = ", ".join(repr(name) for name in wanted if not fields.match([name], columns))
         if absent and (not hints.ignore_labels or set(wanted) <= set(hints.required)):
             option = "the option" if hints.ignore_labels else f"dataset.{setting}"
             raise source.error(f"has no column {absent}; {listing}; correct {option}")
-        if absent and setting == "text_fields" and fields.match(wanted, columns):
-            source.notice(f"lacks the column {absent}, which the model was trained on", top[0][0])
+        if absent and setting == "text_fields":
+            lacking.append(absent)
         return fields.match(wanted, columns)
 
     ids = named("id_field", [given.id_field] if given.id_field else [])
@@ -85,29 +86,32 @@ def _find_layout(source: Source, top: Sequence[tuple[int, dict[str, Any]]], hint
     except Unclear as error:
         if not hints.ignore_labels:
             raise source.error(str(error)) from None
-    texts = texts or fields.text_columns(columns, taken=[id_field, *labels])
+    texts = texts or fields.text_columns(columns, id_field, labels)
     if not texts:
         option = "--text-field" if hints.ignore_labels else "dataset.text_fields=[a,b]"
         raise source.error(
             f"has no column of text by a usual name; {listing}; name it with {option}"
         )
+    for absent in lacking:
+        used = ", ".join(map(repr, texts))
+        source.remark(f"lacks {absent}, which the model was trained on; the text is from {used}")
     unused = [column for column in columns if column not in (id_field, *texts, *labels)]
     labels = [] if hints.ignore_labels else labels
     return Layout(id_field, texts, labels, given.label_separator, unused)
 
 
-def _records(source: Source, rows: Rows, layout: Layout, more_text: bool) -> Iterator[Record]:
-    """`more_text` lets a JSON record have text under a usual key that the first ones lacked."""
+def _records(source: Source, rows: Rows, layout: Layout, hints: Hints) -> Iterator[Record]:
+    """Unless columns were named, a JSON record may have text under a usual key that the first ones lacked."""
     keys, columns = None, list(layout.text_fields)
     separator = layout.label_separator
     for number, row in rows:
         if row.keys() != keys:
             keys = row.keys()
             late = [k for k in keys if k not in (*layout.label_fields, *layout.unused_fields)]
-            usual = fields.match(fields.TEXT_NAMES, late) if more_text else []
+            usual = fields.match(fields.TEXT_NAMES, late) if not hints.layout.text_fields else []
             columns = [c for c in dict.fromkeys([*layout.text_fields, *usual]) if c in row]
         try:
-            if not columns:
+            if not columns and not hints.ignore_labels:
                 names = " or ".join(f'"{name}"' for name in layout.text_fields)
                 raise ValueError(f"has no {names} among its keys ({', '.join(row)}); add it")
             labels = [
@@ -129,4 +133,4 @@ def _text(cell: Any, column: str) -> str:
 
 
 def _id(cell: Any) -> str | int | None:
-    return cell if type(cell) is int else as_text(cell) or None
+    return cell if type(cell) is int else None if cell is None else as_text(cell)

@@ -69,7 +69,7 @@ def sheets(source: Source) -> Iterator[tuple[str, Cells]]:
 
 def _shown(cell: Any) -> str:
     """A number in the format 00000 keeps its zeros."""
-    text = as_text(cell.value)
+    text = "" if cell.data_type == "e" else as_text(cell.value)  # such as #N/A
     if cell.data_type == "n" and text.isdecimal() and re.fullmatch("0+", cell.number_format or ""):
         return text.zfill(len(cell.number_format))
     return text.replace("_x000D_", "")  # how Excel writes a carriage return
