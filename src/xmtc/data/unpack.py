@@ -28,7 +28,7 @@ _DECOMPRESSORS: dict[bytes, Any] = {
     rb"\xfd7zXZ\x00": lzma.open,
 }
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
-_REPLACE_IT = "replace it with a sound copy, or delete it if it can be downloaded"
+_REPLACE_IT = "copy or export it again, or if it was downloaded, delete it"
 
 
 def file_on_disk(path: Path) -> Path | None:

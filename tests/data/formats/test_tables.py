@@ -166,7 +166,7 @@ def test_one_known_name_makes_a_header_and_no_text_gives_the_label_away(write):
     ],
 )
 def test_label_names_in_their_usual_forms(corpus_of, names):
-    corpus = corpus_of(train="0\ta b\n1\tb c\n", label_names=names)
+    corpus = corpus_of(train="0\ta b\n1\tb c\n", test="0\ta\n", label_names=names)
     assert (corpus.label_captions or corpus.label_names) == ["zero", "one"]
 
 
@@ -220,7 +220,7 @@ def test_a_bad_table_names_the_place_and_the_remedy(write, name, data, message):
 def test_an_array_may_be_longer_than_a_line_but_a_record_may_not(write, monkeypatch):
     monkeypatch.setattr(limits, "LINE_BYTES", 5 << 20)
     assert len(read(write("a", json.dumps([{"text": "a" * (1 << 20)}] * 12)))) == 12
-    with pytest.raises(InputError, match="record 1: .*over 5 MiB"):
+    with pytest.raises(InputError, match=r"record 1: .*over 5 MiB"):
         read(write("b", json.dumps([{"text": "a" * (12 << 20)}])))
 
 

@@ -29,7 +29,7 @@ def has_header(source: Source, hints: Hints) -> bool:
     if above:  # a title is narrower than its table
         is_title = all(sum(map(bool, row)) < len(header) for row in above)
         return n_known > 1 and is_table and is_title and bool(below)
-    are_names = all(len(cell.split()) <= 2 for cell in header)
+    are_names = all(len(cell.split()) <= 2 and not re.search(r"\d", cell) for cell in header)
     return is_table and (n_known > 1 or (n_known == 1 and are_names and bool(below)))
 
 

@@ -28,9 +28,7 @@ def labels_in(cell: Any, column: str, separator: str) -> list[str]:
     items = as_list(cell)
     if items is None:
         items = _split(as_text(cell), separator)
-    elif len(items) > 2 and all(
-        as_text(item).strip() in ("0", "1", "0.0", "1.0") for item in items
-    ):
+    elif len(items) > 2 and {as_text(item).removesuffix(".0") for item in items} == {"0", "1"}:
         raise ValueError("has a list of zeros and ones; list the labels' names or numbers instead")
     names = (unicodedata.normalize("NFC", _name(item)).strip() for item in items)
     return [name for name in names if name]

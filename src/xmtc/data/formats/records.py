@@ -101,7 +101,7 @@ def _find_layout(source: Source, top: Sequence[tuple[int, dict[str, Any]]], hint
 
 
 def _records(source: Source, rows: Rows, layout: Layout, hints: Hints) -> Iterator[Record]:
-    """Unless columns were named, a JSON record may have text under a usual key that the first ones lacked."""
+    """Unless columns were named, a later JSON record may bring a further key of text."""
     keys, columns = None, list(layout.text_fields)
     separator = layout.label_separator
     for number, row in rows:
