@@ -80,7 +80,7 @@ def test_what_cannot_work_says_why(toy_job, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="no such folder"):
         _ = Pretrained("./absent/folder/here").folder
     monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
-    with pytest.raises(xmtc.XmtcError, match=r"pip install '\.\[encoder\]'"):
+    with pytest.raises(xmtc.XmtcError, match=r"pip install -e '\.\[encoder\]'"):
         Pretrained()
 
 

@@ -23,8 +23,8 @@ class Pretrained:
     def __post_init__(self) -> None:
         require(
             find_spec("transformers"),
-            "pretrained encoders need an extra: in xmtc's checkout, run pip install '.[encoder]' "
-            "(or anywhere, pip install transformers)",
+            "pretrained encoders need an extra: run pip install -e '.[encoder]' in xmtc's folder, "
+            "or pip install 'xmtc[encoder]' where it is installed",
         )
         require_count("encoder.max_tokens", self.max_tokens, least=3)
 
