@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from tests.helpers.jobs import predict
+from xmtc.analysis import Study, load_runs
 from xmtc.runs.folder import RunFolder
 
 RUNS = [
@@ -27,6 +28,9 @@ def test_a_saved_run_opens_and_predicts_as_it_did(archive, name, tmp_path):
         file.extractall(tmp_path)
     folder = RunFolder(tmp_path / name)
     assert folder.is_finished
+    [run] = load_runs(folder.path)
+    assert run.by_document("P@1").mean() == pytest.approx(run.result["metrics"]["P@1"])
+    assert Study([run]).tables().keys() > {"scores-custom", "examples-custom-1"}
     names, saved = (
         json.loads((folder.model / "labels.json").read_bytes()),
         np.load(folder.path / "predictions.npz"),
