@@ -45,9 +45,10 @@ def _tables(source: Source) -> list[list[list[Any]]]:
     lines = [line.replace("\r", " ") for _, line in source.lines()]
     with suppress(ValueError):
         value = json.loads("\n".join(lines))
-        if isinstance(value, dict | list):
-            is_map = isinstance(value, dict)
-            return [[*map(list, value.items())] if is_map else [[name] for name in value]]
+        if isinstance(value, dict):
+            return [list(map(list, value.items()))]
+        if isinstance(value, list):
+            return [[[name] for name in value]]
     tables = [[line.split("\t") for line in lines]]
     for delimiter in ",;":
         with suppress(csv.Error):

@@ -57,7 +57,7 @@ def array(source: Source, hints: Hints) -> Rows:
 
 
 def _decoded(source: Source) -> Iterator[str]:
-    decoder = codecs.getincrementaldecoder("utf-8")()
+    decoder: codecs.IncrementalDecoder = codecs.getincrementaldecoder("utf-8")()
     for data in source.utf8():
         try:
             yield decoder.decode(data)
