@@ -70,8 +70,8 @@ def test_fasttext_weighs_features_by_their_values():
 
 
 def test_the_last_ablation_of_cnnkim_is_xmlcnn():
-    settings = compose("model=cnnkim", "ablation=v3").model_settings
-    assert settings == compose().model_settings
+    settings = compose("model=cnnkim", "ablation=v3").model.settings
+    assert settings == compose().model.settings
     ablated, plain = randomised(CNNKim(SIZES, **settings)), XMLCNN(SIZES).eval()
     plain.load_state_dict(ablated.state_dict())
     torch.testing.assert_close(*(n.rank(batch_of(DOCUMENTS), 3) for n in (ablated, plain)))
@@ -79,7 +79,7 @@ def test_the_last_ablation_of_cnnkim_is_xmlcnn():
 
 def test_each_ablation_changes_one_setting():
     steps = [
-        compose("model=cnnkim", f"ablation={a}").model_settings for a in ("none", "v1", "v2", "v3")
+        compose("model=cnnkim", f"ablation={a}").model.settings for a in ("none", "v1", "v2", "v3")
     ]
     changed = [[key for key in a if a[key] != b[key]] for a, b in pairwise(steps)]
     assert changed == [["loss"], ["hidden"], ["chunks"]]
@@ -87,7 +87,7 @@ def test_each_ablation_changes_one_setting():
 
 @pytest.mark.parametrize("name", KINDS)
 def test_a_class_and_its_config_have_the_same_defaults(name):
-    settings = compose(f"model={name}", "dataset=custom").model_settings
+    settings = compose(f"model={name}", "dataset=custom").model.settings
     plain, configured = KINDS[name](SIZES), KINDS[name](SIZES, **settings)
     assert repr(plain) == repr(configured)
     for key in inspect.signature(Network).parameters:

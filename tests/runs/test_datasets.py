@@ -156,7 +156,7 @@ def test_a_cpu_model_does_not_download_glove(mirror):
 
 def test_files_without_an_address_are_asked_for():
     with pytest.raises(
-        InputError, match=r"put train\.jsonl\.gz, test\.jsonl\.gz in .*tib\. .*tib-sid"
+        InputError, match=r"put train\.jsonl\.gz, test\.jsonl\.gz, .* in .*tib\. .*tib-sid"
     ):
         compose("dataset=tib").fetch()
 

@@ -63,7 +63,7 @@ def test_a_failure_in_the_second_process_fails_the_job(watched, notes):
 
 
 def test_submitits_tasks_join_as_nodes(watched, notes):
-    launcher = ["-m", "hydra/launcher=submitit_local", "hydra.launcher.tasks_per_node=2"]
+    launcher = ["-m", "hydra/launcher=submitit_local"]
     done = run_py(*launcher, *watched, "trainer.num_nodes=2", "threads=1", "wandb.mode=offline")
     assert done.returncode == 0, done.stdout + done.stderr
     assert [result["world_size"] for result in results(notes / "out")] == [2]

@@ -62,6 +62,11 @@ class SlurmLauncher(BaseSubmititLauncher):
 class LocalLauncher(SlurmLauncher):
     _EXECUTOR = "local"
 
+    def _executor(self, requests: dict[str, Any]) -> Any:
+        """It has one machine, on which tasks stand in for nodes."""
+        n_tasks = requests["nodes"] * requests["tasks_per_node"]
+        return super()._executor(requests | {"nodes": 1, "tasks_per_node": n_tasks})
+
 
 def _wait(handle: Any, sweep: Path, number: int, overrides: list[str]) -> JobReturn:
     """A job that the scheduler ended for good is recorded, and the others go on."""

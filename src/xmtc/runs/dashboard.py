@@ -45,7 +45,7 @@ def build(entity: str, project: str, name: str = "xmtc", k: int = 5) -> views.Wo
         name=name,
         sections=[views.Section(name=n, panels=own, is_open=True) for n, own in sections.items()],
         runset_settings=views.RunsetSettings(
-            filters=[views.Summary("status") != "skipped"],
+            filters="Summary('status') != 'skipped'",
             groupby=[views.Config("dataset_name"), views.Config("method")],
         ),
     )
