@@ -7,7 +7,7 @@ import numpy as np
 from xmtc.analysis.entries import Entry, Problem
 from xmtc.analysis.runs import Run
 from xmtc.analysis.scores import published_beside, published_title, title_of
-from xmtc.analysis.table import Cell, Table
+from xmtc.analysis.table import HIT, MISS, Cell, Table
 
 _STATISTICS = {
     "N": "Training",
@@ -126,9 +126,7 @@ def example_tables(problem: Problem, count: int) -> list[Table]:
         for entry, own in examples.items():
             if at < len(own):
                 pairs = zip(own[at]["hits"], own[at]["predicted"], strict=True)
-                marked = (
-                    ("\u2713\u00a0" if hit else "\u2717\u00a0") + label for hit, label in pairs
-                )
+                marked = ((HIT if hit else MISS) + label for hit, label in pairs)
                 rows.append([Cell(entry.title), Cell("; ".join(marked))])
         title = f"{problem.title}: test document {example['row'] + 1:,}"
         tables.append(

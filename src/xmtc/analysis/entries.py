@@ -11,9 +11,6 @@ import numpy as np
 from xmtc.analysis import names
 from xmtc.analysis.runs import Run
 
-# Validation cannot choose between their values, so each gets a row.
-_REGIME = ("val_fraction", "refit")
-
 
 @dataclass(eq=False)
 class Entry:
@@ -110,8 +107,8 @@ def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Proble
 def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[str]) -> list[Entry]:
     """In the order of `titles`, which has one for each model."""
     own = [run for run in runs if not run.is_external] or runs
-    regimes = Counter(tuple(run.config[key] for key in _REGIME) for run in own)
-    usual = dict(zip(_REGIME, regimes.most_common(1)[0][0], strict=True))
+    fractions = Counter(str(run.config["val_fraction"] or 0) for run in own)
+    usual_fraction = fractions.most_common(1)[0][0]
 
     def family(run: Run) -> tuple[int, str]:
         result, config = run.result, run.config
@@ -121,7 +118,10 @@ def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[st
         if run.is_external:
             marks += ["another tool"] * (run.model in names.MODELS)
         else:
-            marks += [_shown(key, config[key]) for key in _REGIME if config[key] != usual[key]]
+            # Validation cannot choose between the values of these two.
+            fraction = str(config["val_fraction"] or 0)
+            marks += [f"val_fraction={fraction}"] * (fraction != usual_fraction)
+            marks += ["refit"] * bool(config["refit"])
         marks += [_shown(key, value) for key in by if (value := run.setting(key)) is not None]
         title = " ".join(filter(None, parts)) + (f" ({', '.join(marks)})" if marks else "")
         return list(titles).index(run.model), title

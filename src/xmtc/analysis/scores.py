@@ -1,6 +1,5 @@
 """The tables of test scores."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -105,11 +104,13 @@ def title_of(entry: Entry) -> str:
 
 def regime_of(problem: Problem) -> str | None:
     """What the rows without a mark of their own were trained on."""
-    plain = (e.first for e in problem.scored if not re.search("val_fraction=|refit=", e.title))
-    if not (run := next((run for run in plain if not run.is_external), None)):
+    plain = (e.first for e in problem.scored if "val_fraction=" not in e.title)
+    if not (
+        run := next((run for run in plain if not (run.is_external or run.config["refit"])), None)
+    ):
         return None
     share = run.data["train"] / (run.data["train"] + run.data["val"])
-    return "all" if share == 1 or run.config["refit"] else f"{share:.0%}"
+    return "all" if share == 1 else f"{share:.0%}"
 
 
 def published_beside(problem: Problem, entry: Entry) -> list[Published]:

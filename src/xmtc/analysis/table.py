@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from xmtc.files import as_cell
 
+HIT, MISS = "\u2713\u00a0", "\u2717\u00a0"  # go before a predicted label
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {sign: f"{{{sign}}}" for sign in '[]*`"'}
 _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\u2713": r"$\surd$"}
@@ -40,7 +41,7 @@ class Table:
 
     def html(self) -> str:
         def row(tag: str, cells: Sequence[Cell]) -> str:
-            shown = (_styled(c, html.escape, "<b>{}</b>", "<i>{}</i>") for c in cells)
+            shown = (_styled(c, _html, "<b>{}</b>", "<i>{}</i>") for c in cells)
             marks = (f"<sup>{html.escape(c.mark)}</sup>" if c.mark else "" for c in cells)
             return "".join(
                 f'<{tag} class="{"text" if at < self.n_left else "number"}">{text}{mark}</{tag}>'
@@ -108,6 +109,10 @@ class Table:
 def _styled(cell: Cell, escape: Callable[[str], str], bold: str, italic: str) -> str:
     text = escape(cell.text)
     return (bold if cell.bold else italic if cell.italic else "{}").format(text) if text else ""
+
+
+def _html(text: str) -> str:
+    return re.sub(f"{HIT}.*?(?=; {HIT}|; {MISS}|$)", r"<mark>\g<0></mark>", html.escape(text))
 
 
 def _one_line(text: str) -> str:
