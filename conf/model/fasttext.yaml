@@ -14,6 +14,7 @@ lr: 0.02
 embedding_lr: 0.03
 batch_size: 256
 max_tokens: null
+patience: 3
 
 search:
   lr: { low: 0.002, high: 0.05, log: true }

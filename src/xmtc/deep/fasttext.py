@@ -44,7 +44,7 @@ class FastText(Network):
         **training: Any,
     ) -> None:
         defaults: dict[str, Any] = {"lr": 0.02, "embedding_lr": 0.03, "batch_size": 256}
-        defaults["max_tokens"] = None
+        defaults |= {"max_tokens": None, "patience": 3}
         super().__init__(**defaults | training)
         for name, count in {"dim": dim, "ngrams": ngrams, "buckets": buckets}.items():
             require_count(f"model.{name}", count)
