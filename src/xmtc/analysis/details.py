@@ -46,18 +46,8 @@ def cost_table(problem: Problem) -> Table:
     rows, notes = [], ["Training includes validation, any refit, and compiling on first use."]
     for entry in problem.entries:
         costs = (_short(entry.mean(read)) for read in columns.values())
-        rows.append(
-            list(
-                map(
-                    Cell,
-                    [
-                        title_of(entry),
-                        ", ".join(sorted({_device(run) for run in entry.runs})),
-                        *costs,
-                    ],
-                )
-            )
-        )
+        devices = ", ".join(sorted({_device(run) for run in entry.runs}))
+        rows.append([Cell(text) for text in (title_of(entry), devices, *costs)])
         for source, figures in published_beside(problem, entry):
             if "train" in figures:
                 seconds = (_short(figures.get(stage)) for stage in ("train", "test"))
