@@ -78,6 +78,8 @@ SAVED = {
     "a.parquet": lambda records: pd.DataFrame(records).to_parquet(),
     "a.json": json.dumps,
     "indented.json": lambda records: json.dumps(records, indent=2).encode("utf-16"),
+    "wrapped.json": lambda r: json.dumps({"name": "all", "data": r, "next": None}, indent=1),
+    "pandas.json": lambda records: pd.DataFrame(records).to_json(orient="table", index=False),
     "a.jsonl": lambda records: "".join(json.dumps(record) + "\n" for record in records),
     "cells.jsonl": lambda r: "".join(
         json.dumps(x | {"labels": "|".join(x["labels"])}) + "\n" for x in r

@@ -179,6 +179,12 @@ def test_a_json_record_may_have_text_that_the_first_ones_lacked(write):
     assert read(write("a", gzip.compress(json.dumps(records).encode())))[-1] == ("b\nc", [])
 
 
+@pytest.mark.parametrize("n_records", [1, 2])
+def test_a_record_with_a_list_of_objects_is_no_wrapper(write, n_records):
+    line = '{"items": [{"name": "x"}], "text": "a"}\n'
+    assert read(write("a", line * n_records)) == [("a", [])] * n_records
+
+
 def test_a_workbook_shows_its_numbers_as_they_look(write):
     book = openpyxl.load_workbook(
         io.BytesIO(as_xlsx({"A": [["text", "tag"], [1984, 7], [1.5, 8.0]]}))
@@ -205,6 +211,9 @@ def test_one_of_several_sheets_must_be_named(write):
         ("a.json", '[{"text": "a"}, {"text": ', "record 2: is not JSON"),
         ("a.json", '[{"text": "a"}, 5]', "record 2: is not a JSON object"),
         ("a.json", '[{"text": "a"},', "cut short"),
+        ("a.json", '{"data": [{"text": "a"}]', "cut short"),
+        ("a.json", '{"data": [{"text": "a"}], "rows": [{"text": "b"}]}', "more than one array"),
+        ("a.json", '{"text": {"0": "a", "1": "b"}}', 'orient="records"'),
         ("a.jsonl", '{"text": "a", "labels": [0, 1, 0]}', "list of zeros and ones"),
         ("a.xlsx", SAVED["a.xlsx"](RECORDS)[:-200], "damaged or cut short"),
         ("a.parquet", SAVED["a.parquet"](RECORDS)[:-200], "no sound Parquet"),
@@ -220,6 +229,7 @@ def test_a_bad_table_names_the_place_and_the_remedy(write, name, data, message):
 def test_an_array_may_be_longer_than_a_line_but_a_record_may_not(write, monkeypatch):
     monkeypatch.setattr(limits, "LINE_BYTES", 5 << 20)
     assert len(read(write("a", json.dumps([{"text": "a" * (1 << 20)}] * 12)))) == 12
+    assert len(read(write("c", json.dumps({"data": [{"text": "a" * (1 << 20)}] * 12})))) == 12
     with pytest.raises(InputError, match=r"record 1: .*over 5 MiB"):
         read(write("b", json.dumps([{"text": "a" * (12 << 20)}])))
 

@@ -7,7 +7,7 @@ reader and does not turn the file into something else.
 import re
 from itertools import chain
 
-from xmtc.data.formats import delimited, lines, npz, parquet, sparse, spreadsheet
+from xmtc.data.formats import delimited, json_rows, lines, npz, parquet, sparse, spreadsheet
 from xmtc.data.formats.contents import Hints
 from xmtc.data.source import Source
 
@@ -21,6 +21,8 @@ def detect(source: Source, hints: Hints) -> str:
         return "json"  # before any line is read: an array may be one endless line
     if npz.is_npz(source):
         return "npz"
+    if json_rows.is_wrapped(source):
+        return "json"
     head = [line for line in source.head if line[0] not in "#%"] or source.head
     if not head:
         return "text"

@@ -1,4 +1,4 @@
-"""JSON Lines, and one JSON array of objects."""
+"""JSON Lines, and one JSON array of objects, which may stand inside an object."""
 
 import codecs
 import json
@@ -13,6 +13,9 @@ from xmtc.data.source import Source
 _AN_OBJECT = '{"text": ..., "labels": [...]}'
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # NaN is an empty cell
 _SIGN = re.compile(r"\s*(\S)")
+_KEY = re.compile(r'\s*[{,]\s*"((?:[^"\\]|\\.)*)"\s*:\s*')
+_OBJECTS = re.compile(r"\[\s*[{\]]")
+_KEYS_OF_RECORDS = {"data", "records", "items", "results", "documents", "docs", "rows", "examples"}
 
 
 def lines(source: Source, hints: Hints) -> Rows:
@@ -29,13 +32,29 @@ def lines(source: Source, hints: Hints) -> Rows:
         yield number, fields
 
 
+def is_wrapped(source: Source) -> bool:
+    """Whether it is one object around the records, as in {"count": 2, "data": [{...}, {...}]}."""
+    text = next(_decoded(Source(source.path, source.name)), "").lstrip()
+    if not _start_of_records(text):
+        return False
+    try:
+        fields, end = _DECODER.raw_decode(text)
+    except (ValueError, RecursionError):  # it is longer than this piece
+        return True
+    return "text" not in fields and not text[end:].strip()
+
+
 def array(source: Source, hints: Hints) -> Rows:
     """Decodes one object at a time, so that the array may be of any length."""
     source.unit, number = "record", 1
-    text, at, expected = "", 0, "["
-    for more in chain(_decoded(source), [None]):
+    pieces = _decoded(source)
+    text, expected = next(pieces, ""), "["
+    at = start = _start_of_records(text)
+    for more in chain([""], pieces, [None]):
         text, at = text[at:] + (more or ""), 0
         while sign := _SIGN.match(text, at):
+            if start and not expected:
+                return _check_end(source, text[at:], pieces)
             if sign[1] not in expected:
                 raise source.error(
                     f"is not a JSON object in an array; write [{_AN_OBJECT}]", number
@@ -52,8 +71,33 @@ def array(source: Source, hints: Hints) -> Rows:
                 break  # the rest of it may be yet to come
             yield number, fields
             number, expected = number + 1, ",]"
-    if expected not in ("", "["):
+    if start or expected not in ("", "["):
         raise source.error("the array is cut short; export it again", number)
+
+
+def _start_of_records(text: str) -> int:
+    """Where their array starts within an object; 0 if there is no such object."""
+    at = 0
+    while (key := _KEY.match(text, at)) and key[1] != "text":
+        if key[1].lower() in _KEYS_OF_RECORDS and _OBJECTS.match(text, key.end()):
+            return key.end()
+        try:
+            _, at = _DECODER.raw_decode(text, key.end())
+        except (ValueError, RecursionError):
+            break
+    return 0
+
+
+def _check_end(source: Source, text: str, pieces: Iterator[str]) -> None:
+    """After its records, an object may have further keys, but no further records."""
+    while len(text) <= limits.LINE_BYTES and (more := next(pieces, None)) is not None:
+        text += more
+    try:
+        rest = _DECODER.decode('{"": 0' + text)
+    except (ValueError, RecursionError):
+        rest = None
+    if rest is None or any(rest[key] for key in rest if key.lower() in _KEYS_OF_RECORDS):
+        raise source.error("has more than one array of records, or is cut short; save one array")
 
 
 def _decoded(source: Source) -> Iterator[str]:

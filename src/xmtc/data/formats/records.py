@@ -63,15 +63,14 @@ def _find_layout(source: Source, top: Sequence[tuple[int, dict[str, Any]]], hint
     columns = list(dict.fromkeys(key for _, row in top for key in row))
     listing = f"its columns are {', '.join(repr(column[:40]) for column in columns[:20])}"
 
-    lacking: list[str] = []
+    def lacking(wanted: Sequence[str]) -> str:
+        return ", ".join(repr(name) for name in wanted if not fields.match([name], columns))
 
     def named(setting: str, wanted: Sequence[str]) -> list[str]:
-        absent = ", ".join(repr(name) for name in wanted if not fields.match([name], columns))
+        absent = lacking(wanted)
         if absent and (not hints.ignore_labels or set(wanted) <= set(hints.required)):
             option = "the option" if hints.ignore_labels else f"dataset.{setting}"
             raise source.error(f"has no column {absent}; {listing}; correct {option}")
-        if absent and setting == "text_fields":
-            lacking.append(absent)
         return fields.match(wanted, columns)
 
     ids = named("id_field", [given.id_field] if given.id_field else [])
@@ -92,7 +91,7 @@ def _find_layout(source: Source, top: Sequence[tuple[int, dict[str, Any]]], hint
         raise source.error(
             f"has no column of text by a usual name; {listing}; name it with {option}"
         )
-    for absent in lacking:
+    if absent := lacking(given.text_fields):
         used = ", ".join(map(repr, texts))
         source.remark(f"lacks {absent}, which the model was trained on; the text is from {used}")
     unused = [column for column in columns if column not in (id_field, *texts, *labels)]
@@ -126,6 +125,8 @@ def _records(source: Source, rows: Rows, layout: Layout, hints: Hints) -> Iterat
 
 
 def _text(cell: Any, column: str) -> str:
+    if isinstance(cell, dict) and cell and all(str(key).isdecimal() for key in cell):
+        raise ValueError(f'"{column}" is a whole column; from pandas, save with orient="records"')
     parts = cell if isinstance(cell, list) else [cell]
     if any(isinstance(part, list | dict) for part in parts):
         raise ValueError(f'"{column}" is nested; write it as one string')
