@@ -11,6 +11,7 @@ import xmtc
 from tests.helpers import toy
 from tests.helpers.encoder import write_encoder
 from tests.helpers.jobs import compose, finished, predict, results, run_here, run_py
+from xmtc.baseline import BaselineMethod
 from xmtc.data import pretrained
 from xmtc.data.pretrained import Pretrained
 from xmtc.data.texts import Texts
@@ -126,6 +127,20 @@ def test_the_ensembles_validation_score_is_not_that_of_its_own_fit(toy_job, writ
     train = toy.write_jsonl(write("noise", ""), noise)
     run = finished(*toy_job, f"dataset.train={train}", "model=ensemble", "model.penalty=0.001")
     assert run.read_result()["val_metrics"]["P@1"] < 0.2
+
+
+def test_the_ensembles_own_validation_set_shares_no_text_with_training(monkeypatch):
+    parts, fit = [], BaselineMethod.fit
+
+    def noting(self, task):
+        parts.extend(set(documents.texts) for documents in (task.train, task.val))
+        return fit(self, task)
+
+    monkeypatch.setattr(BaselineMethod, "fit", noting)
+    corpus = xmtc.load_corpus([*toy.records(60, seed=0)] * 3, val_fraction=0, test_fraction=0)
+    xmtc.fit(corpus, "ensemble", {"members": {"near": {"model": "knn"}}})
+    train, val = parts
+    assert (len(train), len(val), train & val) == (45, 15, set())
 
 
 def test_an_ensemble_is_tuned_without_a_dropped_member(toy_job):

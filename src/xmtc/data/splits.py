@@ -34,14 +34,14 @@ def split_rows(dataset: Dataset, table: Table, val_fraction: float) -> tuple[Spl
         n_untagged = n_before - len(pool) - len(val)
     if test is None:
         random = _random(dataset, _TEST_STREAM)
-        pool, test = _draw(pool, table.digests, dataset.splitting.test_fraction, random)
+        pool, test = draw(pool, table.digests, dataset.splitting.test_fraction, random)
     require(
         len(pool),
         f"{dataset.paths['train']}: none of its {len(table.rows('train')):,} documents is left for "
         "training; give dataset.test, or lower dataset.test_last",
     )
     if "val" not in dataset.files:
-        pool, val = _draw(pool, table.digests, val_fraction, _random(dataset, _VAL_STREAM))
+        pool, val = draw(pool, table.digests, val_fraction, _random(dataset, _VAL_STREAM))
     return Split(pool, val, test), n_untagged
 
 
@@ -78,7 +78,7 @@ def _named_rows(dataset: Dataset, table: Table) -> tuple[np.ndarray, np.ndarray 
     return rows, None
 
 
-def _draw(
+def draw(
     rows: np.ndarray, digests: np.ndarray, fraction: float, random: np.random.RandomState
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows that stay, and a random share of them. All copies of a document go one way."""

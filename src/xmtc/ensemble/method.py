@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from xmtc.data.documents import Documents
+from xmtc.data.splits import draw
 from xmtc.ensemble.fusion import Fusion
 from xmtc.ensemble.labels import LabelKnowledge
 from xmtc.ensemble.signals import Candidates
@@ -68,32 +69,11 @@ class Ensemble(Method):
                 raise SettingError(f"the member {name}: {error}") from error
 
     def fit(self, task: Task) -> dict[str, Any]:
-        if not len(task.val):
-            rows = np.random.RandomState(task.seed).permutation(len(task.train))
-            held, kept = np.split(rows, [max(1, round(_HELD_OUT * len(rows)))])
-            train, val = task.train.take(np.sort(kept)), task.train.take(np.sort(held))
-            scoring = replace(task.scoring, weights=task.scoring.weights[: val.labels.shape[1]])
-            facts = self.fit(replace(task, train=train, val=val, scoring=scoring))
-            self.refit(replace(task, work_dir=task.work_dir / "refit"))
-            return facts
-
-        facts = {name: member.fit(own) for name, member, own in self._each(task)}
-        self.knowledge = self._knowledge(task)
-        rows = np.sort(np.random.RandomState(task.seed).permutation(len(task.val))[:_MAX_FITTED])
-        val = task.val.take(rows)
-        candidates = self._candidates(val, self.settings["shortlist"])
-        is_true = val.labels[candidates.rows, candidates.labels] != 0
-
-        def learn(pairs: np.ndarray) -> Fusion:
-            pairs = pairs if pairs.any() else ~pairs
-            settings = self.settings["hidden"], self.settings["penalty"], task.seed
-            return Fusion.fit(candidates.signals[pairs], is_true[pairs], *settings)
-
-        folds = rows[candidates.rows] % _FOLDS
-        self.fusion = learn(folds >= 0)
-        self.fusions_without = [learn(folds != fold) for fold in range(_FOLDS)]
-        world_size = max(own.get("world_size", 1) for own in facts.values())
-        return {"members": facts, "world_size": world_size}
+        if len(task.val):
+            return self._fit(task, _FOLDS)
+        facts = self._fit(_with_validation(task), n_folds=0)
+        self.refit(replace(task, work_dir=task.work_dir / "refit"))
+        return facts
 
     def refit(self, task: Task) -> None:
         for _, member, own in self._each(task):
@@ -118,6 +98,25 @@ class Ensemble(Method):
         for number, member in enumerate(self.members.values(), 1):
             member.load(folder / f"member-{number}")
         return self
+
+    def _fit(self, task: Task, n_folds: int) -> dict[str, Any]:
+        facts = {name: member.fit(own) for name, member, own in self._each(task)}
+        self.knowledge = self._knowledge(task)
+        rows = np.sort(np.random.RandomState(task.seed).permutation(len(task.val))[:_MAX_FITTED])
+        val = task.val.take(rows)
+        candidates = self._candidates(val, self.settings["shortlist"])
+        is_true = val.labels[candidates.rows, candidates.labels] != 0
+
+        def learn(pairs: np.ndarray) -> Fusion:
+            pairs = pairs if pairs.any() else ~pairs
+            settings = self.settings["hidden"], self.settings["penalty"], task.seed
+            return Fusion.fit(candidates.signals[pairs], is_true[pairs], *settings)
+
+        self.fusion = learn(np.ones(len(is_true), bool))
+        documents = rows[candidates.rows]
+        self.fusions_without = [learn(documents % n_folds != fold) for fold in range(n_folds)]
+        world_size = max(own.get("world_size", 1) for own in facts.values())
+        return {"members": facts, "world_size": world_size}
 
     def _rank(self, documents: Documents, k: int, fusions: list[Fusion]) -> Ranking:
         """The documents take the fusions in turn."""
@@ -150,6 +149,16 @@ class Ensemble(Method):
     def _candidates(self, documents: Documents, k: int) -> Candidates:
         shortlists = [member.rank(documents, k) for member in self.members.values()]
         return Candidates.of(documents, shortlists, self.settings["shortlist"], self.knowledge)
+
+
+def _with_validation(task: Task) -> Task:
+    """Copies of a document go one way, or the fusion would overrate the members' memory."""
+    train, random = task.train, np.random.RandomState(task.seed)
+    rows = np.arange(len(train))
+    digests = train.features @ random.random_sample(train.features.shape[1])
+    kept, held = draw(rows, digests if np.ptp(digests) else rows, _HELD_OUT, random)
+    scoring = replace(task.scoring, weights=task.scoring.weights[: train.labels.shape[1]])
+    return replace(task, train=train.take(kept), val=train.take(held), scoring=scoring)
 
 
 def _model(name: str, values: Any) -> Model:
