@@ -2,7 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,17 +21,19 @@ from xmtc.data.download import Downloader
 from xmtc.data.embeddings import Embeddings
 from xmtc.data.pretrained import Pretrained
 from xmtc.data.vocabulary import Vocabulary
-from xmtc.errors import require
+from xmtc.errors import XmtcError, require
 from xmtc.files import user_folder
 from xmtc.metrics.scoring import Scoring
-from xmtc.models import Model
+from xmtc.models import Model, read_conf
 from xmtc.tagger import Tagger
 from xmtc_baselines import inverse_propensity
 
 PathLike = str | os.PathLike[str]
 Data = PathLike | Iterable[Mapping[str, Any]]
 
-_MAX_EPOCHS = 50
+# How an error names a setting that `load_corpus` has as a keyword.
+_KEYWORDS = r"\w+_fields?|label_separator|test_fraction|split|format|sheet"
+_SETTING = re.compile(rf"(?<!\S)dataset\.(?=({_KEYWORDS})(?![\w/]|\.\w))")
 
 
 def load_corpus(
@@ -53,10 +57,10 @@ def load_corpus(
 
     Each part is a file, a list of records, or a pandas DataFrame.
     """
-    reading = Reading(format, sheet, id_field, text_fields, label_fields, label_separator)
-    splitting = Splitting(split, test_fraction=test_fraction, skip_untagged=True)
     parts = {"train": train, "val": val, "test": test, "label_names": label_names}
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, _errors_in_pythons_terms(scratch):
+        reading = Reading(format, sheet, id_field, text_fields, label_fields, label_separator)
+        splitting = Splitting(split, test_fraction=test_fraction, skip_untagged=True)
         files = {k: _as_file(v, Path(scratch, k)) for k, v in parts.items() if v is not None}
         dataset = Dataset("custom", Path(), files, reading, splitting).fetch(Downloader())
         cache = user_folder("cache")
@@ -86,13 +90,15 @@ def fit(
         threads: For a CPU method; None for all cores.
     """
     require(isinstance(corpus, Corpus), "fit takes a corpus: pass your data to load_corpus first")
-    changes = dict(settings or {}) | ({} if features == "tfidf" else {"features": features})
-    chosen, sentence_encoder = Model.named(model).changed(changes), None
+    chosen, sentence_encoder = Model.named(model).changed(settings or {}).reading(features), None
     if chosen.create().needs_encoder:
         from xmtc.sentences import SentenceEncoder
 
         sentence_encoder = SentenceEncoder.of(Pretrained(str(encoder)), user_folder("cache"))
-    vectors = Embeddings("file", path=str(embeddings)) if embeddings else Embeddings("corpus", 128)
+    vectors = Embeddings(**read_conf("embeddings/corpus"))
+    if embeddings:
+        vectors = Embeddings("file", path=str(embeddings))
+    max_epochs = read_conf("config")["trainer"]["max_epochs"]
     with TemporaryDirectory() as work_dir:
         process = fitting.Fitting(
             corpus,
@@ -100,7 +106,7 @@ def fit(
             Path(work_dir),
             seed=seed,
             threads=threads,
-            trainer={"max_epochs": _MAX_EPOCHS, **(trainer or {})},
+            trainer={"max_epochs": max_epochs, **(trainer or {})},
             embeddings=vectors if "embeddings" in chosen.uses else None,
             sentence_encoder=sentence_encoder,
             calibrate=calibrate,
@@ -134,6 +140,16 @@ def evaluate(tagger: Tagger, corpus: Corpus, k: Sequence[int] = (1, 3, 5)) -> di
 
 def _scoring(corpus: Corpus, k: Sequence[int] = (1, 3, 5)) -> Scoring:
     return Scoring(inverse_propensity(corpus.known_labels), k)
+
+
+@contextmanager
+def _errors_in_pythons_terms(scratch: str) -> Iterator[None]:
+    """Records go by their argument's name, not their file's, and settings by their keywords."""
+    try:
+        yield
+    except XmtcError as error:
+        error.args = (_SETTING.sub("", str(error).replace(scratch + os.sep, "")),)
+        raise
 
 
 def _as_file(data: Any, path: Path) -> str:

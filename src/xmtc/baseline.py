@@ -15,7 +15,11 @@ from xmtc.method import Method, Task
 from xmtc_baselines import Estimator, Ranking, Step
 from xmtc_baselines.checks import InvalidSetting
 
-FEATURES = ("tfidf", "encoder", "both")
+_FEATURES = ("tfidf", "encoder", "both")
+
+
+def check_features(features: object) -> None:
+    require(features in _FEATURES, f"features must be one of {', '.join(_FEATURES)}")
 
 
 class BaselineMethod(Method):
@@ -26,7 +30,7 @@ class BaselineMethod(Method):
         super().__init__(model_class, settings)
         self.keywords = dict(settings)
         self.features = self.keywords.pop("features", "tfidf")
-        require(self.features in FEATURES, f"features must be one of {', '.join(FEATURES)}")
+        check_features(self.features)
         self.best_epoch: int | None = None
 
     @property

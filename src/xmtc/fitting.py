@@ -91,7 +91,7 @@ class Fitting:
 
     def _task(self, corpus: Corpus, with_vectors: bool) -> Task:
         """The method sees the trained labels as 0, 1, ...; validation has the others after them."""
-        trained = np.unique(corpus.train.labels.indices)
+        trained = corpus.trained_labels
         order = np.concatenate([trained, np.setdiff1d(np.arange(len(corpus.label_names)), trained)])
         word_vectors = None
         if self.embeddings and isinstance(corpus.encoder, Vocabulary):
@@ -132,7 +132,7 @@ class Fitting:
             corpus.encoder,
             corpus.label_names[known],
             corpus.label_captions and corpus.label_captions[known],
-            np.unique(corpus.train.labels.indices),
+            corpus.trained_labels,
             corpus.layout,
             sentence_encoder=self.sentence_encoder if method.needs_vectors else None,
         )

@@ -44,7 +44,7 @@ class Model:
         require(name in names, f"there is no model {name!r}; choose from {', '.join(names)}")
 
         def read(name: str) -> dict[str, Any]:
-            own = yaml.safe_load((configs / f"{name}.yaml").read_text("utf-8"))
+            own = read_conf(f"model/{name}")
             inherited: dict[str, Any] = {}
             for parent in own.pop("defaults", ()):
                 if isinstance(parent, str) and parent != "_self_":
@@ -59,6 +59,10 @@ class Model:
         for key, value in changes.items():
             settings = _changed(settings, key.split("."), value)
         return replace(self, settings=settings)
+
+    def reading(self, features: str) -> Self:
+        """TF-IDF needs no setting, so that it also suits the models that have no such choice."""
+        return self if features == "tfidf" else self.changed({"features": features})
 
     def create(self) -> Method:
         try:
@@ -80,6 +84,11 @@ class Model:
         require(issubclass(model_class, Network), kinds)
         kind = FineTuningMethod if issubclass(model_class, Transformer) else DeepMethod
         return kind(model_class, self.settings)
+
+
+def read_conf(name: str) -> dict[str, Any]:
+    """One file of conf/ as it stands, without Hydra."""
+    return yaml.safe_load((files("xmtc.conf") / f"{name}.yaml").read_text("utf-8"))
 
 
 def _changed(settings: Mapping[str, Any], path: list[str], value: Any) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +64,11 @@ class Corpus:
     def known_labels(self) -> csr_array:
         """The labels of the whole training set, validation included."""
         return vstack([self.train.labels, self.val.labels], format="csr")
+
+    @cached_property
+    def trained_labels(self) -> np.ndarray:
+        """The ids of those that have a document in `train`."""
+        return np.unique(self.train.labels.indices)
 
     @property
     def counts(self) -> dict[str, int]:

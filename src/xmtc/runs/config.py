@@ -15,7 +15,7 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from xmtc.baseline import FEATURES
+from xmtc.baseline import check_features
 from xmtc.data.cooccurrence import Cooccurrence
 from xmtc.data.corpus import Corpus, load_corpus
 from xmtc.data.dataset import FILE_KEYS, Dataset, Reading, Splitting, choose_form
@@ -84,8 +84,8 @@ class Config:
     @property
     def model(self) -> Model:
         """With the ablation applied."""
-        features = {} if self["features"] == "tfidf" else {"features": self["features"]}
-        return Model.from_config(self["model"]).changed(self["ablation"]["settings"] | features)
+        model = Model.from_config(self["model"]).changed(self["ablation"]["settings"])
+        return model.reading(self["features"])
 
     @cached_property
     def pretrained(self) -> Pretrained | None:
@@ -145,7 +145,7 @@ class Config:
         require_count("examples", self["examples"], least=0)
         for key in ("refit", "calibrate"):
             require(isinstance(self[key], bool), f"{key} must be true or false")
-        require(self["features"] in FEATURES, f"features must be one of {', '.join(FEATURES)}")
+        check_features(self["features"])
         if self["export"]:
             require_replaceable(Path(self["export"]))
         model, _, ablation = self.names.values()
