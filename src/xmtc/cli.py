@@ -19,7 +19,7 @@ def main(arguments: list[str] | None = None) -> None:
 
             getattr(app, arguments[0])(arguments[1:])
         else:
-            options = _parser().parse_args(arguments)
+            options = _parse(arguments)
             options.command(options)
     except BrokenPipeError:  # as when piped into `head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -27,6 +27,17 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _parse(arguments: list[str]) -> Namespace:
+    """Overrides may also follow an option, where argparse alone no longer looks for them."""
+    parser = _parser()
+    options, rest = parser.parse_known_args(arguments)
+    if "overrides" in options and all("=" in word and word[0] != "-" for word in rest):
+        options.overrides += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return options
 
 
 def _parser() -> ArgumentParser:

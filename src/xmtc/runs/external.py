@@ -1,5 +1,6 @@
 """`xmtc score`: another tool's predictions as a run, which joins the tables."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,11 +22,13 @@ from xmtc_baselines import Ranking
 from xmtc_baselines.selection import top_k
 
 Row = tuple[int, list[Any], list[float] | None]  # its line, its labels, and perhaps their scores
-_SCORED = re.compile(r"(.+):([-+]?[\d.]+(?:e[-+]?\d+)?)", re.IGNORECASE)
+_SCORED = re.compile(r"(.+):([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
 
 
 def score(name: str, path: Path, config: Config, train_seconds: float | None = None) -> RunFolder:
     require(name.strip(), "the tool needs a name")
+    is_time = train_seconds is None or 0 < train_seconds < math.inf
+    require(is_time, f"--train-seconds must be a number above 0, got {train_seconds}")
     config = Config(config.values | {"model": {"name": name, "uses": []}})
     corpus, source = config.load_corpus(), Source(path)
     scoring = scoring_of(config, corpus)
@@ -56,7 +59,7 @@ def _read(source: Source, corpus: Corpus, k: int) -> Ranking:
     rows, n_named, n_known = [], 0, 0
     for number, labels, scores in _rows(source, corpus, k):
         scores = scores or [1 / place for place in range(1, len(labels) + 1)]
-        if len(scores) != len(labels) or not all(isinstance(s, int | float) for s in scores):
+        if len(scores) != len(labels) or not all(map(_is_score, scores)):
             raise source.error("must have a number among its scores for each label", number)
         if len(set(map(str, labels))) < len(labels):
             raise source.error("has a label twice; give each once", number)
@@ -74,6 +77,10 @@ def _read(source: Source, corpus: Corpus, k: int) -> Ranking:
         if row:
             ranking.labels[at, : len(row)], ranking.scores[at, : len(row)] = zip(*row, strict=True)
     return ranking
+
+
+def _is_score(value: object) -> bool:
+    return isinstance(value, int | float) and not math.isnan(value)
 
 
 def _rows(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
