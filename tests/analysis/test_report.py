@@ -27,6 +27,9 @@ def test_every_table_and_figure_comes_in_every_form(report):
     assert stems("figures/*.png") == stems("figures/*.pdf") == {f"{kind}-custom" for kind in kinds}
     assert stems("tables/*.md") == stems("tables/*.csv") == stems("tables/*.tex") - {"all"}
     assert {"data", "scores-custom", "costs-custom", "examples-custom-1"} < stems("tables/*.md")
+    assert stems("tables/scalability*.md") == {
+        f"scalability-{n}-custom" for n in ("train", "memory")
+    }
 
 
 def test_no_cell_is_a_formula(report):
@@ -60,6 +63,7 @@ def test_the_page_stands_alone_fits_the_window_and_shows_labels_as_text(report):
         assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 4
         assert page.locator("script").count() == 0
         assert all(label in page.text_content("main") for label in HOSTILE.values())
+        assert "custom, 50% of the labels: costs" in page.locator("summary").all_inner_texts()
         page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
         for width in (1400, 360):
             page.set_viewport_size({"width": width, "height": 800})

@@ -107,6 +107,46 @@ def test_other_test_documents_are_never_paired_and_other_code_is_flagged(runs, g
     assert len(Study([edited(other, data__source="other"), ridge]).tables("scores")) == 2
 
 
+def test_an_outside_model_is_flagged_only_if_its_own_code_differs(runs):
+    def notes(*codes):
+        own = zip(of(runs, "fastxml"), codes, strict=True)
+        forests = [edited(run, outside_code=code) for run, code in own]
+        return " ".join(scores_table([*forests, *of(runs, "ridge")]).notes)
+
+    assert "different code" not in notes("a", "a")
+    assert "FastXML come from different code" in notes("a", "b")
+
+
+def test_settings_in_place_of_the_defaults_are_named(runs):
+    notes = scores_table([*of(runs, "fastxml"), *of(runs, "ridge")]).notes
+    assert [n for n in notes if "defaults" in n] == ["FastXML: in place of its defaults: trees=2."]
+
+
+def test_tables_across_datasets_have_the_times_and_explain_their_gaps(runs):
+    [ridge] = of(runs, "ridge")
+    other = edited(ridge, dataset="other", seconds={"train": 1234.4, "test": 0.5})
+    tables = Study([*runs, other]).tables("overview", "times")
+    train, test = tables["times-train"], tables["times-test"]
+    assert train.header == ["Method", "On", "custom", "other"]
+    assert [cells(table)["Ridge"][2].text for table in (train, test)] == ["1,234", "0.50"]
+    assert [cell.text for cell in cells(train)["XML-CNN"]] == ["", "-", ""]
+    for table in tables.values():
+        assert "XML-CNN on custom: skipped: training needs" in " ".join(table.notes)
+        assert "CNN-Kim, CNN-Kim v1 on custom: budget: 1 epoch." in table.notes
+
+
+def test_the_scalability_table_shows_where_a_method_ran_out_of_memory(grid):
+    half, whole = sorted(of(load_runs(grid), "ridge"), key=lambda run: run.data["labels"])
+    out_of_memory = edited(half, model="sleec", status="failed", reason="out of memory")
+    runs = [edited(half, seconds__train=2), edited(whole, seconds__train=30), out_of_memory]
+    table = Study(runs).tables("scalability")["scalability-train-custom"]
+    texts = {title: [cell.text for cell in row[1:]] for title, row in cells(table).items()}
+    assert table.header[2:] == ["50%", "100%"]
+    assert texts["labels"] == [str(run.data["labels"]) for run in (half, whole)]
+    assert (texts["Ridge"], texts["SLEEC"]) == (["2.0", "30.0"], ["-", ""])
+    assert "SLEEC on 50%: failed: out of memory." in table.notes
+
+
 def test_published_figures_need_the_published_dataset(runs):
     def table(**changes):
         return scores_table([edited(of(runs, "fastxml")[0], dataset="eurlex", **changes)])
@@ -144,8 +184,10 @@ def test_another_tools_predictions_join_the_tables(runs, grid_job, tmp_path, wri
     if form == "jsonl":
         texts = write("texts", "\n".join(corpus.test.texts))
         path = write("tags", xmtc("predict", ridge.path, texts))
-    xmtc("score", "Their tool", path, *grid_job, f"out={tmp_path / 'out'}")
-    rows = cells(scores_table([ridge, *load_runs(tmp_path / "out")]))
+    xmtc("score", "Their tool", path, "--train-seconds", 41, *grid_job, f"out={tmp_path / 'out'}")
+    [theirs] = load_runs(tmp_path / "out")
+    rows = cells(scores_table([ridge, theirs]))
+    assert theirs.result["seconds"] == {"train": 41}
     assert rows["Their tool"] == rows["Ridge"]
 
 
@@ -154,6 +196,8 @@ def test_another_tools_predictions_join_the_tables(runs, grid_job, tmp_path, wri
     [
         ("bread:0.9 wine:0.1\n", "has 1 rows, but the test set has 100"),
         ("1 2\n" * 100, "few or none"),
+        ("wine:1.2.3\n" * 100, "few or none"),
+        ('{"labels": ["wine"], "scores": [NaN]}\n', "line 1: must have a number"),
         ("wine wine\n", "line 1: has a label twice"),
     ],
 )

@@ -4,7 +4,7 @@ import pytest
 
 from tests.helpers.jobs import compose
 from xmtc.files import source_fingerprint
-from xmtc.runs.identity import run_name
+from xmtc.runs.identity import code_fingerprints, run_name
 
 
 def name(*overrides):
@@ -40,3 +40,5 @@ def test_editing_a_models_source_makes_another_run(toy_job, write, tmp_path, mon
     write("own_model.py", "RATE = 2")
     source_fingerprint.cache_clear()
     assert name(*toy_job, "model._target_=own_model.Model") != before
+    own, ours = (compose(*toy_job, f"model._target_={p}.Model") for p in ("own_model", "xmtc"))
+    assert code_fingerprints(own).items() > code_fingerprints(ours).items()

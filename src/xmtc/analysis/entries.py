@@ -34,6 +34,29 @@ class Entry:
     def is_scored(self) -> bool:
         return self.first.is_scored
 
+    @property
+    def budget(self) -> str:
+        """Where that, and not validation, ended a network's training."""
+        for run in self.runs:
+            facts, patience = run.result.get("training", {}), run.config["model"].get("patience", 1)
+            if (n := facts.get("epochs")) and n - facts.get("best_epoch", -np.inf) < patience:
+                return f"budget: {n} epoch{'s' * (n != 1)}"
+        return ""
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.title} ({self.budget})" if self.budget else self.title
+
+    @property
+    def failure(self) -> str:
+        """Why it has no test scores, if it has none."""
+        if self.is_scored:
+            return ""
+        result = self.first.result
+        val = (f"{k} {100 * v:.2f}" for k, v in result["val_metrics"].items() if k.startswith("P@"))
+        untested = f"it has no test set; on validation, {', '.join(val) or 'nothing'} was measured"
+        return f"{result['status']}: {result['reason'] or untested}"
+
     @cached_property
     def splits(self) -> dict[str, list[Run]]:
         """By the fingerprint of their test documents."""
@@ -64,6 +87,15 @@ class Problem:
     def first(self) -> Run:
         """A run that tells what the data is."""
         return next((run for run in self.runs if run.data), self.runs[0])
+
+    @property
+    def label_fraction(self) -> float:
+        return _number(self.first.config["label_fraction"])
+
+    @property
+    def is_share(self) -> bool:
+        """Of its dataset's labels."""
+        return self.label_fraction != 1
 
     @property
     def scored(self) -> list[Entry]:
@@ -139,7 +171,9 @@ def _choose(title: str, runs: list[Run]) -> list[Entry]:
     n_failed = len({_key(run) for run in runs} - {_key(run) for run in scored})
     failures = f"Runs that did not finish: {n_failed}." if n_failed else ""
     if len(options) == 1:
-        return [Entry(title, options[0], failures)]
+        changes = ", ".join(_shown(*change) for change in options[0][0].changed_defaults.items())
+        remark = f"In place of its defaults: {changes}." if changes else ""
+        return [Entry(title, options[0], f"{remark} {failures}".strip())]
 
     shared = set.intersection(*({run.data["fingerprint"] for run in own} for own in options))
     validated = [[r for r in own if r.data["fingerprint"] in shared] for own in options]

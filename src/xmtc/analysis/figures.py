@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from xmtc.analysis import names
-from xmtc.analysis.details import recall_by_frequency, train_seconds
+from xmtc.analysis.costs import train_seconds
 from xmtc.analysis.entries import Problem
+from xmtc.analysis.frequency import Recalls
 
 # Names are text, also where they hold dollars.
 STYLE: Any = {"text.parse_math": False, "font.size": 9, "pdf.fonttype": 42, "axes.axisbelow": True}
@@ -31,7 +32,7 @@ def accuracy_against_time(problem: Problem, metric: str, title: str) -> Figure |
         return None
     figure, axes = _figure(max(3.6, 0.2 * len(points) + 0.8))
     for number, (seconds, score, entry) in enumerate(sorted(points, key=lambda point: -point[1])):
-        axes.plot(seconds, score, linestyle="", label=_label(entry.title), **_look(number))
+        axes.plot(seconds, score, linestyle="", label=_label(entry.full_title), **_look(number))
     _logarithmic(axes, "x")
     axes.set(xlabel="Training time (s)", ylabel=f"{title} (%)", title=problem.title)
     axes.grid()
@@ -89,9 +90,7 @@ def scalability(problems: Sequence[Problem], title: str) -> Figure | None:
         axes.plot(*zip(*points, strict=True), label=_label(method), **_look(number))
     _logarithmic(axes, "x")
     _logarithmic(axes, "y")
-    shares = {
-        p.first.data["labels"]: p.first.config["label_fraction"] for p in problems if p.scored
-    }
+    shares = {p.first.data["labels"]: p.label_fraction for p in problems if p.scored}
     axes.set_xticks(list(shares), [f"{n:,}\n{100 * share:g}%" for n, share in shares.items()])
     axes.set(xlabel="Labels, with their documents", ylabel="Training time (s)", title=title)
     axes.grid()
@@ -99,12 +98,12 @@ def scalability(problems: Sequence[Problem], title: str) -> Figure | None:
     return figure
 
 
-def by_frequency(problem: Problem) -> Figure | None:
-    k, sizes, recalls = recall_by_frequency(problem)
+def by_frequency(problem: Problem, recalls: Recalls) -> Figure | None:
+    k, sizes, by_entry = recalls
     if len(sizes) < 2:
         return None
-    values = 100 * np.array([[own.get(band, np.nan) for band in sizes] for own in recalls.values()])
-    figure, axes = _figure(0.24 * len(recalls) + 1.3)
+    values = 100 * np.array([[own.get(b, np.nan) for b in sizes] for own in by_entry.values()])
+    figure, axes = _figure(0.24 * len(by_entry) + 1.3)
     axes.imshow(values, cmap="Blues", vmin=0, vmax=100, aspect="auto")
     for (row, column), value in np.ndenumerate(values):
         text, colour = (
@@ -113,7 +112,7 @@ def by_frequency(problem: Problem) -> Figure | None:
         )
         axes.text(column, row, text, ha="center", va="center", color=colour)
     axes.set_xticks(range(len(sizes)), list(sizes))
-    axes.set_yticks(range(len(recalls)), [_label(entry.title) for entry in recalls])
+    axes.set_yticks(range(len(by_entry)), [_label(entry.full_title) for entry in by_entry])
     axes.set_xlabel("Training documents of the label")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)

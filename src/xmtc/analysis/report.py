@@ -19,8 +19,8 @@ _SECTIONS = [
     ("Data", ["data"], []),
     ("Scores", ["overview", "scores"], []),
     ("Ablation", [], ["ablation"]),
-    ("Costs", ["costs"], ["time"]),
-    ("Scalability", [], ["scalability"]),
+    ("Costs", ["times", "costs"], ["time"]),
+    ("Scalability", ["scalability"], ["scalability"]),
     ("Rare labels", ["frequency"], ["frequency"]),
     ("Examples", ["examples"], []),
 ]

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from xmtc.analysis import names
 from xmtc.errors import InputError
 from xmtc.files import fingerprint, make_once, read_json, user_folder
 from xmtc.metrics.scoring import Scoring
 from xmtc.metrics.truth import Truth
+from xmtc.models import Model
 from xmtc.runs.folder import FORMAT_VERSION, RunFolder
 
 _FILES = ["result.json", "predictions.npz", "truth.npz", "examples.json"]
@@ -64,6 +66,14 @@ class Run:
         unused = () if self.config["tune"]["trials"] else "model.search."
         return {k: v for k, v in flat.items() if k not in _NO_SETTINGS and not k.startswith(unused)}
 
+    @property
+    def changed_defaults(self) -> dict[str, Any]:
+        """The settings of one of our models that differ from its config in conf/model."""
+        if self.is_external or self.model not in names.MODELS:
+            return {}
+        defaults = dict(_flatten({"model": Model.named(self.model).settings}))
+        return {k: v for k, v in self.settings.items() if defaults.get(k, v) != v}
+
     def setting(self, key: str) -> Any:
         """Any value of the config, such as "model.lr"; None if it has none."""
         return dict(_flatten(self.config)).get(key)
@@ -105,11 +115,11 @@ def load_runs(source: str | os.PathLike[str]) -> list[Run]:
 
 
 def _find(root: Path) -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        is_run = "result.json" in names or "config.json" in names
-        skips_all = is_run and ("result.json" in names or Path(folder) != root)
+    for folder, subfolders, files in os.walk(root, followlinks=True):
+        is_run = "result.json" in files or "config.json" in files
+        skips_all = is_run and ("result.json" in files or Path(folder) != root)
         subfolders[:] = [] if skips_all else sorted(n for n in subfolders if n[0] != ".")
-        if "result.json" in names:
+        if "result.json" in files:
             yield Path(folder)
 
 

@@ -1,7 +1,6 @@
 """The tables of test scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -20,7 +19,7 @@ def score_table(
     rows, sources = [], set()
     for entry in problem.entries:
         cells = (score_cell(entry, metric, standings[metric], alpha) for metric in metrics)
-        rows.append([Cell(title_of(entry)), *cells])
+        rows.append([Cell(entry.full_title), *cells])
         for source, figures in published_beside(problem, entry):
             if figures.keys() & metrics.keys():
                 sources.add(source)
@@ -41,31 +40,8 @@ def score_table(
             caveat += " The published ExMLDS3 and LEML-IMC had outside knowledge."
         notes.append(f"Rows in italics are published figures, not measured here.{caveat}")
     title = f"{problem.title}: test scores in percent"
-    return Table(title, ["Method", *metrics.values()], rows, [*notes, *_remarks(problem)])
-
-
-def overview(
-    standings: Mapping[Problem, Mapping[Entry, Standing]], metric: str, alpha: float
-) -> list[list[Cell]]:
-    """A row for each method, and a column for each problem."""
-    rows: dict[str, list[Cell]] = {}
-    for column, (problem, own) in enumerate(standings.items(), 1):
-        for entry in problem.entries:
-            row = rows.setdefault(entry.title, [Cell(entry.title), *[Cell("")] * len(standings)])
-            row[column] = score_cell(entry, metric, own, alpha)
-    places = {entry.title: entry.place for problem in standings for entry in problem.entries}
-    return [rows[title] for title in sorted(rows, key=lambda title: (places[title], title))]
-
-
-def overview_notes(problems: Sequence[Problem]) -> Iterator[str]:
-    regimes = {problem.title: regime for problem in problems if (regime := regime_of(problem))}
-    shares = "; ".join(f"{regime} on {title}" for title, regime in regimes.items())
-    if regimes:
-        shares = shares if len(set(regimes.values())) > 1 else next(iter(regimes.values()))
-        yield f"Unless marked, our methods trained on this much of the training set: {shares}."
-    cut = [f"{title_of(e)} on {p.title}" for p in problems for e in p.scored if budget_of(e)]
-    if cut:
-        yield f"Cut short: {'; '.join(cut)}."
+    notes += [*_remarks(problem), *_warnings(problem)]
+    return Table(title, ["Method", *metrics.values()], rows, notes, is_detail=problem.is_share)
 
 
 def legend(alpha: float, holm: bool) -> str:
@@ -87,19 +63,6 @@ def score_cell(
     mark = "*" if p_value is not None and p_value >= alpha else ""
     mark = mark if is_best or best.splits.keys() & entry.splits.keys() else _UNPAIRED
     return Cell(f"{scores.mean():.2f}{spread}", bold=is_best, mark=mark)
-
-
-def budget_of(entry: Entry) -> str:
-    """Where that, and not validation, ended a network's training."""
-    for run in entry.runs:
-        facts, patience = run.result.get("training", {}), run.config["model"].get("patience", 1)
-        if (n := facts.get("epochs")) and n - facts.get("best_epoch", -np.inf) < patience:
-            return f"budget: {n} epoch{'s' * (n != 1)}"
-    return ""
-
-
-def title_of(entry: Entry) -> str:
-    return f"{entry.title} ({budget})" if (budget := budget_of(entry)) else entry.title
 
 
 def regime_of(problem: Problem) -> str | None:
@@ -129,18 +92,13 @@ def published_title(problem: Problem, source: str) -> str:
     return f"published{', near variant' * bool(problem.first.data['variant'])}: {source}"
 
 
-def _untested(result: Mapping[str, Any]) -> str:
-    scores = (f"{k} {100 * v:.2f}" for k, v in result["val_metrics"].items() if k.startswith("P@"))
-    return f"it has no test set; on validation, {', '.join(scores) or 'nothing'} was measured"
-
-
 def _remarks(problem: Problem) -> Iterator[str]:
     by_remark: dict[str, list[str]] = {}
     for entry in problem.entries:
         result, n_splits = entry.first.result, len(entry.splits)
         remarks = [entry.remark]
-        if not entry.is_scored:
-            remarks.append(f"{result['status']}: {result['reason'] or _untested(result)}.")
+        if entry.failure:
+            remarks.append(f"{entry.failure}.")
         if len(entry.runs) > 1:
             splits = f"{n_splits} split{'s' * (n_splits > 1)}"
             remarks.append(f"Mean \u00b1 standard deviation of {len(entry.runs)} runs on {splits}.")
@@ -154,8 +112,12 @@ def _remarks(problem: Problem) -> Iterator[str]:
         is_of_all = len(titles) == len(problem.entries) > 1
         yield remark if is_of_all else f"{', '.join(titles)}: {remark[0].lower()}{remark[1:]}"
 
+
+def _warnings(problem: Problem) -> Iterator[str]:
     by_code: dict[str, dict[str, None]] = {}
     for entry in problem.scored:
+        if len({run.result.get("outside_code") for run in entry.runs} - {None}) > 1:
+            yield f"Warning: the runs of {entry.title} come from different code of its own."
         for run in entry.runs:
             if code := run.result.get("code"):
                 by_code.setdefault(code[:6], {})[entry.title] = None

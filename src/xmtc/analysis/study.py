@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from functools import cached_property
 
 import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from xmtc.analysis import details, figures, names, scores
+from xmtc.analysis import costs, details, figures, names, scores
 from xmtc.analysis.entries import Problem, find_entries, find_problems
+from xmtc.analysis.frequency import Recalls, frequency_table
+from xmtc.analysis.overview import overview_table
 from xmtc.analysis.runs import Run
 from xmtc.analysis.significance import standings
 from xmtc.analysis.table import Table
@@ -17,7 +19,8 @@ from xmtc.errors import require
 
 Choice = Sequence[str] | Mapping[str, str] | None
 
-_TABLE_KINDS = ("data", "overview", "scores", "costs", "frequency", "examples")
+_TABLE_KINDS = ["data", "overview", "scores", "times", "costs", "scalability", "frequency"]
+_TABLE_KINDS += ["examples"]
 _FIGURE_KINDS = ("time", "ablation", "scalability", "frequency")
 _N_EXAMPLES = 5
 
@@ -71,8 +74,9 @@ class Study:
         }
         self._keys = _file_names(self._problems)
         # Shares of a label set are there for the curves of time, and get no details of their own.
-        whole = [p for p in self._problems if p.scored and p.first.config["label_fraction"] == 1]
+        whole = [p for p in self._problems if p.scored and not p.is_share]
         self._detailed = whole or [problem for problem in self._problems if problem.scored]
+        self._plain = [p for p in self._detailed if not p.first.config["missing_labels"]]
 
     def frame(self) -> pd.DataFrame:
         """A row for each dataset, method and metric, with scores from 0 to 1."""
@@ -87,7 +91,10 @@ class Study:
         return pd.DataFrame(rows, columns=columns)
 
     def tables(self, *kinds: str) -> dict[str, Table]:
-        """By file name. The kinds are data, overview, scores, costs, frequency and examples."""
+        """By file name.
+
+        The kinds are data, overview, scores, times, costs, scalability, frequency and examples.
+        """
         found: dict[str, Table] = {}
         for kind in _known(kinds, _TABLE_KINDS):
             found |= self._tables(kind)
@@ -102,56 +109,88 @@ class Study:
         return found
 
     def _tables(self, kind: str) -> dict[str, Table]:
-        keys, standings = self._keys, self._standings
-        if kind == "data":
-            return {"data": details.data_table(self._problems)}
-        if kind == "overview":
-            return self._overview()
-        if kind == "examples":
-            return {
-                f"examples-{keys[problem]}-{number}": table
-                for problem in self._detailed
-                for number, table in enumerate(details.example_tables(problem, _N_EXAMPLES), 1)
-            }
-        if kind == "frequency":
-            return {f"frequency-{keys[p]}": details.frequency_table(p) for p in self._detailed}
-        if kind == "costs":
-            return {f"costs-{keys[p]}": details.cost_table(p) for p in self._problems if p.scored}
-        test = self._alpha, self._holm
+        keys = self._keys
+        match kind:
+            case "data":
+                return {"data": details.data_table(self._problems)}
+            case "overview":
+                return self._overview()
+            case "scores":
+                test, own = (self._alpha, self._holm), self._standings
+                return {
+                    f"scores-{keys[p]}": scores.score_table(p, self._metrics, own[p], *test)
+                    for p in self._problems
+                }
+            case "times":
+                return self._times()
+            case "costs":
+                return {f"costs-{keys[p]}": costs.cost_table(p) for p in self._problems if p.scored}
+            case "scalability":
+                return self._scalability()
+            case "frequency":
+                recalls = self._recalls.items()
+                return {f"frequency-{keys[p]}": frequency_table(p, own) for p, own in recalls}
         return {
-            f"scores-{keys[p]}": scores.score_table(p, self._metrics, standings[p], *test)
-            for p in self._problems
+            f"examples-{keys[problem]}-{number}": table
+            for problem in self._detailed
+            for number, table in enumerate(details.example_tables(problem, _N_EXAMPLES), 1)
         }
 
     def _overview(self) -> dict[str, Table]:
-        problems = [p for p in self._detailed if not p.first.config["missing_labels"]]
-        if len(problems) < 2 or not self._metrics:
+        if len(self._plain) < 2 or not self._metrics:
             return {}
         metric, title = next(iter(self._metrics.items()))
-        by_problem = {problem: self._standings[problem][metric] for problem in problems}
-        rows = scores.overview(by_problem, metric, self._alpha)
-        header = ["Method", *(problem.title for problem in problems)]
-        notes = [scores.legend(self._alpha, self._holm), *scores.overview_notes(problems)]
-        return {"overview": Table(f"{title} in percent", header, rows, notes)}
+        by_problem = {problem: self._standings[problem][metric] for problem in self._plain}
+        return {"overview": overview_table(by_problem, metric, title, self._alpha, self._holm)}
+
+    def _times(self) -> dict[str, Table]:
+        if len(columns := {problem: problem.title for problem in self._plain}) < 2:
+            return {}
+        return {
+            "times-train": costs.costs_across("Seconds to train", columns, costs.train_seconds),
+            "times-test": costs.costs_across("Seconds to test", columns, costs.test_seconds),
+        }
+
+    def _scalability(self) -> dict[str, Table]:
+        kinds = [("train", "seconds to train", costs.train_seconds)]
+        kinds += [("memory", "peak MiB", costs.peak_mebibytes)]
+        return {
+            f"scalability-{name}-{self._keys[shares[-1]]}": costs.scalability_table(
+                shares, f"{title}: {unit}, by the share of the labels", cost
+            )
+            for title, shares in self._shares()
+            for name, unit, cost in kinds
+        }
 
     def _figures(self, kind: str) -> dict[str, Figure | None]:
         keys, metrics = self._keys, list(self._metrics.items())
-        if kind == "time":
-            return {keys[p]: figures.accuracy_against_time(p, *metrics[0]) for p in self._detailed}
-        if kind == "ablation":
-            return {keys[p]: figures.ablation(p, dict(metrics[:3])) for p in self._detailed}
-        if kind == "frequency":
-            return {keys[problem]: figures.by_frequency(problem) for problem in self._detailed}
-        families: dict[Any, list[Problem]] = {}
-        for problem in filter(lambda problem: problem.scored, self._problems):
-            run = problem.first
-            key = run.dataset, run.config["missing_labels"], run.config["dataset"]["train"]
-            families.setdefault(key, []).append(problem)
-        return {
-            keys[own[0]]: figures.scalability(own, self._datasets[name])
+        match kind:
+            case "time":
+                return {
+                    keys[p]: figures.accuracy_against_time(p, *metrics[0]) for p in self._detailed
+                }
+            case "ablation":
+                return {keys[p]: figures.ablation(p, dict(metrics[:3])) for p in self._detailed}
+            case "frequency":
+                return {keys[p]: figures.by_frequency(p, own) for p, own in self._recalls.items()}
+        return {keys[own[-1]]: figures.scalability(own, title) for title, own in self._shares()}
+
+    @cached_property
+    def _recalls(self) -> dict[Problem, Recalls]:
+        return {problem: Recalls.of(problem) for problem in self._detailed}
+
+    def _shares(self) -> list[tuple[str, list[Problem]]]:
+        """The datasets that were run with several shares of their labels, from small to large."""
+        families: dict[tuple, list[Problem]] = {}
+        for problem in sorted(self._problems, key=lambda problem: problem.label_fraction):
+            config = problem.first.config
+            key = problem.first.dataset, config["missing_labels"], config["dataset"]["train"]
+            families.setdefault(tuple(map(str, key)), []).append(problem)
+        return [
+            (self._datasets[name], own)
             for (name, *_), own in families.items()
-            if len({problem.first.config["label_fraction"] for problem in own}) > 1
-        }
+            if len({problem.label_fraction for problem in own if problem.scored}) > 1
+        ]
 
 
 def _is_meaningful(run: Run) -> bool:
@@ -187,7 +226,7 @@ def _file_names(problems: Sequence[Problem]) -> dict[Problem, str]:
     for problem in problems:
         config = problem.first.config
         key = problem.first.dataset
-        key += f"-labels-{config['label_fraction']}" * (config["label_fraction"] != 1)
+        key += f"-labels-{config['label_fraction']}" * problem.is_share
         key += f"-missing-{config['missing_labels']}" * bool(config["missing_labels"])
         key = re.sub(r"[^a-z0-9-]+", "_", key.lower())
         keys[problem] = f"{key}-{len(keys) + 1}" if key in keys.values() else key

@@ -30,6 +30,7 @@ class Table:
     Attributes:
         n_left: So many columns hold text; the others hold numbers.
         is_prose: The last column holds sentences, which may wrap.
+        is_detail: The report's page shows only its title, until that is clicked.
     """
 
     title: str
@@ -38,6 +39,7 @@ class Table:
     notes: Sequence[str] = ()
     n_left: int = 1
     is_prose: bool = False
+    is_detail: bool = False
 
     def html(self) -> str:
         def row(tag: str, cells: Sequence[Cell]) -> str:

@@ -21,16 +21,17 @@ _NOT_SETTINGS |= {"dataset", "trainer", "embeddings", "cooccurrence", "encoder"}
 _TAKES_NO_PART = {"analysis", "api.py", "cli.py", "conf", "output.py", "predict.py"}
 
 
-def code_fingerprint(config: Config) -> str:
-    """Of the code that computes a run, with that of any model class from outside the package."""
+def code_fingerprints(config: Config) -> dict[str, str]:
+    """Of the package's code that computes a run, and of any model class from outside it."""
     own = sorted(Path(xmtc.__path__[0]).iterdir())
     paths = [p for p in own if (p / "__init__.py").exists() or p.suffix == ".py"]
     paths = [path for path in paths if path.name not in _TAKES_NO_PART]
-    paths.append(Path(xmtc_baselines.__path__[0]))
+    codes = {"code": source_fingerprint(*paths, Path(xmtc_baselines.__path__[0]))}
+    outside: list[Path] = []
     for name in sorted(_packages(config["model"]) - {"", "xmtc", "xmtc_baselines"}):
         if spec := find_spec(name):
-            paths += map(Path, spec.submodule_search_locations or [str(spec.origin)])
-    return source_fingerprint(*paths)
+            outside += map(Path, spec.submodule_search_locations or [str(spec.origin)])
+    return codes | ({"outside_code": source_fingerprint(*outside)} if outside else {})
 
 
 def run_name(config: Config, has_input: bool) -> str:
@@ -56,7 +57,7 @@ def run_name(config: Config, has_input: bool) -> str:
         ]
     else:
         inputs = [config[key] for key in ("dataset", "embeddings", "cooccurrence", "encoder")]
-    digest = fingerprint(config.names, settings, trainer, inputs, code_fingerprint(config))
+    digest = fingerprint(config.names, settings, trainer, inputs, code_fingerprints(config))
     return f"{config.title}-{digest[:10]}"
 
 

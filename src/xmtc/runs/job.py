@@ -20,7 +20,7 @@ from xmtc.method import Log
 from xmtc.runs import machine
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.identity import code_fingerprint
+from xmtc.runs.identity import code_fingerprints
 from xmtc.runs.tracking import tracked
 
 
@@ -34,7 +34,7 @@ def run_job(
     config = folder.read_config()
     facts: dict[str, Any] = {
         "sweep": sweep,
-        "code": code_fingerprint(config),
+        **code_fingerprints(config),
         "versions": machine.versions(),
         "hardware": machine.hardware(),
     }
