@@ -174,6 +174,20 @@ def test_a_single_column_keeps_its_commas(write):
     assert read(write("a", "text\none, two\nthree\n")) == [("one, two", []), ("three", [])]
 
 
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ({"title": "a", "items": []}, ["a"]),
+        ({"title": "a", "items": [{"name": "part"}]}, ["a"]),
+        ({"title": "a", "abstract": "b", "documents": [{"title": "cited"}]}, ["a\nb"]),
+        ({"title": "All", "description": "of it", "items": [{"title": "a"}]}, ["a"]),
+        ({"examples": [], "data": [{"text": "a"}, {"text": "b"}], "rows": 2}, ["a", "b"]),
+    ],
+)
+def test_one_json_object_is_a_record_or_holds_them(write, content, texts):
+    assert [text for text, _ in read(write("a", json.dumps(content)))] == texts
+
+
 def test_a_json_record_may_have_text_that_the_first_ones_lacked(write):
     records = [{"title": "a"}] * 1000 + [{"title": "b", "abstract": "c"}]
     assert read(write("a", gzip.compress(json.dumps(records).encode())))[-1] == ("b\nc", [])

@@ -21,7 +21,7 @@ def detect(source: Source, hints: Hints) -> str:
         return "json"  # before any line is read: an array may be one endless line
     if npz.is_npz(source):
         return "npz"
-    if json_rows.is_wrapped(source):
+    if json_rows.is_wrapped(source, hints):
         return "json"
     head = [line for line in source.head if line[0] not in "#%"] or source.head
     if not head:

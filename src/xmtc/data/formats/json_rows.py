@@ -5,17 +5,20 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 from xmtc.data import limits
 from xmtc.data.formats.contents import Hints, Rows
+from xmtc.data.formats.fields import TEXT_NAMES, match
 from xmtc.data.source import Source
 
 _AN_OBJECT = '{"text": ..., "labels": [...]}'
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # NaN is an empty cell
 _SIGN = re.compile(r"\s*(\S)")
 _KEY = re.compile(r'\s*[{,]\s*"((?:[^"\\]|\\.)*)"\s*:\s*')
-_OBJECTS = re.compile(r"\[\s*[{\]]")
+_OBJECTS = re.compile(r"\[\s*([{\]])")
 _KEYS_OF_RECORDS = {"data", "records", "items", "results", "documents", "docs", "rows", "examples"}
+_ABOUT_A_COLLECTION = ("name", "title", "description")
 
 
 def lines(source: Source, hints: Hints) -> Rows:
@@ -32,16 +35,17 @@ def lines(source: Source, hints: Hints) -> Rows:
         yield number, fields
 
 
-def is_wrapped(source: Source) -> bool:
+def is_wrapped(source: Source, hints: Hints) -> bool:
     """Whether it is one object around the records, as in {"count": 2, "data": [{...}, {...}]}."""
     text = next(_decoded(Source(source.path, source.name)), "").lstrip()
-    if not _start_of_records(text):
+    if not (start := _start_of_records(text)):
         return False
     try:
-        fields, end = _DECODER.raw_decode(text)
+        outer, end = _DECODER.raw_decode(text)
     except (ValueError, RecursionError):  # it is longer than this piece
         return True
-    return "text" not in fields and not text[end:].strip()
+    inner = _DECODER.raw_decode(text, start)[0][:1]
+    return not text[end:].strip() and not _is_record(outer, list(inner[0]) if inner else [], hints)
 
 
 def array(source: Source, hints: Hints) -> Rows:
@@ -75,17 +79,29 @@ def array(source: Source, hints: Hints) -> Rows:
         raise source.error("the array is cut short; export it again", number)
 
 
+def _is_record(outer: dict[str, Any], inner: list[str], hints: Hints) -> bool:
+    """Whether an object is itself the one record. `inner` are the keys of what it lists."""
+    if asked := hints.layout.text_fields:
+        return len(match(asked, list(outer))) > len(match(asked, inner))
+    own = set(match(TEXT_NAMES, [key for key in outer if isinstance(outer[key], str)]))
+    if own - set(match(_ABOUT_A_COLLECTION, list(outer))):
+        return True
+    return bool(own) and not set(match(TEXT_NAMES, inner)) - set(match(["name"], inner))
+
+
 def _start_of_records(text: str) -> int:
     """Where their array starts within an object; 0 if there is no such object."""
-    at = 0
+    at = empty = 0
     while (key := _KEY.match(text, at)) and key[1] != "text":
-        if key[1].lower() in _KEYS_OF_RECORDS and _OBJECTS.match(text, key.end()):
-            return key.end()
+        if key[1].lower() in _KEYS_OF_RECORDS and (first := _OBJECTS.match(text, key.end())):
+            if first[1] == "{":
+                return key.end()
+            empty = empty or key.end()
         try:
             _, at = _DECODER.raw_decode(text, key.end())
         except (ValueError, RecursionError):
             break
-    return 0
+    return empty
 
 
 def _check_end(source: Source, text: str, pieces: Iterator[str]) -> None:
@@ -94,9 +110,11 @@ def _check_end(source: Source, text: str, pieces: Iterator[str]) -> None:
         text += more
     try:
         rest = _DECODER.decode('{"": 0' + text)
+        lists = [v for k, v in rest.items() if k.lower() in _KEYS_OF_RECORDS and type(v) is list]
+        is_sound = not any(isinstance(item, dict) for item in chain(*lists))
     except (ValueError, RecursionError):
-        rest = None
-    if rest is None or any(rest[key] for key in rest if key.lower() in _KEYS_OF_RECORDS):
+        is_sound = False
+    if not is_sound:
         raise source.error("has more than one array of records, or is cut short; save one array")
 
 
