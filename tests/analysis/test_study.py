@@ -132,7 +132,52 @@ def test_tables_across_datasets_have_the_times_and_explain_their_gaps(runs):
     assert [cell.text for cell in cells(train)["XML-CNN"]] == ["", "-", ""]
     for table in tables.values():
         assert "XML-CNN on custom: skipped: training needs" in " ".join(table.notes)
-        assert "CNN-Kim, CNN-Kim v1 on custom: budget: 1 epoch." in table.notes
+        assert "‡ CNN-Kim, CNN-Kim v1 on custom: budget: 1 epoch." in table.notes
+        assert "‡ FastXML on custom: in place of its defaults: trees=2." in table.notes
+        assert [cells(table)[m][-2].mark.endswith("‡") for m in ("FastXML", "Ridge")] == [
+            True,
+            False,
+        ]
+        assert "different code" not in " ".join(table.notes)
+    for table in Study([ridge, edited(other, code="abc")]).tables("overview", "times").values():
+        assert "different code" in " ".join(table.notes)
+
+
+def test_tuned_settings_are_named_and_their_time_is_given(runs):
+    tuned = edited(of(runs, "knn")[0], tuning={"best": {"neighbours": 77}}, seconds__tune=40)
+    [scores, costs] = Study([tuned]).tables("scores", "costs").values()
+    assert "kNN: tuned on validation to neighbours=77." in scores.notes
+    assert "Tuning is not included; it took up to 40 s." in costs.notes
+
+
+def test_a_network_that_validation_stopped_has_no_budget(runs):
+    run = of(runs, "cnnkim")[0]
+    assert run.result["training"]["stopped_early"] is False
+    stopped = edited(run, training__stopped_early=True)
+    assert set(Study([run]).frame()["budget"]) == {"budget: 1 epoch"}
+    assert set(Study([stopped]).frame()["budget"]) == {""}
+
+
+def test_a_job_that_never_read_its_data_joins_only_the_runs_on_its_files(runs):
+    [ridge] = of(runs, "ridge")
+    lost = edited(ridge, model="sleec", status="failed", reason="no such file", data={}, metrics={})
+    assert list(cells(scores_table([ridge, lost]))) == ["Ridge", "SLEEC"]
+    elsewhere = edited(lost, config__dataset__train="/other.jsonl")
+    assert list(cells(scores_table([ridge, elsewhere]))) == ["Ridge"]
+
+
+def test_another_tool_under_one_of_our_titles_gets_its_own_row(runs):
+    [ridge] = of(runs, "ridge")
+    theirs = edited(ridge, model="Ridge", external="tags.txt")
+    assert list(cells(scores_table([ridge, theirs]))) == ["Ridge", "Ridge (another tool)"]
+
+
+def test_only_the_smaller_shares_of_a_label_set_are_folded_away(grid):
+    def folded(runs):
+        return [table.is_detail for table in Study(runs).tables("scores").values()]
+
+    half, whole = sorted(of(load_runs(grid), "ridge"), key=lambda run: run.data["labels"])
+    assert (folded([whole, half]), folded([half])) == ([False, True], [False])
 
 
 def test_the_scalability_table_shows_where_a_method_ran_out_of_memory(grid):
@@ -196,7 +241,7 @@ def test_another_tools_predictions_join_the_tables(runs, grid_job, tmp_path, wri
     [
         ("bread:0.9 wine:0.1\n", "has 1 rows, but the test set has 100"),
         ("1 2\n" * 100, "few or none"),
-        ("wine:1.2.3\n" * 100, "few or none"),
+        ("wine:0.9\nwine:0.9 bread:nan\n", "line 2: must have a number"),
         ('{"labels": ["wine"], "scores": [NaN]}\n', "line 1: must have a number"),
         ("wine wine\n", "line 1: has a label twice"),
     ],

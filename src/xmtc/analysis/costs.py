@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from xmtc.analysis.entries import Entry, Problem
-from xmtc.analysis.overview import exceptions, rows_across
+from xmtc.analysis.overview import notes_across, rows_across
 from xmtc.analysis.runs import Run
 from xmtc.analysis.scores import published_beside, published_title
 from xmtc.analysis.table import Cell, Table
@@ -40,13 +40,11 @@ def cost_table(problem: Problem) -> Table:
                 seconds = (_short(figures.get(stage)) for stage in ("train", "test"))
                 texts = [published_title(problem, source), "", *seconds, "", ""]
                 rows.append([Cell(text, italic=True) for text in texts])
-    notes = [*_conditions([problem]), *_failures(problem)]
+    notes = [*_conditions([problem]), *_exceptions(problem)]
     if len(rows) > len(problem.entries):
         notes.append("Rows in italics are published figures, from other hardware.")
     header = ["Method", "On", *columns]
-    return Table(
-        f"{problem.title}: costs", header, rows, notes, n_left=2, is_detail=problem.is_share
-    )
+    return Table(f"{problem.title}: costs", header, rows, notes, n_left=2)
 
 
 def costs_across(title: str, columns: Mapping[Problem, str], cost: Cost) -> Table:
@@ -56,7 +54,7 @@ def costs_across(title: str, columns: Mapping[Problem, str], cost: Cost) -> Tabl
         [method, Cell(_devices([e for e in entries if e.title == method.text])), *costs]
         for method, *costs in rows_across(columns, lambda _, entry: Cell(_short(entry.mean(cost))))
     ]
-    notes = [*_conditions(list(columns)), *exceptions(columns)]
+    notes = [*_conditions(list(columns)), *notes_across(columns)]
     return Table(title, ["Method", "On", *columns.values()], rows, notes, n_left=2)
 
 
@@ -76,12 +74,14 @@ def _conditions(problems: Sequence[Problem]) -> Iterator[str]:
     results = [run.result for problem in problems for e in problem.scored for run in e.runs]
     if encoding := max((result["seconds"].get("encode", 0) for result in results), default=0):
         yield f"Encoding the texts is cached and not included; it took up to {encoding:,.0f} s."
+    if tuning := max((result["seconds"].get("tune", 0) for result in results), default=0):
+        yield f"Tuning is not included; it took up to {tuning:,.0f} s."
     if cpus := dict.fromkeys(r["hardware"]["cpu"] for r in results if "hardware" in r):
         yield f"Measured on: {'; '.join(cpus)}."
 
 
-def _failures(problem: Problem) -> Iterator[str]:
-    return (f"{entry.title}: {entry.failure}." for entry in problem.entries if entry.failure)
+def _exceptions(problem: Problem) -> Iterator[str]:
+    return (f"{e.title}: {text}." for e in problem.entries if (text := e.failure or e.changes))
 
 
 def _devices(entries: Sequence[Entry]) -> str:

@@ -39,9 +39,23 @@ class Entry:
         """Where that, and not validation, ended a network's training."""
         for run in self.runs:
             facts, patience = run.result.get("training", {}), run.config["model"].get("patience", 1)
-            if (n := facts.get("epochs")) and n - facts.get("best_epoch", -np.inf) < patience:
+            if not (n := facts.get("epochs")):
+                continue
+            if not facts.get("stopped_early", n - facts.get("best_epoch", -np.inf) >= patience):
                 return f"budget: {n} epoch{'s' * (n != 1)}"
         return ""
+
+    @property
+    def changes(self) -> str:
+        """Its settings that are not the defaults, such as a CPU method's budget."""
+        if not self.is_scored or not (changed := self.first.changed_defaults):
+            return ""
+        how = (
+            "tuned on validation to"
+            if "tuning" in self.first.result
+            else "in place of its defaults:"
+        )
+        return f"{how} {', '.join(_shown(*change) for change in changed.items())}"
 
     @property
     def full_title(self) -> str:
@@ -117,18 +131,18 @@ def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Proble
         return list(titles).index(run.dataset), missing, -fraction
 
     problems = []
-    for (_, missing, fraction), own in sorted(grouped(runs, setup).items()):
+    for (*_, fraction), own in sorted(grouped(runs, setup).items()):
         by_content = grouped(own, _content)
         unread = by_content.pop(None, [])  # jobs that ended before they had data
-        groups = list(by_content.values()) or [[]]
+        groups = list(by_content.values())
         for run in unread:
-            homes = [g for g in groups if len(by_content) < 2 or _same_files(run, g[0])]
+            homes = [group for group in groups if any(run.files == other.files for other in group)]
             for group in homes:
                 group.append(run)
             groups += [] if homes else [[run]]
         title = titles[own[0].dataset]
         title += f", {-100 * fraction:g}% of the labels" if fraction != -1 else ""
-        title += f", {100 * missing:g}% of the training labels hidden" if missing else ""
+        title += hidden_labels(own[0])
         for group in groups:
             name = str(group[0].config["dataset"]["train"]).rpartition("/")[2]
             source = group[0].data.get("source", "unread")[:6]
@@ -136,11 +150,18 @@ def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Proble
     return problems
 
 
+def hidden_labels(run: Run) -> str:
+    """To follow a dataset's title."""
+    missing = _number(run.config["missing_labels"])
+    return f", {100 * missing:g}% of the training labels hidden" if missing else ""
+
+
 def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[str]) -> list[Entry]:
     """In the order of `titles`, which has one for each model."""
     own = [run for run in runs if not run.is_external] or runs
     fractions = Counter(str(run.config["val_fraction"] or 0) for run in own)
     usual_fraction = fractions.most_common(1)[0][0]
+    ours = {*names.MODELS.values(), *(titles[run.model] for run in runs if not run.is_external)}
 
     def family(run: Run) -> tuple[int, str]:
         result, config = run.result, run.config
@@ -148,7 +169,7 @@ def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[st
         parts = [titles[run.model], ablation, names.FEATURES.get(config["features"], "")]
         marks = ["outside knowledge"] * bool(result["outside_knowledge"])
         if run.is_external:
-            marks += ["another tool"] * (run.model in names.MODELS)
+            marks += ["another tool"] * (run.model in names.MODELS or titles[run.model] in ours)
         else:
             # Validation cannot choose between the values of these two.
             fraction = str(config["val_fraction"] or 0)
@@ -171,9 +192,7 @@ def _choose(title: str, runs: list[Run]) -> list[Entry]:
     n_failed = len({_key(run) for run in runs} - {_key(run) for run in scored})
     failures = f"Runs that did not finish: {n_failed}." if n_failed else ""
     if len(options) == 1:
-        changes = ", ".join(_shown(*change) for change in options[0][0].changed_defaults.items())
-        remark = f"In place of its defaults: {changes}." if changes else ""
-        return [Entry(title, options[0], f"{remark} {failures}".strip())]
+        return [Entry(title, options[0], failures)]
 
     shared = set.intersection(*({run.data["fingerprint"] for run in own} for own in options))
     validated = [[r for r in own if r.data["fingerprint"] in shared] for own in options]
@@ -225,10 +244,6 @@ def _content(run: Run) -> str | None:
     return (
         run.data["source"] + json.dumps(run.config["dataset"]["propensity"]) if run.data else None
     )
-
-
-def _same_files(run: Run, other: Run) -> bool:
-    return all(run.config["dataset"][k] == other.config["dataset"][k] for k in ("train", "test"))
 
 
 def _number(value: object) -> float:

@@ -53,6 +53,8 @@ def ablation(problem: Problem, metrics: Mapping[str, str]) -> Figure | None:
     )
     for number, entry in enumerate(entries):
         scores = [100 * np.array(entry.scores(metric) or [np.nan]) for metric in metrics]
+        step = names.ABLATIONS.get(entry.first.result["ablation"], entry.title)
+        step += f" ({entry.budget})" * bool(entry.budget)
         bars = axes.bar(
             places + (number - (len(entries) - 1) / 2) * width,
             [values.mean() for values in scores],
@@ -61,11 +63,7 @@ def ablation(problem: Problem, metrics: Mapping[str, str]) -> Figure | None:
             if len(entry.runs) > 1
             else None,
             color=colours[number],
-            label=_label(
-                names.ABLATIONS.get(entry.first.result["ablation"], entry.title)
-                if is_plain
-                else entry.title
-            ),
+            label=_label(step if is_plain else entry.full_title),
         )
         axes.bar_label(bars, fmt="%.1f", fontsize=7, padding=1)
     axes.set_xticks(places, list(metrics.values()))
@@ -77,11 +75,13 @@ def ablation(problem: Problem, metrics: Mapping[str, str]) -> Figure | None:
 
 def scalability(problems: Sequence[Problem], title: str) -> Figure | None:
     """`problems` are one dataset with different shares of its labels."""
+    limited = {entry.title for problem in problems for entry in problem.scored if entry.budget}
     curves: dict[str, list[tuple[int, float]]] = {}
     for problem in problems:
         for entry in problem.scored:
             if seconds := entry.mean(train_seconds):
-                curves.setdefault(entry.title, []).append((entry.first.data["labels"], seconds))
+                method = entry.title + " (with a budget)" * (entry.title in limited)
+                curves.setdefault(method, []).append((entry.first.data["labels"], seconds))
     curves = {method: sorted(points) for method, points in curves.items() if len(points) > 1}
     if not curves:
         return None

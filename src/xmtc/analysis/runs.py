@@ -1,6 +1,7 @@
 """Finished, failed and skipped runs, read from a folder or from W&B."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -68,11 +69,19 @@ class Run:
 
     @property
     def changed_defaults(self) -> dict[str, Any]:
-        """The settings of one of our models that differ from its config in conf/model."""
+        """The settings of one of our models that differ from conf/model, after any tuning."""
         if self.is_external or self.model not in names.MODELS:
             return {}
         defaults = dict(_flatten({"model": Model.named(self.model).settings}))
-        return {k: v for k, v in self.settings.items() if defaults.get(k, v) != v}
+        own = {k: v for k, v in self.settings.items() if re.match(r"model\.(?!_target_|search)", k)}
+        own |= _flatten({"model": self.result.get("tuning", {}).get("best", {})})
+        return {k: v for k, v in own.items() if defaults.get(k) != v}
+
+    @property
+    def files(self) -> str:
+        """The same for jobs that were given the same data, even if they never read it."""
+        dataset = self.config["dataset"]
+        return str([dataset.get(key) for key in ("folder", "train", "test", "test_fraction")])
 
     def setting(self, key: str) -> Any:
         """Any value of the config, such as "model.lr"; None if it has none."""

@@ -1,6 +1,6 @@
 """The tables of test scores."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -28,11 +28,9 @@ def score_table(
                     [Cell(t, italic=True) for t in (published_title(problem, source), *texts)]
                 )
 
-    notes = [legend(alpha, holm)]
+    notes = list(legend(rows, alpha, holm))
     if regime := regime_of(problem):
         notes.append(f"Unless marked, our methods trained on {regime} of the training set.")
-    if any(cell.mark == _UNPAIRED for row in rows for cell in row):
-        notes.append(f"{_UNPAIRED} Not tested: it shares no test set with the best.")
     if sources:
         variant = problem.first.data["variant"]
         caveat = f" Ours are on a near variant: {variant}." if variant else ""
@@ -41,15 +39,17 @@ def score_table(
         notes.append(f"Rows in italics are published figures, not measured here.{caveat}")
     title = f"{problem.title}: test scores in percent"
     notes += [*_remarks(problem), *_warnings(problem)]
-    return Table(title, ["Method", *metrics.values()], rows, notes, is_detail=problem.is_share)
+    return Table(title, ["Method", *metrics.values()], rows, notes)
 
 
-def legend(alpha: float, holm: bool) -> str:
+def legend(rows: Sequence[Sequence[Cell]], alpha: float, holm: bool) -> Iterator[str]:
     correction = ", with Holm's correction" if holm else ""
-    return (
+    yield (
         "Bold: the best. *: a paired t-test over test documents cannot tell it from the best "
         f"(p of {alpha:g} or more{correction})."
     )
+    if any(_UNPAIRED in cell.mark for row in rows for cell in row):
+        yield f"{_UNPAIRED} Not tested: it shares no test set with the best."
 
 
 def score_cell(
@@ -96,9 +96,7 @@ def _remarks(problem: Problem) -> Iterator[str]:
     by_remark: dict[str, list[str]] = {}
     for entry in problem.entries:
         result, n_splits = entry.first.result, len(entry.splits)
-        remarks = [entry.remark]
-        if entry.failure:
-            remarks.append(f"{entry.failure}.")
+        remarks = [entry.remark, *(f"{text}." for text in (entry.changes, entry.failure) if text)]
         if len(entry.runs) > 1:
             splits = f"{n_splits} split{'s' * (n_splits > 1)}"
             remarks.append(f"Mean \u00b1 standard deviation of {len(entry.runs)} runs on {splits}.")
@@ -110,7 +108,8 @@ def _remarks(problem: Problem) -> Iterator[str]:
             by_remark.setdefault(remark, []).append(entry.title)
     for remark, titles in by_remark.items():
         is_of_all = len(titles) == len(problem.entries) > 1
-        yield remark if is_of_all else f"{', '.join(titles)}: {remark[0].lower()}{remark[1:]}"
+        start = remark[0].upper() if is_of_all else f"{', '.join(titles)}: {remark[0].lower()}"
+        yield start + remark[1:]
 
 
 def _warnings(problem: Problem) -> Iterator[str]:

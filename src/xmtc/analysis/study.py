@@ -1,7 +1,8 @@
 """A set of runs, and the choices about how to show them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import matplotlib
@@ -9,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from xmtc.analysis import costs, details, figures, names, scores
-from xmtc.analysis.entries import Problem, find_entries, find_problems
+from xmtc.analysis.entries import Problem, find_entries, find_problems, hidden_labels
 from xmtc.analysis.frequency import Recalls, frequency_table
 from xmtc.analysis.overview import overview_table
 from xmtc.analysis.runs import Run
@@ -73,21 +74,24 @@ class Study:
             for problem in self._problems
         }
         self._keys = _file_names(self._problems)
-        # Shares of a label set are there for the curves of time, and get no details of their own.
-        whole = [p for p in self._problems if p.scored and not p.is_share]
-        self._detailed = whole or [problem for problem in self._problems if problem.scored]
+        # The smaller shares of a label set are there for the curves, and get no details.
+        self._minor = {p for _, own in self._shares() for p in [p for p in own if p.scored][:-1]}
+        self._detailed = [p for p in self._problems if p.scored and p not in self._minor]
         self._plain = [p for p in self._detailed if not p.first.config["missing_labels"]]
 
     def frame(self) -> pd.DataFrame:
         """A row for each dataset, method and metric, with scores from 0 to 1."""
         columns = ["dataset", "method", "metric", "mean", "std", "runs", "is_best", "p_value"]
+        columns += ["budget"]
         rows = []
         for problem, by_metric in self._standings.items():
             for metric, own in by_metric.items():
                 for entry, standing in own.items():
                     values = pd.Series(entry.scores(metric))
                     summary = values.mean(), values.std(), len(values)
-                    rows.append([problem.title, entry.title, metric, *summary, *standing])
+                    rows.append(
+                        [problem.title, entry.title, metric, *summary, *standing, entry.budget]
+                    )
         return pd.DataFrame(rows, columns=columns)
 
     def tables(self, *kinds: str) -> dict[str, Table]:
@@ -117,14 +121,13 @@ class Study:
                 return self._overview()
             case "scores":
                 test, own = (self._alpha, self._holm), self._standings
-                return {
-                    f"scores-{keys[p]}": scores.score_table(p, self._metrics, own[p], *test)
-                    for p in self._problems
-                }
+                return self._each(
+                    kind, lambda p: scores.score_table(p, self._metrics, own[p], *test)
+                )
             case "times":
                 return self._times()
             case "costs":
-                return {f"costs-{keys[p]}": costs.cost_table(p) for p in self._problems if p.scored}
+                return self._each(kind, lambda p: costs.cost_table(p) if p.scored else None)
             case "scalability":
                 return self._scalability()
             case "frequency":
@@ -134,6 +137,13 @@ class Study:
             f"examples-{keys[problem]}-{number}": table
             for problem in self._detailed
             for number, table in enumerate(details.example_tables(problem, _N_EXAMPLES), 1)
+        }
+
+    def _each(self, kind: str, make: Callable[[Problem], Table | None]) -> dict[str, Table]:
+        return {
+            f"{kind}-{self._keys[problem]}": replace(table, is_detail=problem in self._minor)
+            for problem in self._problems
+            if (table := make(problem))
         }
 
     def _overview(self) -> dict[str, Table]:
@@ -181,14 +191,13 @@ class Study:
 
     def _shares(self) -> list[tuple[str, list[Problem]]]:
         """The datasets that were run with several shares of their labels, from small to large."""
-        families: dict[tuple, list[Problem]] = {}
+        families: dict[tuple[str, str], list[Problem]] = {}
         for problem in sorted(self._problems, key=lambda problem: problem.label_fraction):
-            config = problem.first.config
-            key = problem.first.dataset, config["missing_labels"], config["dataset"]["train"]
-            families.setdefault(tuple(map(str, key)), []).append(problem)
+            title = self._datasets[problem.first.dataset] + hidden_labels(problem.first)
+            families.setdefault((title, problem.first.files), []).append(problem)
         return [
-            (self._datasets[name], own)
-            for (name, *_), own in families.items()
+            (title, own)
+            for (title, _), own in families.items()
             if len({problem.label_fraction for problem in own if problem.scored}) > 1
         ]
 

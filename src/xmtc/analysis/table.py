@@ -14,7 +14,7 @@ HIT, MISS = "\u2713\u00a0", "\u2717\u00a0"  # go before a predicted label
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {sign: f"{{{sign}}}" for sign in '[]*`"'}
 _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\u2713": r"$\surd$"}
-_LATEX |= {"\u2717": r"$\times$", "\u00b1": r"$\pm$", "\u2020": r"\dag{}"}
+_LATEX |= {"\u2717": r"$\times$", "\u00b1": r"$\pm$", "\u2020": r"\dag{}", "\u2021": r"\ddag{}"}
 
 
 class Cell(NamedTuple):

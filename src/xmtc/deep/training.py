@@ -38,12 +38,9 @@ def train(network: Network, task: Task) -> dict[str, Any]:
     monitor = f"val/{task.scoring.criterion}"
     best = BestWeights(task.work_dir / "best.safetensors", monitor)
     last = LastEpoch(task.work_dir / "last.ckpt", task.seed)
-    callbacks = [
-        best,
-        *([MovingAverage(network.averaging)] if network.averaging else []),
-        EarlyStopping(monitor, 0, network.patience, mode="max", check_on_train_epoch_end=False),
-        last,
-    ]
+    stop = EarlyStopping(monitor, 0, network.patience, mode="max", check_on_train_epoch_end=False)
+    averaging = [MovingAverage(network.averaging)] if network.averaging else []
+    callbacks = [best, *averaging, stop, last]
     if is_resumed := last.path.exists():
         print("Resuming from the last checkpoint", file=sys.stderr)
     data = SparseLabelData(task.train, task.val, network.batch_size, network.max_tokens, task.seed)
@@ -67,7 +64,7 @@ def train(network: Network, task: Task) -> dict[str, Any]:
         "earlier_seconds": last.earlier_seconds,
     }
     if best.epoch:
-        facts["best_epoch"] = best.epoch
+        facts |= {"best_epoch": best.epoch, "stopped_early": stop.wait_count >= stop.patience}
         if trainer.is_global_zero:
             best.restore(network)
     processes.follow_first(network.to(trainer.strategy.root_device).state_dict().values())

@@ -23,12 +23,13 @@ from xmtc_baselines.selection import top_k
 
 Row = tuple[int, list[Any], list[float] | None]  # its line, its labels, and perhaps their scores
 _SCORED = re.compile(r"(.+):([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
+_UNSCORED = "must have a number among its scores for each label"
 
 
 def score(name: str, path: Path, config: Config, train_seconds: float | None = None) -> RunFolder:
     require(name.strip(), "the tool needs a name")
-    is_time = train_seconds is None or 0 < train_seconds < math.inf
-    require(is_time, f"--train-seconds must be a number above 0, got {train_seconds}")
+    is_time = train_seconds is None or 0 <= train_seconds < math.inf
+    require(is_time, f"--train-seconds must be a number of 0 or more, got {train_seconds}")
     config = Config(config.values | {"model": {"name": name, "uses": []}})
     corpus, source = config.load_corpus(), Source(path)
     scoring = scoring_of(config, corpus)
@@ -60,7 +61,7 @@ def _read(source: Source, corpus: Corpus, k: int) -> Ranking:
     for number, labels, scores in _rows(source, corpus, k):
         scores = scores or [1 / place for place in range(1, len(labels) + 1)]
         if len(scores) != len(labels) or not all(map(_is_score, scores)):
-            raise source.error("must have a number among its scores for each label", number)
+            raise source.error(_UNSCORED, number)
         if len(set(map(str, labels))) < len(labels):
             raise source.error("has a label twice; give each once", number)
         best = sorted(zip(labels, scores, strict=True), key=lambda pair: -pair[1])[:k]
@@ -103,6 +104,8 @@ def _rows(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
             ]
             if words and len(pairs) == len(words):
                 yield number, [pair[1] for pair in pairs], [float(pair[2]) for pair in pairs]
+            elif any(word not in known and word.rpartition(":")[0] in known for word in words):
+                raise source.error(_UNSCORED, number)
             else:
                 yield number, words, None
 
