@@ -68,6 +68,7 @@ def test_the_page_stands_alone_fits_the_window_and_shows_labels_as_text(report):
         for width in (1400, 360):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.evaluate("Math.max(...[...document.images].map(i => i.width))") < width
 
 
 def test_a_report_replaces_only_a_report(grid, write, tmp_path):

@@ -92,6 +92,7 @@ def scalability(problems: Sequence[Problem], title: str) -> Figure | None:
     _logarithmic(axes, "y")
     shares = {p.first.data["labels"]: p.label_fraction for p in problems if p.scored}
     axes.set_xticks(list(shares), [f"{n:,}\n{100 * share:g}%" for n, share in shares.items()])
+    axes.set_xticks([], minor=True)
     axes.set(xlabel="Labels, with their documents", ylabel="Training time (s)", title=title)
     axes.grid()
     figure.legend(loc="outside right upper", frameon=False)
