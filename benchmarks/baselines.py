@@ -23,7 +23,7 @@ from baselines_generated import amazon670k_shaped
 from common import compose, hardware, load_corpus, precision
 from scipy.sparse import csr_array, save_npz
 
-from xmtc.runs.machine import usable_cores
+from xmtc.support.machine import usable_cores
 from xmtc_baselines import Ranking
 from xmtc_baselines.scaling import unit_rows
 

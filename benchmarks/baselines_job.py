@@ -16,7 +16,7 @@ from scipy.sparse import load_npz
 from sklearn.base import clone
 
 import xmtc_baselines
-from xmtc.runs.machine import peak_memory
+from xmtc.support.machine import peak_memory
 
 _WARM_UP = 300  # documents
 

@@ -7,10 +7,10 @@ from scipy.sparse import csr_array
 
 from xmtc.data.corpus import Corpus
 from xmtc.metrics.scoring import Scoring
-from xmtc.runs import machine
 from xmtc.runs.config import Config
-from xmtc.runs.launch import launch
+from xmtc.runs.launching.process import launch
 from xmtc.runs.overrides import quote_overrides
+from xmtc.support import machine
 from xmtc_baselines import Ranking
 
 peak_memory = machine.peak_memory

@@ -14,7 +14,7 @@ from common import compose, hardware, load_corpus, precision, run_job, summary
 
 from xmtc.data.documents import Documents
 from xmtc.runs.config import Config
-from xmtc.runs.machine import usable_cores
+from xmtc.support.machine import usable_cores
 from xmtc_baselines import Ranking
 
 PEER_EPOCHS_AND_RATE = {"cooking": (25, 0.5), "reuters": (50, 1.0)}  # its defaults underfit

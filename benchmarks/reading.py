@@ -9,9 +9,9 @@ from common import compose, hardware, load_corpus
 from scipy.sparse import csr_array, vstack
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from xmtc.data.formats import sparse
-from xmtc.data.formats.contents import Hints
-from xmtc.data.source import Source
+from xmtc.data.formats import libsvm as sparse
+from xmtc.data.formats.blocks import Hints
+from xmtc.data.formats.source import Source
 
 
 def ours(path: Path) -> csr_array:

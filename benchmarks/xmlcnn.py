@@ -17,8 +17,8 @@ import numpy as np
 from common import compose, hardware, load_corpus, precision, run_job, summary
 from scipy.sparse import save_npz
 
-from xmtc.runs import machine
 from xmtc.runs.config import Config
+from xmtc.support import machine
 from xmtc_baselines import Ranking
 
 PEER_SETTINGS = {"dropout": 0.2, "embedding_dropout": 0.2, "lr": 0.001}

@@ -11,7 +11,7 @@ from tests.helpers import ROOT, toy
 from tests.helpers.jobs import finished, results, run_py
 from tests.helpers.tables import as_csv
 from xmtc import Tagger
-from xmtc.data import tokens
+from xmtc.data.features import tokens
 from xmtc.metrics import ranking
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

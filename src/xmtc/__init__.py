@@ -8,7 +8,7 @@ from xmtc.errors import XmtcError
 if TYPE_CHECKING:
     from xmtc.api import evaluate, fit, load_corpus
     from xmtc.data.corpus import Corpus
-    from xmtc.tagger import Prediction, Tagger
+    from xmtc.tagging.tagger import Prediction, Tagger
 
 __all__ = ["Corpus", "Prediction", "Tagger", "XmtcError", "evaluate", "fit", "load_corpus"]
 

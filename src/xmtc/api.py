@@ -13,19 +13,19 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc import fitting
 from xmtc.data import corpus as corpora
 from xmtc.data.corpus import Corpus
 from xmtc.data.dataset import Dataset, Reading, Splitting
 from xmtc.data.download import Downloader
-from xmtc.data.embeddings import Embeddings
-from xmtc.data.pretrained import Pretrained
-from xmtc.data.vocabulary import Vocabulary
+from xmtc.data.features.vocabulary import Vocabulary
+from xmtc.data.features.word_vectors import Embeddings
+from xmtc.encoders.files import Pretrained
 from xmtc.errors import XmtcError, require
 from xmtc.files import user_folder
+from xmtc.methods.spec import Model, read_conf
 from xmtc.metrics.scoring import Scoring
-from xmtc.models import Model, read_conf
-from xmtc.tagger import Tagger
+from xmtc.tagging.tagger import Tagger
+from xmtc.training import fitting
 from xmtc_baselines import inverse_propensity
 
 PathLike = str | os.PathLike[str]
@@ -92,7 +92,7 @@ def fit(
     require(isinstance(corpus, Corpus), "fit takes a corpus: pass your data to load_corpus first")
     chosen, sentence_encoder = Model.named(model).changed(settings or {}).reading(features), None
     if chosen.create().needs_encoder:
-        from xmtc.sentences import SentenceEncoder
+        from xmtc.encoders.sentence import SentenceEncoder
 
         sentence_encoder = SentenceEncoder.of(Pretrained(str(encoder)), user_folder("cache"))
     vectors = Embeddings(**read_conf("embeddings/corpus"))

@@ -15,7 +15,8 @@ from tests.helpers import toy
 from tests.helpers.jobs import finished
 from tests.helpers.wandb_file import read_run
 from xmtc.analysis import Study, load_runs
-from xmtc.runs import dashboard, tracking
+from xmtc.runs.tracking import dashboard
+from xmtc.runs.tracking import wandb_run as tracking
 
 
 @pytest.fixture(scope="module")

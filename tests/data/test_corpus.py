@@ -6,7 +6,7 @@ import pytest
 from tests.helpers import toy
 from tests.helpers.reading import label_names, rows
 from xmtc.data import corpus as corpus_module
-from xmtc.data import store
+from xmtc.data.cache import store
 from xmtc.data.corpus import load_corpus
 from xmtc.data.dataset import Dataset
 from xmtc.errors import InputError, SettingError

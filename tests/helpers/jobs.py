@@ -15,7 +15,7 @@ from xmtc import cli
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.identity import run_name
-from xmtc.runs.job import run_job
+from xmtc.runs.job.__main__ import run_job
 from xmtc.runs.overrides import quote_overrides
 
 RUN_PY = [sys.executable, str(ROOT / "run.py")]

@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 from xmtc.data.formats import READERS, choose_format
-from xmtc.data.formats.contents import Hints
-from xmtc.data.source import Source
+from xmtc.data.formats.blocks import Hints
+from xmtc.data.formats.source import Source
 
 
 def read(path, format="auto", **hints):

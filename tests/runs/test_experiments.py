@@ -1,7 +1,7 @@
 import pytest
 
 from tests.helpers import ROOT
-from xmtc.runs.app import _grid
+from xmtc.runs.launching.hydra_app import _grid
 
 SIZES = {"liu2017_main": 42, "liu2017_ablation": 12, "liu2017_scalability": 35, "best_tagger": 1}
 SIZES |= {"gupta2019_times": 15, "gupta2019_missing": 12, "gupta2019_joint": 9}

@@ -24,7 +24,7 @@ class SlurmLauncher(BaseSubmititLauncher):
         self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int
     ) -> Sequence[JobReturn]:
         """Submits one array for each set of resources, and waits for all."""
-        from xmtc.runs.resources import requests_of
+        from xmtc.runs.launching.resources import requests_of
 
         assert self.config is not None and self.hydra_context is not None  # noqa: PT018
         sweep = Path(self.config.hydra.sweep.dir)

@@ -3,6 +3,6 @@
 from xmtc.analysis.report import write_report
 from xmtc.analysis.runs import Run, load_runs
 from xmtc.analysis.study import Study
-from xmtc.analysis.table import Table
+from xmtc.analysis.tables.render import Table
 
 __all__ = ["Run", "Study", "Table", "load_runs", "write_report"]

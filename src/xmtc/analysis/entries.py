@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from xmtc.analysis import names
+from xmtc.analysis import titles as names
 from xmtc.analysis.runs import Run
 
 

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from xmtc.analysis import names
-from xmtc.analysis.costs import train_seconds
+from xmtc.analysis import titles as names
 from xmtc.analysis.entries import Problem
-from xmtc.analysis.frequency import Recalls
+from xmtc.analysis.tables.costs import train_seconds
+from xmtc.analysis.tables.frequency import Recalls
 
 # Names are text, also where they hold dollars.
 STYLE: Any = {"text.parse_math": False, "font.size": 9, "pdf.fonttype": 42, "axes.axisbelow": True}

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from xmtc.analysis import names
+from xmtc.analysis import titles as names
 from xmtc.errors import InputError
 from xmtc.files import fingerprint, make_once, read_json, user_folder
+from xmtc.methods.spec import Model
 from xmtc.metrics.scoring import Scoring
 from xmtc.metrics.truth import Truth
-from xmtc.models import Model
 from xmtc.runs.folder import FORMAT_VERSION, RunFolder
 
 _FILES = ["result.json", "predictions.npz", "truth.npz", "examples.json"]
@@ -149,7 +149,7 @@ def _read(path: Path) -> Run | None:
 def _download(project: str) -> Iterator[Path]:
     import wandb
 
-    from xmtc.runs.tracking import choose_mode
+    from xmtc.runs.tracking.wandb_run import choose_mode
 
     choose_mode("online")
     try:

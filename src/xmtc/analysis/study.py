@@ -9,13 +9,16 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from xmtc.analysis import costs, details, figures, names, scores
+from xmtc.analysis import figures
+from xmtc.analysis import titles as names
 from xmtc.analysis.entries import Problem, find_entries, find_problems, hidden_labels
-from xmtc.analysis.frequency import Recalls, frequency_table
-from xmtc.analysis.overview import overview_table
 from xmtc.analysis.runs import Run
 from xmtc.analysis.significance import standings
-from xmtc.analysis.table import Table
+from xmtc.analysis.tables import costs, scores
+from xmtc.analysis.tables import examples as details
+from xmtc.analysis.tables.frequency import Recalls, frequency_table
+from xmtc.analysis.tables.overview import overview_table
+from xmtc.analysis.tables.render import Table
 from xmtc.errors import require
 
 Choice = Sequence[str] | Mapping[str, str] | None

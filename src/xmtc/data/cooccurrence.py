@@ -9,8 +9,8 @@ from scipy.sparse import coo_array, csr_array
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.formats import npz
-from xmtc.data.source import Source
-from xmtc.data.unpack import file_on_disk
+from xmtc.data.formats.archives import file_on_disk
+from xmtc.data.formats.source import Source
 from xmtc.errors import require
 from xmtc.files import fingerprint, sha256
 

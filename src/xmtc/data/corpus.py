@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from xmtc.data.cache.parsed import Table, write_table
+from xmtc.data.cache.prepared import Preparation
+from xmtc.data.cache.splits import Split
+from xmtc.data.cache.store import Store
 from xmtc.data.dataset import Dataset
 from xmtc.data.documents import Documents
-from xmtc.data.encoder import Encoder, encoder_from_json
-from xmtc.data.formats.contents import Layout
-from xmtc.data.preparation import Preparation
-from xmtc.data.splits import Split
-from xmtc.data.store import Store
-from xmtc.data.table import Table, write_table
-from xmtc.data.vocabulary import Vocabulary
+from xmtc.data.features.featuriser import Encoder, encoder_from_json
+from xmtc.data.features.vocabulary import Vocabulary
+from xmtc.data.formats.blocks import Layout
 from xmtc.errors import require
 from xmtc.files import fingerprint, make_once, read_json, source_fingerprint
 

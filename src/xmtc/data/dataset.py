@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from xmtc.data.download import Download, Downloader
-from xmtc.data.formats.contents import Hints, Layout
-from xmtc.data.formats.label_cells import CHOICES, SEPARATORS
-from xmtc.data.unpack import file_on_disk
+from xmtc.data.formats.archives import file_on_disk
+from xmtc.data.formats.blocks import Hints, Layout
+from xmtc.data.formats.tables.label_cells import CHOICES, SEPARATORS
 from xmtc.errors import InputError, require, require_count, require_share
 from xmtc.files import fingerprint, sha256
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from xmtc.data.unpack import is_html
+from xmtc.data.formats.archives import is_html
 from xmtc.errors import InputError
 from xmtc.files import make_once, sha256
 

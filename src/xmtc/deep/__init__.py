@@ -5,10 +5,10 @@ from xmtc.deep.cnnkim import CNNKim
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.fasttext import FastText
 from xmtc.deep.network import Network, Sizes
-from xmtc.deep.output import LabelOutput
 from xmtc.deep.transformer import Transformer
-from xmtc.deep.words import WordVectors
 from xmtc.deep.xmlcnn import XMLCNN
+from xmtc.layers.label_output import LabelOutput
+from xmtc.layers.word_vectors import WordVectors
 
 __all__ = [
     "XMLCNN",

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from xmtc.deep.centring import Centring
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
-from xmtc.deep.output import LabelOutput
-from xmtc.deep.words import WordVectors
 from xmtc.errors import require, require_count, require_share
+from xmtc.layers.centring import Centring
+from xmtc.layers.label_output import LabelOutput
+from xmtc.layers.word_vectors import WordVectors
 
 
 class BowCNN(Network):

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, Sampler
 
 from xmtc.data.documents import Documents
-from xmtc.deep import processes
+from xmtc.layers import distributed as processes
 from xmtc.metrics import to_target
 
 # Training sorts by length only within this many batches. Length often goes with the label, and

@@ -12,9 +12,9 @@ from torch.nn import functional as F
 
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
-from xmtc.deep.output import LabelOutput
-from xmtc.deep.words import WordVectors
 from xmtc.errors import require_count, require_share
+from xmtc.layers.label_output import LabelOutput
+from xmtc.layers.word_vectors import WordVectors
 
 _PRIME, _MODULUS = 1_000_003, 2**31 - 1  # of the n-grams' hash, which saved models depend on
 

@@ -9,13 +9,13 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 from torchmetrics import MetricCollection
 
-from xmtc.deep import processes
 from xmtc.deep.datamodule import Batch
-from xmtc.deep.optimiser import LazyAdam, clip_gradients
-from xmtc.deep.output import LabelOutput
-from xmtc.deep.sampling import SampledLoss
-from xmtc.deep.words import WordVectors
+from xmtc.deep.training.optimiser import LazyAdam, clip_gradients
 from xmtc.errors import require, require_count, require_share
+from xmtc.layers import distributed as processes
+from xmtc.layers.label_output import LabelOutput
+from xmtc.layers.sampled_loss import SampledLoss
+from xmtc.layers.word_vectors import WordVectors
 
 _FLOAT32 = ("32-true", "bf16-mixed")  # the precisions under which weights have 32 bits
 

@@ -8,9 +8,9 @@ from torch.nn import functional as F
 
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
-from xmtc.deep.output import LabelOutput
+from xmtc.encoders.sentence import Backbone
 from xmtc.errors import require, require_count, require_share
-from xmtc.sentences import Backbone
+from xmtc.layers.label_output import LabelOutput
 
 
 class Transformer(Network):

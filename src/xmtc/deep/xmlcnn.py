@@ -10,14 +10,14 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from xmtc.deep.centring import Centring
-from xmtc.deep.convolution import ChunkedConvolution
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
-from xmtc.deep.output import LabelOutput
-from xmtc.deep.words import WordVectors
 from xmtc.errors import require, require_count, require_share
-from xmtc.onednn import Linear
+from xmtc.layers.centring import Centring
+from xmtc.layers.convolution import ChunkedConvolution
+from xmtc.layers.label_output import LabelOutput
+from xmtc.layers.onednn import Linear
+from xmtc.layers.word_vectors import WordVectors
 
 
 class XMLCNN(Network):

@@ -1,5 +1,5 @@
 """Several models whose shortlists are fused into one ranking."""
 
-from xmtc.ensemble.method import Ensemble
+from xmtc.ensemble.ensemble import Ensemble
 
 __all__ = ["Ensemble"]

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from xmtc.data.documents import Documents
-from xmtc.ensemble.labels import LabelKnowledge
+from xmtc.ensemble.label_evidence import LabelKnowledge
 from xmtc_baselines import Ranking
 
 _LOWEST = 1e-4  # score whose logarithm still tells something

@@ -15,17 +15,17 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from xmtc.baseline import check_features
 from xmtc.data.cooccurrence import Cooccurrence
 from xmtc.data.corpus import Corpus, load_corpus
 from xmtc.data.dataset import FILE_KEYS, Dataset, Reading, Splitting, choose_form
 from xmtc.data.download import Download, Downloader
-from xmtc.data.embeddings import Embeddings
-from xmtc.data.pretrained import Pretrained
+from xmtc.data.features.word_vectors import Embeddings
+from xmtc.encoders.files import Pretrained
 from xmtc.errors import SettingError, Skipped, require, require_count, require_share
 from xmtc.files import user_folder
-from xmtc.model_folder import require_replaceable
-from xmtc.models import Model
+from xmtc.methods.estimator import check_features
+from xmtc.methods.spec import Model
+from xmtc.tagging.saved import require_replaceable
 
 CONFIG_MODULE = "xmtc.conf"
 

@@ -10,7 +10,7 @@ import xmtc
 import xmtc_baselines
 from xmtc.errors import XmtcError
 from xmtc.files import fingerprint, source_fingerprint
-from xmtc.models import Model
+from xmtc.methods.spec import Model
 from xmtc.runs.config import Config
 
 # They decide where things are and who is told.

@@ -8,7 +8,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from xmtc.data.dataset import FILE_KEYS
-from xmtc.data.unpack import file_on_disk
+from xmtc.data.formats.archives import file_on_disk
 
 _PATH_KEYS = {"data_dir", "cache_dir", "out", "dataset.folder", "embeddings.path", "cooccurrence"}
 _PATH_KEYS |= {"export", "encoder.name", "dataset.id_field", "dataset.sheet"}  # or other free text

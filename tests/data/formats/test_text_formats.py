@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from tests.helpers.packing import as_tar, as_zip
 from tests.helpers.reading import read
 from xmtc.data.formats import choose_format
-from xmtc.data.formats.contents import Layout
-from xmtc.data.source import Source
+from xmtc.data.formats.blocks import Layout
+from xmtc.data.formats.source import Source
 from xmtc.errors import InputError, SettingError
 
 DOCUMENTS = [("Crème brûlée", ["u:a", "u:b"]), ("no labels", []), ("", ["u:b"])]

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
-from xmtc.data.formats import arff, delimited, json_rows, lines, npz, parquet, sparse, spreadsheet
-from xmtc.data.formats.contents import Contents, Hints
+from xmtc.data.formats import arff, lines, npz
+from xmtc.data.formats import libsvm as sparse
+from xmtc.data.formats.blocks import Contents, Hints
 from xmtc.data.formats.detect import detect
-from xmtc.data.formats.records import TableFormat
-from xmtc.data.source import Source
+from xmtc.data.formats.source import Source
+from xmtc.data.formats.tables import delimited, json_rows, parquet, spreadsheet
+from xmtc.data.formats.tables.records import TableFormat
 from xmtc.errors import require
 
 TABLES = {

@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc.data.formats.contents import Block, Contents, Hints, Labels, batched
+from xmtc.data.formats.archives import open_unpacked
+from xmtc.data.formats.blocks import Block, Contents, Hints, Labels, batched
+from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
-from xmtc.data.source import Source
-from xmtc.data.unpack import open_unpacked
 
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{]+)\s*(.+)""", re.IGNORECASE

@@ -7,9 +7,11 @@ reader and does not turn the file into something else.
 import re
 from itertools import chain
 
-from xmtc.data.formats import delimited, json_rows, lines, npz, parquet, sparse, spreadsheet
-from xmtc.data.formats.contents import Hints
-from xmtc.data.source import Source
+from xmtc.data.formats import libsvm as sparse
+from xmtc.data.formats import lines, npz
+from xmtc.data.formats.blocks import Hints
+from xmtc.data.formats.source import Source
+from xmtc.data.formats.tables import delimited, json_rows, parquet, spreadsheet
 
 
 def detect(source: Source, hints: Hints) -> str:

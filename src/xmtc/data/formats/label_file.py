@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from xmtc.data.formats import npz
-from xmtc.data.formats.contents import Block, Contents, Labels, numbered_labels
+from xmtc.data.formats.blocks import Block, Contents, Labels, numbered_labels
 from xmtc.data.formats.lines import label_splitter
+from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
-from xmtc.data.source import Source
 
 
 def attach(contents: Contents, documents: Source, label_file: Source) -> Contents:

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from xmtc.data.formats.contents import Contents, Hints, Record, text_contents
-from xmtc.data.source import Source
+from xmtc.data.formats.blocks import Contents, Hints, Record, text_contents
+from xmtc.data.formats.source import Source
 
 _FASTTEXT_LABEL = re.compile(r"__label__(?<!\S__label__)(\S*)")
 

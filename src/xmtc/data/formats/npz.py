@@ -5,10 +5,10 @@ import zipfile
 import numpy as np
 from scipy.sparse import csr_array, load_npz
 
-from xmtc.data.formats.contents import Block, Contents, Hints, Labels, check_declared
+from xmtc.data.formats.archives import check_size, open_unpacked
+from xmtc.data.formats.blocks import Block, Contents, Hints, Labels, check_declared
+from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
-from xmtc.data.source import Source
-from xmtc.data.unpack import check_size, open_unpacked
 from xmtc.errors import InputError
 
 _BLOCK_ROWS = 1 << 14

@@ -1,0 +1,1 @@
+"""These modules build the report's tables."""

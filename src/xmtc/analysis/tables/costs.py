@@ -1,0 +1,104 @@
+"""The tables of time, memory and size."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from xmtc.analysis.entries import Entry, Problem
+from xmtc.analysis.runs import Run
+from xmtc.analysis.tables.overview import notes_across, rows_across
+from xmtc.analysis.tables.render import Cell, Table
+from xmtc.analysis.tables.scores import published_beside, published_title
+
+Cost = Callable[[Run], float | None]
+
+
+def train_seconds(run: Run) -> float | None:
+    return run.result["seconds"].get("train")
+
+
+def test_seconds(run: Run) -> float | None:
+    return run.result["seconds"].get("test")
+
+
+def peak_mebibytes(run: Run) -> float | None:
+    return _mebibytes(run.result.get("peak_memory_bytes"))
+
+
+def cost_table(problem: Problem) -> Table:
+    columns: dict[str, Cost] = {
+        "Train s": train_seconds,
+        "Test s": test_seconds,
+        "Peak MiB": peak_mebibytes,
+        "Model MiB": lambda run: _mebibytes(run.result.get("model_bytes")),
+    }
+    rows = []
+    for entry in problem.entries:
+        costs = (_short(entry.mean(read)) for read in columns.values())
+        rows.append([Cell(text) for text in (entry.full_title, _devices([entry]), *costs)])
+        for source, figures in published_beside(problem, entry):
+            if "train" in figures:
+                seconds = (_short(figures.get(stage)) for stage in ("train", "test"))
+                texts = [published_title(problem, source), "", *seconds, "", ""]
+                rows.append([Cell(text, italic=True) for text in texts])
+    notes = [*_conditions([problem]), *_exceptions(problem)]
+    if len(rows) > len(problem.entries):
+        notes.append("Rows in italics are published figures, from other hardware.")
+    header = ["Method", "On", *columns]
+    return Table(f"{problem.title}: costs", header, rows, notes, n_left=2)
+
+
+def costs_across(title: str, columns: Mapping[Problem, str], cost: Cost) -> Table:
+    """One cost, with a column for each problem."""
+    entries = [entry for problem in columns for entry in problem.entries]
+    rows = [
+        [method, Cell(_devices([e for e in entries if e.title == method.text])), *costs]
+        for method, *costs in rows_across(columns, lambda _, entry: Cell(_short(entry.mean(cost))))
+    ]
+    notes = [*_conditions(list(columns)), *notes_across(columns)]
+    return Table(title, ["Method", "On", *columns.values()], rows, notes, n_left=2)
+
+
+def scalability_table(shares: Sequence[Problem], title: str, cost: Cost) -> Table:
+    """`shares` are one dataset with different shares of its labels."""
+    table = costs_across(title, {p: f"{100 * p.label_fraction:g}%" for p in shares}, cost)
+    sizes = [
+        [name, "", *(f"{p.first.data[key]:,}" if p.first.data else "" for p in shares)]
+        for key, name in {"labels": "labels", "train": "training documents"}.items()
+    ]
+    top = [[Cell(text, italic=True) for text in row] for row in sizes]
+    return replace(table, rows=[*top, *table.rows])
+
+
+def _conditions(problems: Sequence[Problem]) -> Iterator[str]:
+    yield "Training includes validation, any refit, and compiling on first use."
+    results = [run.result for problem in problems for e in problem.scored for run in e.runs]
+    if encoding := max((result["seconds"].get("encode", 0) for result in results), default=0):
+        yield f"Encoding the texts is cached and not included; it took up to {encoding:,.0f} s."
+    if tuning := max((result["seconds"].get("tune", 0) for result in results), default=0):
+        yield f"Tuning is not included; it took up to {tuning:,.0f} s."
+    if cpus := dict.fromkeys(r["hardware"]["cpu"] for r in results if "hardware" in r):
+        yield f"Measured on: {'; '.join(cpus)}."
+
+
+def _exceptions(problem: Problem) -> Iterator[str]:
+    return (f"{e.title}: {text}." for e in problem.entries if (text := e.failure or e.changes))
+
+
+def _devices(entries: Sequence[Entry]) -> str:
+    runs = (run for entry in entries for run in entry.runs if run.is_scored)
+    return ", ".join(sorted({_device(run) for run in runs if run.result.get("training")}))
+
+
+def _device(run: Run) -> str:
+    facts = run.result["training"]
+    is_gpu = facts.get("device", "cpu") != "cpu"
+    count, unit = (run.result["world_size"], "GPU") if is_gpu else (facts["threads"], "thread")
+    return f"{count} {unit}{'s' * (count != 1)}"
+
+
+def _mebibytes(size: int | None) -> float | None:
+    return None if size is None else size / 2**20
+
+
+def _short(value: float | None) -> str:
+    return "-" if value is None else f"{value:,.{0 if value >= 100 else 1 if value >= 1 else 2}f}"

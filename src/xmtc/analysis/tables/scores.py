@@ -1,0 +1,127 @@
+"""The tables of test scores."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from xmtc.analysis.entries import Entry, Problem
+from xmtc.analysis.published import Published, published_for
+from xmtc.analysis.significance import Standing
+from xmtc.analysis.tables.render import Cell, Table
+
+Standings = Mapping[str, Mapping[Entry, Standing]]  # by metric
+_UNPAIRED = "\u2020"
+
+
+def score_table(
+    problem: Problem, metrics: Mapping[str, str], standings: Standings, alpha: float, holm: bool
+) -> Table:
+    rows, sources = [], set()
+    for entry in problem.entries:
+        cells = (score_cell(entry, metric, standings[metric], alpha) for metric in metrics)
+        rows.append([Cell(entry.full_title), *cells])
+        for source, figures in published_beside(problem, entry):
+            if figures.keys() & metrics.keys():
+                sources.add(source)
+                texts = (f"{figures[m]:.2f}" if m in figures else "" for m in metrics)
+                rows.append(
+                    [Cell(t, italic=True) for t in (published_title(problem, source), *texts)]
+                )
+
+    notes = list(legend(rows, alpha, holm))
+    if regime := regime_of(problem):
+        notes.append(f"Unless marked, our methods trained on {regime} of the training set.")
+    if sources:
+        variant = problem.first.data["variant"]
+        caveat = f" Ours are on a near variant: {variant}." if variant else ""
+        if problem.first.config["missing_labels"]:
+            caveat += " The published ExMLDS3 and LEML-IMC had outside knowledge."
+        notes.append(f"Rows in italics are published figures, not measured here.{caveat}")
+    title = f"{problem.title}: test scores in percent"
+    notes += [*_remarks(problem), *_warnings(problem)]
+    return Table(title, ["Method", *metrics.values()], rows, notes)
+
+
+def legend(rows: Sequence[Sequence[Cell]], alpha: float, holm: bool) -> Iterator[str]:
+    correction = ", with Holm's correction" if holm else ""
+    yield (
+        "Bold: the best. *: a paired t-test over test documents cannot tell it from the best "
+        f"(p of {alpha:g} or more{correction})."
+    )
+    if any(_UNPAIRED in cell.mark for row in rows for cell in row):
+        yield f"{_UNPAIRED} Not tested: it shares no test set with the best."
+
+
+def score_cell(
+    entry: Entry, metric: str, standings: Mapping[Entry, Standing], alpha: float
+) -> Cell:
+    if entry not in standings:
+        return Cell("-")
+    scores, (is_best, p_value) = 100 * np.array(entry.scores(metric)), standings[entry]
+    spread = f" \u00b1 {scores.std(ddof=1):.2f}" if len(scores) > 1 else ""
+    best = next(other for other, standing in standings.items() if standing.is_best)
+    mark = "*" if p_value is not None and p_value >= alpha else ""
+    mark = mark if is_best or best.splits.keys() & entry.splits.keys() else _UNPAIRED
+    return Cell(f"{scores.mean():.2f}{spread}", bold=is_best, mark=mark)
+
+
+def regime_of(problem: Problem) -> str | None:
+    """What the rows without a mark of their own were trained on."""
+    plain = (e.first for e in problem.scored if "val_fraction=" not in e.title)
+    if not (
+        run := next((run for run in plain if not (run.is_external or run.config["refit"])), None)
+    ):
+        return None
+    share = run.data["train"] / (run.data["train"] + run.data["val"])
+    return "all" if share == 1 else f"{share:.0%}"
+
+
+def published_beside(problem: Problem, entry: Entry) -> list[Published]:
+    """After the last of a model's plain rows."""
+    plain = [
+        other
+        for other in problem.entries
+        if other.first.model == entry.first.model
+        and not other.first.is_external
+        and (other.first.result["ablation"], other.first.config["features"]) == ("none", "tfidf")
+    ]
+    return published_for(problem.first, entry.first.model) if plain[-1:] == [entry] else []
+
+
+def published_title(problem: Problem, source: str) -> str:
+    return f"published{', near variant' * bool(problem.first.data['variant'])}: {source}"
+
+
+def _remarks(problem: Problem) -> Iterator[str]:
+    by_remark: dict[str, list[str]] = {}
+    for entry in problem.entries:
+        result, n_splits = entry.first.result, len(entry.splits)
+        remarks = [entry.remark, *(f"{text}." for text in (entry.changes, entry.failure) if text)]
+        if len(entry.runs) > 1:
+            splits = f"{n_splits} split{'s' * (n_splits > 1)}"
+            remarks.append(f"Mean \u00b1 standard deviation of {len(entry.runs)} runs on {splits}.")
+        if result["outside_knowledge"]:
+            remarks.append(f"It was told {result['outside_knowledge']}.")
+        if result.get("external"):
+            remarks.append(f"Another tool's predictions, from {result['external']}.")
+        for remark in filter(None, remarks):
+            by_remark.setdefault(remark, []).append(entry.title)
+    for remark, titles in by_remark.items():
+        is_of_all = len(titles) == len(problem.entries) > 1
+        start = remark[0].upper() if is_of_all else f"{', '.join(titles)}: {remark[0].lower()}"
+        yield start + remark[1:]
+
+
+def _warnings(problem: Problem) -> Iterator[str]:
+    by_code: dict[str, dict[str, None]] = {}
+    for entry in problem.scored:
+        if len({run.result.get("outside_code") for run in entry.runs} - {None}) > 1:
+            yield f"Warning: the runs of {entry.title} come from different code of its own."
+        for run in entry.runs:
+            if code := run.result.get("code"):
+                by_code.setdefault(code[:6], {})[entry.title] = None
+    if len(by_code) > 1:
+        versions = "; ".join(f"{code} for {', '.join(own)}" for code, own in by_code.items())
+        yield f"Warning: these runs come from different code: {versions}."
+    warnings = dict.fromkeys(text for run in problem.runs for text in run.result["warnings"])
+    yield from (f"Warning: {warning}." for warning in warnings)

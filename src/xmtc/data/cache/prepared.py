@@ -1,0 +1,130 @@
+"""Writes one split of a `Table` to the cache, in the forms that methods take."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from xmtc.data.cache.parsed import Table
+from xmtc.data.cache.splits import Split, sample_labels, split_rows
+from xmtc.data.cache.store import Store, in_blocks
+from xmtc.data.dataset import Dataset
+from xmtc.data.features.columns import Columns
+from xmtc.data.features.featuriser import encoder_to_json
+from xmtc.data.features.vocabulary import Vocabulary
+from xmtc.data.formats.label_names import Named, name_labels
+from xmtc.data.formats.source import Source
+from xmtc.data.ragged import Ragged
+from xmtc.errors import require, require_count, require_share
+from xmtc.files import write_json
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The keys are explained in conf/config.yaml.
+
+    Args:
+        merged: The validation documents follow the training documents, and train too.
+    """
+
+    val_fraction: float = 0.25
+    label_fraction: float = 1.0
+    min_df: int = 2
+    max_words: int = 500_000
+    merged: bool = False
+
+    def __post_init__(self) -> None:
+        require_share("val_fraction", self.val_fraction)
+        share = self.label_fraction
+        is_share = isinstance(share, int | float) and 0 < share <= 1
+        require(is_share, f"label_fraction must be above 0 and at most 1, got {share!r}")
+        require_count("vocabulary.min_df", self.min_df)
+        require_count("vocabulary.max_words", self.max_words)
+
+    def write(self, dataset: Dataset, table: Table, folder: Path) -> None:
+        split, n_untagged = split_rows(dataset, table, self.val_fraction)
+        is_kept = np.ones(len(table.label_names), bool)
+        if self.label_fraction < 1:
+            split, is_kept = sample_labels(dataset, table, split, self.label_fraction)
+        split = split.merged() if self.merged else split
+        order, n_known_labels = _order_labels(table, split, is_kept)
+        named = Named([table.label_names[label] for label in order], None)
+        if "label_names" in dataset.files:
+            named = name_labels(named.labels, Source(dataset.paths["label_names"]))
+
+        folder.mkdir()
+        store = Store(folder)
+        _write_labels(store, table, split, order)
+        if table.columns:
+            _write_features(store, table, split, table.columns)
+        encoder = table.columns or self._write_text(store, table, split)
+        known_digests = table.digests[split.merged().train]
+        warnings = [warning for facts in table.files.values() for warning in facts.warnings]
+        warnings += [f"untagged records left out of training: {n_untagged:,}"] * bool(n_untagged)
+        meta = {
+            "label_names": named.labels,
+            "label_captions": named.captions,
+            "n_known_labels": n_known_labels,
+            "formats": {role: facts.format for role, facts in table.files.items()},
+            "layout": asdict(table.layout),
+            "n_untagged": n_untagged,
+            "n_test_in_train": int(np.isin(table.digests[split.test], known_digests).sum()),
+            "warnings": warnings,
+            "encoder": encoder_to_json(encoder),
+        }
+        write_json(folder / "corpus.json", meta, indent=None)
+
+    def _write_text(self, store: Store, table: Table, split: Split) -> Vocabulary:
+        words, tokens = table.words(), table.tokens()
+        lengths = tokens.lengths
+        training = (tokens.take(block) for block in in_blocks(split.train, lengths))
+        vocabulary = Vocabulary.fit(words, training, self.min_df, self.max_words)
+        new_ids = np.array(vocabulary.look_up(words), np.int32)
+        for part, rows in split._asdict().items():
+            for block in map(tokens.take, in_blocks(rows, lengths)):
+                encoded = Ragged(new_ids[block.values], block.offsets)
+                store.append_rows(f"{part}.tokens", encoded)
+                store.append_matrix(f"{part}.features", vocabulary.tfidf(encoded))
+        return vocabulary
+
+
+def _order_labels(table: Table, split: Split, is_kept: np.ndarray) -> tuple[list[int], int]:
+    """The kept labels in their final order, and how many of them are known before testing.
+
+    Declared labels keep their numbers. Those of training and validation follow, sorted, and those
+    of the test set come last, so that it has no say in any id that a model uses.
+    """
+    n_declared = table.n_declared_labels
+    known = np.arange(len(is_kept)) < n_declared
+    known[table.labels.take(split.merged().train).values] = True
+
+    def key(label: int) -> tuple[bool, float, str]:
+        name = table.label_names[label]
+        return not known[label], len(name) if name.isdecimal() else np.inf, name
+
+    order = [*range(n_declared), *sorted(range(n_declared, len(known)), key=key)]
+    return [label for label in order if is_kept[label]], int((known & is_kept).sum())
+
+
+def _write_labels(store: Store, table: Table, split: Split, order: list[int]) -> None:
+    for part, rows in split._asdict().items():
+        matrix = table.labels.take(rows).counts(len(table.label_names))[:, order]
+        require(
+            part != "train" or matrix.nnz,
+            "no training document has a label after the split; label more, lower val_fraction, "
+            "or raise label_fraction",
+        )
+        store.append_matrix(f"{part}.labels", matrix.sorted_indices().sign())
+        store.append(f"{part}.rows", rows, np.int64)
+
+
+def _write_features(store: Store, table: Table, split: Split, columns: Columns) -> None:
+    features, files = table.features(), table.files.values()
+    lengths = np.diff(features.indptr)
+    is_open = np.repeat([f.may_count_from_one for f in files], [f.n_rows for f in files])
+    for part, rows in split._asdict().items():
+        for alike in np.split(rows, np.flatnonzero(np.diff(is_open[rows])) + 1):
+            first = columns.index_base if is_open[alike].any() else 0
+            for block in in_blocks(alike, lengths):
+                encoded = columns.encode(features[block], first)
+                store.append_matrix(f"{part}.features", encoded.features)

@@ -1,0 +1,115 @@
+"""Which rows train, validate and test. Only `dataset.split` seeds it, so every method agrees."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from xmtc.data.cache.parsed import Table
+from xmtc.data.dataset import Dataset
+from xmtc.data.formats.source import Source
+from xmtc.errors import require
+
+_TEST_STREAM, _VAL_STREAM, _LABEL_STREAM = range(3)
+
+
+class Split(NamedTuple):
+    """Row numbers of a `Table`."""
+
+    train: np.ndarray
+    val: np.ndarray
+    test: np.ndarray
+
+    def merged(self) -> "Split":
+        """With the validation rows after the training rows."""
+        return Split(np.concatenate([self.train, self.val]), self.val[:0], self.test)
+
+
+def split_rows(dataset: Dataset, table: Table, val_fraction: float) -> tuple[Split, int]:
+    """Also returns how many untagged records were left out."""
+    pool, test = _named_rows(dataset, table)
+    val, n_untagged = table.rows("val"), 0
+    if dataset.splitting.skip_untagged:
+        is_tagged, n_before = table.labels.lengths > 0, len(pool) + len(val)
+        pool, val = pool[is_tagged[pool]], val[is_tagged[val]]
+        n_untagged = n_before - len(pool) - len(val)
+    if test is None:
+        random = _random(dataset, _TEST_STREAM)
+        pool, test = draw(pool, table.digests, dataset.splitting.test_fraction, random)
+    require(
+        len(pool),
+        f"{dataset.paths['train']}: none of its {len(table.rows('train')):,} documents is left for "
+        "training; give dataset.test, or lower dataset.test_last",
+    )
+    if "val" not in dataset.files:
+        pool, val = draw(pool, table.digests, val_fraction, _random(dataset, _VAL_STREAM))
+    return Split(pool, val, test), n_untagged
+
+
+def sample_labels(
+    dataset: Dataset, table: Table, split: Split, fraction: float
+) -> tuple[Split, np.ndarray]:
+    """A share of the labels, as a mask, and the rows that have any. Larger shares hold smaller."""
+    n_labels = len(table.label_names)
+    by_name = np.array(sorted(range(n_labels), key=table.label_names.__getitem__))
+    order = by_name[_random(dataset, _LABEL_STREAM).permutation(n_labels)]
+    is_kept = np.isin(np.arange(n_labels), order[: max(1, round(fraction * n_labels))])
+    has_one = table.labels.counts(n_labels) @ is_kept > 0
+    return Split(*(rows[has_one[rows]] for rows in split)), is_kept
+
+
+def _random(dataset: Dataset, stream: int) -> np.random.RandomState:
+    """RandomState's stream is frozen, so a split stays the same under every version of NumPy."""
+    return np.random.RandomState([dataset.splitting.split, stream])
+
+
+def _named_rows(dataset: Dataset, table: Table) -> tuple[np.ndarray, np.ndarray | None]:
+    """The rows for training, and those for testing unless they are still to be drawn."""
+    rows, splitting, paths = table.rows("train"), dataset.splitting, dataset.paths
+    if "test" in paths:
+        return rows, table.rows("test")
+    if "test_rows" in paths:
+        train, test = (
+            _listed_rows(Source(paths[role]), splitting.split, len(rows))
+            for role in ("train_rows", "test_rows")
+        )
+        return train, test
+    if splitting.test_last:
+        return rows[: -splitting.test_last], rows[-splitting.test_last :]
+    return rows, None
+
+
+def draw(
+    rows: np.ndarray, digests: np.ndarray, fraction: float, random: np.random.RandomState
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that stay, and a random share of them. All copies of a document go one way."""
+    if not fraction or len(rows) < 2:
+        return rows, rows[:0]
+    _, first, group, sizes = np.unique(
+        digests[rows], return_index=True, return_inverse=True, return_counts=True
+    )
+    order = np.argsort(first)[random.permutation(len(sizes))]
+    room, drawn = min(max(round(fraction * len(rows)), 1), len(rows) - 1), []
+    for number, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
+        if size <= room:
+            drawn.append(number)
+            room -= size
+    if not drawn and len(sizes) > 1:
+        drawn.append(sizes.argmin())
+    is_drawn = np.isin(group, drawn)
+    return rows[~is_drawn], rows[is_drawn]
+
+
+def _listed_rows(source: Source, split: int, n_rows: int) -> np.ndarray:
+    """One column of a file of 1-based row numbers, which has a column for each split."""
+    rows = []
+    for number, line in source.filled_lines():
+        cells = line.split()
+        if split > len(cells):
+            raise source.error(f"has {len(cells)} splits; dataset.split={split} is not one", number)
+        cell = cells[split - 1]
+        if not (cell.isdecimal() and 1 <= int(cell) <= n_rows):
+            raise source.error(f"has {cell[:40]!r}; rows are numbered 1 to {n_rows:,}", number)
+        rows.append(int(cell) - 1)
+    if not rows:
+        raise source.error("lists no rows")
+    return np.array(rows)

@@ -1,0 +1,1 @@
+"""These modules turn documents into the numbers that methods take."""

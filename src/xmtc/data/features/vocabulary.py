@@ -1,0 +1,77 @@
+"""The words that a model knows. One vocabulary serves token sequences and TF-IDF alike."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xmtc.data.documents import Documents
+from xmtc.data.features.tokens import tokenise
+from xmtc.data.ragged import Ragged
+from xmtc.data.texts import Texts
+from xmtc.errors import require
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Words, most widespread first. Word i has id i, and every other word has id `len(words)`.
+
+    Attributes:
+        counts: In how many of the `n_documents` training documents each word occurs.
+    """
+
+    words: list[str]
+    counts: list[int]
+    n_documents: int
+
+    @classmethod
+    def fit(
+        cls, words: Sequence[str], blocks: Iterable[Ragged], min_df: int, max_words: int
+    ) -> Self:
+        """Choose among `words` by the training documents, given as positions in `words`."""
+        counts, n_documents = np.zeros(len(words), np.int64), 0
+        for block in blocks:
+            np.add.at(counts, block.counts(len(words)).indices, 1)
+            n_documents += len(block)
+        frequent = np.flatnonzero(counts >= min_df)
+        require(
+            frequent.size,
+            f"no word occurs in {min_df} or more training documents; "
+            "check the text, or lower vocabulary.min_df",
+        )
+        pairs = zip(
+            (-counts[frequent]).tolist(), (words[i] for i in frequent.tolist()), strict=True
+        )
+        kept = sorted(pairs)[:max_words]
+        return cls([word for _, word in kept], [-count for count, _ in kept], n_documents)
+
+    @property
+    def n_features(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.words)}
+
+    def look_up(self, words: Iterable[str]) -> list[int]:
+        return list(map(self.ids.get, words, repeat(len(self.words))))
+
+    def encode(self, texts: Sequence[str]) -> Documents:
+        tokens = Ragged.from_lists([self.look_up(tokenise(text)) for text in texts])
+        return Documents(self.tfidf(tokens), tokens, csr_array((len(texts), 0)), Texts.of(texts))
+
+    def tfidf(self, tokens: Ragged) -> csr_array:
+        """(1 + ln count) times the smoothed inverse document frequency, with unit rows."""
+        matrix = tokens.counts(self.n_features + 1)[:, :-1]
+        weights = (1 + np.log(matrix.data, dtype=np.float64)) * self._idf[matrix.indices]
+        rows = np.repeat(np.arange(len(tokens)), np.diff(matrix.indptr))
+        matrix.data[:] = weights / np.sqrt(np.bincount(rows, weights**2))[rows]
+        return matrix
+
+    @cached_property
+    def _idf(self) -> np.ndarray:
+        return 1 + np.log((1 + self.n_documents) / (1 + np.array(self.counts)))

@@ -1,0 +1,1 @@
+"""These modules read tables of records: CSV, Excel, Parquet and JSON."""

@@ -1,0 +1,95 @@
+"""CSV and TSV with a header."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from xmtc.data.formats import limits
+from xmtc.data.formats.blocks import Hints, Rows
+from xmtc.data.formats.source import Source
+from xmtc.data.formats.tables.header import TOP_ROWS, Cells, find_header, under_header
+
+_DELIMITERS = ",;\t|"
+_DECLARATION = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # Excel's first line
+_QUOTE_IT = 'put "quotes" around a cell that holds the delimiter, and double those inside it'
+
+
+def has_header(source: Source, hints: Hints) -> bool:
+    """Whether the first lines leave no doubt that this is such a table."""
+    if _DECLARATION.fullmatch(source.head[0]):
+        return True
+    _, top, place, n_known = _survey(source, hints)
+    above, header, below = top[:place], top[place], top[place + 1 :]
+    if len(header) == 1:
+        return bool(n_known) and not above
+    is_table = 2 * sum(1 < len(row) <= len(header) for row in below) > len(below) or not below
+    if above:  # a title is narrower than its table
+        is_title = all(sum(map(bool, row)) < len(header) for row in above)
+        return n_known > 1 and is_table and is_title and bool(below)
+    are_names = all(len(cell.split()) <= 2 and not re.search(r"\d", cell) for cell in header)
+    return is_table and (n_known > 1 or (n_known == 1 and are_names and bool(below)))
+
+
+def rows(source: Source, hints: Hints) -> Rows:
+    if not source.head:
+        return iter(())
+    declared = _DECLARATION.fullmatch(source.head[0])
+    delimiter = declared[1] if declared else _survey(source, hints)[0]
+    is_quoted = delimiter != "\t" or _has_sound_quotes(source)
+    cells = _cells(source, delimiter, is_quoted)
+    if declared:
+        next(row for _, row in cells if row)
+    return under_header(source, cells, hints, _QUOTE_IT)
+
+
+def _survey(source: Source, hints: Hints) -> tuple[str, list[list[str]], int, int]:
+    """The best delimiter; and under it the first rows, the header's place and its known names."""
+    csv.field_size_limit(limits.LINE_BYTES)
+    lines, options = [line.replace("\r", " ") for line in source.head], []
+    for delimiter in _DELIMITERS:
+        top = list(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), TOP_ROWS))
+        place, n_known = find_header(top, hints)
+        width = len(top[place])
+        n_alike = Counter(map(len, top))[width] if width > 1 else 0
+        # A single column has no delimiter, and its commas need no quotes.
+        options.append(
+            ((n_known, n_alike), (delimiter if width > 1 else "\0", top, place, n_known))
+        )
+    return max(options, key=lambda option: option[0])[1]
+
+
+def _has_sound_quotes(source: Source) -> bool:
+    """Spreadsheets quote the cells of a TSV file. Most programs do not, and leave quotes be."""
+    widths: Counter[int] = Counter()
+
+    def lines() -> Iterator[str]:
+        for _, line in Source(source.path, source.name).filled_lines():
+            widths[line.count("\t")] += 1
+            yield line.replace("\r", " ") + "\n"
+
+    try:
+        n_rows = sum(1 for _ in csv.reader(lines(), delimiter="\t", strict=True))
+    except csv.Error:
+        return False
+    return len(widths) > 1 or n_rows == widths.total()  # or else two stray quotes have met
+
+
+def _cells(source: Source, delimiter: str, is_quoted: bool) -> Cells:
+    def lines() -> Iterator[str]:
+        return (line.replace("\0", " ").replace("\r", " ") + "\n" for _, line in source.lines())
+
+    csv.field_size_limit(limits.LINE_BYTES)
+    quoting: Any = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        lines(), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    start = 1
+    try:
+        for row in reader:
+            yield start, row
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise source.error(f"has a stray quote ({error}); {_QUOTE_IT}", start) from None

@@ -1,0 +1,27 @@
+"""Apache Parquet."""
+
+from xmtc.data.formats.archives import open_unpacked
+from xmtc.data.formats.blocks import Hints, Rows, check_declared
+from xmtc.data.formats.source import Source
+
+_BATCH_ROWS = 2048
+
+
+def is_parquet(source: Source) -> bool:
+    return source.start.startswith(b"PAR1") and b"\0" in source.start
+
+
+def rows(source: Source, hints: Hints) -> Rows:
+    import pyarrow
+    import pyarrow.parquet
+
+    source.unit = "record"
+    with open_unpacked(source.path) as stream:
+        try:
+            file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            check_declared(source, None, rows=file.metadata.num_rows)
+            names = [name for name in file.schema_arrow.names if not name.startswith("__index_")]
+            batches = file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
+            yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
+        except pyarrow.ArrowException as error:
+            raise source.error(f"is no sound Parquet file ({error}); export it again") from None

@@ -1,0 +1,79 @@
+"""Excel's xlsx."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from xmtc.data.formats.archives import XLSX_MEMBER, check_size, open_unpacked
+from xmtc.data.formats.blocks import Hints, Rows
+from xmtc.data.formats.source import Source
+from xmtc.data.formats.tables.column_roles import as_text
+from xmtc.data.formats.tables.header import TOP_ROWS, Cells, find_header, under_header
+from xmtc.errors import InputError
+
+
+def is_xlsx(source: Source) -> bool:
+    if not source.start.startswith(b"PK\x03\x04"):
+        return False
+    with open_unpacked(source.path) as stream, zipfile.ZipFile(stream) as archive:
+        return XLSX_MEMBER in archive.namelist()
+
+
+def rows(source: Source, hints: Hints) -> Rows:
+    """Of the sheet that was named, or else of the only one with a known header."""
+    source.unit = "row"
+    known = {}
+    for name, cells in sheets(source):
+        if top := [row for _, row in islice((c for c in cells if any(c[1])), TOP_ROWS)]:
+            known[name] = find_header(top, hints)[1]
+    wanted = [name for name, n in known.items() if min(n, 2) == min(max(known.values()), 2)]
+    if hints.sheet is not None and known:
+        wanted = [name for name in known if name.casefold() == hints.sheet.casefold()]
+    if known and len(wanted) != 1:
+        setting = "--sheet" if hints.ignore_labels else "dataset.sheet"
+        raise source.error(f"has the sheets {', '.join(map(repr, known))}; name one with {setting}")
+    for name, cells in sheets(source):
+        if name in wanted:
+            yield from under_header(source, cells, hints, too_wide=None)
+
+
+def sheets(source: Source) -> Iterator[tuple[str, Cells]]:
+    """The visible sheets. Formulas have the values that were saved with them."""
+    import openpyxl
+
+    def cells(sheet: Any) -> Cells:
+        sheet.reset_dimensions()  # some programs declare them wrongly
+        numbered = enumerate(chain(sheet.iter_rows(), [()]), 1)
+        while True:
+            try:
+                number, row = next(numbered, (0, None))
+            except Exception as error:
+                raise _damaged(source, error) from error
+            if row is None:
+                return
+            yield number, list(map(_shown, row))
+
+    with open_unpacked(source.path) as stream:
+        with zipfile.ZipFile(stream) as archive:
+            check_size(source.path, sum(info.file_size for info in archive.infolist()))
+        try:
+            with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
+                book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        except Exception as error:  # it raises whatever its parsers do
+            raise _damaged(source, error) from error
+        yield from ((s.title, cells(s)) for s in book.worksheets if s.sheet_state == "visible")
+
+
+def _shown(cell: Any) -> str:
+    """A number in the format 00000 keeps its zeros."""
+    text = "" if cell.data_type == "e" else as_text(cell.value)  # such as #N/A
+    if cell.data_type == "n" and text.isdecimal() and re.fullmatch("0+", cell.number_format or ""):
+        return text.zfill(len(cell.number_format))
+    return text.replace("_x000D_", "")  # how Excel writes a carriage return
+
+
+def _damaged(source: Source, error: Exception) -> InputError:
+    return source.error(f"is no sound xlsx file ({error}); save it again from the spreadsheet")

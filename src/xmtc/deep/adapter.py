@@ -1,0 +1,160 @@
+"""Networks as methods."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+
+from xmtc.data.documents import Documents
+from xmtc.deep.datamodule import RANKING_BATCH_SIZE, loader
+from xmtc.deep.network import Network, Sizes
+from xmtc.deep.training import memory
+from xmtc.deep.training.loop import create_trainer, train
+from xmtc.deep.transformer import Transformer
+from xmtc.encoders.sentence import SentenceEncoder
+from xmtc.errors import SettingError, Skipped, require
+from xmtc.files import read_json, write_json
+from xmtc.layers import distributed as processes
+from xmtc.methods.base import Method, Task
+from xmtc_baselines import Ranking
+
+
+class DeepMethod(Method):
+    """In a job of several processes, all of them fit and rank together."""
+
+    model_class: Any  # a subclass of Network, with a signature of its own
+    network: Network
+    sizes: Sizes
+    n_epochs: int  # that validation chose
+
+    @property
+    def max_tokens(self) -> int | None:
+        return self.network.max_tokens
+
+    def check(self, task: Task) -> None:
+        require(task.trainer is not None, "a network's config must list trainer under model.uses")
+        if task.train.tokens is None and not self.model_class.takes_features:
+            raise Skipped("the model reads words, and the dataset has features only")
+        if "features" in self.settings:
+            raise Skipped("only CPU methods take features=encoder or both; try model=transformer")
+        try:
+            with torch.device("meta"):
+                outline = self._create(_sizes(task), pretrained=False)
+        except TypeError as error:
+            raise SettingError(f"model: {error}") from error
+        trainer = create_trainer(task)
+        device = trainer.strategy.root_device
+        needed = memory.training_bytes(outline, device.type == "cpu" and trainer.world_size == 1)
+        if device.type == "cuda":
+            available = torch.cuda.get_device_properties(device).total_memory
+            memory.require_room(outline, needed, available, "the GPU")
+        elif task.memory:
+            memory.require_room(outline, needed * trainer.num_devices, task.memory, "the job")
+
+    def fit(self, task: Task) -> dict[str, Any]:
+        torch.manual_seed(task.seed)
+        self._start(task)
+        task = replace(task, train=self._read(task.train), val=self._read(task.val))
+        facts = train(self.network, task)
+        self.n_epochs = facts.get("best_epoch", facts["epochs"])
+        return facts
+
+    def refit(self, task: Task) -> None:
+        trainer = {**(task.trainer or {}), "max_epochs": self.n_epochs}
+        del self.network
+        self.fit(replace(task, trainer=trainer))
+
+    @torch.inference_mode()
+    def rank(self, documents: Documents, k: int) -> Ranking:
+        network, parts = self.network.eval(), []
+        for batch in loader(self._read(documents), RANKING_BATCH_SIZE, self.max_tokens):
+            if len(batch.rows):
+                top = network.rank(network.transfer_batch_to_device(batch, network.device, 0), k)
+                parts.append([tensor.cpu().numpy() for tensor in (batch.rows, *top)])
+        ranking = Ranking.blank(len(documents), k)
+        for own in processes.gather(parts):
+            for rows, labels, scores in own:
+                ranking.labels[rows, : labels.shape[1]] = labels
+                ranking.scores[rows, : labels.shape[1]] = scores
+        return ranking
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "sizes.json", self.sizes._asdict())
+        save_file(self.network.state_dict(), folder / "weights.safetensors")
+
+    def load(self, folder: Path) -> Self:
+        self.sizes = Sizes(**read_json(folder / "sizes.json"))
+        self.network = self._create(self.sizes, pretrained=False)
+        self.network.load_state_dict(load_file(folder / "weights.safetensors"))
+        self.network.to("cuda" if torch.cuda.is_available() else "cpu")
+        return self
+
+    def _create(self, sizes: Sizes, pretrained: bool) -> Network:
+        return self.model_class(sizes, **self.settings)
+
+    def _start(self, task: Task) -> None:
+        """Build the network, with the weights that training starts from."""
+        self.sizes = _sizes(task)
+        self.network = self._create(self.sizes, pretrained=True)
+        if task.word_vectors:
+            vectors = torch.from_numpy(task.word_vectors.make())
+            for module in self.network.word_vectors:
+                module.weight.detach().copy_(vectors)
+        labels = task.train.labels
+        counts = torch.from_numpy(np.bincount(labels.indices, minlength=labels.shape[1]))
+        self.network.output.start_from_prior(counts, labels.shape[0])
+
+    def _read(self, documents: Documents) -> Documents:
+        """With the tokens that the network takes."""
+        return documents
+
+
+class FineTuningMethod(DeepMethod):
+    """For a network around a pretrained encoder, whose tokens are that encoder's word pieces."""
+
+    network: Transformer
+    pretrained: SentenceEncoder
+
+    @property
+    def needs_encoder(self) -> bool:
+        return True
+
+    def check(self, task: Task) -> None:
+        self.pretrained = _encoder(task)
+        super().check(task)
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        self.pretrained.save(folder / "encoder", weights=False)
+
+    def load(self, folder: Path) -> Self:
+        self.pretrained = SentenceEncoder.load(folder / "encoder")
+        return super().load(folder)
+
+    def _create(self, sizes: Sizes, pretrained: bool) -> Network:
+        return self.model_class(sizes, self.pretrained.backbone(pretrained), **self.settings)
+
+    def _start(self, task: Task) -> None:
+        self.pretrained = _encoder(task)
+        super()._start(task)
+        assert task.train.texts is not None
+        vectors = self.pretrained.vectors(task.train.texts)
+        sums, mean = task.train.labels.T @ vectors, vectors.mean(axis=0)
+        self.network.start_from_centroids(torch.from_numpy(sums), torch.from_numpy(mean))
+
+    def _read(self, documents: Documents) -> Documents:
+        assert documents.texts is not None
+        return replace(documents, tokens=self.pretrained.pieces(documents.texts))
+
+
+def _encoder(task: Task) -> SentenceEncoder:
+    assert task.sentence_encoder is not None
+    return task.sentence_encoder
+
+
+def _sizes(task: Task) -> Sizes:
+    dim = task.word_vectors.dim if task.word_vectors else None
+    return Sizes(task.encoder.n_features + 1, dim, task.train.labels.shape[1])

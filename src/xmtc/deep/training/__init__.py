@@ -1,0 +1,1 @@
+"""These modules train a network with Lightning."""

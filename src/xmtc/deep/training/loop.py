@@ -1,0 +1,127 @@
+"""Fits a network with Lightning, and leaves it with its best weights by validation."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numba
+import torch
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import EarlyStopping, TQDMProgressBar
+from pytorch_lightning.loggers import Logger
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
+
+from xmtc.deep.datamodule import SparseLabelData
+from xmtc.deep.network import Network
+from xmtc.deep.training.averaging import MovingAverage
+from xmtc.deep.training.best_weights import BestWeights
+from xmtc.deep.training.resuming import LastEpoch, WholeCheckpoints
+from xmtc.errors import SettingError, require
+from xmtc.layers import distributed as processes
+from xmtc.methods.base import Log, Task
+
+_ADVICE_THAT_DOES_NOT_APPLY = (
+    ".*does not have many workers",
+    ".*smaller than the logging interval",
+    ".*LeafSpec",
+    ".*The `srun` command is available",
+    ".*recommended to use `self.log.*sync_dist",  # the metrics are synchronised already
+    ".*was called before the ``update`` method",  # a process had no validation document
+)
+
+
+def train(network: Network, task: Task) -> dict[str, Any]:
+    """Returns facts about the training. The network stays on the device that trained it."""
+    monitor = f"val/{task.scoring.criterion}"
+    best = BestWeights(task.work_dir / "best.safetensors", monitor)
+    last = LastEpoch(task.work_dir / "last.ckpt", task.seed)
+    stop = EarlyStopping(monitor, 0, network.patience, mode="max", check_on_train_epoch_end=False)
+    averaging = [MovingAverage(network.averaging)] if network.averaging else []
+    callbacks = [best, *averaging, stop, last]
+    if is_resumed := last.path.exists():
+        print("Resuming from the last checkpoint", file=sys.stderr)
+    data = SparseLabelData(task.train, task.val, network.batch_size, network.max_tokens, task.seed)
+    network.val_metrics = task.scoring.collection()
+    with warnings.catch_warnings():
+        for message in _ADVICE_THAT_DOES_NOT_APPLY:
+            warnings.filterwarnings("ignore", message)
+        trainer = create_trainer(task, callbacks)
+        if task.threads and trainer.num_devices > 1:
+            for set_threads in (numba.set_num_threads, torch.set_num_threads):
+                set_threads(max(1, task.threads // trainer.num_devices))
+        trainer.fit(network, data, ckpt_path=last.path if is_resumed else None, weights_only=True)
+    del network.val_metrics
+    _drop_training_state(network, trainer, callbacks)
+
+    facts = {
+        "epochs": trainer.current_epoch,
+        "steps": trainer.global_step,
+        "device": str(trainer.strategy.root_device),
+        "world_size": trainer.world_size,
+        "earlier_seconds": last.earlier_seconds,
+    }
+    if best.epoch:
+        facts |= {"best_epoch": best.epoch, "stopped_early": stop.wait_count >= stop.patience}
+        if trainer.is_global_zero:
+            best.restore(network)
+    processes.follow_first(network.to(trainer.strategy.root_device).state_dict().values())
+    return facts
+
+
+def create_trainer(task: Task, callbacks: Sequence[Callback] = ()) -> Trainer:
+    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
+    logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
+    arguments = {"devices": 1, "num_sanity_val_steps": 0, "enable_model_summary": False}
+    arguments |= task.trainer or {}
+    require(
+        arguments.get("strategy", "auto") in ("auto", "ddp", "ddp_find_unused_parameters_true"),
+        "trainer.strategy must be auto or ddp: a job starts its own processes",
+    )
+    if arguments.get("accelerator", "auto") == "auto":  # Apple's GPUs lack 64-bit floats
+        arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"  # type: ignore[assignment]
+    if not len(task.val):
+        arguments["limit_val_batches"] = 0
+    if arguments.get("enable_progress_bar", True):
+        callbacks = [*callbacks, TQDMProgressBar(refresh_rate=5 if sys.stdout.isatty() else 500)]
+    # Naming the environment keeps Lightning from taking over a Slurm job, which is the launcher's.
+    plugins: list[Any] = [LightningEnvironment(), WholeCheckpoints()]
+    try:
+        return Trainer(
+            **arguments,  # type: ignore[arg-type]
+            callbacks=list(callbacks),
+            logger=_Curves(task.log),
+            plugins=plugins,
+            default_root_dir=task.work_dir,
+            enable_checkpointing=any(isinstance(callback, LastEpoch) for callback in callbacks),
+            use_distributed_sampler=False,
+        )
+    except (MisconfigurationException, TypeError, ValueError) as error:
+        raise SettingError(f"trainer: {error}") from error
+
+
+def _drop_training_state(network: Network, trainer: Trainer, callbacks: list[Callback]) -> None:
+    """The network keeps its trainer alive, and with it several copies of the weights."""
+    network.zero_grad()
+    trainer.optimizers[0].state.clear()
+    for callback in callbacks:
+        if isinstance(callback, MovingAverage):
+            callback.others.clear()
+
+
+class _Curves(Logger):
+    """Passes what a network logs on to the job, which does the same for CPU models."""
+
+    name = version = ""
+
+    def __init__(self, log: Log) -> None:
+        super().__init__()
+        self.log = log
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        self.log({**metrics, "epoch": metrics["epoch"] + 1})
+
+    def log_hyperparams(self, *_: Any, **__: Any) -> None:
+        """The job records the whole config."""

@@ -1,0 +1,1 @@
+"""These are the building blocks of the networks, in plain PyTorch without Lightning."""

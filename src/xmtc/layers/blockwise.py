@@ -1,0 +1,115 @@
+"""The loss and the top k of a linear layer over all labels, a block of labels at a time.
+
+The gradient by a logit is its probability minus its target. So it is formed in place from sparse
+targets, and nothing of size documents x labels is held beyond one block.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from xmtc.layers.onednn import product
+
+BLOCK_LOGITS = 1 << 22
+
+
+def loss(features: Tensor, weight: Tensor, bias: Tensor, target: Tensor, softmax: bool) -> Tensor:
+    """Summed over documents. Under a softmax, a document's labels share one unit of target."""
+    rows, labels = target.indices()
+    n_true = torch.bincount(rows, minlength=len(features))
+    values = 1 / n_true[rows] if softmax else torch.ones_like(rows, dtype=torch.float32)
+    return _Loss.apply(features, weight, bias, rows, labels, values, softmax)
+
+
+@torch.no_grad()
+def top(
+    features: Tensor, weight: Tensor, bias: Tensor, k: int, softmax: bool
+) -> tuple[Tensor, Tensor]:
+    """The ids and probabilities of up to k labels. Logits rank them: sigmoids end in ties."""
+    ids, best, normalisers = [], [], []
+    for block in _blocks(features, weight):
+        logits = _logits(features, weight[block], bias[block])
+        values, labels = logits.topk(min(k + 1, logits.shape[1]))
+        tied = (values[:, 1:] == values[:, :-1]).any(1)  # which topk would order as it likes
+        labels[tied] = logits[tied].argsort(descending=True, stable=True)[:, : k + 1]
+        ids.append(labels + block.start)
+        best.append(values)
+        if softmax:
+            normalisers.append(logits.logsumexp(1, keepdim=True))
+    logits, order = (part[:, :k] for part in torch.cat(best, 1).sort(descending=True, stable=True))
+    if softmax:
+        logits = logits - torch.cat(normalisers, 1).logsumexp(1, keepdim=True)
+    return torch.cat(ids, 1).gather(1, order), logits.exp() if softmax else logits.sigmoid()
+
+
+class _Loss(torch.autograd.Function):
+    """The backward pass computes the logits again, unless they fit in one block."""
+
+    @staticmethod
+    def forward(ctx: Any, *arguments: Any) -> Tensor:
+        features, weight, bias, rows, labels, values, ctx.softmax = arguments
+        terms, true = [], values.new_zeros(())
+        for block in _blocks(features, weight):
+            logits = _logits(features, weight[block], bias[block])
+            terms.append(logits.logsumexp(1) if ctx.softmax else F.softplus(logits).sum(1))
+            places, own = _within(block, rows, labels, values)
+            true = true + (logits[places] * own).sum()
+        ctx.logits, ctx.dtype = logits if len(terms) == 1 else None, _compute_type(features)
+        if ctx.softmax:
+            ctx.normaliser = torch.stack(terms).logsumexp(0)
+            ctx.has_labels = torch.bincount(rows, minlength=len(features)) > 0
+        ctx.save_for_backward(features, weight, bias, rows, labels, values)
+        return (ctx.normaliser * ctx.has_labels if ctx.softmax else torch.stack(terms)).sum() - true
+
+    @staticmethod
+    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
+        features, weight, bias, rows, labels, values = ctx.saved_tensors
+        inputs, d_features = features.to(ctx.dtype), torch.zeros_like(features, dtype=weight.dtype)
+        d_weight, d_bias = torch.empty_like(weight), torch.empty_like(bias)
+        scale = slope * ctx.has_labels[:, None] if ctx.softmax else slope
+        for block in _blocks(features, weight):
+            own_weight, logits = weight[block].to(ctx.dtype), ctx.logits
+            if logits is None:
+                logits = _logits(inputs, own_weight, bias[block], ctx.dtype)
+            errors = (logits - ctx.normaliser[:, None]).exp_() if ctx.softmax else logits.sigmoid()
+            places, own = _within(block, rows, labels, values)
+            errors[places] -= own.to(errors.dtype)
+            d_bias[block] = errors.mul_(scale).sum(0)
+            errors = errors.to(ctx.dtype)
+            d_features += product(errors, own_weight.T)
+            if ctx.logits is None:
+                d_weight[block] = product(errors.T, inputs.T)
+            else:  # the only block, which need not be copied
+                d_weight = product(errors.T, inputs.T)
+        return d_features, d_weight, d_bias, None, None, None, None
+
+
+def _blocks(features: Tensor, weight: Tensor) -> Iterator[slice]:
+    size = max(1, BLOCK_LOGITS // max(len(features), 1))
+    return (slice(start, start + size) for start in range(0, len(weight), size))
+
+
+def _within(
+    block: slice, rows: Tensor, labels: Tensor, values: Tensor
+) -> tuple[tuple[Tensor, Tensor], Tensor]:
+    """The places of the targets in a block's logits, and their values."""
+    inside = (labels >= block.start) & (labels < block.stop)
+    return (rows[inside], labels[inside] - block.start), values[inside]
+
+
+def _compute_type(features: Tensor) -> torch.dtype:
+    device = features.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else features.dtype
+
+
+def _logits(
+    features: Tensor, weight: Tensor, bias: Tensor, dtype: torch.dtype | None = None
+) -> Tensor:
+    """With at least 32 bits. The bias is added last, since 16 bits would swamp the rest with it."""
+    dtype = dtype or _compute_type(features)
+    if dtype.itemsize >= 4:
+        return product(features, weight, bias)
+    return product(features.to(dtype), weight.to(dtype)).float() + bias

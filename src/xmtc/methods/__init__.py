@@ -1,0 +1,1 @@
+"""This package holds the one interface behind which every model trains and ranks."""

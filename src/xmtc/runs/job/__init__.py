@@ -1,0 +1,1 @@
+"""These modules run inside a job's own process."""

@@ -1,0 +1,1 @@
+"""These modules decide where a job runs, and start its process."""

@@ -1,0 +1,129 @@
+"""`xmtc score`: another tool's predictions as a run, which joins the tables."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xmtc.data.corpus import Corpus
+from xmtc.data.formats import npz
+from xmtc.data.formats.archives import file_on_disk, open_unpacked
+from xmtc.data.formats.blocks import Hints
+from xmtc.data.formats.source import Source
+from xmtc.data.formats.tables import json_rows
+from xmtc.errors import require
+from xmtc.files import fingerprint, sha256
+from xmtc.runs.config import Config
+from xmtc.runs.folder import RunFolder
+from xmtc.runs.record import describe_data, scoring_of, write_outcome
+from xmtc_baselines import Ranking
+from xmtc_baselines.selection import top_k
+
+Row = tuple[int, list[Any], list[float] | None]  # its line, its labels, and perhaps their scores
+_SCORED = re.compile(r"(.+):([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
+_UNSCORED = "must have a number among its scores for each label"
+
+
+def score(name: str, path: Path, config: Config, train_seconds: float | None = None) -> RunFolder:
+    require(name.strip(), "the tool needs a name")
+    is_time = train_seconds is None or 0 <= train_seconds < math.inf
+    require(is_time, f"--train-seconds must be a number of 0 or more, got {train_seconds}")
+    config = Config(config.values | {"model": {"name": name, "uses": []}})
+    corpus, source = config.load_corpus(), Source(path)
+    scoring = scoring_of(config, corpus)
+    ranking = _read(source, corpus, scoring.top_k)
+    if len(ranking.labels) != len(corpus.test):
+        counts = f"has {len(ranking.labels):,} rows, but the test set has {len(corpus.test):,}"
+        raise source.error(f"{counts}; give one for each test document, in order")
+
+    digest = fingerprint(name, sha256(file_on_disk(path) or path), path.name, corpus.fingerprint)
+    folder = RunFolder(Path(config["out"], f"{config.title}-{digest[:10]}"))
+    folder.start(config)
+    write_outcome(folder, corpus, scoring, ranking, config["examples"])
+    folder.write_result(
+        config,
+        "finished",
+        external=path.name,
+        data=describe_data(config, corpus),
+        metrics=scoring.score(ranking, corpus.test.labels),
+        seconds={} if train_seconds is None else {"train": train_seconds},
+        warnings=corpus.warnings + source.warnings,
+    )
+    return folder
+
+
+def _read(source: Source, corpus: Corpus, k: int) -> Ranking:
+    """A label that the dataset lacks keeps its place, as a miss."""
+    ids = {name: number for number, name in enumerate(corpus.label_names)}
+    rows, n_named, n_known = [], 0, 0
+    for number, labels, scores in _rows(source, corpus, k):
+        scores = scores or [1 / place for place in range(1, len(labels) + 1)]
+        if len(scores) != len(labels) or not all(map(_is_score, scores)):
+            raise source.error(_UNSCORED, number)
+        if len(set(map(str, labels))) < len(labels):
+            raise source.error("has a label twice; give each once", number)
+        best = sorted(zip(labels, scores, strict=True), key=lambda pair: -pair[1])[:k]
+        rows.append([(ids.get(str(label), -1), value) for label, value in best])
+        n_own = sum(label >= 0 for label, _ in rows[-1])
+        if n_own < len(best):
+            source.notice("rows with a label that the dataset lacks", number)
+        n_named, n_known = n_named + len(best), n_known + n_own
+    if not n_known or 2 * n_known < n_named:
+        example = corpus.label_names[0]
+        raise source.error(f"has few or none of the dataset's labels; name them as in {example!r}")
+    ranking = Ranking.blank(len(rows), k)
+    for at, row in enumerate(rows):
+        if row:
+            ranking.labels[at, : len(row)], ranking.scores[at, : len(row)] = zip(*row, strict=True)
+    return ranking
+
+
+def _is_score(value: object) -> bool:
+    return isinstance(value, int | float) and not math.isnan(value)
+
+
+def _rows(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
+    if npz.is_npz(source):
+        yield from _from_arrays(source, corpus, k)
+    elif source.head and source.head[0].lstrip().startswith("{"):
+        for number, fields in json_rows.lines(source, Hints()):
+            labels, scores = fields.get("labels"), fields.get("scores")
+            if not isinstance(labels, list) or not isinstance(scores, list | None):
+                raise source.error('write {"labels": [...], "scores": [...]}', number)
+            yield number, labels, scores
+    else:
+        known = set(corpus.label_names)
+        for number, line in source.lines():
+            # fastText's predict-prob puts a space between a label and its score.
+            line = re.sub(r"(__label__\S+) (?=[\d.])", r"\1:", line)
+            words = [word.removeprefix("__label__") for word in line.split()]
+            pairs = [
+                match for word in words if word not in known and (match := _SCORED.fullmatch(word))
+            ]
+            if words and len(pairs) == len(words):
+                yield number, [pair[1] for pair in pairs], [float(pair[2]) for pair in pairs]
+            elif any(word not in known and word.rpartition(":")[0] in known for word in words):
+                raise source.error(_UNSCORED, number)
+            else:
+                yield number, words, None
+
+
+def _from_arrays(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
+    """A sparse matrix of scores, or arrays as in predictions.npz."""
+    source.unit = "row"
+    with open_unpacked(source.path) as stream, np.load(stream) as file:
+        arrays = {name: file[name] for name in ("labels", "scores") if name in file}
+    is_by_number = "labels" not in arrays and all(map(str.isdecimal, corpus.label_names))
+    if "labels" not in arrays:
+        arrays = top_k(npz.read_matrix(source, "labels"), k)._asdict()
+    labels, scores, names = arrays["labels"], arrays.get("scores"), corpus.label_names
+    if labels.ndim != 2 or (scores is not None and scores.shape != labels.shape):
+        raise source.error("its labels and scores must both be (documents, k)")
+    by_place = labels.dtype.kind in "iu" and not is_by_number
+    for at, row in enumerate(labels):
+        filled = row >= 0 if labels.dtype.kind in "iu" else row != ""
+        own = [names[n] if by_place and n < len(names) else n for n in row[filled].tolist()]
+        yield at + 1, own, None if scores is None else scores[at, filled].tolist()

@@ -1,0 +1,1 @@
+"""These modules log jobs to Weights & Biases."""

@@ -1,0 +1,61 @@
+"""`xmtc dashboard`: a saved view of a W&B project, with panels for what jobs log."""
+
+import wandb
+import wandb_workspaces.reports.v2 as panels
+import wandb_workspaces.workspaces as views
+
+from xmtc.errors import XmtcError
+from xmtc.runs.tracking.wandb_run import choose_mode
+
+
+def build(entity: str, project: str, name: str = "xmtc", k: int = 5) -> views.Workspace:
+    scores = ["P@1", f"P@{k}", f"nDCG@{k}", f"PSP@{k}"]
+    summary = panels.SummaryMetric
+
+    def bars(title: str, key: str) -> panels.BarPlot:
+        return panels.BarPlot(title=title, metrics=[summary(key)])
+
+    def curve(x: str, y: str) -> panels.LinePlot:
+        return panels.LinePlot(title=f"{y} by {x}", x=x, y=[y])
+
+    sections: dict[str, list] = {
+        "Test scores": [bars(score, f"test/{score}") for score in scores],
+        "Training": [
+            *(curve("epoch", key) for key in ("train/loss", "val/P@1", f"val/nDCG@{k}")),
+            *(curve(unit, f"val/nDCG@{k}") for unit in ("tree", "learner", "round")),
+            curve("trial", f"tune/nDCG@{k}"),
+        ],
+        "Cost": [
+            panels.ScatterPlot(
+                title="P@1 against training time",
+                x=summary("seconds/train"),
+                y=summary("test/P@1"),
+                log_x=True,
+            ),
+            *(bars(key, key) for key in ("seconds/test", "peak_memory_bytes", "model_bytes")),
+        ],
+        "Errors": [
+            panels.WeavePanelSummaryTable(table_name=table)
+            for table in ("by_frequency", "examples")
+        ],
+    }
+    return views.Workspace(
+        entity=entity,
+        project=project,
+        name=name,
+        sections=[views.Section(name=n, panels=own, is_open=True) for n, own in sections.items()],
+        runset_settings=views.RunsetSettings(
+            filters="Summary('status') != 'skipped'",
+            groupby=[views.Config("dataset_name"), views.Config("method")],
+        ),
+    )
+
+
+def publish(project: str, name: str, k: int) -> str:
+    """`project` is ENTITY/PROJECT, or PROJECT for the default entity. Returns an address."""
+    choose_mode("online")
+    entity, _, project = project.rpartition("/")
+    try:
+        return build(entity or str(wandb.Api().default_entity), project, name, k).save().url
+    except (wandb.Error, ValueError) as error:
+        raise XmtcError(f"W&B did not take the dashboard: {error}") from error

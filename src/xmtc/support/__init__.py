@@ -1,0 +1,1 @@
+"""These modules serve every layer, and know nothing of data or models."""

@@ -1,0 +1,1 @@
+"""This package holds all that prediction needs. It never imports a training library."""

@@ -1,0 +1,51 @@
+"""Reads documents that are to be tagged, a block at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from scipy.sparse import csr_array
+
+from xmtc.data.documents import Documents
+from xmtc.data.features.columns import Columns
+from xmtc.data.features.featuriser import Encoder
+from xmtc.data.formats import READERS, choose_format
+from xmtc.data.formats.blocks import Contents, Hints
+from xmtc.data.formats.source import Source
+
+
+def read_documents(
+    source: Source, encoder: Encoder, hints: Hints, format: str, index_base: int | None
+) -> Iterator[tuple[Documents, Sequence[Any]]]:
+    """Blocks of documents in `encoder`'s form, with their ids or Nones.
+
+    Feature indices count as the training files' did, unless `index_base` says otherwise.
+    """
+    name = choose_format(source, format, hints)
+    if name not in ("npz", "xlsx", "parquet", "json") and not source.head:
+        return
+    contents = READERS[name](source, hints)
+    if contents.is_text == isinstance(encoder, Columns):
+        has, takes = ("text", "features") if contents.is_text else ("features", "text")
+        problem = f"reads as {has} (format {name}), but the model takes {takes}"
+        raise source.error(f"{problem}; if it was misread, set --format")
+    for content, labels, ids in contents.blocks:
+        if isinstance(encoder, Columns):
+            documents = _encode_features(source, contents, content, encoder, index_base)
+        else:
+            documents = encoder.encode(content)
+        yield documents, ids or [None] * len(labels.rows)
+
+
+def _encode_features(
+    source: Source, contents: Contents, matrix: csr_array, columns: Columns, index_base: int | None
+) -> Documents:
+    if not contents.may_count_from_one:
+        if matrix.shape[1] > columns.n_features:
+            counts = f"{matrix.shape[1]:,} features, but the model has {columns.n_features:,}"
+            raise source.error(f"has {counts}; make them as for training")
+        return columns.encode(matrix, 0)
+    first = columns.index_base if index_base is None else index_base
+    if first == 1 and (matrix.indices == 0).any():
+        problem = "has a feature 0, but is taken to count from 1"
+        raise source.error(f"{problem}; if it counts from 0, add --index-base 0")
+    return columns.encode(matrix, first)

@@ -1,0 +1,46 @@
+"""Writes predictions as JSON Lines or CSV."""
+
+import csv
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from xmtc.files import as_cell, staged
+from xmtc.tagging.tagger import Prediction, Tagger
+
+
+def write_file(predictions: Iterable[Prediction], path: Path, tagger: Tagger) -> None:
+    """CSV or TSV by the file's suffix, and otherwise JSON Lines. It appears whole or not at all."""
+    delimiter = {".csv": ",", ".tsv": "\t"}.get(path.suffix.lower())
+    encoding = "utf-8-sig" if delimiter else "utf-8"  # without the mark, Excel garbles accents
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        staged(path.resolve(), unique=True) as draft,
+        draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
+    ):
+        if delimiter:
+            _write_table(predictions, file, delimiter, tagger)
+        else:
+            write_lines(predictions, file)
+
+
+def write_lines(predictions: Iterable[Prediction], file: TextIO) -> None:
+    file.writelines(json.dumps(prediction, ensure_ascii=False) + "\n" for prediction in predictions)
+
+
+def _write_table(
+    predictions: Iterable[Prediction], file: TextIO, delimiter: str, tagger: Tagger
+) -> None:
+    names = "".join([*tagger.label_names, *(tagger.label_captions or ())])
+    separator = next((text for text in ("; ", " | ") if text.strip() not in names), "\n")
+
+    def joined(items: Sequence[object]) -> str:
+        return separator.join(map(str, items))
+
+    lists = ["labels", *(["names"] if tagger.label_captions else []), "scores"]
+    writer = csv.writer(file, delimiter=delimiter)
+    writer.writerow(["id", *lists, "reason"])
+    for prediction in predictions:
+        cells = [joined(prediction[key]) for key in lists]  # type: ignore[literal-required]
+        writer.writerow(map(as_cell, [str(prediction["id"]), *cells, prediction.get("reason", "")]))

@@ -1,0 +1,1 @@
+"""This package trains and evaluates a model, for jobs and for the Python API alike."""
