@@ -9,13 +9,13 @@ from common import compose, hardware, load_corpus
 from scipy.sparse import csr_array, vstack
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from xmtc.data.formats import libsvm as sparse
-from xmtc.data.formats.blocks import Hints
+from xmtc.data.formats import libsvm
+from xmtc.data.formats.blocks import ReadOptions
 from xmtc.data.formats.source import Source
 
 
 def ours(path: Path) -> csr_array:
-    blocks = [block.content for block in sparse.read(Source(path), Hints()).blocks]
+    blocks = [block.content for block in libsvm.read(Source(path), ReadOptions()).blocks]
     width = max(block.shape[1] for block in blocks)
     for block in blocks:
         block.resize((block.shape[0], width))

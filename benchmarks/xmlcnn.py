@@ -27,7 +27,9 @@ PEER_SETTINGS = {"dropout": 0.2, "embedding_dropout": 0.2, "lr": 0.001}
 def peer(python: str, config: Config, steps: int, n_test: int | None = None) -> dict:
     corpus, settings = load_corpus(config), config.model.settings | PEER_SETTINGS | {"steps": steps}
     trained = np.unique(corpus.train.labels.indices)
-    arrays = {"vectors": config.embeddings.vectors(corpus.encoder, corpus.train.features, seed=0)}
+    arrays = {
+        "vectors": config.embeddings.vectors(corpus.featuriser, corpus.train.features, seed=0)
+    }
     test_rows = np.sort(np.random.default_rng(0).permutation(len(corpus.test))[:n_test])
     for name, rows in {"train": np.arange(len(corpus.train)), "test": test_rows}.items():
         tokens = getattr(corpus, name).tokens.take(rows, settings["max_tokens"])

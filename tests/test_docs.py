@@ -53,7 +53,7 @@ def test_the_walk_from_a_csv_file_to_a_nightly_command(write, tmp_path, tiny_enc
     assert (
         (tmp_path / "tagged.csv").read_text("utf-8").splitlines()[1].startswith("0777,cast iron,")
     )
-    assert Tagger.load(tmp_path / "tagger").encoder.n_documents == 202
+    assert Tagger.load(tmp_path / "tagger").featuriser.n_documents == 202
 
 
 @pytest.mark.parametrize("module", [tokens, ranking])

@@ -1,18 +1,19 @@
-"""Checks of hyper-parameters."""
+"""These functions check a setting's value. Each takes the setting's name and then the value."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
 
 
 class InvalidSetting(ValueError):
-    """Its message starts with the setting's name."""
+    """A setting has a value that it may not have. The message starts with the setting's name."""
 
 
 def integer(name: str, value: Any, at_least: int = 1) -> None:
     valid = _is(value, Integral) and value >= at_least
-    _require(valid, name, value, f"an integer of at least {at_least}")
+    _require(valid, name, value, f"a whole number of at least {at_least}")
 
 
 def positive(name: str, value: Any) -> None:
@@ -21,6 +22,12 @@ def positive(name: str, value: Any) -> None:
 
 def non_negative(name: str, value: Any) -> None:
     _require(_is(value, Real) and 0 <= value < math.inf, name, value, "a number of at least 0")
+
+
+def share(name: str, value: Any) -> None:
+    _require(
+        isinstance(value, Real) and 0 <= float(value) < 1, name, value, "at least 0 and below 1"
+    )
 
 
 def fraction(name: str, value: Any) -> None:
@@ -33,7 +40,25 @@ def between(name: str, value: Any, low: float, high: float) -> None:
 
 
 def one_of(name: str, value: Any, choices: Collection[Any]) -> None:
-    _require(value in choices, name, value, " or ".join(map(repr, choices)))
+    if value not in list(choices):
+        listed, hint = ", ".join(map(str, choices)), suggestion(value, choices)
+        raise InvalidSetting(f"{name} must be one of {listed}; got {value!r}{hint}")
+
+
+def suggestion(typed: Any, known: Iterable[Any]) -> str:
+    """Return ". Did you mean NAME?" with the known name nearest to `typed`, or "" if none is near.
+
+    A dotted name also matches by its last part, so that `max_epochs` finds `trainer.max_epochs`.
+    """
+    word = str(typed).lower()
+    names = {str(name).lower(): str(name) for name in known if name != typed}
+    group, _, last = word.rpartition(".")
+    by_last = {name.rpartition(".")[2]: name for name in sorted(names, key=len, reverse=True)}
+    beside = {name.rpartition(".")[2]: name for name in names if name.rpartition(".")[0] == group}
+    for candidates, cutoff in [(beside, 0.8), (by_last, 0.8), (beside, 0.6)]:
+        if found := get_close_matches(last, candidates, n=1, cutoff=cutoff):
+            return f". Did you mean {names[candidates[found[0]]]}?"
+    return ""
 
 
 def _is(value: Any, kind: type) -> bool:

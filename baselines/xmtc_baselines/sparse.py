@@ -71,7 +71,7 @@ def span(indptr: np.ndarray, row: Int) -> range:
 def submatrix(X: Rows, rows: np.ndarray, renumbered: np.ndarray) -> tuple[Rows, np.ndarray]:
     """Some rows of X without their empty columns, and the ids in X of the columns that are left.
 
-    Columns come in order of first appearance. `renumbered` is scratch space: an int32 for each
+    FeatureSpace come in order of first appearance. `renumbered` is scratch space: an int32 for each
     column of X, all UNSEEN before and after, so that the cost does not grow with X's width.
     """
     indptr = np.zeros(len(rows) + 1, np.int64)

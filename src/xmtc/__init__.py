@@ -1,22 +1,8 @@
-"""Extreme multi-label text classification. These names are the Python API; see docs/python.md."""
+"""xmtc ranks the labels of documents. docs/python.md describes this Python API.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+`__init__.pyi` lists the public names. Each is imported when it is first used.
+"""
 
-from xmtc.errors import XmtcError
+import lazy_loader
 
-if TYPE_CHECKING:
-    from xmtc.api import evaluate, fit, load_corpus
-    from xmtc.data.corpus import Corpus
-    from xmtc.tagging.tagger import Prediction, Tagger
-
-__all__ = ["Corpus", "Prediction", "Tagger", "XmtcError", "evaluate", "fit", "load_corpus"]
-
-_HOMES = {"Corpus": "data.corpus", "Prediction": "tagger", "Tagger": "tagger"}
-
-
-def __getattr__(name: str) -> Any:
-    """Imports on first use, so that the commands start quickly."""
-    if name not in __all__:
-        raise AttributeError(f"module 'xmtc' has no attribute {name!r}")
-    return getattr(import_module(f"xmtc.{_HOMES.get(name, 'api')}"), name)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -22,7 +22,7 @@ from xmtc.data.features.word_vectors import Embeddings
 from xmtc.encoders.files import Pretrained
 from xmtc.errors import XmtcError, require
 from xmtc.files import user_folder
-from xmtc.methods.spec import Model, read_conf
+from xmtc.methods.spec import ModelSpec, read_conf
 from xmtc.metrics.scoring import Scoring
 from xmtc.tagging.tagger import Tagger
 from xmtc.training import fitting
@@ -90,7 +90,10 @@ def fit(
         threads: For a CPU method; None for all cores.
     """
     require(isinstance(corpus, Corpus), "fit takes a corpus: pass your data to load_corpus first")
-    chosen, sentence_encoder = Model.named(model).changed(settings or {}).reading(features), None
+    chosen, sentence_encoder = (
+        ModelSpec.named(model).changed(settings or {}).reading(features),
+        None,
+    )
     if chosen.create().needs_encoder:
         from xmtc.encoders.sentence import SentenceEncoder
 
@@ -120,8 +123,8 @@ def evaluate(tagger: Tagger, corpus: Corpus, k: Sequence[int] = (1, 3, 5)) -> di
     """Scores from 0 to 1 on the corpus's test set. The tagger may come from other data."""
     test, scoring = corpus.test, _scoring(corpus, k)
     require(len(test), "the corpus has no test set; give test, or a test_fraction")
-    if tagger.encoder != corpus.encoder:
-        encoder, texts = tagger.encoder, test.texts
+    if tagger.featuriser != corpus.featuriser:
+        encoder, texts = tagger.featuriser, test.texts
         require(
             isinstance(encoder, Vocabulary) and texts, "the tagger takes other features than these"
         )

@@ -1,8 +1,15 @@
-"""Errors that the user can mend. They are shown as one line, without a traceback."""
+"""These are the errors that a user can mend. The commands show them without a traceback."""
+
+from collections.abc import Callable
+from typing import ParamSpec
+
+from xmtc_baselines import checks
+
+_Arguments = ParamSpec("_Arguments")
 
 
 class XmtcError(ValueError):
-    """Names a cause and, where there is one, the remedy."""
+    """The base of xmtc's errors. Its message names the cause and, if there is one, the remedy."""
 
 
 class InputError(XmtcError):
@@ -18,20 +25,24 @@ class Skipped(XmtcError):
 
 
 def require(condition: object, message: str) -> None:
+    """Raise a `SettingError` with `message` unless `condition` holds."""
     if not condition:
         raise SettingError(message)
 
 
-def require_count(name: str, value: object, least: int = 1) -> None:
-    is_whole = isinstance(value, int) and not isinstance(value, bool)
-    require(
-        is_whole and value >= least,  # type: ignore[operator]
-        f"{name} must be a whole number of at least {least}, got {value!r}",
-    )
+def _raising_setting_errors(check: Callable[_Arguments, None]) -> Callable[_Arguments, None]:
+    def checked(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> None:
+        try:
+            check(*arguments, **keywords)
+        except checks.InvalidSetting as error:
+            raise SettingError(str(error)) from None
+
+    return checked
 
 
-def require_share(name: str, value: object) -> None:
-    require(
-        isinstance(value, int | float) and 0 <= value < 1,
-        f"{name} must be at least 0 and below 1, got {value!r}",
-    )
+# Each of these takes a setting's name and its value. The CPU baselines use the same checks.
+require_count = _raising_setting_errors(checks.integer)
+require_share = _raising_setting_errors(checks.share)
+require_positive = _raising_setting_errors(checks.positive)
+require_non_negative = _raising_setting_errors(checks.non_negative)
+require_choice = _raising_setting_errors(checks.one_of)

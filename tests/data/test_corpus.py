@@ -108,8 +108,8 @@ def test_a_bad_val_fraction_is_refused(corpus_of, fraction):
 
 
 def test_the_cache_goes_by_content_and_is_written_once(write, tmp_path, monkeypatch):
-    parsed, write_table = [], corpus_module.write_table
-    monkeypatch.setattr(corpus_module, "write_table", lambda *a: parsed.append(write_table(*a)))
+    parsed, parse_files = [], corpus_module.parse_files
+    monkeypatch.setattr(corpus_module, "parse_files", lambda *a: parsed.append(parse_files(*a)))
 
     def load(path, **options):
         return load_corpus(
@@ -120,7 +120,7 @@ def test_the_cache_goes_by_content_and_is_written_once(write, tmp_path, monkeypa
         corpora = list(jobs.map(load, [write(f"{n}/train{n}", NUMBERED) for n in range(4)]))
     load(tmp_path / "0/train0", val_fraction=0.5)
     assert len(parsed) == len({corpus.fingerprint for corpus in corpora}) == 1
-    assert "edit" in load(write("0/train0", NUMBERED.replace("text", "edit"))).encoder.words
+    assert "edit" in load(write("0/train0", NUMBERED.replace("text", "edit"))).featuriser.words
 
 
 def test_prepared_data_is_memory_mapped(corpus_of):
@@ -136,5 +136,5 @@ def test_the_size_of_blocks_changes_nothing(corpus_of, monkeypatch):
     whole = corpus_of(train=text)
     monkeypatch.setattr(store, "_BLOCK_VALUES", 7)
     in_blocks = corpus_of(train=text + "\n")
-    assert in_blocks.encoder == whole.encoder
+    assert in_blocks.featuriser == whole.featuriser
     assert rows(in_blocks.train.features) == rows(whole.train.features)

@@ -16,7 +16,7 @@ from xmtc.encoders import files as pretrained
 from xmtc.encoders.files import Pretrained
 from xmtc.encoders.sentence import SentenceEncoder
 from xmtc.errors import InputError
-from xmtc.methods.estimator import BaselineMethod
+from xmtc.methods.estimator import EstimatorMethod
 from xmtc.runs.identity import run_name
 
 TEXTS = ["topic1word0 filler3", "", "topic2word1 " * 300, "unheard of"]
@@ -130,13 +130,13 @@ def test_the_ensembles_validation_score_is_not_that_of_its_own_fit(toy_job, writ
 
 
 def test_the_ensembles_own_validation_set_shares_no_text_with_training(monkeypatch):
-    parts, fit = [], BaselineMethod.fit
+    parts, fit = [], EstimatorMethod.fit
 
     def noting(self, task):
         parts.extend(set(documents.texts) for documents in (task.train, task.val))
         return fit(self, task)
 
-    monkeypatch.setattr(BaselineMethod, "fit", noting)
+    monkeypatch.setattr(EstimatorMethod, "fit", noting)
     corpus = xmtc.load_corpus([*toy.records(60, seed=0)] * 3, val_fraction=0, test_fraction=0)
     xmtc.fit(corpus, "ensemble", {"members": {"near": {"model": "knn"}}})
     train, val = parts

@@ -3,16 +3,18 @@
 from itertools import pairwise
 
 from xmtc.data.formats import READERS, choose_format
-from xmtc.data.formats.blocks import Hints
+from xmtc.data.formats.blocks import ReadOptions
 from xmtc.data.formats.source import Source
 
 
-def read(path, format="auto", **hints):
+def read(path, format="auto", **options):
     """Each document as (text or {index: value}, labels)."""
     source = path if isinstance(path, Source) else Source(path)
     documents = []
-    hints = Hints(**hints)
-    for content, labels, _ in READERS[choose_format(source, format, hints)](source, hints).blocks:
+    options = ReadOptions(**options)
+    for content, labels, _ in READERS[choose_format(source, format, options)](
+        source, options
+    ).blocks:
         names = [
             [labels.names[code] for code in labels.rows.values[start:stop]]
             for start, stop in pairwise(labels.rows.offsets)

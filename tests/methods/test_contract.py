@@ -10,7 +10,7 @@ import pytest
 from tests.helpers import ROOT, toy
 from tests.helpers.jobs import compose, finished, predict, run_here
 from xmtc import Tagger
-from xmtc.methods.spec import Model
+from xmtc.methods.spec import ModelSpec
 from xmtc_baselines import Estimator
 
 
@@ -48,7 +48,7 @@ def test_a_cpu_model_and_its_config_have_the_same_defaults(job):
 
 def test_the_python_api_has_the_configs_settings(job):
     config = compose(f"model={compose(*job).names['model']}")
-    named = Model.named(config.names["model"])
+    named = ModelSpec.named(config.names["model"])
     assert (named.target, named.uses) == (config.model.target, config.model.uses)
     assert named.settings.items() <= config.model.settings.items()
 
@@ -57,7 +57,7 @@ def test_it_refits_on_training_and_validation(job, toy_files):
     folder = finished(*job, "refit=true", "calibrate=true")
     result = folder.read_result()
     assert result["metrics"]["P@1"] > (0.1 if result["model"] == "popularity" else 0.85)
-    assert Tagger.load(folder.path).encoder.n_documents == 240
+    assert Tagger.load(folder.path).featuriser.n_documents == 240
     assert_predict_repeats_the_run(folder, toy_files / "test.jsonl")
 
 

@@ -62,7 +62,7 @@ def test_a_network_refits_for_the_epochs_that_validation_chose(toy_job):
     folder = finished(*toy_job, *toy.SMALL_NETWORK, "refit=true", "wandb.mode=offline")
     epochs = [p["refit/epoch"] for p in read_run(folder.path).history if "refit/loss" in p]
     assert max(epochs) == folder.read_result()["training"]["best_epoch"]
-    assert Tagger.load(folder.path).encoder.n_documents == 240
+    assert Tagger.load(folder.path).featuriser.n_documents == 240
 
 
 def test_refitting_reveals_no_hidden_label(toy_job):

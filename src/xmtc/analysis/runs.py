@@ -14,7 +14,7 @@ import numpy as np
 from xmtc.analysis import titles as names
 from xmtc.errors import InputError
 from xmtc.files import fingerprint, make_once, read_json, user_folder
-from xmtc.methods.spec import Model
+from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.scoring import Scoring
 from xmtc.metrics.truth import Truth
 from xmtc.runs.folder import FORMAT_VERSION, RunFolder
@@ -72,7 +72,7 @@ class Run:
         """The settings of one of our models that differ from conf/model, after any tuning."""
         if self.is_external or self.model not in names.MODELS:
             return {}
-        defaults = dict(_flatten({"model": Model.named(self.model).settings}))
+        defaults = dict(_flatten({"model": ModelSpec.named(self.model).settings}))
         own = {k: v for k, v in self.settings.items() if re.match(r"model\.(?!_target_|search)", k)}
         own |= _flatten({"model": self.result.get("tuning", {}).get("best", {})})
         return {k: v for k, v in own.items() if defaults.get(k) != v}

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from xmtc.data.formats.blocks import Hints, Layout
+from xmtc.data.formats.blocks import Layout, ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.errors import require
 from xmtc.tagging import writing as output
@@ -39,10 +39,14 @@ def predict(options: Namespace) -> None:
         label_separator="none",
     )
     insists = [*filter(None, [options.id_field]), *(options.text_field or ())]
-    hints = Hints(layout, options.sheet, tagger.label_names, ignore_labels=True, required=insists)
+    hints = ReadOptions(
+        layout, options.sheet, tagger.label_names, ignore_labels=True, required=insists
+    )
     with _rereadable(options.file) as path:
         source = Source(path, "standard input" if options.file == "-" else options.file)
-        blocks = read_documents(source, tagger.encoder, hints, options.format, options.index_base)
+        blocks = read_documents(
+            source, tagger.featuriser, hints, options.format, options.index_base
+        )
         predictions = tagger.tag(blocks, options.top_k, options.threshold)
         if target:
             output.write_file(predictions, target, tagger)

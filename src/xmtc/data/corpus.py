@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from xmtc.data.cache.parsed import Table, write_table
+from xmtc.data.cache.parsed import ParsedFiles, parse_files
 from xmtc.data.cache.prepared import Preparation
 from xmtc.data.cache.splits import Split
 from xmtc.data.cache.store import Store
 from xmtc.data.dataset import Dataset
 from xmtc.data.documents import Documents
-from xmtc.data.features.featuriser import Encoder, encoder_from_json
+from xmtc.data.features.featuriser import Featuriser, featuriser_from_json
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.blocks import Layout
 from xmtc.errors import require
@@ -30,7 +30,7 @@ class Corpus:
         label_names: One for each column of `labels`. Only the test set has those from
             `n_known_labels` on.
         label_captions: Readable names beside those, where the dataset has a table of them.
-        encoder: Turns new documents into the same form. Fitted on `train` alone.
+        featuriser: Turns new documents into the same form. Fitted on `train` alone.
         formats: The format in which each file was read.
         layout: Where a table's records have their id, text and labels.
         n_untagged: How many records were left out for having no label.
@@ -46,7 +46,7 @@ class Corpus:
     label_names: list[str]
     label_captions: list[str] | None
     n_known_labels: int
-    encoder: Encoder
+    featuriser: Featuriser
     formats: dict[str, str]
     layout: Layout
     n_untagged: int
@@ -59,6 +59,11 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"Corpus({', '.join(f'{name}={n}' for name, n in self.counts.items())})"
+
+    @property
+    def encoder(self) -> Featuriser:
+        """Return the featuriser. This name for it is kept for programs that use it."""
+        return self.featuriser
 
     @property
     def known_labels(self) -> csr_array:
@@ -76,7 +81,7 @@ class Corpus:
             "train": len(self.train),
             "val": len(self.val),
             "test": len(self.test),
-            "features": self.encoder.n_features,
+            "features": self.featuriser.n_features,
             "labels": len(self.label_names),
             "train_labels": len(np.unique(self.known_labels.indices)),
         }
@@ -114,19 +119,19 @@ def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparat
     data = fingerprint(source, splitting["split"], float(preparation.val_fraction))
 
     parsed = cache_dir / "parsed" / fingerprint(content, code)
-    table = Table(make_once(parsed, partial(write_table, dataset)))
+    table = ParsedFiles(make_once(parsed, partial(parse_files, dataset)))
     key = fingerprint(data, code, preparation.min_df, preparation.max_words, preparation.merged)
     store = Store(
         make_once(cache_dir / "prepared" / key, partial(preparation.write, dataset, table))
     )
 
     meta = read_json(store.folder / "corpus.json")
-    encoder = encoder_from_json(meta.pop("encoder"))
-    is_text = isinstance(encoder, Vocabulary)
+    featuriser = featuriser_from_json(meta.pop("featuriser"))
+    is_text = isinstance(featuriser, Vocabulary)
     rows = Split(*(store.read(f"{part}.rows", np.int64) for part in Split._fields))
     train, val, test = (
         Documents(
-            store.read_matrix(f"{part}.features", encoder.n_features),
+            store.read_matrix(f"{part}.features", featuriser.n_features),
             store.read_rows(f"{part}.tokens") if is_text else None,
             store.read_matrix(f"{part}.labels", len(meta["label_names"])),
             table.texts.take(own) if is_text else None,
@@ -138,7 +143,7 @@ def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparat
         val,
         test,
         **meta | {"layout": Layout(**meta["layout"])},
-        encoder=encoder,
+        featuriser=featuriser,
         test_rows=rows.test,
         source=source,
         fingerprint=data,

@@ -7,7 +7,7 @@ from typing import Any
 
 from xmtc.data.download import Download, Downloader
 from xmtc.data.formats.archives import file_on_disk
-from xmtc.data.formats.blocks import Hints, Layout
+from xmtc.data.formats.blocks import Layout, ReadOptions
 from xmtc.data.formats.tables.label_cells import CHOICES, SEPARATORS
 from xmtc.errors import InputError, require, require_count, require_share
 from xmtc.files import fingerprint, sha256
@@ -47,7 +47,7 @@ class Reading:
         )
 
     @property
-    def hints(self) -> Hints:
+    def options(self) -> ReadOptions:
         """From a config, a name may arrive as a number, and a single one without a list."""
 
         def names(value: Any) -> list[str]:
@@ -56,7 +56,7 @@ class Reading:
 
         id_field, sheet = (next(iter(names(name)), None) for name in (self.id_field, self.sheet))
         texts, labels = names(self.text_fields), names(self.label_fields)
-        return Hints(Layout(id_field, texts, labels, self._separator), sheet)
+        return ReadOptions(Layout(id_field, texts, labels, self._separator), sheet)
 
     @property
     def _separator(self) -> str:

@@ -21,7 +21,7 @@ def describe(corpus: Corpus) -> list[tuple[str, str, float | None]]:
     return [
         ("N", "training documents", n_train),
         ("M", "test documents", len(test)),
-        ("D", "features", corpus.encoder.n_features),
+        ("D", "features", corpus.featuriser.n_features),
         ("L", "labels", len(frequencies)),
         ("L̄", "labels per training document", train.nnz / n_train),
         ("L̃", "training documents per label", train.nnz / len(frequencies)),

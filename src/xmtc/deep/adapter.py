@@ -17,12 +17,12 @@ from xmtc.deep.transformer import Transformer
 from xmtc.encoders.sentence import SentenceEncoder
 from xmtc.errors import SettingError, Skipped, require
 from xmtc.files import read_json, write_json
-from xmtc.layers import distributed as processes
+from xmtc.layers import distributed
 from xmtc.methods.base import Method, Task
 from xmtc_baselines import Ranking
 
 
-class DeepMethod(Method):
+class NetworkMethod(Method):
     """In a job of several processes, all of them fit and rank together."""
 
     model_class: Any  # a subclass of Network, with a signature of its own
@@ -75,7 +75,7 @@ class DeepMethod(Method):
                 top = network.rank(network.transfer_batch_to_device(batch, network.device, 0), k)
                 parts.append([tensor.cpu().numpy() for tensor in (batch.rows, *top)])
         ranking = Ranking.blank(len(documents), k)
-        for own in processes.gather(parts):
+        for own in distributed.gather(parts):
             for rows, labels, scores in own:
                 ranking.labels[rows, : labels.shape[1]] = labels
                 ranking.scores[rows, : labels.shape[1]] = scores
@@ -112,7 +112,7 @@ class DeepMethod(Method):
         return documents
 
 
-class FineTuningMethod(DeepMethod):
+class FineTuningMethod(NetworkMethod):
     """For a network around a pretrained encoder, whose tokens are that encoder's word pieces."""
 
     network: Transformer
@@ -157,4 +157,4 @@ def _encoder(task: Task) -> SentenceEncoder:
 
 def _sizes(task: Task) -> Sizes:
     dim = task.word_vectors.dim if task.word_vectors else None
-    return Sizes(task.encoder.n_features + 1, dim, task.train.labels.shape[1])
+    return Sizes(task.featuriser.n_features + 1, dim, task.train.labels.shape[1])

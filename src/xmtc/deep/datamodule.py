@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, Sampler
 
 from xmtc.data.documents import Documents
-from xmtc.layers import distributed as processes
+from xmtc.layers import distributed
 from xmtc.metrics import to_target
 
 # Training sorts by length only within this many batches. Length often goes with the label, and
@@ -103,7 +103,7 @@ def loader(
     It has no workers: a batch is only a few slices, and numba's threads do not survive a fork.
     """
     batches = Batches(documents, max_tokens)
-    sampler = SimilarLengths(batches.lengths, batch_size, seed, processes.place())
+    sampler = SimilarLengths(batches.lengths, batch_size, seed, distributed.place())
     # With a generator of its own, starting an epoch leaves torch's random numbers alone.
     return DataLoader(batches, batch_size=None, sampler=sampler, generator=torch.Generator())
 

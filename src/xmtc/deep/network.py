@@ -12,7 +12,7 @@ from torchmetrics import MetricCollection
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.training.optimiser import LazyAdam, clip_gradients
 from xmtc.errors import require, require_count, require_share
-from xmtc.layers import distributed as processes
+from xmtc.layers import distributed
 from xmtc.layers.label_output import LabelOutput
 from xmtc.layers.sampled_loss import SampledLoss
 from xmtc.layers.word_vectors import WordVectors
@@ -66,10 +66,10 @@ class Network(LightningModule, ABC):
         for name, rate in {"lr": lr, "embedding_lr": embedding_lr}.items():
             is_valid = isinstance(rate, int | float) and rate >= 0
             require(is_valid, f"model.{name} must be a number of at least 0, got {rate!r}")
-        require_count("model.batch_size", batch_size, least=2)
+        require_count("model.batch_size", batch_size, at_least=2)
         require_count("model.patience", patience)
         require_share("model.averaging", averaging)
-        require_count("model.hard_negatives", hard_negatives, least=0)
+        require_count("model.hard_negatives", hard_negatives, at_least=0)
         for name, count in {"max_tokens": max_tokens, "sampled_labels": sampled_labels}.items():
             if count is not None:
                 require_count(f"model.{name}", count)
@@ -101,7 +101,7 @@ class Network(LightningModule, ABC):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if self.output.sampled:
-            checkpoint["hard_negatives"] = processes.gather(self.output.sampled.hard)
+            checkpoint["hard_negatives"] = distributed.gather(self.output.sampled.hard)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if self.output.sampled:

@@ -26,7 +26,7 @@ class Pretrained:
             "pretrained encoders need an extra: run pip install -e '.[encoder]' in xmtc's folder, "
             "or pip install 'xmtc[encoder]' where it is installed",
         )
-        require_count("encoder.max_tokens", self.max_tokens, least=3)
+        require_count("encoder.max_tokens", self.max_tokens, at_least=3)
 
     @property
     def local_folder(self) -> Path | None:

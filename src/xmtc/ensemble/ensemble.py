@@ -15,7 +15,7 @@ from xmtc.ensemble.label_evidence import LabelKnowledge
 from xmtc.ensemble.signals import Candidates
 from xmtc.errors import SettingError, Skipped, require, require_count
 from xmtc.methods.base import Log, Method, Task
-from xmtc.methods.spec import Model
+from xmtc.methods.spec import ModelSpec
 from xmtc_baselines import Ranking, storage
 
 _BLOCK = 4096  # documents whose candidates are held at once
@@ -40,7 +40,7 @@ class Ensemble(Method):
         own = {"members", "shortlist", "label_names", "hidden", "penalty"}
         require(settings.keys() == own, f"an ensemble's settings are {', '.join(sorted(own))}")
         require_count("model.shortlist", settings["shortlist"])
-        require_count("model.hidden", settings["hidden"], least=0)
+        require_count("model.hidden", settings["hidden"], at_least=0)
         members = settings["members"]
         require(isinstance(members, Mapping) and any(members.values()), "model.members is empty")
         self.models = {name: _model(name, values) for name, values in members.items() if values}
@@ -161,12 +161,14 @@ def _with_validation(task: Task) -> Task:
     return replace(task, train=train.take(kept), val=train.take(held), scoring=scoring)
 
 
-def _model(name: str, values: Any) -> Model:
+def _model(name: str, values: Any) -> ModelSpec:
     is_named = isinstance(values, Mapping) and values.keys() & {"model", "_target_"}
     require(is_named, f"write model.members.{name} as {{model: NAME, SETTING: VALUE, ...}}")
     if "_target_" in values:
-        return Model.from_config(values)
-    return Model.named(values["model"]).changed({k: v for k, v in values.items() if k != "model"})
+        return ModelSpec.from_config(values)
+    return ModelSpec.named(values["model"]).changed(
+        {k: v for k, v in values.items() if k != "model"}
+    )
 
 
 def _log_as(name: str, log: Log, points: dict[str, float]) -> None:

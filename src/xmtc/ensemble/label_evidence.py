@@ -37,8 +37,8 @@ class LabelKnowledge(NamedTuple):
         if train.vectors is not None:
             vectors.append(unit(train.labels.T @ train.vectors))
         names = [name.replace("_", " ").replace("-", " ") for name in task.label_texts]
-        if with_names and isinstance(task.encoder, Vocabulary):
-            words.append(csr_array(task.encoder.encode(names).features.power(2).T))
+        if with_names and isinstance(task.featuriser, Vocabulary):
+            words.append(csr_array(task.featuriser.encode(names).features.power(2).T))
             if vectors and task.sentence_encoder:
                 vectors.append(task.sentence_encoder.vectors(Texts.of(names)))
         return cls(np.bincount(train.labels.indices, minlength=len(names)), vectors, words)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from xmtc.layers import distributed as processes
+from xmtc.layers import distributed
 
 _MOMENTUM = 0.1
 
@@ -29,7 +29,7 @@ class Centring(nn.Module):
         batch_mean = inputs.mean(0, dtype=self.mean.dtype)
         self.n_batches += 1
         share = (1 / self.n_batches).clamp(min=_MOMENTUM).to(self.mean.dtype)
-        self.mean.lerp_(processes.mean(batch_mean.detach()), share)
+        self.mean.lerp_(distributed.mean(batch_mean.detach()), share)
         if len(inputs) == 1:  # centred by itself, its gradient would be nothing
             return inputs - self.mean
         # The last term is zero, but centres the gradient too. Without it, earlier layers would keep

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from xmtc.data.documents import Documents
-from xmtc.data.features.featuriser import Encoder
+from xmtc.data.features.featuriser import Featuriser
 from xmtc_baselines import Ranking
 
 if TYPE_CHECKING:  # a CPU model predicts without loading torch
@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # a CPU model predicts without loading torch
 Log = Callable[[dict[str, float]], None]
 
 
-class FirstVectors(NamedTuple):
+class InitialVectors(NamedTuple):
     dim: int
     make: Callable[[], np.ndarray]  # a row for each word id; it may take a while
 
@@ -44,7 +44,7 @@ class Task:
 
     train: Documents
     val: Documents
-    encoder: Encoder
+    featuriser: Featuriser
     scoring: "Scoring"
     work_dir: Path
     label_texts: Sequence[str] = ()
@@ -54,7 +54,7 @@ class Task:
     log: Log = lambda points: None
     trainer: Mapping[str, Any] | None = None
     cooccurrence: csr_array | None = None
-    word_vectors: FirstVectors | None = None
+    word_vectors: InitialVectors | None = None
     sentence_encoder: "SentenceEncoder | None" = None
 
 

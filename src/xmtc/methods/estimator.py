@@ -22,7 +22,7 @@ def check_features(features: object) -> None:
     require(features in _FEATURES, f"features must be one of {', '.join(_FEATURES)}")
 
 
-class BaselineMethod(Method):
+class EstimatorMethod(Method):
     model_class: type[Estimator]
     estimator: Estimator
 

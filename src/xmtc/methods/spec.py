@@ -11,14 +11,14 @@ import yaml
 
 from xmtc.errors import SettingError, require
 from xmtc.methods.base import Method
-from xmtc.methods.estimator import BaselineMethod
+from xmtc.methods.estimator import EstimatorMethod
 from xmtc_baselines import Estimator
 
 _KEYS_OF_THE_JOB = ("_target_", "name", "uses", "ablations", "search")
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelSpec:
     """
     Args:
         target: The dotted name of an `Estimator` or a `Network` class, or of `Ensemble`.
@@ -73,16 +73,16 @@ class Model:
         kinds = f"{self.target} must be a subclass of xmtc_baselines.Estimator or xmtc.deep.Network"
         require(inspect.isclass(model_class), kinds)
         if issubclass(model_class, Estimator):
-            return BaselineMethod(model_class, self.settings)
+            return EstimatorMethod(model_class, self.settings)
         if issubclass(model_class, Method):
             return model_class(model_class, self.settings)
 
         # Only now, so that a CPU model never loads Lightning.
         from xmtc.deep import Network, Transformer
-        from xmtc.deep.adapter import DeepMethod, FineTuningMethod
+        from xmtc.deep.adapter import FineTuningMethod, NetworkMethod
 
         require(issubclass(model_class, Network), kinds)
-        kind = FineTuningMethod if issubclass(model_class, Transformer) else DeepMethod
+        kind = FineTuningMethod if issubclass(model_class, Transformer) else NetworkMethod
         return kind(model_class, self.settings)
 
 

@@ -1,5 +1,9 @@
-"""Ranking metrics for very many labels, as torchmetrics classes."""
+"""This package holds ranking metrics for very many labels, as torchmetrics classes.
 
-from xmtc.metrics.ranking import NDCG, PSNDCG, Coverage, Precision, PSPrecision, Recall, to_target
+`__init__.pyi` lists the public names. Each is imported when it is first used, so the modules
+that need only NumPy do not load torch.
+"""
 
-__all__ = ["NDCG", "PSNDCG", "Coverage", "PSPrecision", "Precision", "Recall", "to_target"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

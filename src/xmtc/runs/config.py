@@ -24,7 +24,7 @@ from xmtc.encoders.files import Pretrained
 from xmtc.errors import SettingError, Skipped, require, require_count, require_share
 from xmtc.files import user_folder
 from xmtc.methods.estimator import check_features
-from xmtc.methods.spec import Model
+from xmtc.methods.spec import ModelSpec
 from xmtc.tagging.saved import require_replaceable
 
 CONFIG_MODULE = "xmtc.conf"
@@ -82,9 +82,9 @@ class Config:
         return Path(self["cache_dir"])
 
     @property
-    def model(self) -> Model:
+    def model(self) -> ModelSpec:
         """With the ablation applied."""
-        model = Model.from_config(self["model"]).changed(self["ablation"]["settings"])
+        model = ModelSpec.from_config(self["model"]).changed(self["ablation"]["settings"])
         return model.reading(self["features"])
 
     @cached_property
@@ -134,15 +134,15 @@ class Config:
 
     def check(self) -> None:
         """Refuse what is wrong or impossible whatever the data, before anything is downloaded."""
-        require_count("seed", self["seed"], least=0)
+        require_count("seed", self["seed"], at_least=0)
         require_share("missing_labels", self["missing_labels"])
         if self["threads"] is not None:
             require_count("threads", self["threads"])
         size = self["memory_gb"]
         is_size = size is None or (isinstance(size, int | float) and size > 0)
         require(is_size, f"memory_gb must be a number above 0 or null, got {size!r}")
-        require_count("tune.trials", self["tune"]["trials"], least=0)
-        require_count("examples", self["examples"], least=0)
+        require_count("tune.trials", self["tune"]["trials"], at_least=0)
+        require_count("examples", self["examples"], at_least=0)
         for key in ("refit", "calibrate"):
             require(isinstance(self[key], bool), f"{key} must be true or false")
         check_features(self["features"])

@@ -10,7 +10,7 @@ import xmtc
 import xmtc_baselines
 from xmtc.errors import XmtcError
 from xmtc.files import fingerprint, source_fingerprint
-from xmtc.methods.spec import Model
+from xmtc.methods.spec import ModelSpec
 from xmtc.runs.config import Config
 
 # They decide where things are and who is told.
@@ -72,7 +72,7 @@ def _defaults_of_members(members: Any) -> list[Any]:
     defaults = []
     for member in members.values() if isinstance(members, dict) else ():
         with suppress(XmtcError, KeyError, TypeError):  # the job itself says what is wrong
-            defaults.append(Model.named(member["model"]).settings)
+            defaults.append(ModelSpec.named(member["model"]).settings)
     return defaults
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from xmtc.data.corpus import Corpus
 from xmtc.data.formats import npz
 from xmtc.data.formats.archives import file_on_disk, open_unpacked
-from xmtc.data.formats.blocks import Hints
+from xmtc.data.formats.blocks import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import json_rows
 from xmtc.errors import require
@@ -89,7 +89,7 @@ def _rows(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
     if npz.is_npz(source):
         yield from _from_arrays(source, corpus, k)
     elif source.head and source.head[0].lstrip().startswith("{"):
-        for number, fields in json_rows.lines(source, Hints()):
+        for number, fields in json_rows.lines(source, ReadOptions()):
             labels, scores = fields.get("labels"), fields.get("scores")
             if not isinstance(labels, list) or not isinstance(scores, list | None):
                 raise source.error('write {"labels": [...], "scores": [...]}', number)

@@ -6,38 +6,45 @@ from typing import Any
 from scipy.sparse import csr_array
 
 from xmtc.data.documents import Documents
-from xmtc.data.features.columns import Columns
-from xmtc.data.features.featuriser import Encoder
+from xmtc.data.features.featuriser import FeatureSpace, Featuriser
 from xmtc.data.formats import READERS, choose_format
-from xmtc.data.formats.blocks import Contents, Hints
+from xmtc.data.formats.blocks import Contents, ReadOptions
 from xmtc.data.formats.source import Source
 
 
 def read_documents(
-    source: Source, encoder: Encoder, hints: Hints, format: str, index_base: int | None
+    source: Source,
+    featuriser: Featuriser,
+    options: ReadOptions,
+    format: str,
+    index_base: int | None,
 ) -> Iterator[tuple[Documents, Sequence[Any]]]:
-    """Blocks of documents in `encoder`'s form, with their ids or Nones.
+    """Blocks of documents in `featuriser`'s form, with their ids or Nones.
 
     Feature indices count as the training files' did, unless `index_base` says otherwise.
     """
-    name = choose_format(source, format, hints)
+    name = choose_format(source, format, options)
     if name not in ("npz", "xlsx", "parquet", "json") and not source.head:
         return
-    contents = READERS[name](source, hints)
-    if contents.is_text == isinstance(encoder, Columns):
+    contents = READERS[name](source, options)
+    if contents.is_text == isinstance(featuriser, FeatureSpace):
         has, takes = ("text", "features") if contents.is_text else ("features", "text")
         problem = f"reads as {has} (format {name}), but the model takes {takes}"
         raise source.error(f"{problem}; if it was misread, set --format")
     for content, labels, ids in contents.blocks:
-        if isinstance(encoder, Columns):
-            documents = _encode_features(source, contents, content, encoder, index_base)
+        if isinstance(featuriser, FeatureSpace):
+            documents = _encode_features(source, contents, content, featuriser, index_base)
         else:
-            documents = encoder.encode(content)
+            documents = featuriser.encode(content)
         yield documents, ids or [None] * len(labels.rows)
 
 
 def _encode_features(
-    source: Source, contents: Contents, matrix: csr_array, columns: Columns, index_base: int | None
+    source: Source,
+    contents: Contents,
+    matrix: csr_array,
+    columns: FeatureSpace,
+    index_base: int | None,
 ) -> Documents:
     if not contents.may_count_from_one:
         if matrix.shape[1] > columns.n_features:

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
 import numpy as np
 
 from xmtc.data.documents import Documents
-from xmtc.data.features.featuriser import Encoder, encoder_from_json, encoder_to_json
+from xmtc.data.features.featuriser import Featuriser, featuriser_from_json, featuriser_to_json
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.blocks import Layout, batched
 from xmtc.data.formats.tables.column_roles import as_text
 from xmtc.errors import InputError, SettingError, require, require_count
 from xmtc.files import read_json, write_json
 from xmtc.methods.base import Method
-from xmtc.methods.spec import Model
-from xmtc.tagging import saved as model_folder
+from xmtc.methods.spec import ModelSpec
+from xmtc.tagging import saved
 from xmtc.tagging.threshold import Decision
 from xmtc_baselines import Ranking
 
@@ -52,7 +52,7 @@ class Tagger:
 
     target: str
     method: Method
-    encoder: Encoder
+    featuriser: Featuriser
     label_names: list[str]
     label_captions: list[str] | None
     trained_labels: np.ndarray
@@ -63,13 +63,18 @@ class Tagger:
     def __repr__(self) -> str:
         return f"Tagger({self.target}, {len(self.trained_labels):,} labels)"
 
+    @property
+    def encoder(self) -> Featuriser:
+        """Return the featuriser. This name for it is kept for programs that use it."""
+        return self.featuriser
+
     def predict(
         self, texts: Iterable[str], top_k: int | None = None, threshold: Threshold = None
     ) -> list[Prediction]:
         """The best labels of each text, as `xmtc predict` gives them. Ids count from 1."""
         is_column = not (isinstance(texts, str | Mapping) or hasattr(texts, "columns"))
         require(is_column, "give a list or one column of texts, even for a single one")
-        if not isinstance(encoder := self.encoder, Vocabulary):
+        if not isinstance(encoder := self.featuriser, Vocabulary):
             raise SettingError("the model takes features, not text; use `xmtc predict`")
         blocks = (
             (encoder.encode(block), [None] * len(block)) for block in batched(map(_text, texts))
@@ -110,13 +115,13 @@ class Tagger:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """The folder may be new, or empty, or hold a model, which is then replaced."""
-        model_folder.require_replaceable(Path(folder))
+        saved.require_replaceable(Path(folder))
         self.write(Path(folder))
 
     def write(self, folder: Path) -> None:
         """In place of whatever is there."""
         manifest = {"target": self.target, "settings": self.method.settings}
-        with model_folder.writing(folder, manifest) as draft:
+        with saved.writing(folder, manifest) as draft:
             self.method.save(draft)
             if self.sentence_encoder:
                 self.sentence_encoder.save(draft / "encoder")
@@ -126,7 +131,7 @@ class Tagger:
                 "label_captions": self.label_captions,
             }
             write_json(draft / "tagging.json", tagging, indent=None)
-            write_json(draft / "vocabulary.json", encoder_to_json(self.encoder), indent=None)
+            write_json(draft / "vocabulary.json", featuriser_to_json(self.featuriser), indent=None)
             write_json(draft / "labels.json", self.label_names, indent=None)
             np.savez_compressed(draft / "outputs.npz", labels=self.trained_labels)
 
@@ -136,9 +141,9 @@ class Tagger:
         folder = Path(folder)
         if (folder / "model" / "model.json").is_file():
             folder = folder / "model"
-        manifest, sentence_encoder = model_folder.read_manifest(folder), None
+        manifest, sentence_encoder = saved.read_manifest(folder), None
         try:
-            method = Model(manifest["target"], manifest["settings"]).create().load(folder)
+            method = ModelSpec(manifest["target"], manifest["settings"]).create().load(folder)
         except (KeyError, TypeError, RuntimeError) as error:
             problem = f"is damaged ({' '.join(str(error).split())[:200]})"
             raise InputError(f"{folder / 'model.json'}: {problem}; copy the model again") from error
@@ -152,7 +157,7 @@ class Tagger:
         return cls(
             manifest["target"],
             method,
-            encoder_from_json(read_json(folder / "vocabulary.json")),
+            featuriser_from_json(read_json(folder / "vocabulary.json")),
             read_json(folder / "labels.json"),
             tagging["label_captions"],
             trained_labels,

@@ -14,8 +14,8 @@ from xmtc.data.documents import Documents
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.features.word_vectors import Embeddings
 from xmtc.errors import Skipped, require
-from xmtc.methods.base import FirstVectors, Log, Method, Task
-from xmtc.methods.spec import Model
+from xmtc.methods.base import InitialVectors, Log, Method, Task
+from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.f1 import f1_scores
 from xmtc.metrics.scoring import Scoring
 from xmtc.tagging.tagger import Tagger
@@ -54,7 +54,7 @@ class Fitting:
     sentence_encoder: "SentenceEncoder | None" = None
     calibrate: bool = False
 
-    def check(self, model: Model) -> None:
+    def check(self, model: ModelSpec) -> None:
         """Raise `Skipped`, quickly, if the model cannot take the corpus."""
         method = model.create()
         if method.needs_encoder and self.corpus.train.texts is None:
@@ -64,7 +64,7 @@ class Fitting:
         require(len(self.corpus.val) or not self.calibrate, "calibrate needs a validation set")
         method.check(self._task(self.corpus, with_vectors=False))
 
-    def fit(self, model: Model) -> Fitted:
+    def fit(self, model: ModelSpec) -> Fitted:
         method, val = model.create(), self.corpus.val
         task = self._task(self.corpus, method.needs_vectors)
         facts = method.fit(task)
@@ -94,11 +94,11 @@ class Fitting:
         trained = corpus.trained_labels
         order = np.concatenate([trained, np.setdiff1d(np.arange(len(corpus.label_names)), trained)])
         word_vectors = None
-        if self.embeddings and isinstance(corpus.encoder, Vocabulary):
+        if self.embeddings and isinstance(corpus.featuriser, Vocabulary):
             make = partial(
-                self.embeddings.vectors, corpus.encoder, corpus.train.features, self.seed
+                self.embeddings.vectors, corpus.featuriser, corpus.train.features, self.seed
             )
-            word_vectors = FirstVectors(self.embeddings.width, make)
+            word_vectors = InitialVectors(self.embeddings.width, make)
 
         def part(documents: Documents, labels: np.ndarray) -> Documents:
             vectors = None
@@ -110,7 +110,7 @@ class Fitting:
         return Task(
             train=part(corpus.train, trained),
             val=part(corpus.val, order),
-            encoder=corpus.encoder,
+            featuriser=corpus.featuriser,
             scoring=replace(self.scoring, weights=self.scoring.weights[order]),
             work_dir=self.work_dir,
             label_texts=[captions[label] for label in trained.tolist()],
@@ -129,7 +129,7 @@ class Fitting:
         return Tagger(
             target,
             method,
-            corpus.encoder,
+            corpus.featuriser,
             corpus.label_names[known],
             corpus.label_captions and corpus.label_captions[known],
             corpus.trained_labels,

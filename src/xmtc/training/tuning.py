@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from xmtc.errors import SettingError, XmtcError, require
 from xmtc.files import read_json, remove, staged
-from xmtc.methods.spec import Model
+from xmtc.methods.spec import ModelSpec
 from xmtc.training.fitting import Fitting
 
 Trial = dict[str, Any]  # its number, settings and score; or for the score, a reason
@@ -29,7 +29,7 @@ class Search:
         folder: Keeps each finished trial, for an interrupted or a longer search to go on from.
     """
 
-    model: Model
+    model: ModelSpec
     space: Mapping[str, Any]
     n_trials: int
     folder: Path

@@ -35,7 +35,7 @@ def test_tfidf_is_scikit_learns_and_shares_the_tokens_vocabulary(corpus_of):
     train, test = list(toy.records(30, seed=0)), list(toy.records(20, seed=1))
     corpus = corpus_of(train=toy.as_libmultilabel(train), test=toy.as_libmultilabel(test), min_df=3)
     reference = TfidfVectorizer(sublinear_tf=True, min_df=3).fit([r["text"] for r in train])
-    texts, words = [r["text"] for r in test], corpus.encoder.words
+    texts, words = [r["text"] for r in test], corpus.featuriser.words
     assert sorted(words) == list(reference.get_feature_names_out())
     expected = reference.transform(texts)[:, [reference.vocabulary_[word] for word in words]]
     np.testing.assert_allclose(corpus.test.features.toarray(), expected.toarray(), atol=1e-6)
@@ -46,7 +46,7 @@ def test_tfidf_is_scikit_learns_and_shares_the_tokens_vocabulary(corpus_of):
 def test_new_texts_are_encoded_as_the_test_set_was(corpus_of):
     records = list(toy.records(30, seed=0))
     corpus = corpus_of(train=toy.as_libmultilabel(records[:9]), test=toy.as_libmultilabel(records))
-    documents = corpus.encoder.encode([record["text"] for record in records])
+    documents = corpus.featuriser.encode([record["text"] for record in records])
     np.testing.assert_array_equal(documents.tokens.values, corpus.test.tokens.values)
     np.testing.assert_array_equal(documents.features.toarray(), corpus.test.features.toarray())
 
@@ -54,7 +54,7 @@ def test_new_texts_are_encoded_as_the_test_set_was(corpus_of):
 def test_the_vocabulary_knows_neither_validation_nor_test_words(corpus_of):
     train = "".join(f"a\tword{n}\n" for n in range(8))
     corpus = corpus_of(train=train, test="a\tsecret\n", val_fraction=0.25)
-    assert len(corpus.encoder.words) == len(corpus.train) == 6
+    assert len(corpus.featuriser.words) == len(corpus.train) == 6
     assert corpus.val.features.nnz == corpus.test.features.nnz == 0
 
 

@@ -91,9 +91,9 @@ def vectors_from(corpus_of):
 
     def vectors_from(*arguments, **options):
         vectors = Embeddings(*arguments, **options).vectors(
-            corpus.encoder, corpus.train.features, 0
+            corpus.featuriser, corpus.train.features, 0
         )
-        return dict(zip([*corpus.encoder.words, "unknown"], vectors, strict=True))
+        return dict(zip([*corpus.featuriser.words, "unknown"], vectors, strict=True))
 
     return vectors_from
 

@@ -84,7 +84,7 @@ def test_parallel_files_stay_in_step_over_blank_lines(same_for_test, labels):
 def test_parallel_files_of_many_blocks(same_for_test):
     numbers = range(5000)
     corpus = same_for_test("".join(f"w{n}\n" for n in numbers), "".join(f"w{n}\n" for n in numbers))
-    words = [[corpus.encoder.words[word] for word in row] for row in rows(corpus.test.features)]
+    words = [[corpus.featuriser.words[word] for word in row] for row in rows(corpus.test.features)]
     assert words == label_names(corpus, corpus.test)
 
 

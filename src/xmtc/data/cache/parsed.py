@@ -18,10 +18,10 @@ from tqdm import tqdm
 
 from xmtc.data.cache.store import Store
 from xmtc.data.dataset import Dataset
-from xmtc.data.features.columns import Columns
+from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.features.tokens import tokenise
 from xmtc.data.formats import READERS, TABLES, arff, choose_format, label_file
-from xmtc.data.formats.blocks import Block, Contents, Hints, Layout
+from xmtc.data.formats.blocks import Block, Contents, Layout, ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.records import choose_separator
 from xmtc.data.ragged import Ragged
@@ -45,17 +45,17 @@ class FileFacts:
     warnings: list[str] = field(default_factory=list)
 
 
-class Table:
+class ParsedFiles:
     """The rows of the training file, then those of any validation file and test file."""
 
     def __init__(self, folder: Path) -> None:
         self.store = Store(folder)
-        meta = read_json(folder / "table.json")
+        meta = read_json(folder / "parsed.json")
         self.files = {role: FileFacts(**facts) for role, facts in meta["files"].items()}
         self.layout = Layout(**meta["layout"])
         self.label_names: list[str] = meta["label_names"]
         self.n_declared_labels: int = meta["n_declared_labels"]
-        self.columns = Columns(**meta["columns"]) if meta["columns"] else None
+        self.columns = FeatureSpace(**meta["columns"]) if meta["columns"] else None
         self.labels = self.store.read_rows("labels")
         self.digests = self.store.read("digests", np.uint64)  # equal but for case and spacing
 
@@ -81,21 +81,21 @@ class Table:
         return self.store.read_matrix("features", last_index + 2)
 
 
-def write_table(dataset: Dataset, folder: Path) -> None:
+def parse_files(dataset: Dataset, folder: Path) -> None:
     folder.mkdir()
     sources = {role: Source(path) for role, path in dataset.paths.items()}
     xml = sources.get("label_xml")
     reading = dataset.reading
-    hints = replace(reading.hints, label_attributes=arff.read_label_xml(xml) if xml else ())
+    options = replace(reading.options, label_attributes=arff.read_label_xml(xml) if xml else ())
     roles = [role for role in ("train", "val", "test") if role in sources]
-    formats = {role: _format(sources, role, reading.format, hints) for role in roles}
+    formats = {role: _format(sources, role, reading.format, options) for role in roles}
     tables = [(TABLES[name], sources[role]) for role, name in formats.items() if name in TABLES]
-    if tables and hints.layout.label_separator == "auto":
-        layout = replace(hints.layout, label_separator=choose_separator(tables, hints))
-        hints = replace(hints, layout=layout)
+    if tables and options.layout.label_separator == "auto":
+        layout = replace(options.layout, label_separator=choose_separator(tables, options))
+        options = replace(options, layout=layout)
     writer = _Writer(Store(folder))
     files = [
-        writer.add_file(sources[role], sources.get(f"{role}_labels"), name, hints)
+        writer.add_file(sources[role], sources.get(f"{role}_labels"), name, options)
         for role, name in formats.items()
     ]
     if len({facts.is_text for facts in files}) > 1:
@@ -108,13 +108,13 @@ def write_table(dataset: Dataset, folder: Path) -> None:
         "n_declared_labels": writer.n_declared_labels,
         "columns": None if files[0].is_text else asdict(_columns(files, reading.index_base)),
     }
-    write_json(folder / "table.json", meta, indent=None)
+    write_json(folder / "parsed.json", meta, indent=None)
     write_json(folder / "words.json", list(writer.word_ids), indent=None)
     write_json(folder / "texts.json", writer.text_digest.hexdigest())
 
 
-def _format(sources: dict[str, Source], role: str, setting: str, hints: Hints) -> str:
-    name = choose_format(sources[role], setting, hints)
+def _format(sources: dict[str, Source], role: str, setting: str, options: ReadOptions) -> str:
+    name = choose_format(sources[role], setting, options)
     has_label_file = f"{role}_labels" in sources
     if has_label_file and setting == "auto" and name in ("libmultilabel", "annif", "fasttext"):
         return "text"  # the labels are elsewhere, so tabs are part of the text
@@ -130,8 +130,10 @@ class _Writer:
         self.layouts: list[Layout] = []
         self.text_digest = hashlib.blake2b(digest_size=16)
 
-    def add_file(self, source: Source, labels: Source | None, name: str, hints: Hints) -> FileFacts:
-        contents = READERS[name](source, hints)
+    def add_file(
+        self, source: Source, labels: Source | None, name: str, options: ReadOptions
+    ) -> FileFacts:
+        contents = READERS[name](source, options)
         self.layouts.append(contents.layout)
         if labels:
             contents = label_file.attach(contents, source, labels)
@@ -203,7 +205,7 @@ def _why_no_labels(facts: FileFacts, layout: Layout, has_label_file: bool) -> st
     return f"no row has a label: {remedy}"
 
 
-def _columns(files: list[FileFacts], index_base: int | None) -> Columns:
+def _columns(files: list[FileFacts], index_base: int | None) -> FeatureSpace:
     """Decide once for all files whether indices count from 0 or from 1, and how many there are."""
     open_files = [facts for facts in files if facts.may_count_from_one]
     with_zero = next((facts for facts in open_files if facts.has_index_zero), None)
@@ -225,4 +227,4 @@ def _columns(files: list[FileFacts], index_base: int | None) -> Columns:
         widths.append(facts.declared_features or width)
     if max(widths) < 1:
         raise InputError(f"{files[0].name}: no row has a feature; write them as index:value")
-    return Columns(max(widths), index_base)
+    return FeatureSpace(max(widths), index_base)

@@ -1,18 +1,17 @@
-"""Writes one split of a `Table` to the cache, in the forms that methods take."""
+"""Writes one split of a `ParsedFiles` to the cache, in the forms that methods take."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
-from xmtc.data.cache.parsed import Table
+from xmtc.data.cache.parsed import ParsedFiles
 from xmtc.data.cache.splits import Split, sample_labels, split_rows
 from xmtc.data.cache.store import Store, in_blocks
 from xmtc.data.dataset import Dataset
-from xmtc.data.features.columns import Columns
-from xmtc.data.features.featuriser import encoder_to_json
+from xmtc.data.features.featuriser import FeatureSpace, featuriser_to_json
 from xmtc.data.features.vocabulary import Vocabulary
-from xmtc.data.formats.label_names import Named, name_labels
+from xmtc.data.formats.label_names import LabelNames, name_labels
 from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
 from xmtc.errors import require, require_count, require_share
@@ -41,41 +40,41 @@ class Preparation:
         require_count("vocabulary.min_df", self.min_df)
         require_count("vocabulary.max_words", self.max_words)
 
-    def write(self, dataset: Dataset, table: Table, folder: Path) -> None:
-        split, n_untagged = split_rows(dataset, table, self.val_fraction)
-        is_kept = np.ones(len(table.label_names), bool)
+    def write(self, dataset: Dataset, parsed: ParsedFiles, folder: Path) -> None:
+        split, n_untagged = split_rows(dataset, parsed, self.val_fraction)
+        is_kept = np.ones(len(parsed.label_names), bool)
         if self.label_fraction < 1:
-            split, is_kept = sample_labels(dataset, table, split, self.label_fraction)
+            split, is_kept = sample_labels(dataset, parsed, split, self.label_fraction)
         split = split.merged() if self.merged else split
-        order, n_known_labels = _order_labels(table, split, is_kept)
-        named = Named([table.label_names[label] for label in order], None)
+        order, n_known_labels = _order_labels(parsed, split, is_kept)
+        named = LabelNames([parsed.label_names[label] for label in order], None)
         if "label_names" in dataset.files:
             named = name_labels(named.labels, Source(dataset.paths["label_names"]))
 
         folder.mkdir()
         store = Store(folder)
-        _write_labels(store, table, split, order)
-        if table.columns:
-            _write_features(store, table, split, table.columns)
-        encoder = table.columns or self._write_text(store, table, split)
-        known_digests = table.digests[split.merged().train]
-        warnings = [warning for facts in table.files.values() for warning in facts.warnings]
+        _write_labels(store, parsed, split, order)
+        if parsed.columns:
+            _write_features(store, parsed, split, parsed.columns)
+        featuriser = parsed.columns or self._write_text(store, parsed, split)
+        known_digests = parsed.digests[split.merged().train]
+        warnings = [warning for facts in parsed.files.values() for warning in facts.warnings]
         warnings += [f"untagged records left out of training: {n_untagged:,}"] * bool(n_untagged)
         meta = {
             "label_names": named.labels,
             "label_captions": named.captions,
             "n_known_labels": n_known_labels,
-            "formats": {role: facts.format for role, facts in table.files.items()},
-            "layout": asdict(table.layout),
+            "formats": {role: facts.format for role, facts in parsed.files.items()},
+            "layout": asdict(parsed.layout),
             "n_untagged": n_untagged,
-            "n_test_in_train": int(np.isin(table.digests[split.test], known_digests).sum()),
+            "n_test_in_train": int(np.isin(parsed.digests[split.test], known_digests).sum()),
             "warnings": warnings,
-            "encoder": encoder_to_json(encoder),
+            "featuriser": featuriser_to_json(featuriser),
         }
         write_json(folder / "corpus.json", meta, indent=None)
 
-    def _write_text(self, store: Store, table: Table, split: Split) -> Vocabulary:
-        words, tokens = table.words(), table.tokens()
+    def _write_text(self, store: Store, parsed: ParsedFiles, split: Split) -> Vocabulary:
+        words, tokens = parsed.words(), parsed.tokens()
         lengths = tokens.lengths
         training = (tokens.take(block) for block in in_blocks(split.train, lengths))
         vocabulary = Vocabulary.fit(words, training, self.min_df, self.max_words)
@@ -88,27 +87,27 @@ class Preparation:
         return vocabulary
 
 
-def _order_labels(table: Table, split: Split, is_kept: np.ndarray) -> tuple[list[int], int]:
+def _order_labels(parsed: ParsedFiles, split: Split, is_kept: np.ndarray) -> tuple[list[int], int]:
     """The kept labels in their final order, and how many of them are known before testing.
 
     Declared labels keep their numbers. Those of training and validation follow, sorted, and those
     of the test set come last, so that it has no say in any id that a model uses.
     """
-    n_declared = table.n_declared_labels
+    n_declared = parsed.n_declared_labels
     known = np.arange(len(is_kept)) < n_declared
-    known[table.labels.take(split.merged().train).values] = True
+    known[parsed.labels.take(split.merged().train).values] = True
 
     def key(label: int) -> tuple[bool, float, str]:
-        name = table.label_names[label]
+        name = parsed.label_names[label]
         return not known[label], len(name) if name.isdecimal() else np.inf, name
 
     order = [*range(n_declared), *sorted(range(n_declared, len(known)), key=key)]
     return [label for label in order if is_kept[label]], int((known & is_kept).sum())
 
 
-def _write_labels(store: Store, table: Table, split: Split, order: list[int]) -> None:
+def _write_labels(store: Store, parsed: ParsedFiles, split: Split, order: list[int]) -> None:
     for part, rows in split._asdict().items():
-        matrix = table.labels.take(rows).counts(len(table.label_names))[:, order]
+        matrix = parsed.labels.take(rows).counts(len(parsed.label_names))[:, order]
         require(
             part != "train" or matrix.nnz,
             "no training document has a label after the split; label more, lower val_fraction, "
@@ -118,8 +117,8 @@ def _write_labels(store: Store, table: Table, split: Split, order: list[int]) ->
         store.append(f"{part}.rows", rows, np.int64)
 
 
-def _write_features(store: Store, table: Table, split: Split, columns: Columns) -> None:
-    features, files = table.features(), table.files.values()
+def _write_features(store: Store, parsed: ParsedFiles, split: Split, columns: FeatureSpace) -> None:
+    features, files = parsed.features(), parsed.files.values()
     lengths = np.diff(features.indptr)
     is_open = np.repeat([f.may_count_from_one for f in files], [f.n_rows for f in files])
     for part, rows in split._asdict().items():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xmtc.data.cache.parsed import Table
+from xmtc.data.cache.parsed import ParsedFiles
 from xmtc.data.dataset import Dataset
 from xmtc.data.formats.source import Source
 from xmtc.errors import require
@@ -13,7 +13,7 @@ _TEST_STREAM, _VAL_STREAM, _LABEL_STREAM = range(3)
 
 
 class Split(NamedTuple):
-    """Row numbers of a `Table`."""
+    """Row numbers of a `ParsedFiles`."""
 
     train: np.ndarray
     val: np.ndarray
@@ -24,36 +24,36 @@ class Split(NamedTuple):
         return Split(np.concatenate([self.train, self.val]), self.val[:0], self.test)
 
 
-def split_rows(dataset: Dataset, table: Table, val_fraction: float) -> tuple[Split, int]:
+def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tuple[Split, int]:
     """Also returns how many untagged records were left out."""
-    pool, test = _named_rows(dataset, table)
-    val, n_untagged = table.rows("val"), 0
+    pool, test = _named_rows(dataset, parsed)
+    val, n_untagged = parsed.rows("val"), 0
     if dataset.splitting.skip_untagged:
-        is_tagged, n_before = table.labels.lengths > 0, len(pool) + len(val)
+        is_tagged, n_before = parsed.labels.lengths > 0, len(pool) + len(val)
         pool, val = pool[is_tagged[pool]], val[is_tagged[val]]
         n_untagged = n_before - len(pool) - len(val)
     if test is None:
         random = _random(dataset, _TEST_STREAM)
-        pool, test = draw(pool, table.digests, dataset.splitting.test_fraction, random)
+        pool, test = draw(pool, parsed.digests, dataset.splitting.test_fraction, random)
     require(
         len(pool),
-        f"{dataset.paths['train']}: none of its {len(table.rows('train')):,} documents is left for "
-        "training; give dataset.test, or lower dataset.test_last",
+        f"{dataset.paths['train']}: none of its {len(parsed.rows('train')):,} documents is left "
+        "for training; give dataset.test, or lower dataset.test_last",
     )
     if "val" not in dataset.files:
-        pool, val = draw(pool, table.digests, val_fraction, _random(dataset, _VAL_STREAM))
+        pool, val = draw(pool, parsed.digests, val_fraction, _random(dataset, _VAL_STREAM))
     return Split(pool, val, test), n_untagged
 
 
 def sample_labels(
-    dataset: Dataset, table: Table, split: Split, fraction: float
+    dataset: Dataset, parsed: ParsedFiles, split: Split, fraction: float
 ) -> tuple[Split, np.ndarray]:
     """A share of the labels, as a mask, and the rows that have any. Larger shares hold smaller."""
-    n_labels = len(table.label_names)
-    by_name = np.array(sorted(range(n_labels), key=table.label_names.__getitem__))
+    n_labels = len(parsed.label_names)
+    by_name = np.array(sorted(range(n_labels), key=parsed.label_names.__getitem__))
     order = by_name[_random(dataset, _LABEL_STREAM).permutation(n_labels)]
     is_kept = np.isin(np.arange(n_labels), order[: max(1, round(fraction * n_labels))])
-    has_one = table.labels.counts(n_labels) @ is_kept > 0
+    has_one = parsed.labels.counts(n_labels) @ is_kept > 0
     return Split(*(rows[has_one[rows]] for rows in split)), is_kept
 
 
@@ -62,11 +62,11 @@ def _random(dataset: Dataset, stream: int) -> np.random.RandomState:
     return np.random.RandomState([dataset.splitting.split, stream])
 
 
-def _named_rows(dataset: Dataset, table: Table) -> tuple[np.ndarray, np.ndarray | None]:
+def _named_rows(dataset: Dataset, parsed: ParsedFiles) -> tuple[np.ndarray, np.ndarray | None]:
     """The rows for training, and those for testing unless they are still to be drawn."""
-    rows, splitting, paths = table.rows("train"), dataset.splitting, dataset.paths
+    rows, splitting, paths = parsed.rows("train"), dataset.splitting, dataset.paths
     if "test" in paths:
-        return rows, table.rows("test")
+        return rows, parsed.rows("test")
     if "test_rows" in paths:
         train, test = (
             _listed_rows(Source(paths[role]), splitting.split, len(rows))

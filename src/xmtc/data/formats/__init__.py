@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from xmtc.data.formats import arff, lines, npz
-from xmtc.data.formats import libsvm as sparse
-from xmtc.data.formats.blocks import Contents, Hints
+from xmtc.data.formats import arff, libsvm, lines, npz
+from xmtc.data.formats.blocks import Contents, ReadOptions
 from xmtc.data.formats.detect import detect
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import delimited, json_rows, parquet, spreadsheet
@@ -18,20 +17,20 @@ TABLES = {
     "json": TableFormat(json_rows.array),
     "jsonl": TableFormat(json_rows.lines),
 }
-READERS: dict[str, Callable[[Source, Hints], Contents]] = {
+READERS: dict[str, Callable[[Source, ReadOptions], Contents]] = {
     **TABLES,
     "libmultilabel": lines.read_libmultilabel,
     "fasttext": lines.read_fasttext,
     "annif": lines.read_annif,
     "text": lines.read_text,
-    "sparse": sparse.read,
+    "sparse": libsvm.read,
     "arff": arff.read,
     "npz": npz.read,
 }
 
 
-def choose_format(source: Source, setting: str, hints: Hints | None = None) -> str:
+def choose_format(source: Source, setting: str, options: ReadOptions | None = None) -> str:
     """The format that `setting` names, or for "auto" the one that the content shows."""
     setting, choices = "csv" if setting == "tsv" else setting, ["auto", *READERS]
     require(setting in choices, f"the format must be one of {', '.join(choices)}; got {setting!r}")
-    return detect(source, hints or Hints()) if setting == "auto" else setting
+    return detect(source, options or ReadOptions()) if setting == "auto" else setting

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from xmtc.data.formats.archives import open_unpacked
-from xmtc.data.formats.blocks import Block, Contents, Hints, Labels, batched
+from xmtc.data.formats.blocks import Block, Contents, Labels, ReadOptions, batched
 from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
 
@@ -34,13 +34,13 @@ def read_label_xml(source: Source) -> list[str]:
     return [element.attrib["name"] for element in elements]
 
 
-def read(source: Source, hints: Hints) -> Contents:
+def read(source: Source, options: ReadOptions) -> Contents:
     lines = ((n, text) for n, line in source.lines() if (text := line.strip()) and text[0] != "%")
     attributes = _read_header(source, lines)
-    wanted = set(hints.label_attributes)
+    wanted = set(options.label_attributes)
     is_label = np.array([attribute.name in wanted for attribute in attributes])
     label_names = [attribute.name for attribute in attributes if attribute.name in wanted]
-    if not hints.ignore_labels:
+    if not options.ignore_labels:
         if not wanted:
             raise source.error("which attributes are labels? Set dataset.label_xml to Mulan's XML")
         if missing := wanted.difference(label_names):

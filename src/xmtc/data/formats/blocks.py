@@ -45,7 +45,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Hints:
+class ReadOptions:
     """What a file cannot say for itself.
 
     Args:

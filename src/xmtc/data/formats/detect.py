@@ -7,14 +7,13 @@ reader and does not turn the file into something else.
 import re
 from itertools import chain
 
-from xmtc.data.formats import libsvm as sparse
-from xmtc.data.formats import lines, npz
-from xmtc.data.formats.blocks import Hints
+from xmtc.data.formats import libsvm, lines, npz
+from xmtc.data.formats.blocks import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import delimited, json_rows, parquet, spreadsheet
 
 
-def detect(source: Source, hints: Hints) -> str:
+def detect(source: Source, options: ReadOptions) -> str:
     if spreadsheet.is_xlsx(source):
         return "xlsx"
     if parquet.is_parquet(source):
@@ -23,7 +22,7 @@ def detect(source: Source, hints: Hints) -> str:
         return "json"  # before any line is read: an array may be one endless line
     if npz.is_npz(source):
         return "npz"
-    if json_rows.is_wrapped(source, hints):
+    if json_rows.is_wrapped(source, options):
         return "json"
     head = [line for line in source.head if line[0] not in "#%"] or source.head
     if not head:
@@ -40,28 +39,28 @@ def detect(source: Source, hints: Hints) -> str:
         return "jsonl"
     if any(re.search(r"(^|\s)__label__\S", line) for line in head):
         return "fasttext"
-    if delimited.has_header(source, hints):
+    if delimited.has_header(source, options):
         return "csv"
     has_pairs = any(re.match(r"[-+\d,\s]*\d:\S+(\s+\d+:|\s*$|\s*#)", line) for line in head)
-    if sparse.HEADER.fullmatch(head[0]) or (
+    if libsvm.HEADER.fullmatch(head[0]) or (
         has_pairs and most(r"[-+\d,\s]*(\d:\S+(\s+\d+:.*)?)?\s*(#.*)?$")
     ):
         return "sparse"
     if ".csv" in (suffix.lower() for suffix in source.path.suffixes):
         return "csv"
-    if all("\t" in line for line in head) if hints.ignore_labels else most(r".*\t"):
-        return _tabbed(source, [line for line in head if "\t" in line], hints)
+    if all("\t" in line for line in head) if options.ignore_labels else most(r".*\t"):
+        return _tabbed(source, [line for line in head if "\t" in line], options)
     return "text"
 
 
-def _tabbed(source: Source, head: list[str], hints: Hints) -> str:
+def _tabbed(source: Source, head: list[str], options: ReadOptions) -> str:
     last_cells = [cell for line in head if (cell := line.split("\t", 1)[1].strip())]
     if 2 * sum(bool(re.match(r"<\w+:\S+>(\s+<|$)", cell)) for cell in last_cells) > len(last_cells):
         return "annif"
     n_tabs = lines.count_tabs(head)
     firsts = [line.partition("\t")[0].split() for line in head]
-    is_text = max(map(len, firsts)) > 1 and set(chain(*firsts)).isdisjoint(hints.label_attributes)
-    if hints.ignore_labels and is_text:  # plain lines that happen to hold tabs
+    is_text = max(map(len, firsts)) > 1 and set(chain(*firsts)).isdisjoint(options.label_attributes)
+    if options.ignore_labels and is_text:  # plain lines that happen to hold tabs
         return "text"
     rows = [cells[-2:] for line in head if len(cells := line.split("\t", n_tabs)) > n_tabs]
     n_labels, n_words = (sum(len(row[column].split()) for row in rows) for column in (0, 1))

@@ -12,19 +12,19 @@ from xmtc.data.formats.tables import spreadsheet
 from xmtc.data.formats.tables.column_roles import as_text
 
 
-class Named(NamedTuple):
+class LabelNames(NamedTuple):
     labels: list[str]
     captions: list[str] | None  # readable names beside labels that are codes
 
 
-def name_labels(labels: list[str], source: Source) -> Named:
+def name_labels(labels: list[str], source: Source) -> LabelNames:
     """A table of label and name gives captions. A list, from label 0 on, replaces numbers."""
     tables = _tables(source)
     for table in tables:
         for captions in (_pairs(table), _pairs(row[1::-1] for row in table)):
             n_known = len(captions.keys() & set(labels))
             if n_known and 2 * n_known > min(len(labels), len(table)):
-                return Named(labels, [captions.get(label, label) for label in labels])
+                return LabelNames(labels, [captions.get(label, label) for label in labels])
     names = ["\t".join(map(as_text, cells)).strip() for cells in tables[0]]
     if names and names[0].lower() in ("name", "label"):
         last = max((int(label) for label in labels if label.isdecimal()), default=0)
@@ -35,7 +35,7 @@ def name_labels(labels: list[str], source: Source) -> Named:
                 f"names the labels 0 to {len(names) - 1:,}, but the data has the label {label!r}; "
                 "write label<TAB>name on each line, or one name a line for labels that are numbers"
             )
-    return Named([names[int(label)] for label in labels], None)
+    return LabelNames([names[int(label)] for label in labels], None)
 
 
 def _tables(source: Source) -> list[list[list[Any]]]:

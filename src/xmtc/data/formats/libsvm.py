@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc.data.formats import libsvm_scan as sparse_scan
-from xmtc.data.formats import limits
+from xmtc.data.formats import libsvm_scan, limits
 from xmtc.data.formats.blocks import (
     Block,
     Contents,
-    Hints,
     Labels,
+    ReadOptions,
     check_declared,
     numbered_labels,
 )
@@ -35,10 +34,10 @@ class _Header(NamedTuple):
     labels: int
 
 
-def read(source: Source, hints: Hints) -> Contents:
+def read(source: Source, options: ReadOptions) -> Contents:
     header = _read_header(source)
     return Contents(
-        _blocks(source, header, hints),
+        _blocks(source, header, options),
         is_text=False,
         n_features=header.features if header else None,
         label_names=numbered_labels(header.labels) if header else (),
@@ -57,20 +56,20 @@ def _read_header(source: Source) -> _Header | None:
     return None
 
 
-def _blocks(source: Source, header: _Header | None, hints: Hints) -> Iterator[Block]:
+def _blocks(source: Source, header: _Header | None, options: ReadOptions) -> Iterator[Block]:
     """A blank line may be a document without labels or features. Only a header can tell."""
 
     @cache
     def n_empty_documents() -> int:
         if header is None:
             return 0
-        kinds = np.concatenate([scan.kinds for _, scan in _scans(source, header, hints)])
+        kinds = np.concatenate([scan.kinds for _, scan in _scans(source, header, options)])
         missing = header.rows - np.count_nonzero(kinds == ROW)
         n_inner = np.count_nonzero(np.trim_zeros(kinds - BLANK, "b") == 0)
         return int(missing) if missing >= n_inner else 0
 
     n_rows = n_blank = 0
-    for first, scan in _scans(source, header, hints):
+    for first, scan in _scans(source, header, options):
         is_row = scan.kinds == ROW
         for line in np.flatnonzero(scan.kinds == BLANK).tolist():
             n_blank += 1
@@ -88,7 +87,7 @@ def _blocks(source: Source, header: _Header | None, hints: Hints) -> Iterator[Bl
         )
 
 
-def _block(scan: sparse_scan.Scan, bounds: np.ndarray) -> Block:
+def _block(scan: libsvm_scan.Scan, bounds: np.ndarray) -> Block:
     offsets = scan.feature_offsets[bounds]
     shape = (len(offsets) - 1, int(scan.indices.max(initial=0)) + 1)
     features = csr_array((scan.values, scan.indices, offsets), shape=shape)
@@ -97,11 +96,11 @@ def _block(scan: sparse_scan.Scan, bounds: np.ndarray) -> Block:
 
 
 def _scans(
-    source: Source, header: _Header | None, hints: Hints
-) -> Iterator[tuple[int, sparse_scan.Scan]]:
+    source: Source, header: _Header | None, options: ReadOptions
+) -> Iterator[tuple[int, libsvm_scan.Scan]]:
     # An index equal to the header's width is right if the dataset turns out to count from 1.
     last_feature = header.features if header else limits.FEATURES
-    last_label = header.labels - 1 if header and not hints.ignore_labels else limits.LABELS
+    last_label = header.labels - 1 if header and not options.ignore_labels else limits.LABELS
     bound = "what the header declares; correct one of them" if header else "the limit; renumber"
     problems = {
         Fault.LABEL: "labels must be whole numbers from 0, joined by commas",
@@ -113,7 +112,7 @@ def _scans(
     for first, chunk in source.chunks():
         if header and first <= header.line:
             first, chunk = header.line + 1, chunk.split(b"\n", header.line)[-1]
-        fault, at, scan = sparse_scan.scan(chunk, last_feature, last_label)
+        fault, at, scan = libsvm_scan.scan(chunk, last_feature, last_label)
         if fault:
             word = re.split(rb"[ \t\r\n]", chunk[at : at + 40])[0].decode(errors="replace")
             line = first + chunk.count(b"\n", 0, at)

@@ -4,21 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from xmtc.data.formats.blocks import Contents, Hints, Record, text_contents
+from xmtc.data.formats.blocks import Contents, ReadOptions, Record, text_contents
 from xmtc.data.formats.source import Source
 
 _FASTTEXT_LABEL = re.compile(r"__label__(?<!\S__label__)(\S*)")
 
 
-def read_libmultilabel(source: Source, hints: Hints) -> Contents:
+def read_libmultilabel(source: Source, options: ReadOptions) -> Contents:
     """`[id<TAB>]labels<TAB>text`. Further tabs belong to the text."""
     n_tabs = count_tabs(source.head)
     split = label_splitter(line.split("\t")[n_tabs - 1] for line in source.head if "\t" in line)
 
     # Documents that are yet to be tagged may come as id<TAB>text.
     firsts = [line.partition("\t")[0] for line in source.head]
-    are_labels = not set(split(" ".join(firsts))).isdisjoint(hints.label_attributes)
-    has_ids = hints.ignore_labels and not are_labels and len({*firsts} - {""}) == len(firsts)
+    are_labels = not set(split(" ".join(firsts))).isdisjoint(options.label_attributes)
+    has_ids = options.ignore_labels and not are_labels and len({*firsts} - {""}) == len(firsts)
 
     def records() -> Iterator[Record]:
         for _, cells in _rows(source, ["id", "labels", "text"][-n_tabs - 1 :]):
@@ -27,7 +27,7 @@ def read_libmultilabel(source: Source, hints: Hints) -> Contents:
     return text_contents(records())
 
 
-def read_annif(source: Source, hints: Hints) -> Contents:
+def read_annif(source: Source, options: ReadOptions) -> Contents:
     """`text<TAB><uri> <uri>`."""
 
     def records() -> Iterator[Record]:
@@ -40,13 +40,13 @@ def read_annif(source: Source, hints: Hints) -> Contents:
     return text_contents(records())
 
 
-def read_fasttext(source: Source, hints: Hints) -> Contents:
+def read_fasttext(source: Source, options: ReadOptions) -> Contents:
     """Words that start with `__label__` are labels, wherever they stand."""
     parts = (_FASTTEXT_LABEL.split(line) for _, line in source.filled_lines())
     return text_contents(Record("".join(p[::2]).strip(), [*filter(None, p[1::2])]) for p in parts)
 
 
-def read_text(source: Source, hints: Hints) -> Contents:
+def read_text(source: Source, options: ReadOptions) -> Contents:
     """Every line is a document, a blank one too, so that it stays in step with a label file."""
     return text_contents(Record(line) for _, line in source.lines())
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, load_npz
 
 from xmtc.data.formats.archives import check_size, open_unpacked
-from xmtc.data.formats.blocks import Block, Contents, Hints, Labels, check_declared
+from xmtc.data.formats.blocks import Block, Contents, Labels, ReadOptions, check_declared
 from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
 from xmtc.errors import InputError
@@ -18,7 +18,7 @@ def is_npz(source: Source) -> bool:
     return source.start.startswith(b"PK\x03\x04")
 
 
-def read(source: Source, hints: Hints) -> Contents:
+def read(source: Source, options: ReadOptions) -> Contents:
     matrix = read_matrix(source, "features")
     parts = (matrix[at : at + _BLOCK_ROWS] for at in range(0, matrix.shape[0], _BLOCK_ROWS))
     blocks = (Block(part, Labels(Ragged.empty(part.shape[0]), [])) for part in parts)

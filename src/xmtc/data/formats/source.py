@@ -28,6 +28,7 @@ class Source:
     path: Path
     name: str = ""
     unit: str = "line"
+    encoding: str | None = None
     _oddities: dict[str, tuple[int, int]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:

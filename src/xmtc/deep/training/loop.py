@@ -20,7 +20,7 @@ from xmtc.deep.training.averaging import MovingAverage
 from xmtc.deep.training.best_weights import BestWeights
 from xmtc.deep.training.resuming import LastEpoch, WholeCheckpoints
 from xmtc.errors import SettingError, require
-from xmtc.layers import distributed as processes
+from xmtc.layers import distributed
 from xmtc.methods.base import Log, Task
 
 _ADVICE_THAT_DOES_NOT_APPLY = (
@@ -67,7 +67,7 @@ def train(network: Network, task: Task) -> dict[str, Any]:
         facts |= {"best_epoch": best.epoch, "stopped_early": stop.wait_count >= stop.patience}
         if trainer.is_global_zero:
             best.restore(network)
-    processes.follow_first(network.to(trainer.strategy.root_device).state_dict().values())
+    distributed.follow_first(network.to(trainer.strategy.root_device).state_dict().values())
     return facts
 
 

@@ -63,7 +63,7 @@ class Experiment:
         ranking = Ranking.blank(0, scoring.top_k)
         if len(corpus.test):
             # A refit has a vocabulary of its own.
-            test = corpus.test if tagger.encoder is corpus.encoder else corpus.merged().test
+            test = corpus.test if tagger.featuriser is corpus.featuriser else corpus.merged().test
             with self._timed("test"):
                 ranking = tagger.rank(test, depth(tagger, scoring))
         if not self.is_first:

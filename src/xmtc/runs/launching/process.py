@@ -21,7 +21,7 @@ from xmtc.runs.folder import RunFolder
 from xmtc.runs.identity import run_name, study_folder
 from xmtc.runs.launching.placement import Placement
 from xmtc.support import machine
-from xmtc.tagging import saved as model_folder
+from xmtc.tagging import saved
 
 _GRACE_SECONDS = 20
 # They would make Lightning take the job's process for a part of someone else's job.
@@ -40,7 +40,7 @@ def launch(config: Config, sweep: str | None, placement: Placement | None = None
         else:
             _attempt(config, folder, placement or Placement(), sweep, obstacle)
         if config["export"] and folder.is_finished:
-            model_folder.copy(folder.model, Path(config["export"]))
+            saved.copy(folder.model, Path(config["export"]))
             print(f"The model is in {config['export']}", file=sys.stderr)
     return folder
 

@@ -33,7 +33,11 @@ def content(path):
     )
     corpus = load_corpus(dataset, path.parent / "cache")
     parts = corpus.train, corpus.val, corpus.test
-    return corpus.label_names, corpus.encoder, [(rows(p.features), rows(p.labels)) for p in parts]
+    return (
+        corpus.label_names,
+        corpus.featuriser,
+        [(rows(p.features), rows(p.labels)) for p in parts],
+    )
 
 
 @pytest.mark.parametrize("name", SAVED)

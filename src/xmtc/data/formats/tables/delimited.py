@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from xmtc.data.formats import limits
-from xmtc.data.formats.blocks import Hints, Rows
+from xmtc.data.formats.blocks import ReadOptions, Rows
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.header import TOP_ROWS, Cells, find_header, under_header
 
@@ -17,11 +17,11 @@ _DECLARATION = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # Excel's first
 _QUOTE_IT = 'put "quotes" around a cell that holds the delimiter, and double those inside it'
 
 
-def has_header(source: Source, hints: Hints) -> bool:
+def has_header(source: Source, options: ReadOptions) -> bool:
     """Whether the first lines leave no doubt that this is such a table."""
     if _DECLARATION.fullmatch(source.head[0]):
         return True
-    _, top, place, n_known = _survey(source, hints)
+    _, top, place, n_known = _survey(source, options)
     above, header, below = top[:place], top[place], top[place + 1 :]
     if len(header) == 1:
         return bool(n_known) and not above
@@ -33,32 +33,32 @@ def has_header(source: Source, hints: Hints) -> bool:
     return is_table and (n_known > 1 or (n_known == 1 and are_names and bool(below)))
 
 
-def rows(source: Source, hints: Hints) -> Rows:
+def rows(source: Source, options: ReadOptions) -> Rows:
     if not source.head:
         return iter(())
     declared = _DECLARATION.fullmatch(source.head[0])
-    delimiter = declared[1] if declared else _survey(source, hints)[0]
+    delimiter = declared[1] if declared else _survey(source, options)[0]
     is_quoted = delimiter != "\t" or _has_sound_quotes(source)
     cells = _cells(source, delimiter, is_quoted)
     if declared:
         next(row for _, row in cells if row)
-    return under_header(source, cells, hints, _QUOTE_IT)
+    return under_header(source, cells, options, _QUOTE_IT)
 
 
-def _survey(source: Source, hints: Hints) -> tuple[str, list[list[str]], int, int]:
+def _survey(source: Source, options: ReadOptions) -> tuple[str, list[list[str]], int, int]:
     """The best delimiter; and under it the first rows, the header's place and its known names."""
     csv.field_size_limit(limits.LINE_BYTES)
-    lines, options = [line.replace("\r", " ") for line in source.head], []
+    lines, candidates = [line.replace("\r", " ") for line in source.head], []
     for delimiter in _DELIMITERS:
         top = list(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), TOP_ROWS))
-        place, n_known = find_header(top, hints)
+        place, n_known = find_header(top, options)
         width = len(top[place])
         n_alike = Counter(map(len, top))[width] if width > 1 else 0
         # A single column has no delimiter, and its commas need no quotes.
-        options.append(
+        candidates.append(
             ((n_known, n_alike), (delimiter if width > 1 else "\0", top, place, n_known))
         )
-    return max(options, key=lambda option: option[0])[1]
+    return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
 def _has_sound_quotes(source: Source) -> bool:

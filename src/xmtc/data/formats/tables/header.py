@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from xmtc.data.formats.blocks import Hints, Rows
+from xmtc.data.formats.blocks import ReadOptions, Rows
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.column_roles import count_known
 
@@ -13,13 +13,13 @@ Cells = Iterator[tuple[int, list[str]]]  # with the number of each row
 TOP_ROWS = 40  # among which the header is sought
 
 
-def find_header(rows: Sequence[Sequence[str]], hints: Hints) -> tuple[int, int]:
+def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[int, int]:
     """The header's place among a table's first rows, and how many of its names are known.
 
     What stands above it is a title. Without any known name, it is the first row of full width.
     """
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    known = [count_known(row, hints.names) for row in rows]
+    known = [count_known(row, options.names) for row in rows]
     usual = max(Counter(filter(None, widths)).most_common(), key=lambda p: p[::-1], default=(0, 0))
     first_full = next((at for at, width in enumerate(widths) if width >= usual[0]), 0)
     # Further down, one known name may be a label that happens to be called "name".
@@ -32,13 +32,13 @@ def find_header(rows: Sequence[Sequence[str]], hints: Hints) -> tuple[int, int]:
     return place, known[place] if rows else 0
 
 
-def under_header(source: Source, cells: Cells, hints: Hints, too_wide: str | None) -> Rows:
+def under_header(source: Source, cells: Cells, options: ReadOptions, too_wide: str | None) -> Rows:
     """`too_wide` is the remedy for a row with more cells than the header, where that is a fault."""
     filled = ((number, row) for number, row in cells if any(cell.strip() for cell in row))
     top = list(islice(filled, TOP_ROWS))
     if not top:
         return
-    place, n_known = find_header([row for _, row in top], hints)
+    place, n_known = find_header([row for _, row in top], options)
     if not n_known:
         source.notice("rows without a usual name that were taken for the header", top[place][0])
     for number, _ in top[:place]:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from xmtc.data.formats import limits
-from xmtc.data.formats.blocks import Hints, Rows
+from xmtc.data.formats.blocks import ReadOptions, Rows
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.column_roles import TEXT_NAMES, match
 
@@ -21,7 +21,7 @@ _KEYS_OF_RECORDS = {"data", "records", "items", "results", "documents", "docs", 
 _ABOUT_A_COLLECTION = ("name", "title", "description")
 
 
-def lines(source: Source, hints: Hints) -> Rows:
+def lines(source: Source, options: ReadOptions) -> Rows:
     for number, line in source.filled_lines():
         try:
             fields = _DECODER.decode(line)
@@ -35,7 +35,7 @@ def lines(source: Source, hints: Hints) -> Rows:
         yield number, fields
 
 
-def is_wrapped(source: Source, hints: Hints) -> bool:
+def is_wrapped(source: Source, options: ReadOptions) -> bool:
     """Whether it is one object around the records, as in {"count": 2, "data": [{...}, {...}]}."""
     text = next(_decoded(Source(source.path, source.name)), "").lstrip()
     if not (start := _start_of_records(text)):
@@ -45,10 +45,12 @@ def is_wrapped(source: Source, hints: Hints) -> bool:
     except (ValueError, RecursionError):  # it is longer than this piece
         return True
     inner = _DECODER.raw_decode(text, start)[0][:1]
-    return not text[end:].strip() and not _is_record(outer, list(inner[0]) if inner else [], hints)
+    return not text[end:].strip() and not _is_record(
+        outer, list(inner[0]) if inner else [], options
+    )
 
 
-def array(source: Source, hints: Hints) -> Rows:
+def array(source: Source, options: ReadOptions) -> Rows:
     """Decodes one object at a time, so that the array may be of any length."""
     source.unit, number = "record", 1
     pieces = _decoded(source)
@@ -79,9 +81,9 @@ def array(source: Source, hints: Hints) -> Rows:
         raise source.error("the array is cut short; export it again", number)
 
 
-def _is_record(outer: dict[str, Any], inner: list[str], hints: Hints) -> bool:
+def _is_record(outer: dict[str, Any], inner: list[str], options: ReadOptions) -> bool:
     """Whether an object is itself the one record. `inner` are the keys of what it lists."""
-    if asked := hints.layout.text_fields:
+    if asked := options.layout.text_fields:
         return len(match(asked, list(outer))) > len(match(asked, inner))
     own = set(match(TEXT_NAMES, [key for key in outer if isinstance(outer[key], str)]))
     if own - set(match(_ABOUT_A_COLLECTION, list(outer))):

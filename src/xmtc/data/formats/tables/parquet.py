@@ -1,7 +1,7 @@
 """Apache Parquet."""
 
 from xmtc.data.formats.archives import open_unpacked
-from xmtc.data.formats.blocks import Hints, Rows, check_declared
+from xmtc.data.formats.blocks import ReadOptions, Rows, check_declared
 from xmtc.data.formats.source import Source
 
 _BATCH_ROWS = 2048
@@ -11,7 +11,7 @@ def is_parquet(source: Source) -> bool:
     return source.start.startswith(b"PAR1") and b"\0" in source.start
 
 
-def rows(source: Source, hints: Hints) -> Rows:
+def rows(source: Source, options: ReadOptions) -> Rows:
     import pyarrow
     import pyarrow.parquet
 

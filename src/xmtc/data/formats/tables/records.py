@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
-from xmtc.data.formats.blocks import Contents, Hints, Layout, Record, Rows, text_contents
+from xmtc.data.formats.blocks import Contents, Layout, ReadOptions, Record, Rows, text_contents
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import column_roles as fields
 from xmtc.data.formats.tables import label_cells
@@ -17,27 +17,27 @@ _FIRST_RECORDS = 1000  # whose keys count as the columns of a JSON file
 
 @dataclass(frozen=True)
 class TableFormat:
-    rows: Callable[[Source, Hints], Rows]
+    rows: Callable[[Source, ReadOptions], Rows]
 
-    def __call__(self, source: Source, hints: Hints) -> Contents:
-        rows = self.rows(source, hints)
+    def __call__(self, source: Source, options: ReadOptions) -> Contents:
+        rows = self.rows(source, options)
         top = list(islice(rows, _FIRST_RECORDS))
-        layout = _find_layout(source, top, hints)
+        layout = _find_layout(source, top, options)
         if layout.label_separator == "auto" and layout.label_fields:
-            layout = replace(layout, label_separator=choose_separator([(self, source)], hints))
-        records = _records(source, chain(top, rows), layout, hints)
+            layout = replace(layout, label_separator=choose_separator([(self, source)], options))
+        records = _records(source, chain(top, rows), layout, options)
         return replace(text_contents(records), layout=layout)
 
 
-def choose_separator(tables: Sequence[tuple[TableFormat, Source]], hints: Hints) -> str:
+def choose_separator(tables: Sequence[tuple[TableFormat, Source]], options: ReadOptions) -> str:
     """One for all the files of a dataset, by all of their label cells."""
     cells: Counter[str] = Counter()
     n_columns = 0
     for table, original in tables:
         source = Source(original.path, original.name)  # a copy, so that nothing is noticed twice
-        rows = table.rows(source, hints)
+        rows = table.rows(source, options)
         top = list(islice(rows, _FIRST_RECORDS))
-        columns = _find_layout(source, top, hints).label_fields
+        columns = _find_layout(source, top, options).label_fields
         n_columns = max(n_columns, len(columns))
         if not columns or _has_lists_only(top, columns):
             continue
@@ -56,9 +56,11 @@ def _has_lists_only(top: Sequence[tuple[int, dict[str, Any]]], columns: Sequence
     return kinds - {type(None)} == {list}
 
 
-def _find_layout(source: Source, top: Sequence[tuple[int, dict[str, Any]]], hints: Hints) -> Layout:
-    """The hints' layout under this file's names, with what it leaves open filled in."""
-    given = hints.layout
+def _find_layout(
+    source: Source, top: Sequence[tuple[int, dict[str, Any]]], options: ReadOptions
+) -> Layout:
+    """The options' layout under this file's names, with what it leaves open filled in."""
+    given = options.layout
     if not top:
         return Layout(label_separator="none")
     columns = list(dict.fromkeys(key for _, row in top for key in row))
@@ -69,8 +71,8 @@ def _find_layout(source: Source, top: Sequence[tuple[int, dict[str, Any]]], hint
 
     def named(setting: str, wanted: Sequence[str]) -> list[str]:
         absent = lacking(wanted)
-        if absent and (not hints.ignore_labels or set(wanted) <= set(hints.required)):
-            option = "the option" if hints.ignore_labels else f"dataset.{setting}"
+        if absent and (not options.ignore_labels or set(wanted) <= set(options.required)):
+            option = "the option" if options.ignore_labels else f"dataset.{setting}"
             raise source.error(f"has no column {absent}; {listing}; correct {option}")
         return fields.match(wanted, columns)
 
@@ -84,11 +86,11 @@ def _find_layout(source: Source, top: Sequence[tuple[int, dict[str, Any]]], hint
     try:
         labels = labels or fields.label_columns([column for column in free if column != id_field])
     except Unclear as error:
-        if not hints.ignore_labels:
+        if not options.ignore_labels:
             raise source.error(str(error)) from None
     texts = texts or fields.text_columns(columns, id_field, labels)
     if not texts:
-        option = "--text-field" if hints.ignore_labels else "dataset.text_fields=[a,b]"
+        option = "--text-field" if options.ignore_labels else "dataset.text_fields=[a,b]"
         raise source.error(
             f"has no column of text by a usual name; {listing}; name it with {option}"
         )
@@ -96,11 +98,11 @@ def _find_layout(source: Source, top: Sequence[tuple[int, dict[str, Any]]], hint
         used = ", ".join(map(repr, texts))
         source.remark(f"lacks {absent}, which the model was trained on; the text is from {used}")
     unused = [column for column in columns if column not in (id_field, *texts, *labels)]
-    labels = [] if hints.ignore_labels else labels
+    labels = [] if options.ignore_labels else labels
     return Layout(id_field, texts, labels, given.label_separator, unused)
 
 
-def _records(source: Source, rows: Rows, layout: Layout, hints: Hints) -> Iterator[Record]:
+def _records(source: Source, rows: Rows, layout: Layout, options: ReadOptions) -> Iterator[Record]:
     """Unless columns were named, a later JSON record may bring a further key of text."""
     keys, columns = None, list(layout.text_fields)
     separator = layout.label_separator
@@ -108,10 +110,10 @@ def _records(source: Source, rows: Rows, layout: Layout, hints: Hints) -> Iterat
         if row.keys() != keys:
             keys = row.keys()
             late = [k for k in keys if k not in (*layout.label_fields, *layout.unused_fields)]
-            usual = fields.match(fields.TEXT_NAMES, late) if not hints.layout.text_fields else []
+            usual = fields.match(fields.TEXT_NAMES, late) if not options.layout.text_fields else []
             columns = [c for c in dict.fromkeys([*layout.text_fields, *usual]) if c in row]
         try:
-            if not columns and not hints.ignore_labels:
+            if not columns and not options.ignore_labels:
                 names = " or ".join(f'"{name}"' for name in layout.text_fields)
                 raise ValueError(f"has no {names} among its keys ({', '.join(row)}); add it")
             labels = [

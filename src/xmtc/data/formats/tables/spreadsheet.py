@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from xmtc.data.formats.archives import XLSX_MEMBER, check_size, open_unpacked
-from xmtc.data.formats.blocks import Hints, Rows
+from xmtc.data.formats.blocks import ReadOptions, Rows
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.column_roles import as_text
 from xmtc.data.formats.tables.header import TOP_ROWS, Cells, find_header, under_header
@@ -22,22 +22,22 @@ def is_xlsx(source: Source) -> bool:
         return XLSX_MEMBER in archive.namelist()
 
 
-def rows(source: Source, hints: Hints) -> Rows:
+def rows(source: Source, options: ReadOptions) -> Rows:
     """Of the sheet that was named, or else of the only one with a known header."""
     source.unit = "row"
     known = {}
     for name, cells in sheets(source):
         if top := [row for _, row in islice((c for c in cells if any(c[1])), TOP_ROWS)]:
-            known[name] = find_header(top, hints)[1]
+            known[name] = find_header(top, options)[1]
     wanted = [name for name, n in known.items() if min(n, 2) == min(max(known.values()), 2)]
-    if hints.sheet is not None and known:
-        wanted = [name for name in known if name.casefold() == hints.sheet.casefold()]
+    if options.sheet is not None and known:
+        wanted = [name for name in known if name.casefold() == options.sheet.casefold()]
     if known and len(wanted) != 1:
-        setting = "--sheet" if hints.ignore_labels else "dataset.sheet"
+        setting = "--sheet" if options.ignore_labels else "dataset.sheet"
         raise source.error(f"has the sheets {', '.join(map(repr, known))}; name one with {setting}")
     for name, cells in sheets(source):
         if name in wanted:
-            yield from under_header(source, cells, hints, too_wide=None)
+            yield from under_header(source, cells, options, too_wide=None)
 
 
 def sheets(source: Source) -> Iterator[tuple[str, Cells]]:

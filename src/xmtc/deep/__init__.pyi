@@ -1,0 +1,10 @@
+from .bowcnn import BowCNN as BowCNN
+from .cnnkim import CNNKim as CNNKim
+from .datamodule import Batch as Batch
+from .fasttext import FastText as FastText
+from .network import LabelOutput as LabelOutput
+from .network import Network as Network
+from .network import Sizes as Sizes
+from .network import WordVectors as WordVectors
+from .transformer import Transformer as Transformer
+from .xmlcnn import XMLCNN as XMLCNN
