@@ -69,7 +69,7 @@ def settings_of(method: str, dataset: str) -> str:
     name, *changes = method.split()
     dataset = "amazon670k" if dataset == GENERATED else dataset
     config = compose(f"model={name}", f"dataset={dataset}", *(f"model.{c}" for c in changes))
-    return json.dumps(config.model.settings | {"_target_": config["model"]["_target_"]})
+    return json.dumps(config.model.settings | {"_target_": config.values["model"]["_target_"]})
 
 
 def measure(method: str, dataset: str, data: Matrices, options: argparse.Namespace) -> Figures:

@@ -7,9 +7,9 @@ from scipy.sparse import csr_array
 
 from xmtc.data.corpus import Corpus
 from xmtc.metrics.scoring import Scoring
+from xmtc.runs import composition
 from xmtc.runs.config import Config
 from xmtc.runs.launching.process import launch
-from xmtc.runs.overrides import quote_overrides
 from xmtc.support import machine
 from xmtc_baselines import Ranking
 
@@ -18,7 +18,7 @@ peak_memory = machine.peak_memory
 
 def compose(*overrides: str) -> Config:
     """The config of `run.py OVERRIDES`."""
-    return Config.compose(*quote_overrides(list(overrides)))
+    return composition.compose(overrides)
 
 
 def load_corpus(config: Config) -> Corpus:

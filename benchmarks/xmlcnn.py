@@ -58,7 +58,7 @@ def speed(python: str, common: list[str]) -> None:
     config, mine = compose(*overrides), run_job(*overrides, f"trainer.max_steps={steps}")
     theirs = peer(python, config, steps=40, n_test=n_peer_test)
     counts = {
-        "train": (steps * config["model"]["batch_size"], theirs["n_trained"]),
+        "train": (steps * config.values["model"]["batch_size"], theirs["n_trained"]),
         "test": (mine["data"]["test"], n_peer_test),
     }
     for phase, (n_mine, n_theirs) in counts.items():
@@ -67,10 +67,10 @@ def speed(python: str, common: list[str]) -> None:
 
 
 def reuters(python: str, common: list[str]) -> None:
-    glove = Path(compose(*common)["data_dir"], "glove", "glove.6B.50d.top100k.txt.gz")
+    glove = Path(compose(*common).values["data_dir"], "glove", "glove.6B.50d.top100k.txt.gz")
     overrides = [*common, "dataset=reuters", "embeddings=file", f"embeddings.path={glove}"]
     config, mine = compose(*overrides), run_job(*overrides)
-    steps = 24 * -(-mine["data"]["train"] // config["model"]["batch_size"])
+    steps = 24 * -(-mine["data"]["train"] // config.values["model"]["batch_size"])
     for name, result in {"xmtc": mine, "LibMultiLabel": peer(python, config, steps)}.items():
         print(f"{name}: {summary(result)}")
 

@@ -72,6 +72,7 @@ dataset:
   split: 1 # the column of those files, and the seed of every random split
   skip_untagged: false # leave records without labels out of training and validation
   format: auto # or csv xlsx parquet json jsonl libmultilabel fasttext annif text sparse arff npz
+  encoding: null # of text files, such as cp1251; null: detected
   sheet: null # of a workbook
   id_field: null # a table's columns; by default those with the usual names
   text_fields: []

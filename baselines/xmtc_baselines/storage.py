@@ -1,7 +1,8 @@
-"""Learned state as one .npz file of plain arrays, never a pickle.
+"""This module saves learned state as one .npz file of plain arrays, and never as a pickle.
 
-A value is a number, an array, a CSR matrix, or a NamedTuple or list of such values. Parts
-are stored under dotted names, as in `trees_.0.weights.indptr`.
+A value is a number, an array, a CSR matrix, or a NamedTuple or a list of such values. Its parts are
+stored under dotted names, as in `trees_.0.weights.indptr`. A NamedTuple's field that is None is
+left out, and a field that a file lacks gets its default, so a class can gain optional fields.
 """
 
 from collections.abc import Iterator, Mapping
@@ -21,8 +22,13 @@ def save(path: Path, state: Mapping[str, Any]) -> None:
 def load(path: Path, types: Mapping[str, Any]) -> dict[str, Any]:
     """Read what `save` wrote. `types` must give the class of each NamedTuple, by name."""
     with np.load(path, allow_pickle=False) as arrays:
-        names = {key.partition(".")[0] for key in arrays}
-        return {name: _restore(arrays, name, types.get(name)) for name in names}
+        return restore(arrays, types)
+
+
+def restore(arrays: Mapping[str, np.ndarray], types: Mapping[str, Any]) -> dict[str, Any]:
+    """Rebuild the state from the arrays of a file that `save` wrote."""
+    names = {key.partition(".")[0] for key in arrays}
+    return {name: _restore(arrays, name, types.get(name)) for name in names}
 
 
 def _flatten(state: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, np.ndarray]]:
@@ -30,7 +36,8 @@ def _flatten(state: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, np.nd
         if getattr(value, "format", None) == "csr":
             yield from _flatten({p: getattr(value, p) for p in _CSR_PARTS}, f"{prefix}{name}.")
         elif hasattr(value, "_asdict"):
-            yield from _flatten(value._asdict(), f"{prefix}{name}.")
+            fields = {key: part for key, part in value._asdict().items() if part is not None}
+            yield from _flatten(fields, f"{prefix}{name}.")
         elif isinstance(value, list):
             parts = {"length": len(value)} | {str(i): part for i, part in enumerate(value)}
             yield from _flatten(parts, f"{prefix}{name}.")
@@ -47,6 +54,15 @@ def _restore(arrays: Mapping[str, np.ndarray], key: str, kind: Any) -> Any:
         return [_restore(arrays, f"{key}.{i}", part) for i in range(arrays[f"{key}.length"])]
     if hasattr(kind, "_fields"):
         types = get_type_hints(kind)
-        return kind(*(_restore(arrays, f"{key}.{name}", types[name]) for name in kind._fields))
+        fields = {
+            name: _restore(arrays, f"{key}.{name}", types[name])
+            for name in kind._fields
+            if name not in kind._field_defaults or _is_stored(arrays, f"{key}.{name}")
+        }
+        return kind(**fields)
     *parts, shape = (arrays[f"{key}.{part}"] for part in _CSR_PARTS)
     return csr_array(tuple(parts), shape=tuple(shape))
+
+
+def _is_stored(arrays: Mapping[str, np.ndarray], key: str) -> bool:
+    return key in arrays or any(name.startswith(f"{key}.") for name in arrays)

@@ -1,6 +1,5 @@
 # Members' shortlists, fused by weights that are fitted on validation.
 _target_: xmtc.ensemble.Ensemble
-uses: [encoder] # add trainer and embeddings for members that use them
 
 members: # each names a model, and settings in place of its defaults; null drops one
   tree: { model: label_tree, features: both }

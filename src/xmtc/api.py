@@ -1,5 +1,6 @@
-"""Load a corpus, fit, and evaluate, without Hydra."""
+"""These functions load a corpus, fit a model and evaluate it, as a job does but without Hydra."""
 
+import inspect
 import json
 import os
 import re
@@ -10,30 +11,35 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-from scipy.sparse import csr_array
-
 from xmtc.data import corpus as corpora
 from xmtc.data.corpus import Corpus
-from xmtc.data.dataset import Dataset, Reading, Splitting
+from xmtc.data.dataset import Dataset
 from xmtc.data.download import Downloader
-from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.features.word_vectors import Embeddings
+from xmtc.data.settings import (
+    FILE_KEYS,
+    CorpusSettings,
+    Propensity,
+    Reading,
+    Splitting,
+    VocabularyLimits,
+)
 from xmtc.encoders.files import Pretrained
 from xmtc.errors import XmtcError, require
-from xmtc.files import user_folder
-from xmtc.methods.spec import ModelSpec, read_conf
-from xmtc.metrics.scoring import Scoring
+from xmtc.files import plain_value, user_folder
+from xmtc.methods.spec import ModelSpec
+from xmtc.support.progress import messages
+from xmtc.support.settings import names_of, read, require_known
 from xmtc.tagging.tagger import Tagger
-from xmtc.training import fitting
-from xmtc_baselines import inverse_propensity
+from xmtc.training.settings import MetricSettings, TrainerSettings, TrainSettings, TuneSettings
 
 PathLike = str | os.PathLike[str]
 Data = PathLike | Iterable[Mapping[str, Any]]
 
-# How an error names a setting that `load_corpus` has as a keyword.
-_KEYWORDS = r"\w+_fields?|label_separator|test_fraction|split|format|sheet"
-_SETTING = re.compile(rf"(?<!\S)dataset\.(?=({_KEYWORDS})(?![\w/]|\.\w))")
+_DATASET_KEYS = [*FILE_KEYS, *names_of(Reading), *names_of(Splitting)]
+_KEYWORDS = "|".join([*_DATASET_KEYS, *names_of(VocabularyLimits)])
+# This finds the prefix of a config key in an error message, where `load_corpus` has a keyword.
+_PREFIX = re.compile(rf"(?<!\S)(dataset|vocabulary)\.(?=({_KEYWORDS})(?![\w/]|\.\w))")
 
 
 def load_corpus(
@@ -42,131 +48,173 @@ def load_corpus(
     test: Data | None = None,
     val: Data | None = None,
     label_names: PathLike | None = None,
-    val_fraction: float = 0.25,
-    test_fraction: float = 0.2,
-    split: int = 1,
-    min_df: int = 2,
-    id_field: str | None = None,
-    text_fields: Sequence[str] = (),
-    label_fields: Sequence[str] = (),
-    label_separator: str = "auto",
-    format: str = "auto",
-    sheet: str | None = None,
+    val_fraction: float = CorpusSettings.val_fraction,
+    test_fraction: float = Splitting.test_fraction,
+    split: int = Splitting.split,
+    min_df: int = VocabularyLimits.min_df,
+    max_words: int = VocabularyLimits.max_words,
+    id_field: str | None = Reading.id_field,
+    text_fields: Sequence[str] = Reading.text_fields,
+    label_fields: Sequence[str] = Reading.label_fields,
+    label_separator: str = Reading.label_separator,
+    format: str = Reading.format,
+    sheet: str | None = Reading.sheet,
+    encoding: str | None = Reading.encoding,
+    propensity: Mapping[str, float] | None = None,
+    verbose: bool = True,
+    **dataset: Any,
 ) -> Corpus:
-    """Read and split your data as `dataset=custom` does, whose settings these are.
+    """Read and split your data, as a job does with `dataset=custom`.
 
-    Each part is a file, a list of records, or a pandas DataFrame.
+    Args:
+        train: The tagged documents, as a file's path, a list of records or a pandas DataFrame.
+        test: The test documents. By default `test_fraction` of `train` is held out.
+        val: The validation documents. By default `val_fraction` of the rest is held out.
+        label_names: A file that gives the labels readable names.
+        val_fraction: The share of the training documents that is held out for validation.
+        test_fraction: The share of `train` that is held out for testing, if there is no `test`.
+        split: The seed of those random splits.
+        min_df: A word is kept if it occurs in at least so many training documents.
+        max_words: The vocabulary keeps at most so many words.
+        id_field: A table's column of ids. By default it is found by its name.
+        text_fields: Its columns of text. By default they are found by their names.
+        label_fields: Its columns of labels. By default they are found by their names.
+        label_separator: What separates the labels in one cell.
+        format: The files' format. By default it is detected.
+        sheet: The sheet to read, if a file is a workbook.
+        encoding: The encoding of text files. By default it is detected.
+        propensity: The constants "a" and "b" of the propensity-scored metrics.
+        verbose: If false, nothing is shown while the files are read.
+        **dataset: Any other `dataset.*` key of conf/config.yaml that names a file or says how files
+            are read or split, such as `train_labels` or `index_base`.
     """
-    parts = {"train": train, "val": val, "test": test, "label_names": label_names}
-    with TemporaryDirectory() as scratch, _errors_in_pythons_terms(scratch):
-        reading = Reading(format, sheet, id_field, text_fields, label_fields, label_separator)
-        splitting = Splitting(split, test_fraction=test_fraction, skip_untagged=True)
-        files = {k: _as_file(v, Path(scratch, k)) for k, v in parts.items() if v is not None}
-        dataset = Dataset("custom", Path(), files, reading, splitting).fetch(Downloader())
-        cache = user_folder("cache")
-        return corpora.load_corpus(dataset, cache, val_fraction=val_fraction, min_df=min_df)
+    require_known(dataset, [*_DATASET_KEYS, *inspect.getfullargspec(load_corpus).kwonlyargs])
+    require_known(propensity or {}, names_of(Propensity), "propensity.")
+    parts = {"train": train, "val": val, "test": test, "label_names": label_names, **dataset}
+    with TemporaryDirectory() as scratch, _errors_in_python_terms(scratch), messages(verbose):
+        reading = replace(
+            read(Reading, dataset),
+            format=format,
+            sheet=sheet,
+            encoding=encoding,
+            id_field=id_field,
+            text_fields=text_fields,
+            label_fields=label_fields,
+            label_separator=label_separator,
+        )
+        splitting = read(Splitting, {"skip_untagged": True, **dataset})
+        splitting = replace(splitting, split=split, test_fraction=test_fraction)
+        vocabulary = VocabularyLimits(min_df, max_words)
+        settings = CorpusSettings(val_fraction=val_fraction, vocabulary=vocabulary)
+        given = {key: parts[key] for key in FILE_KEYS if parts.get(key) is not None}
+        files = {key: _as_file(data, Path(scratch, key)) for key, data in given.items()}
+        described = Dataset(
+            "custom", Path(), files, reading, splitting, propensity=Propensity(**propensity or {})
+        )
+        return corpora.load_corpus(described.fetch(Downloader()), user_folder("cache"), settings)
 
 
 def fit(
     corpus: Corpus,
-    model: str = "label_tree",
+    model: str | type = "label_tree",
     settings: Mapping[str, Any] | None = None,
     *,
     features: str = "tfidf",
     encoder: PathLike = Pretrained.name,
     embeddings: PathLike | None = None,
     trainer: Mapping[str, Any] | None = None,
-    refit: bool = False,
-    calibrate: bool = False,
-    seed: int = 0,
-    threads: int | None = None,
+    trials: int = TuneSettings.trials,
+    search: Mapping[str, Any] | None = None,
+    k: Sequence[int] = MetricSettings.k,
+    monitor: str | None = MetricSettings.monitor,
+    refit: bool = TrainSettings.refit,
+    calibrate: bool = TrainSettings.calibrate,
+    seed: int = TrainSettings.seed,
+    threads: int | None = TrainSettings.threads,
+    memory_gb: float | None = TrainSettings.memory_gb,
+    verbose: bool = True,
 ) -> Tagger:
-    """Train one of the models of conf/model, with `settings` in place of its defaults.
+    """Train a model on the corpus exactly as a job does, and return it as a tagger.
 
     Args:
-        encoder: The name or folder of a pretrained encoder, where one is used.
-        embeddings: A file of word vectors for a word CNN; by default learned from the text.
+        corpus: What `load_corpus` returned.
+        model: The name of a config in conf/model, or a subclass of `xmtc_baselines.Estimator` or
+            of `xmtc.deep.Network`.
+        settings: The model's settings that differ from its defaults. A key with dots, such as
+            "members.tree.cost", reaches into a nested setting.
+        features: What a CPU method reads: "tfidf", the "encoder"'s sentence vectors, or "both".
+        encoder: The name or the folder of the pretrained encoder, where one is used.
+        embeddings: A file of word vectors for a word CNN. By default they are learned from the
+            training text.
         trainer: Arguments of Lightning's Trainer, for a network.
-        threads: For a CPU method; None for all cores.
+        trials: The number of settings that tuning tries on validation. 0 turns tuning off.
+        search: The space that tuning searches, in place of the one in the model's config. For each
+            setting it has a list of choices, or "low", "high" and perhaps "log".
+        k: The cut-offs of the validation metrics.
+        monitor: The metric that chooses on validation. By default it is nDCG at the largest k.
+        refit: If true, the model is trained again on training and validation together, with all
+            that validation chose.
+        calibrate: If true, scores are turned into probabilities by what validation shows.
+        seed: The seed of all that is random in training.
+        threads: The number of cores for a CPU method. By default it takes all.
+        memory_gb: A network that would need more GiB than this is refused before it trains. By
+            default the limit is the machine's memory.
+        verbose: If false, no progress and no message is shown.
     """
+    from xmtc.training.train import Workspace, train  # This loads torch, which takes seconds.
+
     require(isinstance(corpus, Corpus), "fit takes a corpus: pass your data to load_corpus first")
-    chosen, sentence_encoder = (
-        ModelSpec.named(model).changed(settings or {}).reading(features),
-        None,
+    spec = ModelSpec.of_class(model) if isinstance(model, type) else ModelSpec.named(model)
+    spec = spec.changed(settings or {}).with_features(features)
+    options = TrainSettings(
+        seed=seed,
+        threads=threads,
+        memory_gb=memory_gb,
+        refit=bool(refit),
+        calibrate=bool(calibrate),
+        tune=TuneSettings(trials),
+        metrics=MetricSettings(k, monitor),
+        trainer=read(TrainerSettings, trainer or {}),
+        embeddings=Embeddings("file", path=str(embeddings)) if embeddings else Embeddings(),
+        encoder=Pretrained(str(encoder)),
     )
-    if chosen.create().needs_encoder:
-        from xmtc.encoders.sentence import SentenceEncoder
-
-        sentence_encoder = SentenceEncoder.of(Pretrained(str(encoder)), user_folder("cache"))
-    vectors = Embeddings(**read_conf("embeddings/corpus"))
-    if embeddings:
-        vectors = Embeddings("file", path=str(embeddings))
-    max_epochs = read_conf("config")["trainer"]["max_epochs"]
-    with TemporaryDirectory() as work_dir:
-        process = fitting.Fitting(
-            corpus,
-            _scoring(corpus),
-            Path(work_dir),
-            seed=seed,
-            threads=threads,
-            trainer={"max_epochs": max_epochs, **(trainer or {})},
-            embeddings=vectors if "embeddings" in chosen.uses else None,
-            sentence_encoder=sentence_encoder,
-            calibrate=calibrate,
-        )
-        process.check(chosen)
-        tagger = process.fit(chosen).tagger
-        return process.refit(tagger) if refit else tagger
+    with TemporaryDirectory() as scratch, messages(verbose):
+        workspace = Workspace(Path(scratch), Path(scratch, "trials"), user_folder("cache"))
+        return train(corpus, replace(spec, search=search or spec.search), options, workspace).tagger
 
 
-def evaluate(tagger: Tagger, corpus: Corpus, k: Sequence[int] = (1, 3, 5)) -> dict[str, float]:
-    """Scores from 0 to 1 on the corpus's test set. The tagger may come from other data."""
-    test, scoring = corpus.test, _scoring(corpus, k)
-    require(len(test), "the corpus has no test set; give test, or a test_fraction")
-    if tagger.featuriser != corpus.featuriser:
-        encoder, texts = tagger.featuriser, test.texts
-        require(
-            isinstance(encoder, Vocabulary) and texts, "the tagger takes other features than these"
-        )
-        test = replace(encoder.encode(list(texts)), texts=texts)  # type: ignore[arg-type, call-arg]
-    # Labels that only the tagger knows get further columns, in which no document has an entry.
-    ids = {name: number for number, name in enumerate(corpus.label_names)}
-    own = np.arange(len(tagger.label_names))
-    if tagger.label_names != corpus.label_names[: len(own)]:
-        own = np.array([ids.setdefault(name, len(ids)) for name in tagger.label_names])
-    truth, width = corpus.test.labels, max(len(ids), len(corpus.label_names))
-    truth = csr_array((truth.data, truth.indices, truth.indptr), (len(test), width))
-    scoring = replace(scoring, weights=np.resize(scoring.weights, width))
-    ranking = tagger.rank(test, fitting.depth(tagger, scoring)).renamed(own)
-    return fitting.score(tagger, ranking, replace(test, labels=truth), scoring)
+def evaluate(
+    tagger: Tagger, corpus: Corpus, k: Sequence[int] = MetricSettings.k
+) -> dict[str, float]:
+    """Score a tagger on the corpus's test set, and return each metric as a number from 0 to 1.
 
+    Args:
+        tagger: A trained model, which may come from other data than this corpus.
+        corpus: What `load_corpus` returned.
+        k: The cut-offs of the metrics.
+    """
+    from xmtc.training import evaluation  # This loads torch, which takes seconds.
 
-def _scoring(corpus: Corpus, k: Sequence[int] = (1, 3, 5)) -> Scoring:
-    return Scoring(inverse_propensity(corpus.known_labels), k)
+    return evaluation.evaluate(tagger, corpus, MetricSettings(k)).metrics
 
 
 @contextmanager
-def _errors_in_pythons_terms(scratch: str) -> Iterator[None]:
-    """Records go by their argument's name, not their file's, and settings by their keywords."""
+def _errors_in_python_terms(scratch: str) -> Iterator[None]:
+    """Reword errors to name arguments and keywords, in place of temporary files and config keys."""
     try:
         yield
     except XmtcError as error:
-        error.args = (_SETTING.sub("", str(error).replace(scratch + os.sep, "")),)
+        error.args = (_PREFIX.sub("", str(error).replace(scratch + os.sep, "")),)
         raise
 
 
 def _as_file(data: Any, path: Path) -> str:
+    """Return the path of `data`. Records and DataFrames are first written to `path`."""
     if isinstance(data, str | os.PathLike):
         return str(data)
-    if hasattr(data, "to_json"):  # a DataFrame
+    if hasattr(data, "to_json"):  # It is a DataFrame.
         data.to_json(path, orient="records", lines=True)
     else:
         with path.open("w", encoding="ascii") as file:
-            file.writelines(json.dumps(record, default=_plain) + "\n" for record in data)
+            file.writelines(json.dumps(record, default=plain_value) + "\n" for record in data)
     return str(path)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, set | frozenset):
-        return sorted(value)
-    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,4 +1,4 @@
-"""Writing that is never seen half done, and fingerprints of content."""
+"""This module writes files so that nobody sees them half done, and hashes their content."""
 
 import hashlib
 import json
@@ -7,28 +7,29 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 from filelock import FileLock
 
-# Larger files have their digest remembered between jobs.
+# The hash of a file that is larger than this is remembered between jobs.
 _REHASH_BYTES = 64 << 20
 
 
 @contextmanager
 def staged(path: Path, unique: bool = False) -> Iterator[Path]:
-    """Yield a name to write a file or folder under, which becomes `path` only on success.
+    """Yield a temporary name for a file or folder, which becomes `path` if the block succeeds.
 
-    The caller must be the only writer of `path`, unless the name is to be `unique` to its process.
+    The caller must be the only writer of `path`. Where several processes may write it, `unique`
+    gives each of them a temporary name of its own.
     """
     draft = path.with_name(f".{path.name}{f'.{os.getpid()}' if unique else ''}.part")
     remove(draft)
     try:
         yield draft
-        if draft.is_dir() and path.exists():  # the old one goes only once the new one is in place
+        if draft.is_dir() and path.exists():
+            # The old folder is removed only once the new one is in place.
             remove(old := path.with_name(f".{path.name}.old"))
             path.replace(old)
             draft.replace(path)
@@ -57,11 +58,20 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
-    text = json.dumps(value, indent=indent, ensure_ascii=False) + "\n"
+def write_json(
+    path: Path, value: Any, indent: int | None = 2, default: Callable[[Any], Any] | None = None
+) -> None:
+    text = json.dumps(value, indent=indent, ensure_ascii=False, default=default) + "\n"
     with staged(path) as draft:
         # A lone surrogate has no UTF-8 form; its backslash escape is the JSON for it.
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def plain_value(value: Any) -> Any:
+    """Convert a value for JSON: a set to a list, NumPy's types to Python's, the rest to text."""
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def read_json(path: Path) -> Any:
@@ -69,24 +79,24 @@ def read_json(path: Path) -> Any:
 
 
 def as_cell(text: str) -> str:
-    """For a CSV file. An apostrophe goes before what a spreadsheet would take for a formula."""
+    """Return text for a CSV cell, with an apostrophe before anything that looks like a formula."""
     is_formula = re.match(r"\s*[-=+@]|[\t\r]", text) and not re.fullmatch(r"-[\d.]*", text)
     return f"'{text}" if is_formula else text
 
 
 def user_folder(kind: str) -> Path:
-    """Where "data" or the "cache" is kept unless a setting says otherwise."""
+    """Return the default folder for `kind`, which is "data" or "cache"."""
     default = platformdirs.user_data_dir if kind == "data" else platformdirs.user_cache_dir
     return Path(os.getenv(f"XMTC_{kind.upper()}") or default("xmtc")).expanduser()
 
 
 def fingerprint(*values: Any) -> str:
-    """A short digest of JSON-like values."""
+    """Return a short hash of values that JSON can hold."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def sha256(path: Path, cache_dir: Path | None = None) -> str:
-    """A file's digest. With `cache_dir`, a large file is read again only after it has changed."""
+    """Return a file's SHA-256. With `cache_dir`, a large file is read again only if it changed."""
     stat = path.stat()
     if cache_dir and stat.st_size > _REHASH_BYTES:
         key = fingerprint(str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
@@ -94,10 +104,3 @@ def sha256(path: Path, cache_dir: Path | None = None) -> str:
         return memo.read_text()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@cache
-def source_fingerprint(*paths: Path) -> str:
-    """A digest of the Python files at or below `paths`, wherever they are installed."""
-    files = (file for path in paths for file in sorted(path.rglob("*.py")) or [path])
-    return fingerprint([file.read_text(encoding="utf-8") for file in files])

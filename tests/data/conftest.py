@@ -1,7 +1,8 @@
 import pytest
 
 from xmtc.data.corpus import load_corpus
-from xmtc.data.dataset import Dataset, Reading, Splitting
+from xmtc.data.dataset import Dataset
+from xmtc.data.settings import CorpusSettings, Reading, Splitting, VocabularyLimits
 
 
 @pytest.fixture
@@ -12,6 +13,7 @@ def corpus_of(write, tmp_path):
         files = {role: write(role, content).name for role, content in contents.items()}
         reading = Reading(index_base=index_base)
         dataset = Dataset("test", tmp_path, files, reading, Splitting(**splitting or {}))
-        return load_corpus(dataset, tmp_path / "cache", val_fraction=val_fraction, min_df=min_df)
+        settings = CorpusSettings(val_fraction=val_fraction, vocabulary=VocabularyLimits(min_df))
+        return load_corpus(dataset, tmp_path / "cache", settings)
 
     return corpus_of

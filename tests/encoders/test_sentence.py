@@ -82,7 +82,7 @@ def test_what_cannot_work_says_why(toy_job, tmp_path, monkeypatch):
         _ = Pretrained("./absent/folder/here").folder
     monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     with pytest.raises(xmtc.XmtcError, match=r"pip install -e '\.\[encoder\]'"):
-        Pretrained()
+        _ = Pretrained().folder
 
 
 def test_the_transformer_trains_on_two_processes_in_mixed_precision_and_refits(
@@ -100,8 +100,9 @@ def test_an_ensemble_takes_networks_and_needs_no_encoder(toy_job, toy_files):
     members = ["model.members.neighbours=null", "model.members.tree.features=tfidf"]
     members += ["+model.members.net={model:fasttext,batch_size:16}"]
     job = [*toy_job, "model=ensemble", *members, "trainer.max_epochs=2"]
-    assert "the member net needs trainer" in run_here(*job).read_result()["reason"]
-    run = finished(*job, "model.uses=[trainer]", "val_fraction=0")
+    assert compose(*job).uses == compose(*job, "model.uses=[trainer]").uses == {"trainer"}
+    run = finished(*job, "val_fraction=0")
+    assert run.result["training"]["members"]["net"]["epochs"] == 2
     assert run.read_result()["metrics"]["P@1"] > 0.9
     assert not (run.model / "encoder").exists()
     assert len(predict(run.path, toy_files / "test.jsonl")) == 61

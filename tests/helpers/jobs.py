@@ -12,11 +12,10 @@ from pathlib import Path
 
 from tests.helpers import ROOT
 from xmtc import cli
-from xmtc.runs.config import Config
+from xmtc.runs import composition
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.identity import run_name
-from xmtc.runs.job.__main__ import run_job
-from xmtc.runs.overrides import quote_overrides
+from xmtc.runs.job.attempt import run_job
 
 RUN_PY = [sys.executable, str(ROOT / "run.py")]
 
@@ -28,12 +27,12 @@ def run_py(*arguments, env=None, cwd=None):
 
 
 def compose(*overrides):
-    return Config.compose(*quote_overrides(list(overrides)))
+    return composition.compose(overrides)
 
 
 def run_here(*overrides):
     config = compose(*overrides)
-    folder = RunFolder(Path(config["out"], run_name(config, has_input=True)))
+    folder = RunFolder(Path(config.places.out, run_name(config, has_input=True)))
     folder.start(config)
     run_job(folder)
     return folder

@@ -48,7 +48,7 @@ def test_a_cpu_model_and_its_config_have_the_same_defaults(job):
 
 def test_the_python_api_has_the_configs_settings(job):
     config = compose(f"model={compose(*job).names['model']}")
-    named = ModelSpec.named(config.names["model"])
+    named = ModelSpec.named(config.names.model)
     assert (named.target, named.uses) == (config.model.target, config.model.uses)
     assert named.settings.items() <= config.model.settings.items()
 

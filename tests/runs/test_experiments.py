@@ -17,6 +17,6 @@ def test_an_experiment_is_a_grid_of_sound_jobs(name):
 
 def test_it_runs_on_other_data_with_the_papers_threads():
     configs = [config for config, _ in _grid(["experiment=liu2017_main", "dataset=cooking"])]
-    assert {config.names["dataset"] for config in configs} == {"cooking"}
-    threads = {config.names["model"]: config["threads"] for config in configs}
+    assert {config.names.dataset for config in configs} == {"cooking"}
+    threads = {config.names.model: config.values["threads"] for config in configs}
     assert (len(configs), threads["sleec"], threads["xmlcnn"]) == (7, 1, None)

@@ -19,13 +19,13 @@ from xmtc.runs.overrides import quote_overrides
     ],
 )
 def test_a_path_arrives_as_typed(path):
-    assert compose(f"dataset.train={path}")["dataset"]["train"] == path
+    assert compose(f"dataset.train={path}").values["dataset"]["train"] == path
 
 
 def test_hydras_own_syntax_still_works():
     config = compose("metrics.k=[1,10]", "dataset.train='a b'", "dataset.test=${seed}.txt")
-    assert (config["metrics"]["k"], config["dataset"]["train"]) == ([1, 10], "a b")
-    assert config["dataset"]["test"] == "0.txt"
+    assert (config.values["metrics"]["k"], config.values["dataset"]["train"]) == ([1, 10], "a b")
+    assert config.values["dataset"]["test"] == "0.txt"
 
 
 def test_commas_sweep_unless_they_are_in_an_existing_name(write):

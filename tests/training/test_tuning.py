@@ -55,7 +55,7 @@ def test_a_search_that_cannot_work_is_refused(job, override, reason):
 def test_every_model_with_settings_has_a_space(path, tmp_path):
     config = compose(f"model={path.stem}")
     if config.model.settings:
-        assert Search(config.model, config["model"]["search"], 2, tmp_path).distributions
+        assert Search(config.model, 2, tmp_path).distributions
 
 
 def test_a_network_refits_for_the_epochs_that_validation_chose(toy_job):

@@ -1,10 +1,11 @@
-"""Hydra's submitit launchers, asking for each job's own resources. Theirs ask the same for all.
+"""These submitit launchers ask for each job's own resources, where Hydra's ask the same for all.
 
 Hydra takes launchers from its `hydra_plugins` namespace only, and imports all of it whenever any
 application starts. So the heavier imports wait until they are needed.
 """
 
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
@@ -16,14 +17,18 @@ from hydra.core.utils import JobReturn, JobStatus
 from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf, SlurmQueueConf
 from hydra_plugins.hydra_submitit_launcher.submitit_launcher import BaseSubmititLauncher
 
+logger = logging.getLogger("xmtc.submitit")
+
 
 class SlurmLauncher(BaseSubmititLauncher):
+    """This launcher submits a sweep's jobs to Slurm."""
+
     _EXECUTOR = "slurm"
 
     def launch(
         self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int
     ) -> Sequence[JobReturn]:
-        """Submits one array for each set of resources, and waits for all."""
+        """Submit one job array for each set of resources, and wait for all the jobs."""
         from xmtc.runs.launching.resources import requests_of
 
         assert self.config is not None and self.hydra_context is not None  # noqa: PT018
@@ -44,7 +49,7 @@ class SlurmLauncher(BaseSubmititLauncher):
                 self, *zip(*calls, strict=True)
             )
             submitted.update(zip(numbers, handles, strict=True))
-        print(f"Submitted {len(jobs)} jobs; their logs are in {sweep / '.submitit'}", flush=True)
+        logger.info(f"Submitted {len(jobs)} jobs; their logs are in {sweep / '.submitit'}")
         return [_wait(submitted[number], sweep, number, jobs[number]) for number in jobs]
 
     def _executor(self, requests: dict[str, Any]) -> Any:
@@ -60,19 +65,21 @@ class SlurmLauncher(BaseSubmititLauncher):
 
 
 class LocalLauncher(SlurmLauncher):
+    """This launcher runs a sweep's jobs through submitit on this machine."""
+
     _EXECUTOR = "local"
 
     def _executor(self, requests: dict[str, Any]) -> Any:
-        """It has one machine, on which tasks stand in for nodes."""
+        """Start a task for each node that was asked for, since there is only this machine."""
         n_tasks = requests["nodes"] * requests["tasks_per_node"]
         return super()._executor(requests | {"nodes": 1, "tasks_per_node": n_tasks})
 
 
 def _wait(handle: Any, sweep: Path, number: int, overrides: list[str]) -> JobReturn:
-    """A job that the scheduler ended for good is recorded, and the others go on."""
+    """Wait for a job. If the scheduler ended it for good, record that and let the others go on."""
     from submitit.core.utils import UncompletedJobError
 
-    from xmtc.runs.sweep import record_failure
+    from xmtc.runs.sweep_record import record_failure
 
     try:
         return handle.results()[0]

@@ -10,6 +10,7 @@ import numpy as np
 
 from xmtc.analysis import titles as names
 from xmtc.analysis.runs import Run
+from xmtc.support.settings import Role
 
 
 @dataclass(eq=False)
@@ -38,11 +39,10 @@ class Entry:
     def budget(self) -> str:
         """Where that, and not validation, ended a network's training."""
         for run in self.runs:
-            facts, patience = run.result.get("training", {}), run.config["model"].get("patience", 1)
-            if not (n := facts.get("epochs")):
-                continue
-            if not facts.get("stopped_early", n - facts.get("best_epoch", -np.inf) >= patience):
-                return f"budget: {n} epoch{'s' * (n != 1)}"
+            training = run.result.get("training", {})
+            for facts in (training, *training.get("members", {}).values()):
+                if (n := facts.get("epochs")) and facts.get("stopped_early") is False:
+                    return f"budget: {n} {'epoch' if n == 1 else 'epochs'}"
         return ""
 
     @property
@@ -222,7 +222,7 @@ def _newest(runs: list[Run]) -> list[Run]:
 
 
 def _key(run: Run) -> tuple:
-    return _settings_key(run), run.config["seed"], run.config["dataset"]["split"]
+    return _settings_key(run), json.dumps(run.values_of(Role.REPEAT), sort_keys=True)
 
 
 def _settings_key(run: Run) -> str:
@@ -241,9 +241,9 @@ def _shown(key: str, value: object) -> str:
 
 
 def _content(run: Run) -> str | None:
-    return (
-        run.data["source"] + json.dumps(run.config["dataset"]["propensity"]) if run.data else None
-    )
+    if not run.data:
+        return None
+    return run.data["source"] + json.dumps(run.values_of(Role.DATA), sort_keys=True)
 
 
 def _number(value: object) -> float:

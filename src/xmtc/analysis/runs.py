@@ -1,13 +1,13 @@
 """Finished, failed and skipped runs, read from a folder or from W&B."""
 
+import logging
 import os
 import re
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,10 +17,12 @@ from xmtc.files import fingerprint, make_once, read_json, user_folder
 from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.scoring import Scoring
 from xmtc.metrics.truth import Truth
-from xmtc.runs.folder import FORMAT_VERSION, RunFolder
+from xmtc.runs.folder import RunFolder
+from xmtc.runs.result import FORMAT_VERSION, DataFacts, RunResult
+from xmtc.runs.settings import JobSettings, uses_of
+from xmtc.support.settings import Entry, Role, entries, flatten, with_defaults
 
-_FILES = ["result.json", "predictions.npz", "truth.npz", "examples.json"]
-_NO_SETTINGS = {"model.name", "model.uses", "model.ablations", "trainer.enable_progress_bar"}
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +30,7 @@ class Run:
     """A run's folder, and the content of its result.json."""
 
     path: Path
-    result: dict[str, Any]
+    result: RunResult
 
     def __repr__(self) -> str:
         return f"Run({self.path.name}, {self.result['status']})"
@@ -41,13 +43,15 @@ class Run:
     def dataset(self) -> str:
         return self.result["dataset"]
 
-    @property
+    @cached_property
     def config(self) -> dict[str, Any]:
-        return self.result["config"]
+        """Return the run's config. A setting that is newer than the run has its default."""
+        return with_defaults(JobSettings, self.result["config"])
 
     @property
-    def data(self) -> dict[str, Any]:
-        return self.result.get("data", {})
+    def data(self) -> DataFacts:
+        """Return the facts about the data, which are empty if the job never read it."""
+        return self.result.get("data", cast(DataFacts, {}))
 
     @property
     def is_scored(self) -> bool:
@@ -59,22 +63,26 @@ class Run:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """What shaped the model, by dotted key. Seed and split are not among it."""
-        uses = [*self.config["model"]["uses"], *["encoder"] * (self.config["features"] != "tfidf")]
-        groups = ["model", "vocabulary", "tune", "val_fraction", "refit", "calibrate", *uses]
-        flat = dict(_flatten({key: self.config[key] for key in groups}))
-        flat["metrics.monitor"] = self.config["metrics"]["monitor"]
-        unused = () if self.config["tune"]["trials"] else "model.search."
-        return {k: v for k, v in flat.items() if k not in _NO_SETTINGS and not k.startswith(unused)}
+        """Return the settings that shaped the model, by dotted key. Seed and split are not such."""
+        return {entry.key: entry.value for entry in self._entries if entry.role is Role.METHOD}
+
+    def values_of(self, role: Role) -> dict[str, Any]:
+        """Return the settings of one role, by dotted key, except those that only lead to files."""
+        return {e.key: e.value for e in self._entries if e.role is role and not e.by_content}
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        return list(entries(JobSettings, self.config, uses_of(self.config)))
 
     @property
     def changed_defaults(self) -> dict[str, Any]:
         """The settings of one of our models that differ from conf/model, after any tuning."""
         if self.is_external or self.model not in names.MODELS:
             return {}
-        defaults = dict(_flatten({"model": ModelSpec.named(self.model).settings}))
+        defaults = dict(flatten({"model": ModelSpec.named(self.model).settings}))
         own = {k: v for k, v in self.settings.items() if re.match(r"model\.(?!_target_|search)", k)}
-        own |= _flatten({"model": self.result.get("tuning", {}).get("best", {})})
+        if tuning := self.result.get("tuning"):
+            own |= flatten(tuning["best"], "model.")
         return {k: v for k, v in own.items() if defaults.get(k) != v}
 
     @property
@@ -85,7 +93,7 @@ class Run:
 
     def setting(self, key: str) -> Any:
         """Any value of the config, such as "model.lr"; None if it has none."""
-        return dict(_flatten(self.config)).get(key)
+        return dict(flatten(self.config)).get(key)
 
     @property
     def predictions(self) -> np.ndarray:
@@ -134,12 +142,12 @@ def _find(root: Path) -> Iterator[Path]:
 
 def _read(path: Path) -> Run | None:
     try:
-        result = read_json(path / "result.json")
+        result = RunFolder(path).result
         version = result["format_version"]
         if version <= FORMAT_VERSION and (run := Run(path, result)).is_scored:
             _ = run.predictions, run.truth, run.examples
     except Exception as error:  # whatever the parsers raise
-        print(f"warning: {path} is left out: it is damaged ({error})", file=sys.stderr)
+        logger.warning(f"{path} is left out: it is damaged ({error})")
         return None
     if version > FORMAT_VERSION:
         raise InputError(f"{path}: has format version {version}; upgrade xmtc to read it")
@@ -152,11 +160,12 @@ def _download(project: str) -> Iterator[Path]:
     from xmtc.runs.tracking.wandb_run import choose_mode
 
     choose_mode("online")
+    file_names = [path.name for path in RunFolder(Path()).report_files]
     try:
         for run in wandb.Api().runs(project):
             if "status" not in run.summary:  # still running, or not one of ours
                 continue
-            files = [file for file in run.files(_FILES) if file.size]
+            files = [file for file in run.files(file_names) if file.size]
 
             def fetch(folder: Path, files: list = files) -> None:
                 for file in files:
@@ -167,11 +176,3 @@ def _download(project: str) -> Iterator[Path]:
                 yield make_once(user_folder("cache") / "wandb" / key, fetch)
     except (wandb.Error, ValueError) as error:
         raise InputError(f"cannot read the W&B project {project}: {error}") from error
-
-
-def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value

@@ -1,76 +1,84 @@
-"""`xmtc data`: which datasets there are, and what is in one."""
+"""`xmtc data` lists the named datasets, or describes one."""
 
-import sys
+import logging
+from argparse import Namespace
 from importlib.resources import files
 from pathlib import Path
 
-from xmtc.data.dataset import choose_form
-from xmtc.data.formats.archives import file_on_disk
-from xmtc.data.stats import describe
+from xmtc.cli.arguments import Commands, add_command, add_overrides
 from xmtc.errors import require
-from xmtc.runs.config import CONFIG_MODULE, Config
-from xmtc.runs.console import print_table
-from xmtc.runs.overrides import quote_overrides, quoted
+from xmtc_baselines.checks import suggestion
+
+logger = logging.getLogger(__name__)
 
 
-def list_datasets(overrides: list[str], config_dir: Path | None) -> None:
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser("data", help="list the datasets, or describe one")
+    topics = parser.add_subparsers(required=True, metavar="COMMAND")
+    about = "list the named datasets, and say whether their files are here"
+    add_overrides(add_command(topics, "list", list_datasets, about))
+    stats = add_command(topics, "stats", print_stats, "show the counts of a dataset or a file")
+    stats.add_argument("dataset", metavar="NAME-or-FILE")
+    add_overrides(stats)
+
+
+def list_datasets(options: Namespace) -> None:
+    from xmtc.data.dataset import choose_form
+    from xmtc.runs.composition import compose
+    from xmtc.runs.console import print_table
+
     rows = []
-    for name in _names(config_dir):
-        config = compose([f"dataset={name}", *overrides], config_dir)
-        values = config["dataset"]
-        if name == "custom" or values["builder"]:
-            state, published = "built in" if values["builder"] else "yours", {}
+    for name in _dataset_names(options.config_dir):
+        config = compose([f"dataset={name}", *options.overrides], options.config_dir)
+        settings = config.settings.dataset
+        if name == "custom" or settings.builder:
+            state, published = "built in" if settings.builder else "yours", {}
         else:
             form = choose_form(config.forms())
-            state = (
-                "here" if not form.missing else "download" if form.downloads else "place by hand"
-            )
-            published = dict(form.published)
+            absent = "download" if form.downloads else "place by hand"
+            state, published = absent if form.missing else "here", dict(form.published)
         published.setdefault("labels", published.get("train_labels", 0))
-        counts = (
-            f"{published[k]:,}" if published.get(k) else "" for k in ("train", "test", "labels")
-        )
-        rows.append([name, values["about"] or "", state, *counts])
+        counts = (published.get(key) for key in ("train", "test", "labels"))
+        rows.append([name, settings.about or "", state, *(f"{n:,}" if n else "" for n in counts)])
     header = ["dataset", "what", "files", "train", "test", "labels"]
-    print_table(header, rows, n_left=3, title=f"data_dir: {config['data_dir']}")
+    print_table(header, rows, n_left=3, title=f"data_dir: {config.places.data_dir}")
 
 
-def print_stats(name_or_file: str, overrides: list[str], config_dir: Path | None) -> None:
-    names = _names(config_dir)
-    if name_or_file in names:
-        choice = [f"dataset={name_or_file}"]
+def print_stats(options: Namespace) -> None:
+    from xmtc.data.formats.archives import file_on_disk
+    from xmtc.data.stats import describe
+    from xmtc.runs.composition import compose
+    from xmtc.runs.console import print_table
+    from xmtc.runs.overrides import quoted
+
+    name, names = options.dataset, _dataset_names(options.config_dir)
+    if name in names:
+        choice = [f"dataset={name}"]
     else:
-        is_file = file_on_disk(Path(name_or_file))
-        require(is_file, f"{name_or_file} is neither a file nor one of: {', '.join(names)}")
+        problem = f"{name} is neither a file nor one of: {', '.join(names)}"
+        require(file_on_disk(Path(name)), problem + suggestion(name, names))
         choice = [
             "dataset=custom",
-            f"dataset.train={quoted(name_or_file)}",
+            f"dataset.train={quoted(name)}",
             "dataset.test_fraction=0",
             "dataset.skip_untagged=false",
         ]
-    config = compose([*choice, *overrides, "val_fraction=0"], config_dir)
+    config = compose([*choice, *options.overrides, "val_fraction=0"], options.config_dir)
     corpus = config.load_corpus()
     for warning in corpus.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        logger.warning(warning)
     rows = (
         [symbol, meaning, "-" if value is None else f"{value:,.{0 if type(value) is int else 2}f}"]
         for symbol, meaning, value in describe(corpus)
     )
-    read_as = ", ".join(
-        filter(None, [config.dataset.form, *dict.fromkeys(corpus.formats.values())])
-    )
+    formats = dict.fromkeys(corpus.formats.values())
+    read_as = ", ".join(filter(None, [config.dataset.form, *formats]))
     read_as += f"; {corpus.layout}" if str(corpus.layout) else ""
-    print_table(["", name_or_file, ""], rows, n_left=2, title=f"Read as: {read_as}")
+    print_table(["", name, ""], rows, n_left=2, title=f"Read as: {read_as}")
 
 
-def _names(config_dir: Path | None) -> list[str]:
-    folders = [files(CONFIG_MODULE), *([config_dir] if config_dir else [])]
+def _dataset_names(config_dir: Path | None) -> list[str]:
+    folders = [files("xmtc.conf"), *([config_dir] if config_dir else [])]
     groups = (group for folder in folders if (group := folder / "dataset").is_dir())
     entries = {entry.name for group in groups for entry in group.iterdir()}
     return sorted(name.removesuffix(".yaml") for name in entries if name.endswith(".yaml"))
-
-
-def compose(overrides: list[str], config_dir: Path | None) -> Config:
-    if config_dir:
-        overrides = [*overrides, f"hydra.searchpath=[{quoted(f'file://{config_dir.absolute()}')}]"]
-    return Config.compose(*quote_overrides(overrides))

@@ -1,6 +1,7 @@
-"""`xmtc predict`: from a file of records to their labels, a block at a time."""
+"""`xmtc predict` tags a file of records with a saved model, a block of records at a time."""
 
 import io
+import logging
 import shutil
 import sys
 from argparse import Namespace
@@ -9,28 +10,41 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from xmtc.data.formats.blocks import Layout, ReadOptions
-from xmtc.data.formats.source import Source
+from xmtc.cli.arguments import Commands, add_command
 from xmtc.errors import require
-from xmtc.tagging import writing as output
-from xmtc.tagging.reading import read_documents
-from xmtc.tagging.tagger import Tagger
+
+logger = logging.getLogger(__name__)
 
 
-def predict(options: Namespace) -> None:
-    target: Path | None = options.output
-    if target and target.exists():
-        require(target.is_file(), f"{target}: --output must be a plain file")
-        is_input = Path(options.file).exists() and target.samefile(options.file)
-        require(not is_input, f"{target}: --output would replace the input; name another file")
-    is_writable = not target or target.suffix.lower() not in (".xlsx", ".xls", ".parquet", ".gz")
-    require(is_writable, f"{target}: --output writes .jsonl, .csv or .tsv")
-    is_inside = (
-        target
-        and (target.parent / "model.json").is_file()
-        and (target.parent / "outputs.npz").exists()
-    )
-    require(not is_inside, f"{target}: --output must lie outside a model's folder")
+def add_to(commands: Commands) -> None:
+    option = add_command(commands, "predict", run, "tag documents with a saved model").add_argument
+    option("model", type=Path, metavar="MODEL_DIR", help="a run folder, or its model/")
+    option("file", metavar="FILE", help="the documents; - reads standard input")
+    option("--top-k", type=int, help="labels per document (default: 5, or all above --threshold)")
+    option("--threshold", type=threshold, help="the lowest score to give; auto takes validation's")
+    option("--output", "-o", type=Path, help="a .jsonl, .csv or .tsv file to write")
+    option("--format", default="auto", help="the file's format, as dataset.format (default: auto)")
+    option("--encoding", help="the file's encoding, such as cp1251 (default: detected)")
+    option("--id-field", help="the column of ids (default: as in training)")
+    option("--text-field", action="append", help="a column of text; repeat it for several")
+    option("--sheet", help="the sheet to read, in a workbook")
+    option("--index-base", type=int, choices=(0, 1), help="the first feature's index")
+
+
+def threshold(text: str) -> float | str:
+    """Parse --threshold. argparse names this function in its message for an invalid value."""
+    return text if text == "auto" else float(text)
+
+
+def run(options: Namespace) -> None:
+    from xmtc.data.formats.blocks import Layout, ReadOptions
+    from xmtc.data.formats.source import Source
+    from xmtc.tagging import writing
+    from xmtc.tagging.reading import read_documents
+    from xmtc.tagging.tagger import Tagger
+
+    if options.output:
+        _check_output(options.output, Path(options.file))
     tagger = Tagger.load(options.model)
     layout = Layout(
         options.id_field or tagger.layout.id_field,
@@ -38,30 +52,41 @@ def predict(options: Namespace) -> None:
         tagger.layout.label_fields,
         label_separator="none",
     )
-    insists = [*filter(None, [options.id_field]), *(options.text_field or ())]
-    hints = ReadOptions(
-        layout, options.sheet, tagger.label_names, ignore_labels=True, required=insists
+    required = [*filter(None, [options.id_field]), *(options.text_field or ())]
+    how = ReadOptions(
+        layout, options.sheet, tagger.label_names, ignore_labels=True, required=required
     )
     with _rereadable(options.file) as path:
-        source = Source(path, "standard input" if options.file == "-" else options.file)
-        blocks = read_documents(
-            source, tagger.featuriser, hints, options.format, options.index_base
-        )
+        name = "standard input" if options.file == "-" else options.file
+        source = Source(path, name, encoding=options.encoding)
+        blocks = read_documents(source, tagger.featuriser, how, options.format, options.index_base)
         predictions = tagger.tag(blocks, options.top_k, options.threshold)
-        if target:
-            output.write_file(predictions, target, tagger)
+        if options.output:
+            writing.write_file(predictions, options.output, tagger)
         else:
-            if isinstance(sys.stdout, io.TextIOWrapper):
-                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # in any locale
-            output.write_lines(predictions, sys.stdout)
+            if isinstance(sys.stdout, io.TextIOWrapper):  # JSON Lines are UTF-8 in any locale.
+                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+            writing.write_lines(predictions, sys.stdout)
             sys.stdout.flush()
     for warning in source.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        logger.warning(warning)
+
+
+def _check_output(output: Path, file: Path) -> None:
+    """Refuse an output that would destroy something, or that has a format we do not write."""
+    if output.exists():
+        require(output.is_file(), f"{output}: --output must be a plain file")
+        is_input = file.exists() and output.samefile(file)
+        require(not is_input, f"{output}: --output would replace the input; name another file")
+    is_writable = output.suffix.lower() not in (".xlsx", ".xls", ".parquet", ".gz")
+    require(is_writable, f"{output}: --output writes .jsonl, .csv or .tsv")
+    is_in_model = all((output.parent / name).is_file() for name in ("model.json", "outputs.npz"))
+    require(not is_in_model, f"{output}: --output must lie outside a model's folder")
 
 
 @contextmanager
 def _rereadable(file: str) -> Iterator[Path]:
-    """Telling a format takes a first look, which a pipe does not allow: keep a copy on disk."""
+    """Yield a path that can be read twice, as format detection needs. A pipe is copied to disk."""
     path = Path(file)
     if file != "-" and not (path.is_fifo() or path.is_char_device()):
         yield path

@@ -1,1 +1,1 @@
-"""From files to a `Corpus`."""
+"""This package turns files into a `Corpus`."""

@@ -1,4 +1,4 @@
-"""How often labels occur together, for the methods that can be told more than training shows."""
+"""This module counts how often labels occur together, for methods that take such knowledge."""
 
 import math
 from dataclasses import dataclass
@@ -8,19 +8,21 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from xmtc.data.corpus import Corpus
+from xmtc.data.dataset import identify
 from xmtc.data.formats import npz
 from xmtc.data.formats.archives import file_on_disk
 from xmtc.data.formats.source import Source
 from xmtc.errors import require
-from xmtc.files import fingerprint, sha256
+from xmtc.files import fingerprint
 
 
 @dataclass(frozen=True)
 class Cooccurrence:
-    """Knowledge from outside the labels that a method trains on.
+    """A `Cooccurrence` is knowledge of label pairs from outside the labels that a method sees.
 
     Args:
-        path: The file that holds it; None for the training labels before any were hidden.
+        path: The file that holds the counts. If it is None, they come from the training labels
+            before any were hidden.
     """
 
     path: Path | None
@@ -38,11 +40,10 @@ class Cooccurrence:
     def content_fingerprint(self, cache_dir: Path) -> str:
         if self.path is None:
             return "complete"
-        file = file_on_disk(self.path) or self.path
-        return fingerprint(sha256(file, cache_dir), self.path.relative_to(file).as_posix())
+        return fingerprint(*identify(self.path, cache_dir))
 
     def counts(self, complete: Corpus) -> tuple[csr_array, list[str]]:
-        """(known labels, known labels), and warnings about the file."""
+        """Return the counts, of shape (known labels, known labels), and warnings about the file."""
         names = complete.label_names[: complete.n_known_labels]
         if self.path is None:
             labels = complete.train.labels[:, : len(names)]
@@ -55,7 +56,7 @@ class Cooccurrence:
 
 
 def _read_matrix(source: Source, names: list[str]) -> csr_array:
-    """Numbered labels have the row of their number, and others that of their place in `names`."""
+    """Read an npz file. A label's row is its number, if it is one, or its index in `names`."""
     matrix = npz.read_matrix(source, "labels")
     is_numbered = all(name.isdecimal() for name in names)
     rows = np.array(list(map(int, names))) if is_numbered else np.arange(len(names))

@@ -1,4 +1,4 @@
-"""A dataset made ready for any method: split, encoded, cached by content and memory-mapped."""
+"""This module loads a `Corpus`, which is cached by its files' content and memory-mapped."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
@@ -18,26 +18,37 @@ from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser, featuriser_from_json
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.blocks import Layout
-from xmtc.errors import require
-from xmtc.files import fingerprint, make_once, read_json, source_fingerprint
+from xmtc.data.settings import CorpusSettings
+from xmtc.files import fingerprint, make_once, read_json
+from xmtc.support.settings import require_known
+from xmtc.support.sources import source_fingerprint
+from xmtc_baselines import inverse_propensity
 
 
 @dataclass(frozen=True, repr=False)
 class Corpus:
-    """
+    """A `Corpus` is a dataset that is split and ready for any method. `load_corpus` makes one.
+
     Attributes:
-        val: Empty if nothing is held out.
-        label_names: One for each column of `labels`. Only the test set has those from
-            `n_known_labels` on.
-        label_captions: Readable names beside those, where the dataset has a table of them.
-        featuriser: Turns new documents into the same form. Fitted on `train` alone.
+        train: The documents that a method learns from.
+        val: The validation documents. It is empty if none are held out.
+        test: The test documents. It may be empty too.
+        label_names: The name of each label, by its id.
+        label_captions: A readable name for each label, if the dataset has a table of them.
+        n_known_labels: The labels with a lower id are known before testing. Only the test set has
+            the others.
+        label_weights: Each label's inverse propensity, for the propensity-scored metrics.
+        featuriser: It turns new documents into the same form. It is fitted on `train` alone.
         formats: The format in which each file was read.
-        layout: Where a table's records have their id, text and labels.
-        n_untagged: How many records were left out for having no label.
-        n_test_in_train: How many test documents also occur in `train` or `val`.
-        test_rows: Each test document's place in the dataset's files.
-        source: Stands for the files' content and the way of drawing a test set, whatever its seed.
-        fingerprint: Stands for the files' content and this very split.
+        layout: The columns that held the id, the text and the labels, if the data was a table.
+        n_untagged: The number of records that were left out because they have no label.
+        n_test_in_train: The number of test documents that also occur in `train` or `val`.
+        test_rows: Each test document's position in the dataset's files.
+        source: A hash of the files and the split settings, without the split's number.
+        fingerprint: A hash of the files and of this very split.
+        warnings: Anything odd that was noticed while reading.
+        settings: The settings that made the corpus, under the keys of conf/config.yaml.
+        cooccurrence: Counts for pairs of the known labels that come from outside training, if any.
     """
 
     train: Documents
@@ -46,6 +57,7 @@ class Corpus:
     label_names: list[str]
     label_captions: list[str] | None
     n_known_labels: int
+    label_weights: np.ndarray
     featuriser: Featuriser
     formats: dict[str, str]
     layout: Layout
@@ -55,7 +67,9 @@ class Corpus:
     source: str
     fingerprint: str
     warnings: list[str]
+    settings: dict[str, Any]
     _load_merged: Callable[[], "Corpus"] = field(compare=False)
+    cooccurrence: csr_array | None = None
 
     def __repr__(self) -> str:
         return f"Corpus({', '.join(f'{name}={n}' for name, n in self.counts.items())})"
@@ -67,16 +81,17 @@ class Corpus:
 
     @property
     def known_labels(self) -> csr_array:
-        """The labels of the whole training set, validation included."""
+        """Return the label matrix of the training and validation documents together."""
         return vstack([self.train.labels, self.val.labels], format="csr")
 
     @cached_property
     def trained_labels(self) -> np.ndarray:
-        """The ids of those that have a document in `train`."""
+        """Return the ids of the labels that have a document in `train`."""
         return np.unique(self.train.labels.indices)
 
     @property
     def counts(self) -> dict[str, int]:
+        """Return the numbers of documents in each part, of features and of labels."""
         return {
             "train": len(self.train),
             "val": len(self.val),
@@ -87,15 +102,16 @@ class Corpus:
         }
 
     def merged(self) -> "Corpus":
-        """With `val` as a part of `train`, and a vocabulary of both. Hidden labels stay hidden."""
+        """Return the corpus with `val` added to `train`, and a vocabulary fitted on both."""
         merged = self._load_merged()
-        return replace(merged, train=replace(merged.train, labels=self.known_labels))
+        train = replace(merged.train, labels=self.known_labels)  # Hidden labels stay hidden.
+        return replace(merged, train=train, settings=self.settings, cooccurrence=self.cooccurrence)
 
     def unpublished_counts(self, dataset: Dataset) -> list[str]:
+        """Return a warning for each count that differs from the dataset's published one."""
         counts = self.counts
         counts["train"] += counts.pop("val") + self.n_untagged
-        unknown = ", ".join(dataset.published.keys() - counts.keys())
-        require(not unknown, f"dataset.published takes {', '.join(counts)}; got {unknown}")
+        require_known(dataset.published, counts, "dataset.published.")
         return [
             f"{dataset.name}: the count of {name} is {counts[name]:,}, but {n:,} is published"
             for name, n in dataset.published.items()
@@ -103,52 +119,55 @@ class Corpus:
         ]
 
 
-def load_corpus(dataset: Dataset, cache_dir: Path, **settings: Any) -> Corpus:
-    """Prepare a dataset whose files are in place, or find it prepared in `cache_dir`.
-
-    `settings` are those of `Preparation`.
-    """
-    parsed = dataset.content_fingerprint(cache_dir)
-    return _load(dataset, cache_dir, parsed, Preparation(**settings))
+def load_corpus(
+    dataset: Dataset, cache_dir: Path, settings: CorpusSettings | None = None
+) -> Corpus:
+    """Prepare a dataset whose files are in place, or find it prepared in `cache_dir`."""
+    content = dataset.content_fingerprint(cache_dir)
+    return _load(dataset, cache_dir, content, Preparation(settings or CorpusSettings()))
 
 
 def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparation) -> Corpus:
-    code = source_fingerprint(Path(__file__).parent)
-    splitting = asdict(dataset.splitting)
-    source = fingerprint(content, splitting | {"split": None}, float(preparation.label_fraction))
-    data = fingerprint(source, splitting["split"], float(preparation.val_fraction))
+    settings, splitting = preparation.settings, asdict(dataset.splitting)
+    source = fingerprint(content, splitting | {"split": None}, float(settings.label_fraction))
+    data = fingerprint(source, splitting["split"], float(settings.val_fraction))
 
-    parsed = cache_dir / "parsed" / fingerprint(content, code)
-    table = ParsedFiles(make_once(parsed, partial(parse_files, dataset)))
-    key = fingerprint(data, code, preparation.min_df, preparation.max_words, preparation.merged)
+    code = source_fingerprint(__name__)  # It covers every reader, since this module imports them.
+    parsed_folder = cache_dir / "parsed" / fingerprint(content, code)
+    parsed = ParsedFiles(make_once(parsed_folder, partial(parse_files, dataset)))
+    key = fingerprint(data, code, asdict(settings.vocabulary), preparation.merged)
     store = Store(
-        make_once(cache_dir / "prepared" / key, partial(preparation.write, dataset, table))
+        make_once(cache_dir / "prepared" / key, partial(preparation.write, dataset, parsed))
     )
 
     meta = read_json(store.folder / "corpus.json")
     featuriser = featuriser_from_json(meta.pop("featuriser"))
     is_text = isinstance(featuriser, Vocabulary)
-    rows = Split(*(store.read(f"{part}.rows", np.int64) for part in Split._fields))
+    split = Split(*(store.read(f"{part}.rows", np.int64) for part in Split._fields))
     train, val, test = (
         Documents(
             store.read_matrix(f"{part}.features", featuriser.n_features),
             store.read_rows(f"{part}.tokens") if is_text else None,
             store.read_matrix(f"{part}.labels", len(meta["label_names"])),
-            table.texts.take(own) if is_text else None,
+            parsed.texts.take(rows) if is_text else None,
         )
-        for part, own in rows._asdict().items()
+        for part, rows in split._asdict().items()
     )
+    propensity = asdict(dataset.propensity)
+    of_dataset = {"name": dataset.name, **asdict(dataset.reading), **splitting}
     corpus = Corpus(
         train,
         val,
         test,
         **meta | {"layout": Layout(**meta["layout"])},
+        label_weights=inverse_propensity(vstack([train.labels, val.labels], "csr"), **propensity),
         featuriser=featuriser,
-        test_rows=rows.test,
+        test_rows=split.test,
         source=source,
         fingerprint=data,
+        settings=asdict(settings) | {"dataset": of_dataset | {"propensity": propensity}},
         _load_merged=partial(_load, dataset, cache_dir, content, replace(preparation, merged=True)),
     )
-    if preparation.label_fraction == 1:
+    if settings.label_fraction == 1:
         corpus.warnings.extend(corpus.unpublished_counts(dataset))
     return corpus

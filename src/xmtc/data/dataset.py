@@ -1,92 +1,24 @@
-"""What a dataset's config says: which files, where from, and how to read and split them."""
+"""A `Dataset` says which files hold the data, where they come from, and how they are read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from xmtc.data.download import Download, Downloader
 from xmtc.data.formats.archives import file_on_disk
-from xmtc.data.formats.blocks import Layout, ReadOptions
-from xmtc.data.formats.tables.label_cells import CHOICES, SEPARATORS
-from xmtc.errors import InputError, require, require_count, require_share
+from xmtc.data.formats.source import Source
+from xmtc.data.settings import Propensity, Reading, Splitting
+from xmtc.errors import InputError, require
 from xmtc.files import fingerprint, sha256
-
-FILE_KEYS = (
-    "train",
-    "val",
-    "test",
-    "train_labels",
-    "val_labels",
-    "test_labels",
-    "train_rows",
-    "test_rows",
-    "label_xml",
-    "label_names",
-)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How a dataset's files are read. The keys are explained in conf/config.yaml."""
-
-    format: str = "auto"
-    sheet: str | None = None
-    id_field: str | None = None
-    text_fields: Sequence[str] | str = ()
-    label_fields: Sequence[str] | str = ()
-    label_separator: str = "auto"
-    index_base: int | None = None
-
-    def __post_init__(self) -> None:
-        require(self.index_base in (None, 0, 1), "dataset.index_base must be 0, 1 or null")
-        require(
-            self._separator in CHOICES,
-            f"dataset.label_separator must be one of {', '.join(CHOICES)}; "
-            f"got {self.label_separator!r}",
-        )
-
-    @property
-    def options(self) -> ReadOptions:
-        """From a config, a name may arrive as a number, and a single one without a list."""
-
-        def names(value: Any) -> list[str]:
-            values = value if isinstance(value, list | tuple) else [value]
-            return [str(name) for name in values if name is not None]
-
-        id_field, sheet = (next(iter(names(name)), None) for name in (self.id_field, self.sheet))
-        texts, labels = names(self.text_fields), names(self.label_fields)
-        return ReadOptions(Layout(id_field, texts, labels, self._separator), sheet)
-
-    @property
-    def _separator(self) -> str:
-        by_sign = {sign: name for name, sign in SEPARATORS.items()}
-        return by_sign.get(str(self.label_separator), self.label_separator)
-
-
-@dataclass(frozen=True)
-class Splitting:
-    """How a dataset's documents are divided. The keys are explained in conf/config.yaml."""
-
-    split: int = 1
-    test_last: int | None = None
-    test_fraction: float = 0.2
-    skip_untagged: bool = False
-
-    def __post_init__(self) -> None:
-        require_count("dataset.split", self.split)
-        require_share("dataset.test_fraction", self.test_fraction)
-        if self.test_last is not None:
-            require_count("dataset.test_last", self.test_last)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """One published form of a dataset.
+    """A `Dataset` describes the files of one published form of a dataset, or the user's own.
 
     Args:
-        folder: What relative paths start from, and where downloads go.
-        files: Paths by their role in `FILE_KEYS`. They may lead into archives.
+        folder: The folder that relative paths start from, and that downloads go to.
+        files: The paths by their role, such as "train". They may lead into archives.
         form: The name of the form, for a dataset that has several.
         variant: How it differs from the data that the papers used, if it does.
         origin: Where to turn for files that cannot be downloaded.
@@ -96,13 +28,14 @@ class Dataset:
     name: str
     folder: Path
     files: Mapping[str, str]
-    reading: Reading = Reading()
-    splitting: Splitting = Splitting()
+    reading: Reading = field(default_factory=Reading)
+    splitting: Splitting = field(default_factory=Splitting)
     form: str | None = None
     variant: str | None = None
     downloads: Sequence[Download] = ()
     origin: str | None = None
     published: Mapping[str, int] = field(default_factory=dict)
+    propensity: Propensity = field(default_factory=Propensity)
 
     def __post_init__(self) -> None:
         require("train" in self.files, f"dataset={self.name} needs a file: add dataset.train=FILE")
@@ -123,12 +56,16 @@ class Dataset:
     def missing(self) -> list[Path]:
         return [path for path in self.paths.values() if file_on_disk(path) is None]
 
+    def source(self, role: str) -> Source:
+        """Open the file that has this role for reading."""
+        return Source(self.paths[role], encoding=self.reading.encoding)
+
     def download_for(self, path: Path) -> Download | None:
         holders = (path, *path.parents)
         return next((d for d in self.downloads if self.folder / d.file in holders), None)
 
     def fetch(self, downloader: Downloader) -> "Dataset":
-        """Download what is missing. The result also names an ARFF file's XML, if one lies by it."""
+        """Download what is missing. The result also names the XML file beside an ARFF file."""
         for path in self.missing:
             if download := self.download_for(path):
                 downloader.fetch(download, self.folder)
@@ -145,21 +82,31 @@ class Dataset:
         )
 
     def content_fingerprint(self, cache_dir: Path) -> str:
-        """Stands for the files' content and the way of reading it, but not for their place."""
-        contents: dict[str, Any] = {}
-        for role, path in self.paths.items():
-            file = file_on_disk(path) or path
-            contents[role] = (sha256(file, cache_dir), path.relative_to(file).as_posix())
-        return fingerprint(contents, asdict(self.reading))
+        """Hash the files' content and the settings that read them, but not their paths.
+
+        The report compares only runs with the same hash, also across versions of xmtc. So a
+        setting that format 1 did not have counts only where it is set.
+        """
+        contents = {role: identify(path, cache_dir) for role, path in self.paths.items()}
+        reading = asdict(self.reading)
+        if reading["encoding"] is None:
+            del reading["encoding"]
+        return fingerprint(contents, reading)
+
+
+def identify(path: Path, cache_dir: Path) -> tuple[str, str]:
+    """Return the SHA-256 of the file that holds `path`, and the path within that archive."""
+    file = file_on_disk(path) or path
+    return sha256(file, cache_dir), path.relative_to(file).as_posix()
 
 
 def choose_form(forms: Sequence[Dataset]) -> Dataset:
-    """The first form that is here; or else the first that can be downloaded."""
+    """Choose the first form whose files are here, or else the first that can be downloaded."""
     return min(forms, key=lambda form: (bool(form.missing), not form.downloads))
 
 
 def _xml_beside(arff: Path) -> Path | None:
-    """Mulan keeps `name.xml` beside `name-train.arff`."""
+    """Find the list of labels that Mulan keeps as `name.xml` beside `name-train.arff`."""
     if ".arff" not in arff.name.lower():
         return None
     if (archive := file_on_disk(arff)) and archive != arff:

@@ -1,4 +1,4 @@
-"""Hides training labels, to see how a method copes with incomplete tagging."""
+"""This module hides training labels, to see how a method copes with incomplete tagging."""
 
 from dataclasses import replace
 
@@ -9,11 +9,12 @@ from xmtc.data.documents import Documents
 
 
 def hide_labels(corpus: Corpus, share: float, seed: list[int]) -> Corpus:
-    """Without a random `share` of the (document, label) pairs in training and in validation.
+    """Remove a random `share` of the (document, label) pairs from training and validation.
 
-    Complete validation labels would let a method choose with knowledge that it should not have.
+    Validation loses labels too, or a method could choose its settings by knowledge that it should
+    not have. The test labels and the labels' propensities stay as they are.
     """
-    random = np.random.RandomState(seed)  # its stream is the same under every version of NumPy
+    random = np.random.RandomState(seed)  # Its stream is the same in every version of NumPy.
 
     def hide(documents: Documents) -> Documents:
         labels = documents.labels.copy()
@@ -22,4 +23,5 @@ def hide_labels(corpus: Corpus, share: float, seed: list[int]) -> Corpus:
         labels.eliminate_zeros()
         return replace(documents, labels=labels)
 
-    return replace(corpus, train=hide(corpus.train), val=hide(corpus.val))
+    settings = corpus.settings | {"missing_labels": share}
+    return replace(corpus, train=hide(corpus.train), val=hide(corpus.val), settings=settings)

@@ -15,7 +15,8 @@ from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 
-from xmtc.files import fingerprint, make_once, source_fingerprint
+from xmtc.files import fingerprint, make_once
+from xmtc.support.sources import source_fingerprint
 
 # Import names, and the names of their distributions.
 PACKAGES = {
@@ -32,9 +33,7 @@ _TEST_ONE_IN = 5
 
 def build(cache_dir: Path) -> Path:
     """The folder of `train.jsonl` and `test.jsonl` for the installed versions."""
-    key = fingerprint(
-        [version(name) for name in PACKAGES.values()], source_fingerprint(Path(__file__))
-    )
+    key = fingerprint([version(name) for name in PACKAGES.values()], source_fingerprint(__name__))
 
     def write(folder: Path) -> None:
         print("Collecting docstrings for pydocs (once)", file=sys.stderr)

@@ -5,4 +5,6 @@
 
 import lazy_loader
 
+from xmtc.deep import adapter  # noqa: F401  # Importing it registers the networks' adapter.
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

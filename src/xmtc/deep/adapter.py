@@ -1,4 +1,4 @@
-"""Networks as methods."""
+"""This module presents the networks as methods."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -16,19 +16,25 @@ from xmtc.deep.training.loop import create_trainer, train
 from xmtc.deep.transformer import Transformer
 from xmtc.encoders.sentence import SentenceEncoder
 from xmtc.errors import SettingError, Skipped, require
-from xmtc.files import read_json, write_json
+from xmtc.files import write_json
 from xmtc.layers import distributed
-from xmtc.methods.base import Method, Task
+from xmtc.methods.base import Adapter, Task
+from xmtc.methods.facts import TrainingFacts
+from xmtc.methods.model_files import ModelFiles
+from xmtc.support.settings import require_known
 from xmtc_baselines import Ranking
 
 
-class NetworkMethod(Method):
-    """In a job of several processes, all of them fit and rank together."""
+class NetworkMethod(Adapter, of=Network):
+    """This adapter builds and trains a network. Under DDP, all ranks fit and rank together."""
 
-    model_class: Any  # a subclass of Network, with a signature of its own
+    model_class: Any  # It is a subclass of Network, with a signature of its own.
     network: Network
     sizes: Sizes
-    n_epochs: int  # that validation chose
+
+    @property
+    def setting_names(self) -> list[str]:
+        return list({**self.model_class.defaults(), **self.settings})
 
     @property
     def max_tokens(self) -> int | None:
@@ -44,6 +50,8 @@ class NetworkMethod(Method):
             with torch.device("meta"):
                 outline = self._create(_sizes(task), pretrained=False)
         except TypeError as error:
+            if "keyword argument" in str(error):
+                require_known(self.settings, list(self.model_class.defaults()), "model.")
             raise SettingError(f"model: {error}") from error
         trainer = create_trainer(task)
         device = trainer.strategy.root_device
@@ -51,20 +59,18 @@ class NetworkMethod(Method):
         if device.type == "cuda":
             available = torch.cuda.get_device_properties(device).total_memory
             memory.require_room(outline, needed, available, "the GPU")
-        elif task.memory:
-            memory.require_room(outline, needed * trainer.num_devices, task.memory, "the job")
+        elif limit := task.runtime.memory:
+            memory.require_room(outline, needed * trainer.num_devices, limit, "the job")
 
-    def fit(self, task: Task) -> dict[str, Any]:
+    def fit(self, task: Task) -> TrainingFacts:
         torch.manual_seed(task.seed)
         self._start(task)
         task = replace(task, train=self._read(task.train), val=self._read(task.val))
-        facts = train(self.network, task)
-        self.n_epochs = facts.get("best_epoch", facts["epochs"])
-        return facts
+        return train(self.network, task)
 
-    def refit(self, task: Task) -> None:
-        trainer = {**(task.trainer or {}), "max_epochs": self.n_epochs}
-        del self.network
+    def refit(self, task: Task, earlier: TrainingFacts) -> None:
+        trainer = {**(task.trainer or {}), "max_epochs": earlier.best_epoch or earlier.epochs}
+        del self.network  # Its memory is needed for the new one.
         self.fit(replace(task, trainer=trainer))
 
     @torch.inference_mode()
@@ -75,8 +81,8 @@ class NetworkMethod(Method):
                 top = network.rank(network.transfer_batch_to_device(batch, network.device, 0), k)
                 parts.append([tensor.cpu().numpy() for tensor in (batch.rows, *top)])
         ranking = Ranking.blank(len(documents), k)
-        for own in distributed.gather(parts):
-            for rows, labels, scores in own:
+        for parts_of_rank in distributed.gather(parts):
+            for rows, labels, scores in parts_of_rank:
                 ranking.labels[rows, : labels.shape[1]] = labels
                 ranking.scores[rows, : labels.shape[1]] = scores
         return ranking
@@ -85,10 +91,10 @@ class NetworkMethod(Method):
         write_json(folder / "sizes.json", self.sizes._asdict())
         save_file(self.network.state_dict(), folder / "weights.safetensors")
 
-    def load(self, folder: Path) -> Self:
-        self.sizes = Sizes(**read_json(folder / "sizes.json"))
+    def load(self, files: ModelFiles) -> Self:
+        self.sizes = Sizes(**files.json("sizes.json"))
         self.network = self._create(self.sizes, pretrained=False)
-        self.network.load_state_dict(load_file(folder / "weights.safetensors"))
+        self.network.load_state_dict(load_file(files.folder / "weights.safetensors"))
         self.network.to("cuda" if torch.cuda.is_available() else "cpu")
         return self
 
@@ -108,12 +114,12 @@ class NetworkMethod(Method):
         self.network.output.start_from_prior(counts, labels.shape[0])
 
     def _read(self, documents: Documents) -> Documents:
-        """With the tokens that the network takes."""
+        """Return the documents with the kind of tokens that the network takes."""
         return documents
 
 
-class FineTuningMethod(NetworkMethod):
-    """For a network around a pretrained encoder, whose tokens are that encoder's word pieces."""
+class FineTuningMethod(NetworkMethod, of=Transformer):
+    """This adapter gives a network the pretrained encoder, and that encoder's subword tokens."""
 
     network: Transformer
     pretrained: SentenceEncoder
@@ -130,9 +136,9 @@ class FineTuningMethod(NetworkMethod):
         super().save(folder)
         self.pretrained.save(folder / "encoder", weights=False)
 
-    def load(self, folder: Path) -> Self:
-        self.pretrained = SentenceEncoder.load(folder / "encoder")
-        return super().load(folder)
+    def load(self, files: ModelFiles) -> Self:
+        self.pretrained = SentenceEncoder.load(files.folder / "encoder")
+        return super().load(files)
 
     def _create(self, sizes: Sizes, pretrained: bool) -> Network:
         return self.model_class(sizes, self.pretrained.backbone(pretrained), **self.settings)
@@ -147,7 +153,7 @@ class FineTuningMethod(NetworkMethod):
 
     def _read(self, documents: Documents) -> Documents:
         assert documents.texts is not None
-        return replace(documents, tokens=self.pretrained.pieces(documents.texts))
+        return replace(documents, tokens=self.pretrained.tokenise(documents.texts))
 
 
 def _encoder(task: Task) -> SentenceEncoder:

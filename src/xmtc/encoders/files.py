@@ -1,4 +1,4 @@
-"""The files of a pretrained text encoder: a folder, or a model on the Hugging Face hub."""
+"""This module finds a pretrained encoder's files, in a folder or on the Hugging Face hub."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,29 +8,40 @@ from pathlib import Path
 from xmtc.errors import InputError, require, require_count
 from xmtc.files import fingerprint, read_json, sha256
 
-_POOLING_FILE = "1_Pooling/config.json"  # as sentence-transformers saves it
+_POOLING_FILE = "1_Pooling/config.json"  # sentence-transformers records the pooling here.
 _PATTERNS = ("*.json", "*.safetensors", "*.model", "vocab.txt", "merges.txt")
+
+
+def require_transformers() -> None:
+    """Name the install command if the optional `transformers` package is missing."""
+    require(
+        find_spec("transformers"),
+        "pretrained encoders need an extra: run pip install -e '.[encoder]' in xmtc's folder, "
+        "or pip install 'xmtc[encoder]' where it is installed",
+    )
 
 
 @dataclass(frozen=True)
 class Pretrained:
-    """The keys are explained in conf/config.yaml."""
+    """These settings name a pretrained encoder, and say how it reads a text.
+
+    Args:
+        name: A model's name on the Hugging Face hub, or a folder that holds one.
+        max_tokens: The number of subword tokens that are read of each text.
+        prefix: A string that is put before each text.
+    """
 
     name: str = "sentence-transformers/all-MiniLM-L6-v2"
     max_tokens: int = 128
     prefix: str = ""
 
     def __post_init__(self) -> None:
-        require(
-            find_spec("transformers"),
-            "pretrained encoders need an extra: run pip install -e '.[encoder]' in xmtc's folder, "
-            "or pip install 'xmtc[encoder]' where it is installed",
-        )
         require_count("encoder.max_tokens", self.max_tokens, at_least=3)
 
     @property
     def local_folder(self) -> Path | None:
-        """Where the files are, if no download is needed."""
+        """Return the folder that holds the files, or None if they must be downloaded first."""
+        require_transformers()
         from huggingface_hub import try_to_load_from_cache
         from huggingface_hub.errors import HFValidationError
 
@@ -52,14 +63,14 @@ class Pretrained:
 
     @cached_property
     def folder(self) -> Path:
-        """Asking for it may download the model, but never a pickle."""
-        from huggingface_hub import snapshot_download
-
+        """Return the model's folder, after downloading it if need be. No pickle is downloaded."""
         if folder := self.local_folder:
             return folder
+        from huggingface_hub import snapshot_download
+
         try:
             folder = Path(snapshot_download(str(self.name), allow_patterns=list(_PATTERNS)))
-        except Exception as error:  # the hub's own, and those of its HTTP client
+        except Exception as error:  # The hub and its HTTP client raise errors of many kinds.
             cause = str(error).partition("\n")[0]
             raise InputError(
                 f"cannot get the encoder {self.name} ({cause}); check the name, run `xmtc fetch` "
@@ -71,6 +82,7 @@ class Pretrained:
 
     @property
     def pooling(self) -> str:
+        """Return "first" if the model takes its first token's state, and otherwise "mean"."""
         path = self.folder / _POOLING_FILE
         values = read_json(path) if path.exists() else {}
         is_first = values.get("pooling_mode_cls_token") or values.get("pooling_mode") == "cls"

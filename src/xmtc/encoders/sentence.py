@@ -1,6 +1,5 @@
-"""A pretrained encoder that turns each text into one vector."""
+"""This module runs a pretrained encoder, which turns each text into one vector."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,30 +11,33 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from tqdm import tqdm
 
 from xmtc.data.ragged import Ragged
 from xmtc.data.texts import Texts
-from xmtc.encoders.files import Pretrained
+from xmtc.encoders.files import Pretrained, require_transformers
 from xmtc.errors import InputError
-from xmtc.files import fingerprint, make_once, read_json, source_fingerprint, write_json
+from xmtc.files import fingerprint, make_once, read_json, write_json
 from xmtc.layers import onednn
+from xmtc.support.progress import progress_bar
+from xmtc.support.sources import source_fingerprint
 
-_BLOCK_TEXTS = 8192  # that are sorted by length together
-_BATCH_PIECES = {"cpu": 2048, "cuda": 32768}
-_CHARACTERS_A_PIECE = 24  # far more than any has: the rest of a long text need not be tokenised
+_BLOCK_TEXTS = 8192  # So many texts are sorted by length together.
+_BATCH_TOKENS = {"cpu": 2048, "cuda": 32768}
+# No subword token is nearly this long, so the rest of a long text need not be tokenised.
+_CHARACTERS_PER_TOKEN = 24
 
 
 @dataclass(frozen=True)
 class SentenceEncoder:
-    """
+    """A `SentenceEncoder` is a frozen transformer that turns texts into sentence vectors.
+
     Args:
         folder: A model in Hugging Face's layout.
-        max_tokens: How many word pieces of a text it reads.
-        prefix: Goes before each text.
-        pooling: The "mean" of the pieces' last states, or the "first" piece's.
-        cache: A folder for the vectors of whole datasets.
-        takes_gpu: Whether it runs on a GPU where there is one.
+        max_tokens: The number of subword tokens that are read of each text.
+        prefix: A string that is put before each text.
+        pooling: "mean" averages the tokens' last hidden states, and "first" takes the first one.
+        cache: A folder that keeps the vectors of whole datasets.
+        uses_gpu: If true, it runs on a GPU where there is one.
     """
 
     folder: Path
@@ -43,33 +45,38 @@ class SentenceEncoder:
     prefix: str
     pooling: str
     cache: Path | None = None
-    takes_gpu: bool = True
+    uses_gpu: bool = True
 
     @classmethod
-    def of(cls, files: Pretrained, cache_dir: Path, takes_gpu: bool = True) -> Self:
-        key = fingerprint(files.content_fingerprint(cache_dir), source_fingerprint(Path(__file__)))
+    def of(cls, files: Pretrained, cache_dir: Path, uses_gpu: bool = True) -> Self:
+        key = fingerprint(files.content_fingerprint(cache_dir), source_fingerprint(__name__))
         settings = files.max_tokens, files.prefix, files.pooling
-        return cls(files.folder, *settings, cache_dir / "vectors" / key, takes_gpu)
+        return cls(files.folder, *settings, cache_dir / "vectors" / key, uses_gpu)
 
     def vectors(self, texts: Texts) -> np.ndarray:
-        """(texts, dim), each of length 1."""
+        """Return a matrix of shape (texts, dim) whose rows have unit length."""
         if not (self.cache and texts.key):
             return self._encode(texts, np.empty((len(texts), self.dim), np.float32))
+        return np.load(self.encode_dataset(texts), mmap_mode="r")[texts.rows]
+
+    def encode_dataset(self, texts: Texts) -> Path:
+        """Encode the whole dataset that `texts` are part of, once, and return the vectors' file."""
+        assert self.cache is not None
 
         def write(path: Path) -> None:
             whole = texts.whole()
             file = np.lib.format.open_memmap(path, "w+", np.float32, (len(whole), self.dim))
             self._encode(whole, file)
             file.flush()
-            del self.__dict__["_frozen"]  # training may need its memory
+            del self.__dict__["_frozen"]  # Drop the cached model, since training may need the room.
 
-        return np.load(make_once(self.cache / f"{texts.key}.npy", write), mmap_mode="r")[texts.rows]
+        return make_once(self.cache / f"{texts.key}.npy", write)
 
-    def pieces(self, texts: Texts) -> Ragged:
-        """Each text's word pieces, with the encoder's marks around them."""
+    def tokenise(self, texts: Texts) -> Ragged:
+        """Return each text's subword token ids, with the encoder's special tokens around them."""
         limit = min(self.max_tokens, self._tokenizer.model_max_length)
         limit = min(limit, getattr(self._config, "max_position_embeddings", limit))
-        cut, parts = (self.prefix + text[: _CHARACTERS_A_PIECE * limit] for text in texts), []
+        cut, parts = (self.prefix + text[: _CHARACTERS_PER_TOKEN * limit] for text in texts), []
         while block := list(islice(cut, _BLOCK_TEXTS)):
             ids = self._tokenizer(block, truncation=True, max_length=limit)["input_ids"]
             parts.append(Ragged.from_lists(ids))
@@ -78,7 +85,7 @@ class SentenceEncoder:
         return Ragged.from_lengths(np.concatenate(values), np.concatenate(lengths))
 
     def backbone(self, pretrained: bool = True) -> "Backbone":
-        """A copy of its own, with the saved weights or without."""
+        """Build a new copy of the transformer, with its pretrained weights or random ones."""
         auto = _transformers().AutoModel
         if pretrained:
             model = self._open(auto, use_safetensors=True, dtype=torch.float32)
@@ -91,6 +98,7 @@ class SentenceEncoder:
         return self._config.hidden_size
 
     def save(self, folder: Path, weights: bool = True) -> None:
+        """Write the tokeniser and the config, and the weights unless the caller saves its own."""
         (self._frozen.model if weights else self._config).save_pretrained(folder)
         self._tokenizer.save_pretrained(folder)
         settings = {name: getattr(self, name) for name in ("max_tokens", "prefix", "pooling")}
@@ -98,18 +106,17 @@ class SentenceEncoder:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        Pretrained()  # names the extra if it is not installed
+        require_transformers()
         return cls(folder, **read_json(folder / "reading.json"))
 
     @torch.inference_mode()
     def _encode(self, texts: Texts, vectors: np.ndarray) -> np.ndarray:
         device = self._frozen.model.device
-        interval = 1 if sys.stderr.isatty() else 60
-        with tqdm(None, "Encoding", len(texts), False, delay=interval, mininterval=interval) as bar:
+        with progress_bar("Encoding", len(texts), leave=False, delay=1) as bar:
             for start in range(0, len(texts), _BLOCK_TEXTS):
-                pieces = self.pieces(texts.take(slice(start, start + _BLOCK_TEXTS)))
-                for rows in _batches(pieces.lengths, _BATCH_PIECES[device.type]):
-                    batch = pieces.take(rows)
+                tokens = self.tokenise(texts.take(slice(start, start + _BLOCK_TEXTS)))
+                for rows in _batches(tokens.lengths, _BATCH_TOKENS[device.type]):
+                    batch = tokens.take(rows)
                     arguments = (
                         torch.from_numpy(a).to(device) for a in (batch.values, batch.offsets)
                     )
@@ -119,8 +126,9 @@ class SentenceEncoder:
 
     @cached_property
     def _frozen(self) -> "Backbone":
-        device = "cuda" if self.takes_gpu and torch.cuda.is_available() else "cpu"
-        # Building a model draws random numbers, which must not depend on what was cached.
+        device = "cuda" if self.uses_gpu and torch.cuda.is_available() else "cpu"
+        # Building a model draws random numbers. Training must get the same random numbers
+        # whether or not the vectors were cached.
         with torch.inference_mode(False), torch.random.fork_rng([]):
             return self.backbone().eval().to(device)
 
@@ -137,38 +145,38 @@ class SentenceEncoder:
             return kind.from_pretrained(
                 self.folder, local_files_only=True, trust_remote_code=False, **options
             )
-        except Exception as error:  # it raises whatever its parsers do
+        except Exception as error:  # transformers passes on whatever its parsers raise.
             cause = " ".join(str(error).split())[:300]
             raise InputError(f"{self.folder}: holds no usable encoder ({cause})") from error
 
 
 class Backbone(nn.Module):
-    """From unpadded word pieces to a vector of length 1 for each text."""
+    """A `Backbone` turns a batch of unpadded subword tokens into a unit vector for each text."""
 
     def __init__(self, model: Any, pooling: str) -> None:
         super().__init__()
         self.model, self.pooling = model, pooling
         if getattr(model, "pooler", None) is not None:
-            model.pooler = None  # it is unused, and DDP would wait for its gradient
+            model.pooler = None  # It is unused, and DDP would wait for its gradient.
         for module in model.modules():
             if type(module) is nn.Linear:
                 module.__class__ = onednn.Linear
 
-    def forward(self, pieces: Tensor, offsets: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, offsets: Tensor) -> Tensor:
         lengths = offsets.diff()[:, None]
-        mask = torch.arange(max(int(lengths.max()), 1), device=pieces.device) < lengths
+        mask = torch.arange(max(int(lengths.max()), 1), device=tokens.device) < lengths
         padding = self.model.config.pad_token_id or 0
-        ids = torch.full_like(mask, padding, dtype=torch.int64).masked_scatter_(mask, pieces.long())
+        ids = torch.full_like(mask, padding, dtype=torch.int64).masked_scatter_(mask, tokens.long())
         states = self.model(input_ids=ids, attention_mask=mask.long()).last_hidden_state
         pooled = states[:, 0] if self.pooling == "first" else (states * mask[..., None]).sum(1)
         return F.normalize(pooled.float(), dim=1)
 
 
-def _batches(lengths: np.ndarray, n_pieces: int) -> Iterator[np.ndarray]:
-    """Rows of similar length, longest first."""
+def _batches(lengths: np.ndarray, n_tokens: int) -> Iterator[np.ndarray]:
+    """Yield batches of rows of similar length, longest first, of about `n_tokens` each."""
     order = np.argsort(-lengths, kind="stable")
     while len(order):
-        size = max(1, n_pieces // max(lengths[order[0]], 1))
+        size = max(1, n_tokens // max(lengths[order[0]], 1))
         yield order[:size]
         order = order[size:]
 

@@ -1,4 +1,4 @@
-"""Several models whose shortlists are fused into one ranking."""
+"""This package trains several models, and fuses their shortlists into one ranking."""
 
 from xmtc.ensemble.ensemble import Ensemble
 

@@ -1,20 +1,17 @@
-"""From the evidence for a label to its probability."""
+"""The fusion turns a candidate label's signals into its probability."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
-import torch
 from scipy.special import expit
-from torch.nn import functional as F
-
-from xmtc.errors import require
 
 _STEPS = 200
-_UNLIKELY_KEPT = 0.1  # the share of the plainly false candidates that the hidden layer learns from
+# The hidden layer learns from only this share of the candidates that are plainly false.
+_UNLIKELY_KEPT = 0.1
 
 
 class Fusion(NamedTuple):
-    """A logistic regression on standardised signals, plus one small hidden layer."""
+    """A `Fusion` is a logistic regression on standardised signals, plus one small hidden layer."""
 
     mean: np.ndarray
     spread: np.ndarray
@@ -28,25 +25,26 @@ class Fusion(NamedTuple):
     def fit(
         cls, signals: np.ndarray, is_true: np.ndarray, hidden: int, penalty: float, seed: int
     ) -> Self:
-        """`penalty` weighs the squared weights against the summed loss: it fades as data grows."""
-        is_valid = isinstance(penalty, int | float) and penalty > 0
-        require(is_valid, f"model.penalty must be a number above 0, got {penalty!r}")
+        """Learn which candidates are true from their signals, of shape (candidates, signals).
+
+        `penalty` weighs the squared weights against the summed loss, so it fades as data grows.
+        """
         mean, spread = signals.mean(axis=0), signals.std(axis=0).clip(1e-3)
         inputs, random = (signals - mean) / spread, np.random.default_rng(seed)
         weights = np.ones(len(inputs), np.float32)
         fusion = cls(mean, spread, *_learn(inputs, is_true, weights, 0, penalty, random))
         if not hidden:
             return fusion
-        is_plain = ~is_true & (fusion(signals) < 0.01)
-        kept = ~is_plain | (random.random(len(inputs)) < _UNLIKELY_KEPT)
-        weights[is_plain] = 1 / _UNLIKELY_KEPT
+        is_unlikely = ~is_true & (fusion(signals) < 0.01)
+        kept = ~is_unlikely | (random.random(len(inputs)) < _UNLIKELY_KEPT)
+        weights[is_unlikely] = 1 / _UNLIKELY_KEPT
         examples = inputs[kept], is_true[kept], weights[kept]
         return cls(mean, spread, *_learn(*examples, hidden, penalty, random))
 
     def __call__(self, signals: np.ndarray) -> np.ndarray:
         inputs = ((signals - self.mean) / self.spread).astype(np.float64)
-        bent = np.tanh(inputs @ self.inner + self.inner_bias) @ self.outer
-        return expit(inputs @ self.direct + self.bias + bent)
+        hidden = np.tanh(inputs @ self.inner + self.inner_bias) @ self.outer
+        return expit(inputs @ self.direct + self.bias + hidden)
 
 
 def _learn(
@@ -57,7 +55,10 @@ def _learn(
     penalty: float,
     random: np.random.Generator,
 ) -> list[np.ndarray]:
-    """`Fusion`'s weights, by L-BFGS."""
+    """Minimise the weighted log loss by L-BFGS, and return the weights in `Fusion`'s order."""
+    import torch  # Only fitting needs it, so an ensemble of CPU models predicts without it.
+    from torch.nn import functional as F
+
     x, y, w = (torch.from_numpy(array).float() for array in (inputs, is_true, weights))
     n = x.shape[1]
     starts = [np.zeros(n), np.zeros(1), random.normal(0, n**-0.5, (n, hidden))]

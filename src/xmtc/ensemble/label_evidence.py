@@ -1,5 +1,6 @@
-"""What is known of each label apart from any member: its frequency, its centroid and its name."""
+"""This module compares documents with what is known of each label, apart from any member."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,58 +15,82 @@ from xmtc_baselines.embedding.nearest import highest_products
 from xmtc_baselines.embedding.products import unit
 from xmtc_baselines.selection import top_k
 
-_PROPOSED = 10  # labels, by each kind of knowledge
+_PROPOSED = 10  # Each kind of evidence proposes so many labels for a document.
 _BLOCK_PAIRS = 1 << 14
 
 
-class LabelKnowledge(NamedTuple):
-    """
+class LabelEvidence(NamedTuple):
+    """`LabelEvidence` holds each label's frequency, its centroid and its name.
+
+    A kind of evidence is None where the data or the settings do not give it, and in a saved model
+    that is older than that kind. It then proposes no labels and gives no signals.
+
     Attributes:
-        counts: Of each label's training documents.
-        vectors: In the sentence encoder's space, if there is one: the labels' centroids, and
-            perhaps their names.
-        words: (words, labels), or nothing: each word's share in a label's name, by its IDF.
+        counts: The number of each label's training documents.
+        centroids: The normalised mean sentence vector of each label's documents.
+        name_vectors: The sentence vector of each label's name.
+        name_words: Each word's share in each label's name, by its IDF, as (words, labels).
     """
 
     counts: np.ndarray
-    vectors: list[np.ndarray]
-    words: list[csr_array]
+    centroids: np.ndarray | None = None
+    name_vectors: np.ndarray | None = None
+    name_words: csr_array | None = None
 
     @classmethod
     def fit(cls, task: Task, with_names: bool) -> Self:
-        train, vectors, words = task.train, [], []
+        train, centroids, name_vectors, name_words = task.train, None, None, None
         if train.vectors is not None:
-            vectors.append(unit(train.labels.T @ train.vectors))
+            centroids = unit(train.labels.T @ train.vectors)
         names = [name.replace("_", " ").replace("-", " ") for name in task.label_texts]
         if with_names and isinstance(task.featuriser, Vocabulary):
-            words.append(csr_array(task.featuriser.encode(names).features.power(2).T))
-            if vectors and task.sentence_encoder:
-                vectors.append(task.sentence_encoder.vectors(Texts.of(names)))
-        return cls(np.bincount(train.labels.indices, minlength=len(names)), vectors, words)
+            name_words = csr_array(task.featuriser.encode(names).features.power(2).T)
+            if centroids is not None and task.sentence_encoder:
+                name_vectors = task.sentence_encoder.vectors(Texts.of(names))
+        counts = np.bincount(train.labels.indices, minlength=len(names))
+        return cls(counts, centroids, name_vectors, name_words)
 
-    def proposals(self, documents: Documents) -> list[Ranking]:
-        """Labels to consider, which the members may have missed."""
-        found = [highest_products(_vectors(documents), own, _PROPOSED) for own in self.vectors]
-        return found + [top_k(shares, _PROPOSED) for shares in self._named(documents)]
+    def proposals(self, documents: Documents) -> dict[str, Ranking]:
+        """Return the labels that each kind of evidence favours, which members may have missed."""
+        proposals = {
+            kind: highest_products(_sentence_vectors(documents), vectors, _PROPOSED)
+            for kind, vectors in self._label_vectors()
+        }
+        if self.name_words is not None:
+            proposals["name_words"] = top_k(self._shares_of_names(documents), _PROPOSED)
+        return proposals
 
     def similarities(
         self, documents: Documents, rows: np.ndarray, labels: np.ndarray
-    ) -> list[np.ndarray]:
-        """For pairs of document and label, in the order of `proposals`."""
+    ) -> dict[str, np.ndarray]:
+        """Return the similarity of each pair of document and label, by each kind of evidence."""
         blocks = [slice(at, at + _BLOCK_PAIRS) for at in range(0, len(rows), _BLOCK_PAIRS)]
-        cosines = [
-            np.concatenate(
-                [np.vecdot(_vectors(documents)[rows[b]], own[labels[b]]) for b in blocks]
+        similarities = {
+            kind: np.concatenate(
+                [
+                    np.vecdot(_sentence_vectors(documents)[rows[b]], vectors[labels[b]])
+                    for b in blocks
+                ]
             )
-            for own in self.vectors
-        ]
-        return cosines + [shares[rows, labels] for shares in self._named(documents)]
+            for kind, vectors in self._label_vectors()
+        }
+        if self.name_words is not None:
+            similarities["name_words"] = self._shares_of_names(documents)[rows, labels]
+        return similarities
 
-    def _named(self, documents: Documents) -> list[csr_array]:
-        """(documents, labels): how much of a label's name stands in the text."""
-        return [(documents.features.sign() @ own).sorted_indices() for own in self.words]
+    def _label_vectors(self) -> Iterator[tuple[str, np.ndarray]]:
+        for kind, vectors in {
+            "centroids": self.centroids,
+            "name_vectors": self.name_vectors,
+        }.items():
+            if vectors is not None:
+                yield kind, vectors
+
+    def _shares_of_names(self, documents: Documents) -> csr_array:
+        """Return how much of each label's name occurs in each text, as (documents, labels)."""
+        return (documents.features.sign() @ self.name_words).sorted_indices()
 
 
-def _vectors(documents: Documents) -> np.ndarray:
+def _sentence_vectors(documents: Documents) -> np.ndarray:
     assert documents.vectors is not None
     return documents.vectors

@@ -1,57 +1,85 @@
-"""The one interface behind which every model trains, ranks and is saved."""
+"""`Method` is the one interface behind which every model trains, ranks and is saved."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser
+from xmtc.methods.facts import TrainingFacts
+from xmtc.methods.model_files import ModelFiles
 from xmtc_baselines import Ranking
 
-if TYPE_CHECKING:  # a CPU model predicts without loading torch
+if TYPE_CHECKING:  # These load torch, which a CPU model does not need in order to predict.
     from xmtc.encoders.sentence import SentenceEncoder
     from xmtc.metrics.scoring import Scoring
 
-Log = Callable[[dict[str, float]], None]
+FEATURES = ("tfidf", "encoder", "both")  # An estimator can read any of these.
+
+Log = Callable[[dict[str, float]], None]  # It takes one point of each of some training curves.
+
+
+def discard(points: dict[str, float]) -> None:
+    """This `Log` keeps nothing."""
 
 
 class InitialVectors(NamedTuple):
+    """These are the word vectors that a network starts from. `make` may take a while."""
+
     dim: int
-    make: Callable[[], np.ndarray]  # a row for each word id; it may take a while
+    make: Callable[[], np.ndarray]  # (word ids, dim)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """A `Runtime` says where a method trains, and what it may use of the machine.
+
+    Attributes:
+        work_dir: A folder for checkpoints. It outlasts an interruption, but not a finished job.
+        threads: The number of cores to use.
+        memory: The bytes of main memory that training may use, where that is known.
+        log: The function that takes the points of training curves.
+    """
+
+    work_dir: Path
+    threads: int
+    memory: int | None = None
+    log: Log = discard
+
+    def for_part(self, name: str, log: Log | None = None) -> Self:
+        """Return the runtime of a part of the training, such as a trial, with its own folder."""
+        return replace(self, work_dir=self.work_dir / name, log=log or self.log)
 
 
 @dataclass(frozen=True)
 class Task:
-    """All that a method may learn from. The test set is no part of it.
+    """A `Task` holds all that a method may learn from. The test set is no part of it.
 
     Attributes:
-        train: Every label column has a document.
-        val: May be empty. Its labels have further columns, for those that `train` lacks.
-        work_dir: For files that are needed only while training. It outlasts an interruption.
+        train: The training documents. Every label column has at least one of them.
+        val: The validation documents, which may be none. Their label matrix has more columns than
+            `train`'s, for the labels that training lacks.
+        featuriser: It made the documents' features, and can make more.
+        scoring: The metrics, and the one among them that chooses on validation.
         label_texts: A readable name for each of `train`'s labels, as far as the data has one.
-        memory: How many bytes of main memory the job may use, where that is known.
-        log: Takes points of training curves.
-        trainer: Arguments of Lightning's Trainer, for a network.
+        trainer: The arguments of Lightning's Trainer, for a network.
         cooccurrence: Counts for pairs of `train`'s labels that come from outside it, if any.
-        word_vectors: For a network that starts from the job's embeddings.
-        sentence_encoder: For a method that needs one.
+        word_vectors: The first word vectors, for a network that uses `embeddings`.
+        sentence_encoder: The pretrained encoder, for a method that uses one.
     """
 
     train: Documents
     val: Documents
     featuriser: Featuriser
     scoring: "Scoring"
-    work_dir: Path
-    label_texts: Sequence[str] = ()
+    runtime: Runtime
     seed: int = 0
-    threads: int | None = None
-    memory: int | None = None
-    log: Log = lambda points: None
+    label_texts: Sequence[str] = ()
     trainer: Mapping[str, Any] | None = None
     cooccurrence: csr_array | None = None
     word_vectors: InitialVectors | None = None
@@ -59,47 +87,82 @@ class Task:
 
 
 class Method(ABC):
-    """Adapts a family of model classes. `model_class` is a member, and `settings` its keywords."""
+    """A `Method` is a model as the rest of xmtc sees it: it trains on a task, and ranks labels.
 
-    def __init__(self, model_class: type, settings: Mapping[str, Any]) -> None:
-        self.model_class = model_class
+    Attributes:
+        settings: The model's settings, which a saved model records in order to be built again.
+    """
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = dict(settings)
 
     @property
+    def setting_names(self) -> list[str]:
+        """Return the name of each setting that the model has, whether or not it was given."""
+        return list(self.settings)
+
+    @property
     def max_tokens(self) -> int | None:
-        """How many of a document's words the model reads; None for all."""
+        """Return how many of a document's words the model reads, or None if it reads them all."""
         return None
 
     @property
     def needs_vectors(self) -> bool:
-        """Whether its documents must come with a sentence encoder's vectors."""
+        """Tell whether the documents must come with the pretrained encoder's sentence vectors."""
         return False
 
     @property
     def needs_encoder(self) -> bool:
+        """Tell whether the model uses the pretrained encoder, for its vectors or to fine-tune."""
         return self.needs_vectors
 
     def check(self, task: Task) -> None:  # noqa: B027
-        """Raise `Skipped`, quickly, if the task is impossible for this method."""
+        """Raise `Skipped` if the task is impossible, or `SettingError` for an invalid setting.
+
+        It must be quick, since it runs before anything is trained or encoded.
+        """
 
     @abstractmethod
-    def fit(self, task: Task) -> dict[str, Any]:
-        """Train, and return facts about the training that are worth recording."""
+    def fit(self, task: Task) -> TrainingFacts:
+        """Train the model, and return what is worth recording about the training."""
 
     @abstractmethod
-    def refit(self, task: Task) -> None:
-        """After `fit`, train anew on more documents, keeping what validation has chosen."""
+    def refit(self, task: Task, earlier: TrainingFacts) -> None:
+        """Train again on other documents, keeping what validation chose in the `earlier` fit."""
 
     @abstractmethod
-    def rank(self, documents: Documents, k: int) -> Ranking: ...
+    def rank(self, documents: Documents, k: int) -> Ranking:
+        """Return the k best labels of each document."""
 
     def rank_validation(self, val: Documents, k: int) -> Ranking:
-        """After `fit`, its task's validation set as if the method had not learned from it."""
+        """Rank the validation set after `fit`. A method that learned from it ranks out of fold."""
         return self.rank(val, k)
 
     @abstractmethod
-    def save(self, folder: Path) -> None: ...
+    def save(self, folder: Path) -> None:
+        """Write what the model has learned into an existing folder."""
 
     @abstractmethod
-    def load(self, folder: Path) -> Self:
-        """Take on the state that `save` wrote, in place of training."""
+    def load(self, files: ModelFiles) -> Self:
+        """Read what `save` wrote, in place of training."""
+
+
+class Adapter(Method):
+    """An `Adapter` presents a family of model classes, such as the estimators, as a `Method`.
+
+    A subclass names the family's base class in its definition: `class A(Adapter, of=Estimator)`.
+    """
+
+    _BY_FAMILY: ClassVar[dict[type, type["Adapter"]]] = {}
+
+    def __init_subclass__(cls, *, of: type) -> None:
+        Adapter._BY_FAMILY[of] = cls
+
+    def __init__(self, model_class: type, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        self.model_class = model_class
+
+    @staticmethod
+    def find(model_class: type) -> "type[Adapter] | None":
+        """Return the adapter of the nearest family that the class belongs to, if there is one."""
+        return next(filter(None, map(Adapter._BY_FAMILY.get, model_class.__mro__)), None)

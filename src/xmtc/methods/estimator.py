@@ -1,4 +1,4 @@
-"""The estimators of `xmtc_baselines` as methods."""
+"""This module presents the estimators of `xmtc_baselines` as methods."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,20 +9,22 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from xmtc.data.documents import Documents
-from xmtc.errors import SettingError, require
-from xmtc.methods.base import Method, Task
+from xmtc.errors import SettingError, require_choice
+from xmtc.methods.base import FEATURES, Adapter, Task
+from xmtc.methods.facts import TrainingFacts
+from xmtc.methods.model_files import ModelFiles
 from xmtc.methods.progress import callbacks_for
-from xmtc_baselines import Estimator, Ranking, Step
+from xmtc.support.settings import require_known
+from xmtc_baselines import Callback, Estimator, Ranking, Step
 from xmtc_baselines.checks import InvalidSetting
 
-_FEATURES = ("tfidf", "encoder", "both")
 
+class EstimatorMethod(Adapter, of=Estimator):
+    """This adapter gives an estimator its features, and validates it while it trains.
 
-def check_features(features: object) -> None:
-    require(features in _FEATURES, f"features must be one of {', '.join(_FEATURES)}")
+    The setting `features` is the adapter's own. All others are the estimator's keywords.
+    """
 
-
-class EstimatorMethod(Method):
     model_class: type[Estimator]
     estimator: Estimator
 
@@ -30,36 +32,41 @@ class EstimatorMethod(Method):
         super().__init__(model_class, settings)
         self.keywords = dict(settings)
         self.features = self.keywords.pop("features", "tfidf")
-        check_features(self.features)
-        self.best_epoch: int | None = None
+        require_choice("features", self.features, FEATURES)
+
+    @property
+    def setting_names(self) -> list[str]:
+        # The seed and the threads are settings of the job, not of the model.
+        names = [n for n in self.model_class._get_param_names() if n not in ("seed", "threads")]
+        return [*names, "features"]
 
     @property
     def needs_vectors(self) -> bool:
         return self.features != "tfidf"
 
     def check(self, task: Task) -> None:
-        unknown = self.keywords.keys() - self.model_class._get_param_names()
-        require(not unknown, f"{self.model_class.__name__} has no setting {', '.join(unknown)}")
+        require_known(self.keywords, self.setting_names, "model.")
         try:
             self.model_class(**self.keywords)._check()
         except InvalidSetting as error:
             raise SettingError(f"model.{error}") from error
 
-    def fit(self, task: Task) -> dict[str, Any]:
+    def fit(self, task: Task) -> TrainingFacts:
         scores: list[float] = []
 
-        def note(step: Step) -> None:
+        def note_score(step: Step) -> None:
             if step.unit == "epoch" and step.score is not None:
                 scores.append(step.score)
 
-        self._fit(task, self.keywords, note)
-        if scores and hasattr(self.estimator, "patience"):  # it kept its best epoch
-            self.best_epoch = int(np.argmax(scores)) + 1
-            return {"best_epoch": self.best_epoch}
-        return {}
+        self._fit(task, self.keywords, note_score)
+        # An estimator that has a patience stops early, and keeps the weights of its best epoch.
+        if scores and hasattr(self.estimator, "patience"):
+            return TrainingFacts(best_epoch=int(np.argmax(scores)) + 1)
+        return TrainingFacts()
 
-    def refit(self, task: Task) -> None:
-        self._fit(task, self.keywords | ({"epochs": self.best_epoch} if self.best_epoch else {}))
+    def refit(self, task: Task, earlier: TrainingFacts) -> None:
+        chosen = {"epochs": earlier.best_epoch} if earlier.best_epoch else {}
+        self._fit(task, self.keywords | chosen)
 
     def rank(self, documents: Documents, k: int) -> Ranking:
         return self.estimator.rank(self._features(documents), k)
@@ -67,12 +74,12 @@ class EstimatorMethod(Method):
     def save(self, folder: Path) -> None:
         self.estimator.save(folder)
 
-    def load(self, folder: Path) -> Self:
-        self.estimator = self.model_class.load(folder)
+    def load(self, files: ModelFiles) -> Self:
+        self.estimator = self.model_class.load(files.folder)
         return self
 
-    def _fit(self, task: Task, keywords: Mapping[str, Any], *callbacks: Any) -> None:
-        self.estimator = self.model_class(**keywords, seed=task.seed, threads=task.threads)
+    def _fit(self, task: Task, keywords: Mapping[str, Any], *callbacks: Callback) -> None:
+        self.estimator = self.model_class(**keywords, seed=task.seed, threads=task.runtime.threads)
         val = replace(task.val, features=self._features(task.val))
         callbacks = (*callbacks_for(replace(task, val=val)), *callbacks)
         known = {} if task.cooccurrence is None else {"cooccurrence": task.cooccurrence}
@@ -84,4 +91,5 @@ class EstimatorMethod(Method):
         vectors = csr_array(documents.vectors)
         if self.features == "encoder":
             return vectors
+        # Both parts have unit rows, and this factor gives their concatenation unit rows too.
         return hstack([documents.features, vectors], format="csr") * np.float32(0.5**0.5)

@@ -1,13 +1,13 @@
-"""What a job adds to the training of a CPU estimator: validation, curves and a progress bar."""
-
-import sys
+"""These callbacks add validation, curves and a progress bar to the training of an estimator."""
 
 from tqdm import tqdm
 
 from xmtc.methods.base import Task
+from xmtc.support.progress import progress_bar, shows_progress
 from xmtc_baselines import Callback, Step
 
-# Epochs are all validated, since they may decide when to stop. Other steps only draw a curve.
+# Every epoch is validated, since its score may stop the training. Other steps, such as trees, are
+# validated only often enough to draw a curve with so many points.
 _CURVE_POINTS = 5
 
 
@@ -22,13 +22,13 @@ def callbacks_for(task: Task) -> list[Callback]:
 
     def log(step: Step) -> None:
         points = {name if "/" in name else f"train/{name}": v for name, v in step.logs.items()}
-        task.log({step.unit: step.done, **points})
+        task.runtime.log({step.unit: step.done, **points})
 
-    return [validate, log, ProgressBar()]
+    return [validate, log, ProgressBar()] if shows_progress() else [validate, log]
 
 
 class ProgressBar:
-    """One bar at a time. Whole trees or learners do not interrupt the bar of their parts."""
+    """This callback shows one bar at a time. A finished tree does not interrupt its nodes' bar."""
 
     def __init__(self) -> None:
         self.bar: tqdm | None = None
@@ -38,15 +38,7 @@ class ProgressBar:
         if bar is None or bar.n == bar.total or (bar.unit != step.unit and not step.rank):
             if bar is not None:
                 bar.close()
-            interval = 0.1 if sys.stderr.isatty() else 30
-            bar = self.bar = tqdm(
-                None,
-                "Training",
-                step.total,
-                unit=step.unit,
-                initial=step.done,
-                mininterval=interval,
-            )
+            bar = self.bar = progress_bar("Training", step.total, unit=step.unit, initial=step.done)
         if "val/P@1" in step.logs:
             bar.set_postfix({"val/P@1": step.logs["val/P@1"]}, refresh=False)
         if bar.unit == step.unit:

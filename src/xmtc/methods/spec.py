@@ -1,93 +1,175 @@
-"""From a model's name or `_target_` to the method that runs it."""
+"""A `ModelSpec` names a model class and its settings, and creates the method that runs them."""
 
 import inspect
 import pkgutil
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import cache, reduce
 from importlib.resources import files
+from operator import getitem
 from typing import Any, Self
 
 import yaml
 
-from xmtc.errors import SettingError, require
-from xmtc.methods.base import Method
-from xmtc.methods.estimator import EstimatorMethod
-from xmtc_baselines import Estimator
+from xmtc.errors import SettingError, XmtcError, require, require_choice
+from xmtc.methods.base import FEATURES, Adapter, Method
+from xmtc.support.settings import Role, read, setting
 
-_KEYS_OF_THE_JOB = ("_target_", "name", "uses", "ablations", "search")
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """These are the keys of a model's config. `others` holds `_target_` and its keywords."""
+
+    name: str = setting("", Role.RECORD)
+    uses: tuple[str, ...] = setting((), Role.RECORD)
+    ablations: tuple[str, ...] = setting((), Role.RECORD)
+    search: Mapping[str, Any] = setting({}, needs="tune")
+    others: Mapping[str, Any] = setting({})
 
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """
+    """A `ModelSpec` describes a model without importing it, which for a network takes seconds.
+
     Args:
-        target: The dotted name of an `Estimator` or a `Network` class, or of `Ensemble`.
-        settings: Its keywords; and for an estimator, perhaps the `features` that it reads.
-        uses: Which of trainer, embeddings, cooccurrence and encoder it reads.
+        target: The dotted name of an `Estimator` class, of a `Network` class, or of `Ensemble`.
+        settings: The keywords of that class. An estimator may also have `features`.
+        uses: Which of "trainer", "embeddings", "cooccurrence" and "encoder" its config lists.
+        search: The space that tuning searches, by setting.
+        model_class: The class itself, where it was given. It then need not be importable.
     """
 
     target: str
     settings: Mapping[str, Any]
     uses: tuple[str, ...] = ()
+    search: Mapping[str, Any] = field(default_factory=dict)
+    model_class: type | None = None
 
     @classmethod
     def from_config(cls, values: Mapping[str, Any]) -> Self:
+        """Read a model's config, as Hydra composes it or as `config` returns it."""
         require("_target_" in values, "a model's config must name its class as _target_")
-        settings = {key: value for key, value in values.items() if key not in _KEYS_OF_THE_JOB}
-        return cls(values["_target_"], settings, tuple(values.get("uses", ())))
+        config = read(ModelSettings, values, uses=["tune"])
+        settings = dict(config.others)
+        return cls(settings.pop("_target_"), settings, tuple(config.uses), config.search or {})
 
     @classmethod
     def named(cls, name: str) -> Self:
-        """As conf/model has it, without what depends on the dataset."""
-        configs = files("xmtc.conf") / "model"
-        names = sorted(c.name.removesuffix(".yaml") for c in configs.iterdir() if ".yaml" in c.name)
-        require(name in names, f"there is no model {name!r}; choose from {', '.join(names)}")
+        """Read a model's config from conf/model without Hydra, as it is for a user's own data."""
+        require_choice("model", name, model_names())
+        return cls.from_config(deepcopy(_read_model_config(name)))
 
-        def read(name: str) -> dict[str, Any]:
-            own = read_conf(f"model/{name}")
-            inherited: dict[str, Any] = {}
-            for parent in own.pop("defaults", ()):
-                if isinstance(parent, str) and parent != "_self_":
-                    inherited |= read(parent.removesuffix("@_here_"))
-            return inherited | {k: v for k, v in own.items() if not str(v).startswith("${")}
+    @classmethod
+    def of_class(cls, model_class: type) -> Self:
+        """Describe a class. One of ours has its config, and a subclass that config's search."""
+        ours = {spec.target: spec for spec in map(cls.named, model_names())}
+        configs = [
+            next((spec for target, spec in ours.items() if _is_named(base, target)), None)
+            for base in model_class.__mro__
+        ]
+        if configs[0]:
+            return configs[0]
+        target = f"{model_class.__module__}.{model_class.__qualname__}"
+        search = next((spec.search for spec in configs if spec), {})
+        return cls(target, {}, tuple(getattr(model_class, "uses", ())), search, model_class)
 
-        return cls.from_config(read(name))
+    @classmethod
+    def of_member(cls, name: str, values: Any) -> Self:
+        """Read an ensemble's member, which names a config as `model` or a class as `_target_`."""
+        is_named = isinstance(values, Mapping) and values.keys() & {"model", "_target_"}
+        require(is_named, f"write model.members.{name} as {{model: NAME, SETTING: VALUE, ...}}")
+        if "_target_" in values:
+            return cls.from_config(values)
+        changes = {key: value for key, value in values.items() if key != "model"}
+        return cls.named(values["model"]).changed(changes)
+
+    @property
+    def members(self) -> list["ModelSpec"]:
+        """Return an ensemble's valid members. Creating the ensemble reports any invalid one."""
+        members, found = self.settings.get("members"), []
+        for name, values in members.items() if isinstance(members, Mapping) else ():
+            with suppress(XmtcError):
+                found.append(ModelSpec.of_member(name, values))
+        return found
+
+    @property
+    def needs(self) -> set[str]:
+        """Return what `uses` lists, along with what the model's features and members need."""
+        needs = set(self.uses).union(*(member.needs for member in self.members))
+        return needs if self.settings.get("features", "tfidf") == "tfidf" else needs | {"encoder"}
+
+    def config(self) -> dict[str, Any]:
+        """Return the spec as a config that has every default written out."""
+        return {"_target_": self.target, "uses": list(self.uses), **self.settings}
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """A key with dots reaches into a setting that is a mapping."""
+        """Return the spec with other settings. A key with dots reaches into a nested setting."""
         settings = self.settings
         for key, value in changes.items():
             settings = _changed(settings, key.split("."), value)
         return replace(self, settings=settings)
 
-    def reading(self, features: str) -> Self:
-        """TF-IDF needs no setting, so that it also suits the models that have no such choice."""
+    def with_features(self, features: str) -> Self:
+        """Return the spec for other features. TF-IDF adds no setting, so it suits every model."""
+        require_choice("features", features, FEATURES)
         return self if features == "tfidf" else self.changed({"features": features})
 
     def create(self) -> Method:
-        try:
-            model_class = pkgutil.resolve_name(self.target)
-        except (ImportError, AttributeError, ValueError) as error:
-            remedy = "install its package, or add its folder to PYTHONPATH"
-            raise SettingError(f"cannot import {self.target} ({error}); {remedy}") from error
-        kinds = f"{self.target} must be a subclass of xmtc_baselines.Estimator or xmtc.deep.Network"
-        require(inspect.isclass(model_class), kinds)
-        if issubclass(model_class, Estimator):
-            return EstimatorMethod(model_class, self.settings)
-        if issubclass(model_class, Method):
-            return model_class(model_class, self.settings)
+        """Import the model's class, and return an untrained method for it."""
+        # Importing an adapter registers it. `xmtc.deep` imports the networks' adapter itself.
+        import xmtc.methods.estimator  # noqa: F401
 
-        # Only now, so that a CPU model never loads Lightning.
-        from xmtc.deep import Network, Transformer
-        from xmtc.deep.adapter import FineTuningMethod, NetworkMethod
-
-        require(issubclass(model_class, Network), kinds)
-        kind = FineTuningMethod if issubclass(model_class, Transformer) else NetworkMethod
-        return kind(model_class, self.settings)
+        model_class = self.model_class or _import_class(self.target)
+        if inspect.isclass(model_class):
+            if issubclass(model_class, Method):
+                return model_class(self.settings)
+            if adapter := Adapter.find(model_class):
+                return adapter(model_class, self.settings)
+        kinds = "xmtc_baselines.Estimator or xmtc.deep.Network"
+        raise SettingError(f"{self.target} must be a subclass of {kinds}")
 
 
-def read_conf(name: str) -> dict[str, Any]:
-    """One file of conf/ as it stands, without Hydra."""
+def model_names() -> list[str]:
+    """Return the names of the configs in conf/model."""
+    entries = (entry.name for entry in (files("xmtc.conf") / "model").iterdir())
+    return sorted(name.removesuffix(".yaml") for name in entries if name.endswith(".yaml"))
+
+
+def _is_named(model_class: type, target: str) -> bool:
+    """Tell whether `target` is a class's public name, without importing any other class."""
+    package, _, name = target.rpartition(".")
+    return model_class.__name__ == name and model_class.__module__.startswith(f"{package}.")
+
+
+def _import_class(target: str) -> Any:
+    try:
+        return pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        remedy = "install its package, or add its folder to PYTHONPATH"
+        raise SettingError(f"cannot import {target} ({error}); {remedy}") from error
+
+
+def _read_model_config(name: str) -> dict[str, Any]:
+    """Merge a config with those that it extends. Files that depend on a dataset are left out."""
+    values = dict(_read_yaml(f"model/{name}"))
+    inherited: dict[str, Any] = {}
+    for parent in values.pop("defaults", ()):
+        if isinstance(parent, str) and parent != "_self_":
+            inherited |= _read_model_config(parent.removesuffix("@_here_"))
+    return inherited | {key: _resolved(value) for key, value in values.items()}
+
+
+def _resolved(value: Any) -> Any:
+    """Replace a reference such as ${dataset.propensity.a} by its default in conf/config.yaml."""
+    if isinstance(value, str) and value.startswith("${"):
+        return reduce(getitem, value[2:-1].split("."), _read_yaml("config"))
+    return value
+
+
+@cache
+def _read_yaml(name: str) -> dict[str, Any]:
     return yaml.safe_load((files("xmtc.conf") / f"{name}.yaml").read_text("utf-8"))
 
 

@@ -1,4 +1,4 @@
-"""The set of metrics that every method is scored by, under the same names."""
+"""This module scores every method by the same metrics, under the same names."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import torch
 from scipy.sparse import csr_array
 from torchmetrics import Metric, MetricCollection
 
-from xmtc.errors import require, require_count
+from xmtc.errors import require, require_choice, require_count
 from xmtc.metrics.ranking import NDCG, PSNDCG, Coverage, Precision, PSPrecision, Recall, to_target
 from xmtc_baselines import Ranking
 
@@ -18,10 +18,12 @@ _BLOCK_ROWS = 1 << 15
 
 @dataclass(frozen=True)
 class Scoring:
-    """
+    """A `Scoring` computes all the ranking metrics at some cut-offs.
+
     Args:
         weights: Each label's inverse propensity.
-        monitor: The metric that chooses on validation; by default nDCG at the largest k.
+        ks: The cut-offs.
+        monitor: The metric that chooses on validation. By default it is nDCG at the largest k.
     """
 
     weights: np.ndarray
@@ -32,8 +34,8 @@ class Scoring:
         require(isinstance(self.ks, Sequence) and self.ks, "write metrics.k as a list: [1,3,5]")
         for k in self.ks:
             require_count("metrics.k", k)
-        names = self._metrics()
-        require(self.criterion in names, f"metrics.monitor must be one of {', '.join(names)}")
+        names = [f"{name}@{k}" for name in self._kinds() for k in sorted(self.ks)]
+        require_choice("metrics.monitor", self.criterion, names)
 
     @property
     def top_k(self) -> int:
@@ -44,11 +46,12 @@ class Scoring:
         return self.monitor or f"nDCG@{self.top_k}"
 
     def collection(self) -> MetricCollection:
-        # Grouping would merge for good any metrics whose states agree after the first batch.
+        """Return the metrics as one module, for a network's validation loop."""
+        # With compute groups, torchmetrics would merge any metrics that agree on the first batch.
         return MetricCollection({**self._metrics()}, compute_groups=False)
 
     def score(self, ranking: Ranking, truth: csr_array) -> dict[str, float]:
-        """Of these documents alone, whatever other processes of the job are doing."""
+        """Score a ranking in this process alone, without synchronising with other ranks."""
         metrics = self._metrics(sync_on_compute=False)
         for top, target in _blocks(ranking.labels, truth):
             for metric in metrics.values():
@@ -56,7 +59,7 @@ class Scoring:
         return {name: metric.compute().item() for name, metric in metrics.items()}
 
     def by_document(self, name: str, labels: np.ndarray, truth: csr_array) -> np.ndarray | None:
-        """Values whose mean is the metric; None for one that is no mean over documents."""
+        """Return a value for each document, whose mean is the metric, or None if there is none."""
         metric: Any = self._metrics(sync_on_compute=False).get(name)
         if not hasattr(metric, "gains"):
             return None
@@ -66,8 +69,9 @@ class Scoring:
             gains.append(metric.gains(top, target))
         return (torch.cat(gains) * len(labels) / metric.possible).nan_to_num(0.0).numpy()
 
-    def _metrics(self, **options: Any) -> dict[str, Metric]:
-        kinds: dict[str, tuple] = {
+    def _kinds(self) -> dict[str, tuple]:
+        """Return each metric's class, followed by its arguments after k."""
+        return {
             "P": (Precision,),
             "nDCG": (NDCG,),
             "R": (Recall,),
@@ -75,9 +79,11 @@ class Scoring:
             "PSnDCG": (PSNDCG, self.weights),
             "Coverage": (Coverage, len(self.weights)),
         }
+
+    def _metrics(self, **options: Any) -> dict[str, Metric]:
         return {
             f"{name}@{k}": kind(k, *arguments, **options)
-            for name, (kind, *arguments) in kinds.items()
+            for name, (kind, *arguments) in self._kinds().items()
             for k in sorted(self.ks)
         }
 

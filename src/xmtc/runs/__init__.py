@@ -1,1 +1,1 @@
-"""Jobs and sweeps: the edge of the package, where Hydra and W&B live."""
+"""This package runs jobs and sweeps. It is the only one that uses Hydra or logs to W&B."""

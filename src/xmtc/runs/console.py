@@ -1,34 +1,32 @@
-"""Scores as tables in the terminal."""
+"""This module prints scores as tables in the terminal."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-Result = Mapping[str, Any]
-
-_IN_THE_NAME = ("model", "dataset", "ablation")
+from xmtc.runs.config import Names
+from xmtc.runs.result import RunResult
 
 
 def print_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], n_left: int = 1, title: str | None = None
 ) -> None:
-    """The first `n_left` columns are text and the others numbers. No cell is read as markup."""
+    """Print a table whose first `n_left` columns are aligned left. No cell is read as markup."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for column, name in enumerate(header):
         table.add_column(Text(name), justify="left" if column < n_left else "right")
     for row in rows:
         table.add_row(*map(Text, row))
     print(f"\n{title}" if title else "")
-    Console(width=1000).print(table)  # a long line is better than a cut number
+    Console(width=1000).print(table)  # A long line is better than a number cut short.
     print(flush=True)
 
 
-def print_scores(name: str, result: Result) -> None:
-    """A row for each k, and a column for each metric."""
+def print_scores(name: str, result: RunResult) -> None:
+    """Print a run's scores, with a row for each k and a column for each metric."""
     scores: dict[str, dict[str, str]] = {}
     part, values = (
         ("test", result["metrics"]) if result["metrics"] else ("validation", result["val_metrics"])
@@ -50,8 +48,8 @@ def print_scores(name: str, result: Result) -> None:
         print(f"At the threshold {result['threshold']:.3g}: micro F1 {micro}, macro F1 {macro}\n")
 
 
-def print_sweep(jobs: Sequence[tuple[str, Sequence[str], Result]]) -> None:
-    """A row for each job, given as its folder's name, its overrides and its result."""
+def print_sweep(jobs: Sequence[tuple[str, Sequence[str], RunResult]]) -> None:
+    """Print a row for each job. Each is given as its folder's name, overrides and result."""
     keys = list(
         dict.fromkeys(key for *_, result in jobs for key in result["metrics"] if "@" in key)
     )
@@ -60,29 +58,24 @@ def print_sweep(jobs: Sequence[tuple[str, Sequence[str], Result]]) -> None:
         key for key in keys if key.startswith("P@") or key in (f"nDCG{last_k}", f"PSP{last_k}")
     ]
     rows = []
-    for (name, _, result), own in zip(jobs, own_overrides([job[1] for job in jobs]), strict=True):
+    distinct = distinct_overrides([overrides for _, overrides, _ in jobs])
+    for (name, _, result), overrides in zip(jobs, distinct, strict=True):
+        marks = ["(outside knowledge)"] if result["outside_knowledge"] else []
+        scores = [_percent(result["metrics"].get(key)) for key in shown]
         seconds = result["seconds"].get("train")
-        rows.append(
-            [
-                " ".join(
-                    [name, *own, *(["(outside knowledge)"] * bool(result["outside_knowledge"]))]
-                ),
-                result["status"],
-                *(_percent(result["metrics"].get(key)) for key in shown),
-                "-" if seconds is None else f"{seconds:.1f}",
-            ]
-        )
+        time = "-" if seconds is None else f"{seconds:.1f}"
+        rows.append([" ".join([name, *overrides, *marks]), result["status"], *scores, time])
     print_table(["run", "status", *shown, "train s"], rows, 2, "All jobs: test scores in percent")
     for name, _, result in jobs:
         if result["reason"]:
             print(f"{name} {result['status']}: {result['reason']}")
 
 
-def own_overrides(jobs: Sequence[Sequence[str]]) -> list[list[str]]:
-    """For each job's overrides, those that neither its name tells nor all the jobs share."""
+def distinct_overrides(jobs: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Return the overrides that set each job apart, except those that its name shows."""
     shared = set.intersection(*map(set, jobs))
     return [
-        [o for o in overrides if o not in shared and o.split("=")[0] not in _IN_THE_NAME]
+        [o for o in overrides if o not in shared and o.split("=")[0] not in Names._fields]
         for overrides in jobs
     ]
 

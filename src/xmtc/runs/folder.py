@@ -1,18 +1,18 @@
-"""A run's folder. `result.json` is written last, so whatever it calls finished is whole."""
+"""This module lays out a run's folder. result.json is written last, so a finished run is whole."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from xmtc.files import read_json, remove, write_json
 from xmtc.runs.config import Config
-
-FORMAT_VERSION = 1
+from xmtc.runs.result import FORMAT_VERSION, Findings, RunResult, Status, completed
 
 
 @dataclass(frozen=True)
 class RunFolder:
+    """A `RunFolder` names the files of one run, and reads and writes its config and its result."""
+
     path: Path
 
     @property
@@ -36,47 +36,50 @@ class RunFolder:
         return self.path / "checkpoints"
 
     @property
+    def result_file(self) -> Path:
+        return self.path / "result.json"
+
+    @property
+    def report_files(self) -> list[Path]:
+        """Return the files that a report needs of a finished run."""
+        return [self.result_file, self.predictions, self.truth, self.examples]
+
+    @property
     def traceback(self) -> Path:
         return self.path / "traceback.txt"
 
     def start(self, config: Config) -> None:
-        """Checkpoints of an unfinished attempt stay, for this one to resume from."""
+        """Begin an attempt. The checkpoints of an unfinished one stay, so that it can resume."""
         self.path.mkdir(parents=True, exist_ok=True)
         if self.is_finished:
             remove(self.checkpoints)
-        remove(self.path / "result.json")
+        remove(self.result_file)
         remove(self.traceback)
         write_json(self.path / "config.json", config.values)
 
     def read_config(self) -> Config:
         return Config(read_json(self.path / "config.json"))
 
-    def read_result(self) -> dict[str, Any] | None:
+    @property
+    def result(self) -> RunResult:
+        """Read the result of a run that is known to have one."""
+        return completed(read_json(self.result_file))
+
+    def read_result(self) -> RunResult | None:
+        """Read the result, or return None if there is none or it is damaged."""
         try:
-            return read_json(self.path / "result.json")
+            return self.result
         except (FileNotFoundError, ValueError):
             return None
 
-    def write_result(self, config: Config, status: str, **facts: Any) -> None:
-        result = {
-            "format_version": FORMAT_VERSION,
-            "status": status,
-            "reason": None,
-            **config.names,
-            "time": datetime.now(UTC).isoformat(),
-            "world_size": 1,
-            "metrics": {},
-            "val_metrics": {},
-            "seconds": {},
-            "outside_knowledge": None,
-            "warnings": [],
-            **facts,
-            "config": config.values,
-        }
-        write_json(self.path / "result.json", result)
+    def write_result(
+        self, config: Config, status: Status, findings: Findings, reason: str | None = None
+    ) -> None:
+        head = {"format_version": FORMAT_VERSION, "status": status, "reason": reason}
+        head |= {**config.names._asdict(), "time": datetime.now(UTC).isoformat()}
+        write_json(self.result_file, {**completed({**head, **findings}), "config": config.values})
 
     @property
     def is_finished(self) -> bool:
-        result = self.read_result()
-        outputs = (self.model / "model.json", self.predictions, self.truth, self.examples)
-        return bool(result and result["status"] == "finished" and all(map(Path.exists, outputs)))
+        result, files = self.read_result(), [self.model / "model.json", *self.report_files]
+        return bool(result and result["status"] == "finished" and all(map(Path.exists, files)))

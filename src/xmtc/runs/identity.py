@@ -1,84 +1,121 @@
-"""What makes two jobs the same run: their settings, their input's content, and their code."""
+"""Two jobs are the same run if their settings, their input's content and their code are the same.
 
+The settings' roles say which of them count. The code is all that a job's stages and its model can
+import, so it leaves out the launcher, the console, W&B, the report and every other model.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import xmtc
-import xmtc_baselines
 from xmtc.errors import XmtcError
-from xmtc.files import fingerprint, source_fingerprint
+from xmtc.files import fingerprint
 from xmtc.methods.spec import ModelSpec
 from xmtc.runs.config import Config
+from xmtc.runs.folder import RunFolder
+from xmtc.runs.result import CodeFacts
+from xmtc.runs.settings import JobSettings
+from xmtc.support.settings import Role, as_config, entries
+from xmtc.support.sources import OUR_PACKAGES, hash_file, hash_files, loaded_files, source_files
 
-# They decide where things are and who is told.
-_NOT_SETTINGS = {"data_dir", "cache_dir", "out", "export", "download", "wandb", "force"}
-_NOT_SETTINGS |= {"memory_gb", "resources", "experiment"}
-# They are counted by what they lead to.
-_NOT_SETTINGS |= {"dataset", "trainer", "embeddings", "cooccurrence", "encoder"}
-_TAKES_NO_PART = {"analysis", "api.py", "cli.py", "conf", "output.py", "predict.py"}
-
-
-def code_fingerprints(config: Config) -> dict[str, str]:
-    """Of the package's code that computes a run, and of any model class from outside it."""
-    own = sorted(Path(xmtc.__path__[0]).iterdir())
-    paths = [p for p in own if (p / "__init__.py").exists() or p.suffix == ".py"]
-    paths = [path for path in paths if path.name not in _TAKES_NO_PART]
-    codes = {"code": source_fingerprint(*paths, Path(xmtc_baselines.__path__[0]))}
-    outside: list[Path] = []
-    for name in sorted(_packages(config["model"]) - {"", "xmtc", "xmtc_baselines"}):
-        if spec := find_spec(name):
-            outside += map(Path, spec.submodule_search_locations or [str(spec.origin)])
-    return codes | ({"outside_code": source_fingerprint(*outside)} if outside else {})
+_STAGES = "xmtc.runs.job.stages"
+_ENCODER = "xmtc.encoders.sentence"  # The stages import it only for a model that uses an encoder.
+_AFTER_TUNING = ("tune.trials", "refit", "calibrate", "examples")
 
 
 def run_name(config: Config, has_input: bool) -> str:
-    """Such as `xmlcnn-reuters-3fa9c2d17e`. A job whose input is not to be had goes by its paths."""
-    settings = {key: value for key, value in config.values.items() if key not in _NOT_SETTINGS}
-    for share in ("val_fraction", "missing_labels", "label_fraction"):
-        settings[share] = str(settings[share] or 0).removesuffix(".0")  # 0 and 0.0 are one setting
-    if not config["tune"] or config["tune"]["trials"]:
-        settings["search"] = config["model"]["search"]
-    settings["model"] = config["model"] | {"search": None}
-    settings["members"] = _defaults_of_members(config["model"].get("members"))
-    trainer = config.trainer and config.trainer | {"enable_progress_bar": None}
-    if has_input:
-        dataset, others = (
-            config.dataset,
-            (config.embeddings, config.cooccurrence, config.pretrained),
-        )
-        inputs = [
-            dataset.content_fingerprint(config.cache_dir),
-            asdict(dataset.splitting),
-            config["dataset"]["propensity"],
-            *(file and file.content_fingerprint(config.cache_dir) for file in others),
-        ]
-    else:
-        inputs = [config[key] for key in ("dataset", "embeddings", "cooccurrence", "encoder")]
-    digest = fingerprint(config.names, settings, trainer, inputs, code_fingerprints(config))
-    return f"{config.title}-{digest[:10]}"
+    """Return the name of the job's run folder, such as `xmlcnn-reuters-3fa9c2d17e`.
+
+    A job whose input files cannot be had is identified by their paths in place of their content.
+    """
+    return _name(config, has_input)
 
 
-def study_folder(config: Config) -> Path:
-    """Shared by the jobs whose tuning differs only in length, or in what follows it."""
-    rest = {"tune": None, "refit": None, "calibrate": None, "examples": None}
-    return Path(config["out"], ".studies", run_name(Config(config.values | rest), has_input=True))
+def trials_folder(config: Config) -> Path:
+    """Return the folder of a job's tuning trials.
+
+    Jobs share it if they differ only in the number of trials, or in what they do afterwards.
+    """
+    return Path(config.places.out, ".studies", _name(config, True, ignoring=_AFTER_TUNING))
 
 
-def _defaults_of_members(members: Any) -> list[Any]:
-    """An ensemble reads them from the other models' configs."""
-    defaults = []
-    for member in members.values() if isinstance(members, dict) else ():
-        with suppress(XmtcError, KeyError, TypeError):  # the job itself says what is wrong
-            defaults.append(ModelSpec.named(member["model"]).settings)
-    return defaults
+def code_hashes(config: Config) -> CodeFacts:
+    """Hash the code that every job runs, the model's own code, and any code from outside xmtc."""
+    shared = source_files([_STAGES], without=[_ENCODER])
+    ours: dict[str, Path] = {}
+    outside: dict[str, Path] = {}
+    for name, path in _model_files(config).items():
+        if name not in shared:
+            (ours if name.partition(".")[0] in OUR_PACKAGES else outside)[name] = path
+    hashes = CodeFacts(code=hash_files(shared), model_code=hash_files(ours))
+    if outside:
+        hashes["outside_code"] = hash_files(outside)
+    return hashes
 
 
-def _packages(settings: Any) -> set[str]:
-    """Those of every `_target_`, which an ensemble's members may have too."""
-    if not isinstance(settings, dict):
-        return set()
-    own = str(settings.get("_target_", "")).partition(".")[0]
-    return {own}.union(*map(_packages, settings.values()))
+def late_imports(config: Config, imported: Iterable[str]) -> dict[str, str]:
+    """Hash the user's files among the `imported` modules that the run's name does not cover.
+
+    A model can import in ways that its source does not show, by a computed name or after changing
+    `sys.path`. Such files are known only once the job has run, so its result records them.
+    """
+    covered = {path.absolute() for path in _model_files(config).values()}
+    return {str(path): hash_file(path) for path in loaded_files(imported) if path not in covered}
+
+
+def is_outdated(folder: RunFolder) -> bool:
+    """Tell whether a file that the folder's job imported late has changed since then."""
+    result = folder.read_result()
+    hashes = result.get("late_imports", {}) if result else {}
+    return any(Path(p).is_file() and hash_file(Path(p)) != known for p, known in hashes.items())
+
+
+def is_done(config: Config, folder: RunFolder) -> bool:
+    """Tell whether the folder holds this job's result, so that it need not run again."""
+    return folder.is_finished and not config.places.force and not is_outdated(folder)
+
+
+def _name(config: Config, has_input: bool, ignoring: Collection[str] = ()) -> str:
+    settings = {
+        entry.key: entry.value
+        for entry in entries(JobSettings, config.values, config.uses)
+        if entry.role is not Role.PLACE
+        and entry.key not in ignoring
+        and not (has_input and entry.by_content)
+    }
+    members = [spec.config() for spec in _specs(config)][1:]  # Their defaults are in other files.
+    inputs = _input_hashes(config) if has_input else None
+    return f"{config.title}-{fingerprint(settings, members, inputs, code_hashes(config))[:10]}"
+
+
+def _input_hashes(config: Config) -> list[Any]:
+    dataset, cache_dir = config.dataset, config.cache_dir
+    inputs = (dataset, config.embeddings, config.cooccurrence, config.pretrained)
+    # The form that was found may split and weigh the data in a way of its own.
+    of_form = [as_config(dataset.splitting), as_config(dataset.propensity)]
+    return [of_form, *(each and each.content_fingerprint(cache_dir) for each in inputs)]
+
+
+def _specs(config: Config) -> list[ModelSpec]:
+    """Return the job's model, followed by its members at any depth."""
+    specs = []
+    with suppress(XmtcError):  # The job itself will say what is wrong with the model.
+        specs.append(config.model)
+    for spec in specs:  # The list grows while it is walked.
+        specs += spec.members
+    return specs
+
+
+def _model_files(config: Config) -> dict[str, Path]:
+    names = [name for spec in _specs(config) for name in _targets(spec.config())]
+    return source_files([*names, _ENCODER] if "encoder" in config.uses else names)
+
+
+def _targets(values: Any) -> Iterator[str]:
+    """Yield the dotted name in every `_target_`, since a setting may name a class too."""
+    if isinstance(values, Mapping):
+        if "_target_" in values:
+            yield str(values["_target_"]).replace(":", ".")
+        for value in values.values():
+            yield from _targets(value)

@@ -1,4 +1,4 @@
-"""`xmtc score`: another tool's predictions as a run, which joins the tables."""
+"""This module turns another tool's predictions into a run, which joins the report's tables."""
 
 import math
 import re
@@ -18,45 +18,48 @@ from xmtc.errors import require
 from xmtc.files import fingerprint, sha256
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.record import describe_data, scoring_of, write_outcome
+from xmtc.runs.record import describe_data, write_predictions
+from xmtc.runs.result import Findings
+from xmtc.training.evaluation import scoring_of
 from xmtc_baselines import Ranking
 from xmtc_baselines.selection import top_k
 
-Row = tuple[int, list[Any], list[float] | None]  # its line, its labels, and perhaps their scores
+# A row has its line number, its labels, and perhaps their scores.
+Row = tuple[int, list[Any], list[float] | None]
 _SCORED = re.compile(r"(.+):([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
 _UNSCORED = "must have a number among its scores for each label"
 
 
 def score(name: str, path: Path, config: Config, train_seconds: float | None = None) -> RunFolder:
+    """Score the predictions at `path` on the config's test set, and write a run folder."""
     require(name.strip(), "the tool needs a name")
     is_time = train_seconds is None or 0 <= train_seconds < math.inf
     require(is_time, f"--train-seconds must be a number of 0 or more, got {train_seconds}")
-    config = Config(config.values | {"model": {"name": name, "uses": []}})
+    config = Config(config.values | {"model": {"name": name, "uses": []}})  # It is none of ours.
     corpus, source = config.load_corpus(), Source(path)
-    scoring = scoring_of(config, corpus)
+    scoring = scoring_of(corpus, config.settings.metrics)
     ranking = _read(source, corpus, scoring.top_k)
     if len(ranking.labels) != len(corpus.test):
         counts = f"has {len(ranking.labels):,} rows, but the test set has {len(corpus.test):,}"
         raise source.error(f"{counts}; give one for each test document, in order")
 
     digest = fingerprint(name, sha256(file_on_disk(path) or path), path.name, corpus.fingerprint)
-    folder = RunFolder(Path(config["out"], f"{config.title}-{digest[:10]}"))
+    folder = RunFolder(Path(config.places.out, f"{config.title}-{digest[:10]}"))
     folder.start(config)
-    write_outcome(folder, corpus, scoring, ranking, config["examples"])
-    folder.write_result(
-        config,
-        "finished",
+    write_predictions(folder, config, corpus, ranking)
+    findings = Findings(
         external=path.name,
         data=describe_data(config, corpus),
         metrics=scoring.score(ranking, corpus.test.labels),
         seconds={} if train_seconds is None else {"train": train_seconds},
         warnings=corpus.warnings + source.warnings,
     )
+    folder.write_result(config, "finished", findings)
     return folder
 
 
 def _read(source: Source, corpus: Corpus, k: int) -> Ranking:
-    """A label that the dataset lacks keeps its place, as a miss."""
+    """Read the top k of each row. A label that the dataset lacks keeps its rank, as a miss."""
     ids = {name: number for number, name in enumerate(corpus.label_names)}
     rows, n_named, n_known = [], 0, 0
     for number, labels, scores in _rows(source, corpus, k):
@@ -67,10 +70,10 @@ def _read(source: Source, corpus: Corpus, k: int) -> Ranking:
             raise source.error("has a label twice; give each once", number)
         best = sorted(zip(labels, scores, strict=True), key=lambda pair: -pair[1])[:k]
         rows.append([(ids.get(str(label), -1), value) for label, value in best])
-        n_own = sum(label >= 0 for label, _ in rows[-1])
-        if n_own < len(best):
+        n_found = sum(label >= 0 for label, _ in rows[-1])
+        if n_found < len(best):
             source.notice("rows with a label that the dataset lacks", number)
-        n_named, n_known = n_named + len(best), n_known + n_own
+        n_named, n_known = n_named + len(best), n_known + n_found
     if not n_known or 2 * n_known < n_named:
         example = corpus.label_names[0]
         raise source.error(f"has few or none of the dataset's labels; name them as in {example!r}")
@@ -112,7 +115,7 @@ def _rows(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
 
 
 def _from_arrays(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
-    """A sparse matrix of scores, or arrays as in predictions.npz."""
+    """Read a sparse matrix of scores, or the two arrays of a run's predictions.npz."""
     source.unit = "row"
     with open_unpacked(source.path) as stream, np.load(stream) as file:
         arrays = {name: file[name] for name in ("labels", "scores") if name in file}
@@ -122,8 +125,8 @@ def _from_arrays(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
     labels, scores, names = arrays["labels"], arrays.get("scores"), corpus.label_names
     if labels.ndim != 2 or (scores is not None and scores.shape != labels.shape):
         raise source.error("its labels and scores must both be (documents, k)")
-    by_place = labels.dtype.kind in "iu" and not is_by_number
+    by_index = labels.dtype.kind in "iu" and not is_by_number
     for at, row in enumerate(labels):
         filled = row >= 0 if labels.dtype.kind in "iu" else row != ""
-        own = [names[n] if by_place and n < len(names) else n for n in row[filled].tolist()]
-        yield at + 1, own, None if scores is None else scores[at, filled].tolist()
+        named = [names[n] if by_index and n < len(names) else n for n in row[filled].tolist()]
+        yield at + 1, named, None if scores is None else scores[at, filled].tolist()

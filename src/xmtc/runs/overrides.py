@@ -1,22 +1,26 @@
-"""Lets overrides hold paths as people type them, which Hydra's grammar refuses unquoted."""
+"""This module quotes paths in overrides, since Hydra's grammar refuses many as people type them."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
-from xmtc.data.dataset import FILE_KEYS
 from xmtc.data.formats.archives import file_on_disk
+from xmtc.data.settings import FILE_KEYS
 
-_PATH_KEYS = {"data_dir", "cache_dir", "out", "dataset.folder", "embeddings.path", "cooccurrence"}
-_PATH_KEYS |= {"export", "encoder.name", "dataset.id_field", "dataset.sheet"}  # or other free text
-_PATH_KEYS |= {f"dataset.{key}" for key in FILE_KEYS}
+# These keys hold paths, or other free text.
+_PATH_KEYS = {
+    *("data_dir", "cache_dir", "out", "export", "cooccurrence", "embeddings.path", "encoder.name"),
+    *(f"dataset.{key}" for key in ("folder", "id_field", "sheet", *FILE_KEYS)),
+}
 _NAME_LISTS = {"dataset.text_fields", "dataset.label_fields"}
 
 
-def quote_overrides(arguments: list[str]) -> list[str]:
+def quote_overrides(arguments: Sequence[str]) -> list[str]:
+    """Quote the values that Hydra would refuse or misread, and leave all else as it is."""
     is_sweep = bool({"-m", "--multirun"}.intersection(arguments))
     return [_quote_override(argument, is_sweep) for argument in arguments]
 
@@ -44,7 +48,7 @@ def _quote_override(argument: str, is_sweep: bool) -> str:
 
 
 def _exists(path: Path) -> bool:
-    """The part of the path that holds its last comma does."""
+    """Tell whether the path exists up to the last of its parts that holds a comma."""
     with_comma = next((part for part in (path, *path.parents) if "," in part.name), path)
     return with_comma.exists() or file_on_disk(with_comma) is not None
 

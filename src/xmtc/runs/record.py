@@ -1,4 +1,4 @@
-"""What is recorded of a dataset and of a ranking of its test set, whichever tool ranked it."""
+"""This module records a dataset and a ranking of its test set, whichever tool ranked it."""
 
 from typing import Any
 
@@ -7,55 +7,53 @@ import numpy as np
 from xmtc.data.corpus import Corpus
 from xmtc.data.stats import describe
 from xmtc.files import fingerprint, staged, write_json
-from xmtc.metrics.scoring import Scoring
 from xmtc.metrics.truth import Truth
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc_baselines import Ranking, inverse_propensity
+from xmtc.runs.result import DataFacts
+from xmtc_baselines import Ranking
 
 _EXCERPT_CHARACTERS = 400
 
 
-def scoring_of(config: Config, corpus: Corpus) -> Scoring:
-    weights = inverse_propensity(corpus.known_labels, **config["dataset"]["propensity"])
-    return Scoring(weights, config["metrics"]["k"], config["metrics"]["monitor"])
+def describe_data(config: Config, corpus: Corpus) -> DataFacts:
+    dataset, counts = config.dataset, corpus.counts
+    is_whole = config.settings.label_fraction == 1 and bool(dataset.published)
+    return DataFacts(
+        train=counts["train"],
+        val=counts["val"],
+        test=counts["test"],
+        features=counts["features"],
+        labels=counts["labels"],
+        train_labels=counts["train_labels"],
+        train_pairs=corpus.train.labels.nnz,
+        untagged=corpus.n_untagged,
+        statistics={symbol: value for symbol, _, value in describe(corpus) if symbol},
+        source=corpus.source,
+        fingerprint=corpus.fingerprint,
+        test_fingerprint=fingerprint(corpus.source, corpus.test_rows.tolist()),
+        has_published_counts=is_whole and not corpus.unpublished_counts(dataset),
+        form=dataset.form,
+        variant=dataset.variant,
+        formats=corpus.formats,
+        layout=str(corpus.layout) or None,
+        files=dict(dataset.files),
+    )
 
 
-def describe_data(config: Config, corpus: Corpus) -> dict[str, Any]:
-    dataset = config.dataset
-    is_whole = config["label_fraction"] == 1 and bool(dataset.published)
-    return {
-        **corpus.counts,
-        "train_pairs": corpus.train.labels.nnz,
-        "untagged": corpus.n_untagged,
-        "statistics": {symbol: value for symbol, _, value in describe(corpus) if symbol},
-        "source": corpus.source,
-        "fingerprint": corpus.fingerprint,
-        "test_fingerprint": fingerprint(corpus.source, corpus.test_rows.tolist()),
-        "has_published_counts": is_whole and not corpus.unpublished_counts(dataset),
-        "form": dataset.form,
-        "variant": dataset.variant,
-        "formats": corpus.formats,
-        "layout": str(corpus.layout) or None,
-        "files": dict(dataset.files),
-    }
-
-
-def write_outcome(
-    folder: RunFolder, corpus: Corpus, scoring: Scoring, ranking: Ranking, n_examples: int
-) -> None:
-    """`corpus` must have all its labels."""
-    ranking = ranking.top(scoring.top_k)
+def write_predictions(folder: RunFolder, config: Config, corpus: Corpus, ranking: Ranking) -> None:
+    """Write the test set's ranking, its truth and some examples. No label may be hidden."""
+    ranking = ranking.top(max(config.settings.metrics.k))
     with staged(folder.predictions) as draft, draft.open("wb") as file:
         np.savez_compressed(file, labels=ranking.labels, scores=ranking.scores)
     counts = np.bincount(corpus.known_labels.indices, minlength=len(corpus.label_names))
     with staged(folder.truth) as draft:
-        Truth(corpus.test.labels, corpus.test_rows, counts, scoring.weights).save(draft)
-    write_json(folder.examples, _examples(corpus, ranking, n_examples))
+        Truth(corpus.test.labels, corpus.test_rows, counts, corpus.label_weights).save(draft)
+    write_json(folder.examples, _examples(corpus, ranking, config.settings.examples))
 
 
 def _examples(corpus: Corpus, ranking: Ranking, count: int) -> list[dict[str, Any]]:
-    """The same random test documents for every method."""
+    """Describe some test documents, which are drawn at random but the same for every method."""
     test, names = corpus.test, corpus.label_captions or corpus.label_names
     rows = np.random.RandomState(0).permutation(len(test))[:count]
     texts = [None] * len(rows) if test.texts is None else list(test.texts.take(rows))

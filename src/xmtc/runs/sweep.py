@@ -1,4 +1,4 @@
-"""A sweep's record of its jobs, which may run on other machines, and the table at its end."""
+"""This module chooses a sweep's launcher, and prints the table at its end."""
 
 import sys
 from pathlib import Path
@@ -8,28 +8,15 @@ from hydra.core.plugins import Plugins
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, read_write
 
-from xmtc.files import read_json, write_json
 from xmtc.runs.console import print_sweep
-
-_SHOWN = ("status", "reason", "metrics", "seconds", "outside_knowledge")
-
-
-def record(
-    sweep: Path, number: int, overrides: list[str], name: str, result: dict[str, Any]
-) -> None:
-    job = {"name": name, "overrides": overrides, "result": {key: result.get(key) for key in _SHOWN}}
-    write_json(sweep / f"job-{number:05}.json", job)
-
-
-def record_failure(sweep: Path, number: int, overrides: list[str], reason: str) -> None:
-    """Of a job that could not leave a result in a folder of its own."""
-    result = {"status": "failed", "reason": reason, "metrics": {}, "seconds": {}}
-    record(sweep, number, overrides, f"job {number}", result)
+from xmtc.runs.sweep_record import read_records
 
 
 class Sweep(Callback):
+    """Hydra calls this callback at the start and at the end of a sweep."""
+
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
-        """Puts launchers that know each model's resources in the place of Hydra's submitit ones."""
+        """Replace Hydra's submitit launchers by ours, which know each model's resources."""
         launcher = config.hydra.launcher
         module, name = launcher._target_.rsplit(".", 1)
         if module.startswith("hydra_plugins.hydra_submitit_launcher"):
@@ -40,9 +27,8 @@ class Sweep(Callback):
                 launcher._target_ = f"{xmtc_submitit.__name__}.{name}"
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
-        """Prints one table of the jobs, and exits with an error if any of them failed."""
-        jobs = list(map(read_json, sorted(Path(config.hydra.sweep.dir).glob("job-*.json"))))
-        if jobs:
-            print_sweep([(job["name"], job["overrides"], job["result"]) for job in jobs])
-        if n_failed := sum(job["result"]["status"] == "failed" for job in jobs):
+        """Print one table of the jobs, and exit with an error if any of them failed."""
+        if jobs := read_records(Path(config.hydra.sweep.dir)):
+            print_sweep(jobs)
+        if n_failed := sum(result["status"] == "failed" for *_, result in jobs):
             sys.exit(f"error: {n_failed} of {len(jobs)} jobs failed")

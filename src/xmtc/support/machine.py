@@ -1,4 +1,4 @@
-"""Facts about the machine and the installed software."""
+"""This module finds facts about the machine and the installed software."""
 
 import os
 import platform
@@ -12,21 +12,21 @@ _PACKAGES = ("xmtc", "torch", "pytorch-lightning", "torchmetrics", "numpy", "sci
 
 
 def usable_cores() -> int:
-    """Those that this process may use, which affinity and a container's quota can limit."""
+    """Count the cores that this process may use, heeding its affinity and a container's quota."""
     from joblib import cpu_count
 
     return cpu_count()
 
 
 def usable_memory() -> int | None:
-    """The machine's main memory in bytes, or a lower limit of a container or a Slurm job."""
+    """Return the main memory in bytes, or the lower limit of a container or a Slurm job."""
     if not hasattr(os, "sysconf"):
         return None
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     groups = Path("/proc/self/cgroup")
     for line in groups.read_text().splitlines() if groups.exists() else ():
         _, controllers, group = line.split(":", 2)
-        name = "memory.limit_in_bytes" if controllers else "memory.max"  # versions 1 and 2
+        name = "memory.limit_in_bytes" if controllers else "memory.max"  # cgroup v1, v2
         for folder in (Path(group), *Path(group).parents):
             file = Path(f"/sys/fs/cgroup/{controllers}{folder}", name)
             if file.exists() and (limit := file.read_text().strip()).isdecimal():
@@ -35,20 +35,21 @@ def usable_memory() -> int | None:
 
 
 def job_environment(threads: int) -> dict[str, str]:
-    """Variables that hold every library of a new process to `threads`, and speed up its memory."""
-    # numba needs its own: its first parallel kernel would otherwise reset torch's count.
+    """Return environment variables that limit a new process to `threads` in every library."""
+    # Without numba's own variable, its first parallel kernel would reset torch's thread count.
     names = ("OMP", "MKL", "OPENBLAS", "NUMBA")
     variables = {f"{name}_NUM_THREADS": str(threads) for name in names}
-    # Huge pages for torch. Each step allocates its gradients anew, and faulting in small pages
-    # takes a fifth of the time.
+    # Let torch use huge pages. Each training step allocates its gradients anew, and with small
+    # pages the page faults take a fifth of the time.
     has_huge_pages = Path("/sys/kernel/mm/transparent_hugepage").exists()
     variables["THP_MEM_ALLOC_ENABLE"] = os.getenv("THP_MEM_ALLOC_ENABLE", str(int(has_huge_pages)))
     return variables
 
 
 def peak_memory() -> int | None:
-    """The most bytes that this process has held, where the system tells."""
-    if peak := _field("/proc/self/status", "VmHWM"):  # unlike rusage, not inherited from the parent
+    """Return this process's peak resident memory in bytes, if the system reports it."""
+    # Unlike getrusage on Linux, this figure is not inherited from the parent process.
+    if peak := _field("/proc/self/status", "VmHWM"):
         return int(peak.split()[0]) * 1024
     if sys.platform == "darwin":
         import resource

@@ -1,4 +1,4 @@
-"""Reads documents that are to be tagged, a block at a time."""
+"""This module reads documents that are to be tagged, a block at a time."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -19,9 +19,9 @@ def read_documents(
     format: str,
     index_base: int | None,
 ) -> Iterator[tuple[Documents, Sequence[Any]]]:
-    """Blocks of documents in `featuriser`'s form, with their ids or Nones.
+    """Yield blocks of documents with `featuriser`'s features, each with its ids or with Nones.
 
-    Feature indices count as the training files' did, unless `index_base` says otherwise.
+    Feature indices start where those of the training files did, unless `index_base` is given.
     """
     name = choose_format(source, format, options)
     if name not in ("npz", "xlsx", "parquet", "json") and not source.head:
@@ -43,16 +43,16 @@ def _encode_features(
     source: Source,
     contents: Contents,
     matrix: csr_array,
-    columns: FeatureSpace,
+    space: FeatureSpace,
     index_base: int | None,
 ) -> Documents:
     if not contents.may_count_from_one:
-        if matrix.shape[1] > columns.n_features:
-            counts = f"{matrix.shape[1]:,} features, but the model has {columns.n_features:,}"
+        if matrix.shape[1] > space.n_features:
+            counts = f"{matrix.shape[1]:,} features, but the model has {space.n_features:,}"
             raise source.error(f"has {counts}; make them as for training")
-        return columns.encode(matrix, 0)
-    first = columns.index_base if index_base is None else index_base
+        return space.encode(matrix, 0)
+    first = space.index_base if index_base is None else index_base
     if first == 1 and (matrix.indices == 0).any():
         problem = "has a feature 0, but is taken to count from 1"
         raise source.error(f"{problem}; if it counts from 0, add --index-base 0")
-    return columns.encode(matrix, first)
+    return space.encode(matrix, first)

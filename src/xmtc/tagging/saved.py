@@ -1,4 +1,4 @@
-"""The folder of a saved model: written whole or not at all, and checked when it is read."""
+"""This module writes a saved model's folder whole or not at all, and checks it on reading."""
 
 import shutil
 from collections.abc import Iterator
@@ -8,45 +8,56 @@ from typing import Any
 
 from xmtc.errors import InputError
 from xmtc.files import read_json, sha256, staged, write_json
+from xmtc.methods.model_files import ModelFiles
+from xmtc.tagging import migrations
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1 + len(migrations.STEPS)
 
 
 def require_replaceable(folder: Path) -> None:
-    """A model may take the place of nothing, of an empty folder, or of another model."""
+    """Refuse to write a model over anything but an empty folder or another model."""
     if not folder.exists():
         return
     if Path.cwd().is_relative_to(folder.resolve()):
         raise InputError(f"{folder}: is the working folder; name a new folder in it")
     try:
-        own = {"model.json", *read_json(folder / "model.json")["sha256"]}
+        listed = {"model.json", *read_json(folder / "model.json")["sha256"]}
     except (OSError, ValueError, KeyError, TypeError):
-        own = set()
-    if folder.is_file() or not own.issuperset(_files(folder)):
+        listed = set()
+    if folder.is_file() or not listed.issuperset(_files(folder)):
         raise InputError(f"{folder}: holds something other than a model; name a new folder")
 
 
 @contextmanager
 def writing(folder: Path, manifest: dict[str, Any], unique: bool = False) -> Iterator[Path]:
-    """Yields a folder to fill. `model.json` is added, with a checksum of each file."""
+    """Yield a draft folder to fill. It then gets model.json, with a checksum of each file."""
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with staged(folder, unique) as draft:
         draft.mkdir()
         yield draft
         digests = {name: sha256(draft / name) for name in _files(draft) if name != "model.json"}
-        own = {"format_version": FORMAT_VERSION, "sha256": digests}
-        write_json(draft / "model.json", manifest | own)
+        manifest = {"format_version": FORMAT_VERSION, **manifest, "sha256": digests}
+        write_json(draft / "model.json", manifest, default=_number)
 
 
 def copy(model: Path, target: Path) -> None:
+    """Copy a saved model to `target`, in the format version that it has."""
     require_replaceable(target)
     with writing(target, read_manifest(model), unique=True) as draft:
         shutil.copytree(model, draft, dirs_exist_ok=True)
 
 
+def migrated(folder: Path, version: int) -> ModelFiles:
+    """Return the files of a model of this format version, as the current format has them."""
+    files = ModelFiles(folder)
+    for step in migrations.STEPS[version - 1 :]:
+        step(files)
+    return files
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """Also checks that the files it lists are whole."""
+    """Read a saved model's model.json, and check each file that it lists by its checksum."""
     path = folder / "model.json"
     if not path.is_file():
         raise InputError(f"{folder}: holds no model.json; give the model folder of a finished run")
@@ -65,6 +76,13 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         if not (folder / name).is_file() or sha256(folder / name) != digest:
             raise InputError(f"{folder / name}: is missing or damaged; copy the model again")
     return manifest
+
+
+def _number(value: Any) -> Any:
+    """Let a setting be a NumPy number. Any other type that JSON lacks could not be read back."""
+    if not hasattr(value, "tolist"):
+        raise InputError(f"a model cannot be saved with the setting {value!r}, which is not JSON")
+    return value.tolist()
 
 
 def _files(folder: Path) -> list[str]:

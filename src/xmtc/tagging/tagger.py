@@ -1,5 +1,6 @@
-"""A trained method with all that it needs to tag new documents."""
+"""A `Tagger` is a trained method, with all that it needs to tag new documents."""
 
+import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,39 +16,58 @@ from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.blocks import Layout, batched
 from xmtc.data.formats.tables.column_roles import as_text
 from xmtc.errors import InputError, SettingError, require, require_count
-from xmtc.files import read_json, write_json
+from xmtc.files import plain_value, write_json
 from xmtc.methods.base import Method
 from xmtc.methods.spec import ModelSpec
 from xmtc.tagging import saved
+from xmtc.tagging.recipe import Recipe
 from xmtc.tagging.threshold import Decision
 from xmtc_baselines import Ranking
 
 if TYPE_CHECKING:
     from xmtc.encoders.sentence import SentenceEncoder
 
+logger = logging.getLogger(__name__)
+
 Threshold = float | Literal["auto"] | None
 _TOP_K = 5
 
 
 class Prediction(TypedDict):
+    """A `Prediction` holds one document's labels. `xmtc predict` prints one on each line.
+
+    Attributes:
+        id: The record's id, or else its number, counted from 1.
+        labels: The labels, best first.
+        scores: Each label's score.
+        names: Each label's readable name, if the dataset had a table of them.
+        reason: Why there are no labels, if there are none.
+    """
+
     id: Any
-    labels: list[str]  # best first
+    labels: list[str]
     scores: list[float]
-    names: NotRequired[list[str]]  # of the labels, where the dataset had a table of them
-    reason: NotRequired[str]  # why there are no labels
+    names: NotRequired[list[str]]
+    reason: NotRequired[str]
 
 
 @dataclass(frozen=True, repr=False)
 class Tagger:
-    """Get one from `xmtc.fit` or `Tagger.load`. Its public methods are `predict` and `save`.
+    """A `Tagger` gives labels to new documents. `xmtc.fit` and `Tagger.load` return one.
+
+    Its public members are `predict`, `save`, `load`, `label_names` and `recipe`.
 
     Attributes:
-        target: The dotted name of the method's model class.
-        label_names, label_captions: By label id.
-        trained_labels: The label id behind each of the method's outputs.
-        layout: The columns of the training table.
-        decision: None where there was no validation set.
-        sentence_encoder: For a method that needs its vectors.
+        target: The dotted name of the model's class.
+        method: The trained model.
+        featuriser: It turns documents into the model's input.
+        label_names: The name of each label, by its id.
+        label_captions: A readable name for each label, if the dataset had a table of them.
+        trained_labels: The label id of each of the model's outputs.
+        layout: The columns of the training table, which are looked for again in new tables.
+        decision: The threshold and the calibration. It is None without a validation set.
+        sentence_encoder: The pretrained encoder, if the model reads its sentence vectors.
+        recipe: The settings that trained it. It is None for a model saved in format 1.
     """
 
     target: str
@@ -59,6 +79,7 @@ class Tagger:
     layout: Layout
     decision: Decision | None = None
     sentence_encoder: "SentenceEncoder | None" = None
+    recipe: Recipe | None = None
 
     def __repr__(self) -> str:
         return f"Tagger({self.target}, {len(self.trained_labels):,} labels)"
@@ -71,13 +92,20 @@ class Tagger:
     def predict(
         self, texts: Iterable[str], top_k: int | None = None, threshold: Threshold = None
     ) -> list[Prediction]:
-        """The best labels of each text, as `xmtc predict` gives them. Ids count from 1."""
+        """Return the best labels of each text, as `xmtc predict` gives them.
+
+        Args:
+            texts: A list of texts, or one column of a DataFrame.
+            top_k: The most labels to give a text. By default it is 5, or with a threshold, enough
+                for all the labels of nearly every training document.
+            threshold: The lowest score to give, or "auto" for the one that validation chose.
+        """
         is_column = not (isinstance(texts, str | Mapping) or hasattr(texts, "columns"))
         require(is_column, "give a list or one column of texts, even for a single one")
-        if not isinstance(encoder := self.featuriser, Vocabulary):
+        if not isinstance(vocabulary := self.featuriser, Vocabulary):
             raise SettingError("the model takes features, not text; use `xmtc predict`")
         blocks = (
-            (encoder.encode(block), [None] * len(block)) for block in batched(map(_text, texts))
+            (vocabulary.encode(block), [None] * len(block)) for block in batched(map(_text, texts))
         )
         return list(self.tag(blocks, top_k, threshold))
 
@@ -87,39 +115,45 @@ class Tagger:
         top_k: int | None,
         threshold: Threshold,
     ) -> Iterator[Prediction]:
-        """From blocks of documents with their ids. One without an id gets its number."""
+        """Tag blocks of documents, each given with its ids. An id of None becomes a number."""
         k, floor = self._cut(top_k, threshold)
         n_before = 0
         for documents, ids in blocks:
             labels, scores = self.rank(documents, k)
             for row, (id_, reason) in enumerate(zip(ids, self._reasons(documents), strict=True)):
                 kept = (labels[row] >= 0) & (scores[row] >= floor) & (not reason)
-                own = labels[row, kept].tolist()
+                given = labels[row, kept].tolist()
                 prediction = Prediction(
                     id=n_before + row + 1 if id_ is None else id_,
-                    labels=[self.label_names[label] for label in own],
-                    scores=[float(str(score)) for score in scores[row, kept]],  # 32-bit digits
+                    labels=[self.label_names[label] for label in given],
+                    scores=[float(str(score)) for score in scores[row, kept]],  # No false digits.
                 )
                 if self.label_captions:
-                    prediction["names"] = [self.label_captions[label] for label in own]
-                if not own:
+                    prediction["names"] = [self.label_captions[label] for label in given]
+                if not given:
                     prediction["reason"] = reason or "no label scores high enough"
                 yield prediction
             n_before += len(ids)
 
     def rank(self, documents: Documents, k: int) -> Ranking:
+        """Return the ids and the calibrated scores of each document's k best labels."""
         if self.sentence_encoder and documents.texts is not None:
             documents = replace(documents, vectors=self.sentence_encoder.vectors(documents.texts))
         ranking = self.method.rank(documents, k).renamed(self.trained_labels)
         return self.decision.calibrate(ranking) if self.decision else ranking
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """The folder may be new, or empty, or hold a model, which is then replaced."""
+        """Write the model to `folder`, which must be new, be empty or hold a model to replace."""
         saved.require_replaceable(Path(folder))
+        if self.target.startswith("__main__.") or "<locals>" in self.target:
+            logger.warning(
+                f"other programs cannot import {self.target}, so they cannot load this model; "
+                "define the class at the top level of a module"
+            )
         self.write(Path(folder))
 
     def write(self, folder: Path) -> None:
-        """In place of whatever is there."""
+        """Write the model to `folder`, replacing whatever it holds, without the check of `save`."""
         manifest = {"target": self.target, "settings": self.method.settings}
         with saved.writing(folder, manifest) as draft:
             self.method.save(draft)
@@ -133,44 +167,50 @@ class Tagger:
             write_json(draft / "tagging.json", tagging, indent=None)
             write_json(draft / "vocabulary.json", featuriser_to_json(self.featuriser), indent=None)
             write_json(draft / "labels.json", self.label_names, indent=None)
+            write_json(draft / "training.json", self.recipe, default=plain_value)
             np.savez_compressed(draft / "outputs.npz", labels=self.trained_labels)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
-        """`folder` is what `save` wrote, or the run folder around it."""
+        """Read a model that `save` wrote, in this or any earlier version of xmtc.
+
+        Args:
+            folder: The model's folder, or the run folder around it.
+        """
         folder = Path(folder)
         if (folder / "model" / "model.json").is_file():
             folder = folder / "model"
-        manifest, sentence_encoder = saved.read_manifest(folder), None
+        version = saved.read_manifest(folder)["format_version"]
         try:
-            method = ModelSpec(manifest["target"], manifest["settings"]).create().load(folder)
+            files = saved.migrated(folder, version)
+            manifest = files.json("model.json")
+            method = ModelSpec(manifest["target"], manifest["settings"]).create().load(files)
         except (KeyError, TypeError, RuntimeError) as error:
             problem = f"is damaged ({' '.join(str(error).split())[:200]})"
             raise InputError(f"{folder / 'model.json'}: {problem}; copy the model again") from error
+        sentence_encoder = None
         if method.needs_vectors:
             from xmtc.encoders.sentence import SentenceEncoder
 
             sentence_encoder = SentenceEncoder.load(folder / "encoder")
-        with np.load(folder / "outputs.npz") as outputs:
-            trained_labels = outputs["labels"]
-        tagging = read_json(folder / "tagging.json")
+        tagging = files.json("tagging.json")
         return cls(
             manifest["target"],
             method,
-            featuriser_from_json(read_json(folder / "vocabulary.json")),
-            read_json(folder / "labels.json"),
+            featuriser_from_json(files.json("vocabulary.json")),
+            files.json("labels.json"),
             tagging["label_captions"],
-            trained_labels,
+            files.arrays("outputs.npz")["labels"],
             Layout(**tagging["layout"]),
             Decision(**tagging["decision"]) if tagging["decision"] else None,
             sentence_encoder,
+            files.json("training.json"),
         )
 
     def _cut(self, top_k: int | None, threshold: Threshold) -> tuple[int, float]:
-        """How many labels to rank, and the score that they must reach."""
+        """Return how many labels to rank, and the score that they must reach."""
         if top_k is None:
             top_k = self.decision.depth if self.decision and threshold is not None else _TOP_K
-        top_k = int(top_k) if isinstance(top_k, np.integer) else top_k
         require_count("top-k", top_k)
         if threshold == "auto":
             if not self.decision:
@@ -179,10 +219,13 @@ class Tagger:
         floor = -math.inf if threshold is None else threshold
         is_number = isinstance(floor, int | float | np.number) and not math.isnan(floor)
         require(is_number, f"the threshold must be a number or auto, got {threshold!r}")
-        return min(top_k, len(self.trained_labels)), floor
+        return min(int(top_k), len(self.trained_labels)), floor
 
     def _reasons(self, documents: Documents) -> list[str | None]:
-        """Why a document gets no labels: any would be guesses from their frequency alone."""
+        """Return for each document the reason to give it no labels, if there is one.
+
+        Without a known word, its labels would be guesses from their frequency alone.
+        """
         if documents.tokens is None:
             return [None] * len(documents)
         # A pretrained encoder knows words that the training text lacks.
@@ -196,7 +239,7 @@ class Tagger:
 
 
 def _text(value: Any) -> str:
-    """None and NaN are empty texts."""
+    """Return a cell as a text. None and NaN become empty texts."""
     require(
         not isinstance(value, dict | list | tuple), f"a text must be a string, got {value!r:.60}"
     )

@@ -1,27 +1,29 @@
-"""From a ranking to a set of labels: calibration and a threshold, both fitted on validation."""
+"""This module fits a calibration and a threshold, which turn a ranking into a set of labels."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 from scipy.sparse import csr_array
 
 from xmtc.metrics.f1 import hits
 from xmtc_baselines import Ranking
 
-_MAX_DEPTH = 50  # no more than any method's shortlist, so that its top k stay the same
-_BIN = 20  # calibration pools at least so many scores
+# No method's shortlist is shorter than this, so asking for so many labels changes no top k.
+_MAX_DEPTH = 50
+_BIN = 20  # Calibration pools at least so many scores into each bin.
 
 
 @dataclass(frozen=True)
 class Decision:
-    """
+    """A `Decision` says which of a document's ranked labels it is given. Validation chooses it.
+
     Attributes:
-        depth: How many of a document's best labels are considered.
-        threshold: The score from which on a label is given, for the best micro F1.
-        raw, calibrated: The corners of a rising line from a method's scores to probabilities.
-            Empty where scores are left as they are.
+        depth: The number of a document's best labels that are considered.
+        threshold: The lowest score at which a label is given. It gave the best micro F1.
+        raw: The knots of a monotone, piecewise linear map from scores to probabilities. It is
+            empty if the scores are not calibrated.
+        calibrated: The probability at each of those knots.
     """
 
     depth: int
@@ -31,18 +33,19 @@ class Decision:
 
     @staticmethod
     def depth_for(labels: csr_array, top_k: int) -> int:
-        """Enough for all the labels of nearly every document."""
+        """Return a depth that covers all the labels of 99% of the documents, and `top_k`."""
         usual = int(np.ceil(np.quantile(np.diff(labels.indptr), 0.99)))
         return max(top_k, min(usual, _MAX_DEPTH))
 
     @classmethod
     def fit(cls, ranking: Ranking, truth: csr_array, calibrate: bool) -> Self:
+        """Choose the threshold, and the calibration if asked, from a ranking and its truth."""
         decision, filled = cls(ranking.labels.shape[1]), ranking.labels >= 0
         is_true = hits(ranking.labels, truth)[filled]
         if not len(is_true):
             return decision
         if calibrate:
-            raw, calibrated = _corners(ranking.scores[filled], is_true)
+            raw, calibrated = _knots(ranking.scores[filled], is_true)
             decision = replace(decision, raw=tuple(raw), calibrated=tuple(calibrated))
         scores = decision.calibrate(ranking).scores[filled]
         return replace(decision, threshold=_best_threshold(scores, is_true, truth.nnz))
@@ -55,13 +58,18 @@ class Decision:
 
 
 def _tally(scores: np.ndarray, is_true: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct scores, lowest first, with how often each occurs and is right."""
+    """Return the distinct scores, lowest first, with how often each occurs and is right."""
     values, group, counts = np.unique(scores, return_inverse=True, return_counts=True)
     return values.astype(np.float64), counts, np.bincount(group, is_true)
 
 
-def _corners(scores: np.ndarray, is_true: np.ndarray) -> tuple[list[float], list[float]]:
-    """Isotonic regression, with its steps joined at their centres so that few scores tie."""
+def _knots(scores: np.ndarray, is_true: np.ndarray) -> tuple[list[float], list[float]]:
+    """Fit an isotonic regression, and return the centres of its steps as the knots.
+
+    Interpolating between the centres leaves far fewer tied scores than the steps would.
+    """
+    from scipy.optimize import isotonic_regression  # It is slow to import, and seldom needed.
+
     values, counts, n_true = _tally(scores, is_true)
     bins = np.flatnonzero(np.diff((counts.cumsum() - counts) // _BIN, prepend=-1))
     sums, counts, n_true = (np.add.reduceat(a, bins) for a in (values * counts, counts, n_true))
@@ -71,7 +79,10 @@ def _corners(scores: np.ndarray, is_true: np.ndarray) -> tuple[list[float], list
 
 
 def _best_threshold(scores: np.ndarray, is_true: np.ndarray, n_labels: int) -> float:
-    """Halfway between two scores, so that rounding on another machine moves no label across."""
+    """Return the threshold with the best micro F1.
+
+    It lies halfway between two scores, so that rounding on another machine moves no label across.
+    """
     values, counts, n_true = (array[::-1] for array in _tally(scores, is_true))
     best = int(np.argmax(n_true.cumsum() / (counts.cumsum() + n_labels)))
     return float(values[best : best + 2].mean())

@@ -1,4 +1,4 @@
-"""Writes predictions as JSON Lines or CSV."""
+"""This module writes predictions as JSON Lines or CSV."""
 
 import csv
 import json
@@ -11,9 +11,9 @@ from xmtc.tagging.tagger import Prediction, Tagger
 
 
 def write_file(predictions: Iterable[Prediction], path: Path, tagger: Tagger) -> None:
-    """CSV or TSV by the file's suffix, and otherwise JSON Lines. It appears whole or not at all."""
+    """Write CSV, TSV or JSON Lines, by the file's suffix. The file appears whole or not at all."""
     delimiter = {".csv": ",", ".tsv": "\t"}.get(path.suffix.lower())
-    encoding = "utf-8-sig" if delimiter else "utf-8"  # without the mark, Excel garbles accents
+    encoding = "utf-8-sig" if delimiter else "utf-8"  # Excel needs the byte-order mark.
     path.parent.mkdir(parents=True, exist_ok=True)
     with (
         staged(path.resolve(), unique=True) as draft,

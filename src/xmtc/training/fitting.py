@@ -1,133 +1,124 @@
-"""From a corpus and a model to a tagger: train, choose on validation, and perhaps train again."""
+"""This module fits one model on a corpus, and chooses its threshold on validation."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.documents import Documents
 from xmtc.data.features.vocabulary import Vocabulary
-from xmtc.data.features.word_vectors import Embeddings
 from xmtc.errors import Skipped, require
-from xmtc.methods.base import InitialVectors, Log, Method, Task
+from xmtc.methods.base import InitialVectors, Method, Runtime, Task
+from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.spec import ModelSpec
-from xmtc.metrics.f1 import f1_scores
 from xmtc.metrics.scoring import Scoring
+from xmtc.support.settings import as_config
 from xmtc.tagging.tagger import Tagger
 from xmtc.tagging.threshold import Decision
-from xmtc_baselines import Ranking
+from xmtc.training.evaluation import score, scoring_of
+from xmtc.training.settings import TrainSettings
 
 if TYPE_CHECKING:
     from xmtc.encoders.sentence import SentenceEncoder
 
 
 class Fitted(NamedTuple):
+    """`Fitted` is the outcome of one fit. `val_metrics` is empty without a validation set."""
+
     tagger: Tagger
     val_metrics: dict[str, float]
-    facts: dict[str, Any]
+    facts: TrainingFacts
 
 
 @dataclass(frozen=True)
 class Fitting:
-    """All that training takes, but for the model. `Task` explains what is passed on.
-
-    Args:
-        cooccurrence: Over the corpus's known labels.
-        calibrate: Whether scores are turned into probabilities.
-    """
+    """A `Fitting` holds all that a fit takes except the model, so that tuning can try several."""
 
     corpus: Corpus
-    scoring: Scoring
-    work_dir: Path
-    seed: int = 0
-    threads: int | None = None
-    memory: int | None = None
-    log: Log = lambda points: None
-    trainer: Mapping[str, Any] | None = None
-    embeddings: Embeddings | None = None
-    cooccurrence: csr_array | None = None
+    settings: TrainSettings
+    runtime: Runtime
     sentence_encoder: "SentenceEncoder | None" = None
-    calibrate: bool = False
 
-    def check(self, model: ModelSpec) -> None:
-        """Raise `Skipped`, quickly, if the model cannot take the corpus."""
-        method = model.create()
-        if method.needs_encoder and self.corpus.train.texts is None:
+    @property
+    def scoring(self) -> Scoring:
+        return scoring_of(self.corpus, self.settings.metrics)
+
+    def check(self, spec: ModelSpec) -> None:
+        """Raise `Skipped` if the model cannot take the corpus, or refuse an invalid setting."""
+        method, corpus = spec.create(), self.corpus
+        if method.needs_encoder and corpus.train.texts is None:
             raise Skipped("a pretrained encoder reads text, and the dataset has features only")
         has_encoder = self.sentence_encoder or not method.needs_encoder
         require(has_encoder, "the model needs a pretrained encoder: list encoder under model.uses")
-        require(len(self.corpus.val) or not self.calibrate, "calibrate needs a validation set")
-        method.check(self._task(self.corpus, with_vectors=False))
+        require(len(corpus.val) or not self.settings.calibrate, "calibrate needs a validation set")
+        method.check(self._task(spec, with_vectors=False))
 
-    def fit(self, model: ModelSpec) -> Fitted:
-        method, val = model.create(), self.corpus.val
-        task = self._task(self.corpus, method.needs_vectors)
+    def fit(self, spec: ModelSpec) -> Fitted:
+        """Train on the training set. Validation then chooses the threshold and the calibration."""
+        method, val, scoring = spec.create(), self.corpus.val, self.scoring
+        task = self._task(spec, method.needs_vectors)
         facts = method.fit(task)
-        tagger = self._tagger(model.target, method, self.corpus)
+        tagger = self._tagger(spec, method)
         if not len(val):
             return Fitted(tagger, {}, facts)
-        k = Decision.depth_for(task.train.labels, self.scoring.top_k)
+        k = Decision.depth_for(task.train.labels, scoring.top_k)
         ranking = method.rank_validation(task.val, k).renamed(tagger.trained_labels)
-        decision = Decision.fit(ranking, val.labels, self.calibrate)
-        tagger = replace(tagger, decision=decision)
-        return Fitted(tagger, score(tagger, decision.calibrate(ranking), val, self.scoring), facts)
+        decision = Decision.fit(ranking, val.labels, self.settings.calibrate)
+        metrics = score(decision.calibrate(ranking), val.labels, scoring, decision)
+        return Fitted(replace(tagger, decision=decision), metrics, facts)
 
-    def refit(self, tagger: Tagger) -> Tagger:
-        """On training and validation together, with all that validation chose."""
-        if not len(self.corpus.val):
-            return tagger
-        corpus, method = self.corpus.merged(), tagger.method
-        task = self._task(corpus, method.needs_vectors)
-        method.refit(replace(task, work_dir=self.work_dir / "refit", log=self._log_refit))
-        return replace(self._tagger(tagger.target, method, corpus), decision=tagger.decision)
+    def refit(self, spec: ModelSpec, earlier: Fitted) -> Tagger:
+        """Train the `earlier` fit's method again on this corpus, keeping what validation chose."""
+        method, runtime = earlier.tagger.method, self.runtime.for_part("refit", self._log_refit)
+        method.refit(
+            replace(self._task(spec, method.needs_vectors), runtime=runtime), earlier.facts
+        )
+        return replace(self._tagger(spec, method), decision=earlier.tagger.decision)
 
     def _log_refit(self, points: dict[str, float]) -> None:
-        self.log({f"refit/{name.removeprefix('train/')}": value for name, value in points.items()})
+        self.runtime.log({f"refit/{key.removeprefix('train/')}": v for key, v in points.items()})
 
-    def _task(self, corpus: Corpus, with_vectors: bool) -> Task:
-        """The method sees the trained labels as 0, 1, ...; validation has the others after them."""
+    def _task(self, spec: ModelSpec, with_vectors: bool) -> Task:
+        """Build the method's task. It numbers the labels that have a training document from 0.
+
+        The validation set has the other labels in the columns after those.
+        """
+        corpus, settings, needs = self.corpus, self.settings, spec.needs
         trained = corpus.trained_labels
         order = np.concatenate([trained, np.setdiff1d(np.arange(len(corpus.label_names)), trained)])
         word_vectors = None
-        if self.embeddings and isinstance(corpus.featuriser, Vocabulary):
-            make = partial(
-                self.embeddings.vectors, corpus.featuriser, corpus.train.features, self.seed
-            )
-            word_vectors = InitialVectors(self.embeddings.width, make)
+        if "embeddings" in needs and isinstance(corpus.featuriser, Vocabulary):
+            arguments = corpus.featuriser, corpus.train.features, settings.seed
+            make = partial(settings.embeddings.vectors, *arguments)
+            word_vectors = InitialVectors(settings.embeddings.width, make)
 
-        def part(documents: Documents, labels: np.ndarray) -> Documents:
+        def with_labels(documents: Documents, labels: np.ndarray) -> Documents:
             vectors = None
             if with_vectors and self.sentence_encoder and documents.texts is not None:
                 vectors = self.sentence_encoder.vectors(documents.texts)
             return replace(documents, labels=documents.labels[:, labels], vectors=vectors)
 
-        captions, known = corpus.label_captions or corpus.label_names, self.cooccurrence
+        captions, counts = corpus.label_captions or corpus.label_names, corpus.cooccurrence
         return Task(
-            train=part(corpus.train, trained),
-            val=part(corpus.val, order),
+            train=with_labels(corpus.train, trained),
+            val=with_labels(corpus.val, order),
             featuriser=corpus.featuriser,
-            scoring=replace(self.scoring, weights=self.scoring.weights[order]),
-            work_dir=self.work_dir,
+            scoring=replace(self.scoring, weights=corpus.label_weights[order]),
+            runtime=self.runtime,
+            seed=settings.seed,
             label_texts=[captions[label] for label in trained.tolist()],
-            seed=self.seed,
-            threads=self.threads,
-            memory=self.memory,
-            log=self.log,
-            trainer=self.trainer,
-            cooccurrence=None if known is None else known[trained][:, trained],
+            trainer=as_config(settings.trainer) if "trainer" in needs else None,
+            cooccurrence=None if counts is None else counts[trained][:, trained],
             word_vectors=word_vectors,
             sentence_encoder=self.sentence_encoder,
         )
 
-    def _tagger(self, target: str, method: Method, corpus: Corpus) -> Tagger:
-        known = slice(corpus.n_known_labels)
+    def _tagger(self, spec: ModelSpec, method: Method) -> Tagger:
+        corpus, known = self.corpus, slice(self.corpus.n_known_labels)
         return Tagger(
-            target,
+            spec.target,
             method,
             corpus.featuriser,
             corpus.label_names[known],
@@ -136,18 +127,3 @@ class Fitting:
             corpus.layout,
             sentence_encoder=self.sentence_encoder if method.needs_vectors else None,
         )
-
-
-def depth(tagger: Tagger, scoring: Scoring) -> int:
-    """How many labels `score` needs."""
-    return max(scoring.top_k, tagger.decision.depth if tagger.decision else 0)
-
-
-def score(
-    tagger: Tagger, ranking: Ranking, documents: Documents, scoring: Scoring
-) -> dict[str, float]:
-    """The ranking metrics, and F1 if the tagger has a threshold."""
-    metrics = scoring.score(ranking, documents.labels)
-    if decision := tagger.decision:
-        metrics |= f1_scores(ranking.top(decision.depth), documents.labels, decision.threshold)
-    return metrics

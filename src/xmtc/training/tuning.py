@@ -1,99 +1,127 @@
-"""Searches a model's settings with Optuna, on validation alone."""
+"""This module searches a model's settings with Optuna, by validation scores alone."""
 
-import json
-import sys
+import logging
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from filelock import FileLock
 
 from xmtc.errors import SettingError, XmtcError, require
-from xmtc.files import read_json, remove, staged
+from xmtc.files import read_json, remove, write_json
+from xmtc.methods.base import discard
 from xmtc.methods.spec import ModelSpec
 from xmtc.training.fitting import Fitting
+from xmtc_baselines.checks import suggestion
 
-Trial = dict[str, Any]  # its number, settings and score; or for the score, a reason
-_RANDOM_TRIALS = 6  # before the sampler starts to learn
+logger = logging.getLogger(__name__)
+
+_RANDOM_TRIALS = 6  # The sampler starts to learn from the scores after so many trials.
+
+
+class Trial(TypedDict):
+    """A `Trial` has a number from 1, and either a score or the reason why it has none."""
+
+    trial: int
+    settings: dict[str, Any]
+    score: NotRequired[float]
+    reason: NotRequired[str]
+
+
+class Tuning(TypedDict):
+    """A `Tuning` holds the metric that chose, the best trial's settings, and all the trials."""
+
+    criterion: str
+    best: dict[str, Any]
+    trials: list[Trial]
 
 
 @dataclass
 class Search:
-    """The first trial is the model as it is configured, so tuning never chooses a worse one.
+    """A `Search` tries settings from the space `spec.search`.
+
+    Its first trial is the model as it is configured, so tuning never chooses a worse one.
 
     Args:
-        space: By setting: a list of choices, or low, high and perhaps log.
-        folder: Keeps each finished trial, for an interrupted or a longer search to go on from.
+        folder: It keeps each finished trial, so that an interrupted or a longer search can go on.
     """
 
-    model: ModelSpec
-    space: Mapping[str, Any]
+    spec: ModelSpec
     n_trials: int
     folder: Path
 
     def __post_init__(self) -> None:
         example = "+model.search.SETTING='{low:0.1,high:10,log:true}'"
         require(self.distributions, f"the model has nothing to search; add {example}")
-        unknown = {name.partition(".")[0] for name in self.distributions} - {*self.model.settings}
-        require(not unknown, f"model.search names {', '.join(unknown)}, which the model lacks")
+        known = self.spec.create().setting_names
+        for name in (key.partition(".")[0] for key in self.distributions):
+            hint = suggestion(name, known)
+            require(name in known, f"model.search names {name}, which the model lacks{hint}")
 
     @cached_property
     def distributions(self) -> dict[str, Any]:
-        ranges = {k: v for k, v in self.space.items() if v is not None and self._has_place(k)}
-        return {name: _distribution(name, values) for name, values in ranges.items()}
+        """Return Optuna's distribution for each setting that is searched."""
+        return {
+            name: _distribution(name, values)
+            for name, values in self.spec.search.items()
+            if values is not None and self._has_parent(name)
+        }
 
-    def run(self, fitting: Fitting, is_first: bool = True) -> dict[str, Any]:
-        """Jobs that share the folder take turns."""
+    def run(self, fitting: Fitting, is_rank_zero: bool = True) -> Tuning:
+        """Run the trials that the folder lacks. Jobs that share the folder take turns."""
         self.folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{self.folder}.lock") if is_first else nullcontext():
-            return self._search(fitting, is_first)
+        with FileLock(f"{self.folder}.lock") if is_rank_zero else nullcontext():
+            return self._search(fitting, is_rank_zero)
 
-    def _has_place(self, name: str) -> bool:
-        """A dropped member of an ensemble has no settings to search."""
-        place: Any = self.model.settings
+    def _has_parent(self, name: str) -> bool:
+        """Tell whether a nested setting's parent exists. An ensemble's dropped member does not."""
+        parent: Any = self.spec.settings
         for key in name.split(".")[:-1]:
-            place = place.get(key) if isinstance(place, Mapping) else None
-        return isinstance(place, Mapping)
+            parent = parent.get(key) if isinstance(parent, Mapping) else None
+        return isinstance(parent, Mapping)
 
-    def _search(self, fitting: Fitting, is_first: bool) -> dict[str, Any]:
+    def _search(self, fitting: Fitting, is_rank_zero: bool) -> Tuning:
         trials: list[Trial] = []
-        criterion = fitting.scoring.criterion
         for number in range(1, self.n_trials + 1):
             path = self.folder / f"trial-{number:04}.json"
             if path.exists():
                 trial = read_json(path)
             else:
-                settings = self._propose(trials, fitting.seed) if trials else {}
-                trial = self._try(number, settings, fitting, is_first)
+                settings = self._propose(trials, fitting.settings.seed) if trials else {}
+                trial = self._try(number, settings, fitting, is_rank_zero)
             trials.append(trial)
-            if is_first:
-                self._report(trial, path, fitting)
+            if is_rank_zero:
+                self._record(trial, path, fitting)
         best = max((t for t in trials if "score" in t), key=lambda trial: trial["score"])
-        return {"criterion": criterion, "best": best["settings"], "trials": trials}
+        return Tuning(criterion=fitting.scoring.criterion, best=best["settings"], trials=trials)
 
     def _try(
-        self, number: int, settings: Mapping[str, Any], fitting: Fitting, is_first: bool
+        self, number: int, settings: dict[str, Any], fitting: Fitting, is_rank_zero: bool
     ) -> Trial:
-        trial = {"trial": number, "settings": settings}
-        own = replace(fitting, work_dir=fitting.work_dir / f"trial-{number}", log=lambda _: None)
+        trial, spec = Trial(trial=number, settings=settings), self.spec.changed(settings)
+        fitting = replace(fitting, runtime=fitting.runtime.for_part(f"trial-{number}", discard))
         try:
-            own.check(model := self.model.changed(settings))
-            trial["score"] = own.fit(model).val_metrics[fitting.scoring.criterion]
-        except (ValueError, RuntimeError, MemoryError) as error:  # such as diverging
-            # An error that only one of several processes meets would leave the others waiting.
-            is_alone = (fitting.trainer or {}).get("devices", 1) == 1
+            fitting.check(spec)
+            trial["score"] = fitting.fit(spec).val_metrics[fitting.scoring.criterion]
+        except (ValueError, RuntimeError, MemoryError) as error:  # The loss may diverge, say.
+            # An error that only one of several ranks meets would leave the others waiting.
+            is_alone = "trainer" not in spec.needs or fitting.settings.trainer.devices == 1
             if not settings or not (is_alone or isinstance(error, XmtcError)):
                 raise
             trial["reason"] = str(error) or type(error).__name__
-        if is_first:
-            remove(own.work_dir)
+        if is_rank_zero:
+            remove(fitting.runtime.work_dir)
         return trial
 
     def _propose(self, earlier: list[Trial], seed: int) -> dict[str, Any]:
-        """From a study built anew, so that a resumed search proposes what an unbroken one would."""
+        """Propose the next trial's settings.
+
+        Optuna's study is built anew each time, so that a resumed search proposes the same settings
+        as an unbroken one.
+        """
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -111,28 +139,27 @@ class Search:
         )
         return study.ask(self.distributions).params
 
-    def _report(self, trial: Trial, path: Path, fitting: Fitting) -> None:
+    def _record(self, trial: Trial, path: Path, fitting: Fitting) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with staged(path) as draft:
-            draft.write_text(json.dumps(trial), encoding="ascii")
+        write_json(path, trial, indent=None)
         criterion, settings = fitting.scoring.criterion, trial["settings"]
         points = {f"tune/{name}": value for name, value in settings.items()}
         if "score" in trial:
             points[f"tune/{criterion}"] = trial["score"]
-        fitting.log({"trial": trial["trial"], **points})
+        fitting.runtime.log({"trial": trial["trial"], **points})
         outcome = trial.get("reason") or f"{criterion} {100 * trial['score']:.2f}"
         shown = (
             f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in settings.items()
         )
         what = " ".join(shown) or "as configured"
-        print(f"Trial {trial['trial']} of {self.n_trials}, {what}: {outcome}", file=sys.stderr)
+        logger.info(f"Trial {trial['trial']} of {self.n_trials}, {what}: {outcome}")
 
 
 def _distribution(name: str, values: Any) -> Any:
     from optuna import distributions
 
     try:
-        if isinstance(values, list):
+        if isinstance(values, list | tuple):
             return distributions.CategoricalDistribution(values)
         is_whole = all(isinstance(values[end], int) for end in ("low", "high"))
         kind = distributions.IntDistribution if is_whole else distributions.FloatDistribution

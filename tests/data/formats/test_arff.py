@@ -7,6 +7,7 @@ from tests.helpers.reading import label_names, read, rows
 from xmtc.data.corpus import load_corpus
 from xmtc.data.dataset import Dataset
 from xmtc.data.download import Downloader
+from xmtc.data.settings import CorpusSettings
 from xmtc.errors import InputError
 
 HEADER = """% a comment
@@ -38,7 +39,7 @@ def test_the_xml_is_found_beside_the_file(write, tmp_path, prefix):
         write(name, content)
     paths = dict.fromkeys(["train", "test"], prefix + "demo-train.arff")
     dataset = Dataset("demo", tmp_path, paths).fetch(Downloader())
-    corpus = load_corpus(dataset, tmp_path / "cache", val_fraction=0)
+    corpus = load_corpus(dataset, tmp_path / "cache", CorpusSettings(val_fraction=0))
     assert label_names(corpus, corpus.train) == [LABELS, []]
     assert rows(corpus.test.features) == [{0: 0.5}, {1: 1.0}]
 

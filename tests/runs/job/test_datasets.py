@@ -126,7 +126,7 @@ def test_each_published_form_downloads_and_loads(mirror, name, form):
     config = compose(f"dataset={name}", f"dataset.form={form or 'null'}", *mirror.overrides)
     counts = config.load_corpus().counts
     assert [counts[key] for key in ("train", "val", "test", "labels")] == [30, 10, 10, 8]
-    assert config["dataset"]["terms"]
+    assert config.values["dataset"]["terms"]
 
 
 def test_the_tenth_official_split_is_the_tenth_column(mirror):

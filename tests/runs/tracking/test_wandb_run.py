@@ -1,11 +1,10 @@
 from types import SimpleNamespace
 
 import pytest
+from xmtc.runs.wandb_run import choose_mode
 
 from tests.helpers.server import refusing, serving
 from xmtc.errors import SettingError
-from xmtc.runs.tracking import wandb_run as tracking
-from xmtc.runs.tracking.wandb_run import choose_mode
 
 
 @pytest.fixture

@@ -61,10 +61,10 @@ def costs_across(title: str, columns: Mapping[Problem, str], cost: Cost) -> Tabl
 def scalability_table(shares: Sequence[Problem], title: str, cost: Cost) -> Table:
     """`shares` are one dataset with different shares of its labels."""
     table = costs_across(title, {p: f"{100 * p.label_fraction:g}%" for p in shares}, cost)
-    sizes = [
-        [name, "", *(f"{p.first.data[key]:,}" if p.first.data else "" for p in shares)]
-        for key, name in {"labels": "labels", "train": "training documents"}.items()
-    ]
+    sizes = [["labels", ""], ["training documents", ""]]
+    for data in (problem.first.data for problem in shares):
+        sizes[0].append(f"{data['labels']:,}" if data else "")
+        sizes[1].append(f"{data['train']:,}" if data else "")
     top = [[Cell(text, italic=True) for text in row] for row in sizes]
     return replace(table, rows=[*top, *table.rows])
 

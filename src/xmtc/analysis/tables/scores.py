@@ -115,7 +115,8 @@ def _remarks(problem: Problem) -> Iterator[str]:
 def _warnings(problem: Problem) -> Iterator[str]:
     by_code: dict[str, dict[str, None]] = {}
     for entry in problem.scored:
-        if len({run.result.get("outside_code") for run in entry.runs} - {None}) > 1:
+        own_code = {(r.result.get("model_code"), r.result.get("outside_code")) for r in entry.runs}
+        if any(len(set(hashes) - {None}) > 1 for hashes in zip(*own_code, strict=True)):
             yield f"Warning: the runs of {entry.title} come from different code of its own."
         for run in entry.runs:
             if code := run.result.get("code"):

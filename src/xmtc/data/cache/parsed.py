@@ -1,7 +1,7 @@
-"""A dataset's files, parsed once and kept on disk, before any split.
+"""This module parses a dataset's files once, and keeps the result on disk before any split.
 
-Text is stored as it is, and as ids into the list of all its words, so that another split or
-vocabulary needs no second reading.
+Text is stored both as it was written and as ids into the list of all its words. So another split
+or another vocabulary does not need to read the files again.
 """
 
 import hashlib
@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
-from tqdm import tqdm
 
 from xmtc.data.cache.store import Store
 from xmtc.data.dataset import Dataset
@@ -28,11 +27,12 @@ from xmtc.data.ragged import Ragged
 from xmtc.data.texts import Texts
 from xmtc.errors import InputError
 from xmtc.files import read_json, write_json
+from xmtc.support.progress import progress_bar
 
 
 @dataclass
 class FileFacts:
-    """What reading one file showed."""
+    """A `FileFacts` records what was found while reading one file."""
 
     name: str
     format: str
@@ -46,7 +46,10 @@ class FileFacts:
 
 
 class ParsedFiles:
-    """The rows of the training file, then those of any validation file and test file."""
+    """`ParsedFiles` reads back what `parse_files` wrote.
+
+    Its rows are those of the training file, followed by those of any validation and test file.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.store = Store(folder)
@@ -55,12 +58,14 @@ class ParsedFiles:
         self.layout = Layout(**meta["layout"])
         self.label_names: list[str] = meta["label_names"]
         self.n_declared_labels: int = meta["n_declared_labels"]
-        self.columns = FeatureSpace(**meta["columns"]) if meta["columns"] else None
+        space = meta["feature_space"]
+        self.feature_space = FeatureSpace(**space) if space else None
         self.labels = self.store.read_rows("labels")
-        self.digests = self.store.read("digests", np.uint64)  # equal but for case and spacing
+        # Each document has a hash. Texts that differ only in case and spacing get the same one.
+        self.digests = self.store.read("digests", np.uint64)
 
     def rows(self, role: str) -> np.ndarray:
-        """Those of one file; none if the dataset lacks it."""
+        """Return the row numbers of one file, or none if the dataset has no such file."""
         roles = np.repeat(list(self.files), [facts.n_rows for facts in self.files.values()])
         return np.flatnonzero(roles == role)
 
@@ -76,14 +81,15 @@ class ParsedFiles:
         return self.store.read_rows("tokens")
 
     def features(self) -> csr_array:
-        """Under the indices that the files give."""
+        """Return the feature matrix, before any shift of indices that start at 1."""
         last_index = max(facts.last_index for facts in self.files.values())
         return self.store.read_matrix("features", last_index + 2)
 
 
 def parse_files(dataset: Dataset, folder: Path) -> None:
+    """Read a dataset's files, and write their documents and labels to the new `folder`."""
     folder.mkdir()
-    sources = {role: Source(path) for role, path in dataset.paths.items()}
+    sources = {role: dataset.source(role) for role in dataset.files}
     xml = sources.get("label_xml")
     reading = dataset.reading
     options = replace(reading.options, label_attributes=arff.read_label_xml(xml) if xml else ())
@@ -106,7 +112,7 @@ def parse_files(dataset: Dataset, folder: Path) -> None:
         "layout": asdict(writer.layouts[0]),
         "label_names": list(writer.label_ids),
         "n_declared_labels": writer.n_declared_labels,
-        "columns": None if files[0].is_text else asdict(_columns(files, reading.index_base)),
+        "feature_space": None if files[0].is_text else asdict(_space(files, reading.index_base)),
     }
     write_json(folder / "parsed.json", meta, indent=None)
     write_json(folder / "words.json", list(writer.word_ids), indent=None)
@@ -117,7 +123,7 @@ def _format(sources: dict[str, Source], role: str, setting: str, options: ReadOp
     name = choose_format(sources[role], setting, options)
     has_label_file = f"{role}_labels" in sources
     if has_label_file and setting == "auto" and name in ("libmultilabel", "annif", "fasttext"):
-        return "text"  # the labels are elsewhere, so tabs are part of the text
+        return "text"  # The labels are in another file, so any tab is part of the text.
     return name
 
 
@@ -152,9 +158,9 @@ class _Writer:
         return facts
 
     def _add_blocks(self, contents: Contents, facts: FileFacts) -> int:
-        """Returns how many labels they hold."""
+        """Store the documents of one file, and return how many labels they have in all."""
         n_labels = 0
-        with tqdm(desc=facts.name, unit=" documents", delay=2, leave=False, disable=None) as bar:
+        with progress_bar(facts.name, unit=" documents", delay=2, leave=False) as bar:
             for block in contents.blocks:
                 rows = block.labels.rows
                 ids = self._ids(block.labels.names)
@@ -205,12 +211,12 @@ def _why_no_labels(facts: FileFacts, layout: Layout, has_label_file: bool) -> st
     return f"no row has a label: {remedy}"
 
 
-def _columns(files: list[FileFacts], index_base: int | None) -> FeatureSpace:
+def _space(files: list[FileFacts], index_base: int | None) -> FeatureSpace:
     """Decide once for all files whether indices count from 0 or from 1, and how many there are."""
     open_files = [facts for facts in files if facts.may_count_from_one]
     with_zero = next((facts for facts in open_files if facts.has_index_zero), None)
     if index_base is None:
-        # Under a header, counting from 0 is the rule unless an index proves otherwise.
+        # Files with a header count from 0, unless one has an index as high as its feature count.
         headed = [facts for facts in open_files if facts.declared_features is not None]
         proves_one = any(facts.last_index == facts.declared_features for facts in headed)
         index_base = int(bool(open_files) and not with_zero and (proves_one or not headed))

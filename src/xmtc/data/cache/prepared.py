@@ -1,4 +1,4 @@
-"""Writes one split of a `ParsedFiles` to the cache, in the forms that methods take."""
+"""This module writes one split of the parsed files to the cache, in the forms that methods take."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,54 +12,44 @@ from xmtc.data.dataset import Dataset
 from xmtc.data.features.featuriser import FeatureSpace, featuriser_to_json
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.label_names import LabelNames, name_labels
-from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
-from xmtc.errors import require, require_count, require_share
+from xmtc.data.settings import CorpusSettings
+from xmtc.errors import require
 from xmtc.files import write_json
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """The keys are explained in conf/config.yaml.
+    """A `Preparation` splits the documents, numbers their labels and fits the featuriser.
 
     Args:
-        merged: The validation documents follow the training documents, and train too.
+        merged: If true, the validation documents are appended to the training documents.
     """
 
-    val_fraction: float = 0.25
-    label_fraction: float = 1.0
-    min_df: int = 2
-    max_words: int = 500_000
+    settings: CorpusSettings
     merged: bool = False
 
-    def __post_init__(self) -> None:
-        require_share("val_fraction", self.val_fraction)
-        share = self.label_fraction
-        is_share = isinstance(share, int | float) and 0 < share <= 1
-        require(is_share, f"label_fraction must be above 0 and at most 1, got {share!r}")
-        require_count("vocabulary.min_df", self.min_df)
-        require_count("vocabulary.max_words", self.max_words)
-
     def write(self, dataset: Dataset, parsed: ParsedFiles, folder: Path) -> None:
-        split, n_untagged = split_rows(dataset, parsed, self.val_fraction)
+        split, n_untagged = split_rows(dataset, parsed, self.settings.val_fraction)
         is_kept = np.ones(len(parsed.label_names), bool)
-        if self.label_fraction < 1:
-            split, is_kept = sample_labels(dataset, parsed, split, self.label_fraction)
+        if self.settings.label_fraction < 1:
+            split, is_kept = sample_labels(dataset, parsed, split, self.settings.label_fraction)
         split = split.merged() if self.merged else split
         order, n_known_labels = _order_labels(parsed, split, is_kept)
         named = LabelNames([parsed.label_names[label] for label in order], None)
         if "label_names" in dataset.files:
-            named = name_labels(named.labels, Source(dataset.paths["label_names"]))
+            named = name_labels(named.labels, dataset.source("label_names"))
 
         folder.mkdir()
         store = Store(folder)
         _write_labels(store, parsed, split, order)
-        if parsed.columns:
-            _write_features(store, parsed, split, parsed.columns)
-        featuriser = parsed.columns or self._write_text(store, parsed, split)
+        if parsed.feature_space:
+            _write_features(store, parsed, split, parsed.feature_space)
+        featuriser = parsed.feature_space or self._write_text(store, parsed, split)
         known_digests = parsed.digests[split.merged().train]
         warnings = [warning for facts in parsed.files.values() for warning in facts.warnings]
-        warnings += [f"untagged records left out of training: {n_untagged:,}"] * bool(n_untagged)
+        if n_untagged:
+            warnings.append(f"untagged records left out of training: {n_untagged:,}")
         meta = {
             "label_names": named.labels,
             "label_captions": named.captions,
@@ -77,7 +67,8 @@ class Preparation:
         words, tokens = parsed.words(), parsed.tokens()
         lengths = tokens.lengths
         training = (tokens.take(block) for block in in_blocks(split.train, lengths))
-        vocabulary = Vocabulary.fit(words, training, self.min_df, self.max_words)
+        limits = self.settings.vocabulary
+        vocabulary = Vocabulary.fit(words, training, limits.min_df, limits.max_words)
         new_ids = np.array(vocabulary.look_up(words), np.int32)
         for part, rows in split._asdict().items():
             for block in map(tokens.take, in_blocks(rows, lengths)):
@@ -88,10 +79,11 @@ class Preparation:
 
 
 def _order_labels(parsed: ParsedFiles, split: Split, is_kept: np.ndarray) -> tuple[list[int], int]:
-    """The kept labels in their final order, and how many of them are known before testing.
+    """Return the kept labels in their final order, and how many are known before testing.
 
-    Declared labels keep their numbers. Those of training and validation follow, sorted, and those
-    of the test set come last, so that it has no say in any id that a model uses.
+    Labels that the file's header declares keep their numbers. The labels of training and
+    validation follow, sorted. Labels that only the test set has come last, so that it has no
+    influence on any id that a model uses.
     """
     n_declared = parsed.n_declared_labels
     known = np.arange(len(is_kept)) < n_declared
@@ -117,13 +109,13 @@ def _write_labels(store: Store, parsed: ParsedFiles, split: Split, order: list[i
         store.append(f"{part}.rows", rows, np.int64)
 
 
-def _write_features(store: Store, parsed: ParsedFiles, split: Split, columns: FeatureSpace) -> None:
+def _write_features(store: Store, parsed: ParsedFiles, split: Split, space: FeatureSpace) -> None:
     features, files = parsed.features(), parsed.files.values()
     lengths = np.diff(features.indptr)
-    is_open = np.repeat([f.may_count_from_one for f in files], [f.n_rows for f in files])
+    may_count_from_one = np.repeat([f.may_count_from_one for f in files], [f.n_rows for f in files])
     for part, rows in split._asdict().items():
-        for alike in np.split(rows, np.flatnonzero(np.diff(is_open[rows])) + 1):
-            first = columns.index_base if is_open[alike].any() else 0
+        for alike in np.split(rows, np.flatnonzero(np.diff(may_count_from_one[rows])) + 1):
+            first = space.index_base if may_count_from_one[alike].any() else 0
             for block in in_blocks(alike, lengths):
-                encoded = columns.encode(features[block], first)
+                encoded = space.encode(features[block], first)
                 store.append_matrix(f"{part}.features", encoded.features)

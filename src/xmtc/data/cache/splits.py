@@ -69,7 +69,7 @@ def _named_rows(dataset: Dataset, parsed: ParsedFiles) -> tuple[np.ndarray, np.n
         return rows, parsed.rows("test")
     if "test_rows" in paths:
         train, test = (
-            _listed_rows(Source(paths[role]), splitting.split, len(rows))
+            _listed_rows(dataset.source(role), splitting.split, len(rows))
             for role in ("train_rows", "test_rows")
         )
         return train, test

@@ -1,44 +1,54 @@
-"""The word vectors that a network starts from."""
+"""This module makes the word vectors that a network starts from."""
 
-import sys
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from xmtc.data.dataset import identify
 from xmtc.data.download import Download, Downloader
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.archives import file_on_disk
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.word_vectors import read_dim, read_vectors
-from xmtc.errors import InputError, require, require_count
-from xmtc.files import fingerprint, sha256
+from xmtc.errors import InputError, require, require_choice, require_count
+from xmtc.files import fingerprint
+from xmtc.support.settings import Role, setting
 
-# The spread of the numbers in vectors that are made here: about that of GloVe's.
+logger = logging.getLogger(__name__)
+
+# The standard deviation of the vectors that are made here, which is about that of GloVe's.
 _SPREAD = 0.4
 _MAX_DOCUMENTS = 200_000
 
 
 @dataclass(frozen=True)
 class Embeddings:
-    """
+    """These settings say where a network's first word vectors come from.
+
     Args:
-        source: "file", "corpus" or "random".
-        dim: For vectors that do not come from a file.
+        source: "file" reads them, "corpus" learns them from the training text, and "random"
+            draws them.
+        dim: The dimension of vectors that do not come from a file.
         path: The file, which may be compressed or lead into an archive.
-        url: Where the first part of `path` is downloaded from into `folder`, if it is missing.
+        folder: The folder that `path` starts from, and that a download goes to.
+        url: The address of the first part of `path`, which is downloaded if it is missing.
+        sha256: The checksum of that download.
+        name: The name of the config that holds these settings.
     """
 
-    source: str
-    dim: int | None = None
+    source: str = "corpus"
+    dim: int | None = 128
     path: str | None = None
-    folder: str = "."
+    folder: str = setting(".", Role.PLACE)
     url: str | None = None
     sha256: str | None = None
+    name: str = "corpus"
 
     def __post_init__(self) -> None:
-        require(self.source in ("file", "corpus", "random"), f"no embeddings from {self.source!r}")
+        require_choice("embeddings.source", self.source, ("file", "corpus", "random"))
         if self.source == "file":
             require(self.path, "embeddings=file needs a file: add embeddings.path=FILE")
         else:
@@ -50,12 +60,12 @@ class Embeddings:
 
     @property
     def width(self) -> int:
-        """How many numbers a vector has."""
+        """Return the dimension of the vectors."""
         return read_dim(Source(self.file)) if self.source == "file" else int(self.dim or 0)
 
     @property
     def download(self) -> Download | None:
-        """What must be downloaded before the vectors can be read."""
+        """Return what must be downloaded before the vectors can be read, if anything."""
         if self.source != "file" or file_on_disk(self.file):
             return None
         if not self.url or Path(str(self.path)).is_absolute():
@@ -69,11 +79,10 @@ class Embeddings:
     def content_fingerprint(self, cache_dir: Path) -> str:
         if self.source != "file":
             return fingerprint(self.source, self.dim)
-        file = file_on_disk(self.file) or self.file
-        return fingerprint(sha256(file, cache_dir), self.file.relative_to(file).as_posix())
+        return fingerprint(*identify(self.file, cache_dir))
 
     def vectors(self, vocabulary: Vocabulary, tfidf: csr_array, seed: int) -> np.ndarray:
-        """(words + 1, dim); the last row stands for unknown words."""
+        """Return a matrix of shape (words + 1, dim), whose last row is for unknown words."""
         rng = np.random.default_rng(seed)
         if self.source == "file":
             known, found = self._read(vocabulary)
@@ -93,12 +102,12 @@ class Embeddings:
         vectors, found = read_vectors(source, vocabulary.ids)
         if not found.any():
             raise source.error("has none of the training words; use another, or embeddings=corpus")
-        print(f"{self.file.name} has {found.sum():,} of the {len(found):,} words", file=sys.stderr)
+        logger.info(f"{self.file.name} has {found.sum():,} of the {len(found):,} words")
         return vectors, found
 
 
 def _latent_semantics(tfidf: csr_array, dim: int, rng: np.random.Generator) -> np.ndarray:
-    """Word vectors by latent semantic analysis: words of the same documents lie close together."""
+    """Learn word vectors by latent semantic analysis, so that words used together lie close."""
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
 

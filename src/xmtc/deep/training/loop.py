@@ -1,5 +1,6 @@
-"""Fits a network with Lightning, and leaves it with its best weights by validation."""
+"""This module fits a network with Lightning, and leaves it with its best weights by validation."""
 
+import inspect
 import logging
 import sys
 import warnings
@@ -22,79 +23,99 @@ from xmtc.deep.training.resuming import LastEpoch, WholeCheckpoints
 from xmtc.errors import SettingError, require
 from xmtc.layers import distributed
 from xmtc.methods.base import Log, Task
+from xmtc.methods.facts import TrainingFacts
+from xmtc.support.progress import shows_progress
+from xmtc.support.settings import require_known
+
+logger = logging.getLogger(__name__)
 
 _ADVICE_THAT_DOES_NOT_APPLY = (
     ".*does not have many workers",
     ".*smaller than the logging interval",
     ".*LeafSpec",
     ".*The `srun` command is available",
-    ".*recommended to use `self.log.*sync_dist",  # the metrics are synchronised already
-    ".*was called before the ``update`` method",  # a process had no validation document
+    ".*recommended to use `self.log.*sync_dist",  # The metrics are synchronised already.
+    ".*was called before the ``update`` method",  # A rank had no validation document.
+)
+# `create_trainer` gives these arguments itself.
+_FIXED_ARGUMENTS = (
+    "callbacks",
+    "logger",
+    "plugins",
+    "default_root_dir",
+    "enable_checkpointing",
+    "use_distributed_sampler",
 )
 
 
-def train(network: Network, task: Task) -> dict[str, Any]:
-    """Returns facts about the training. The network stays on the device that trained it."""
-    monitor = f"val/{task.scoring.criterion}"
-    best = BestWeights(task.work_dir / "best.safetensors", monitor)
-    last = LastEpoch(task.work_dir / "last.ckpt", task.seed)
+def train(network: Network, task: Task) -> TrainingFacts:
+    """Train the network, resuming if there is a checkpoint. It stays on the training device."""
+    monitor, work_dir = f"val/{task.scoring.criterion}", task.runtime.work_dir
+    best = BestWeights(work_dir / "best.safetensors", monitor)
+    last = LastEpoch(work_dir / "last.ckpt", task.seed)
     stop = EarlyStopping(monitor, 0, network.patience, mode="max", check_on_train_epoch_end=False)
     averaging = [MovingAverage(network.averaging)] if network.averaging else []
     callbacks = [best, *averaging, stop, last]
     if is_resumed := last.path.exists():
-        print("Resuming from the last checkpoint", file=sys.stderr)
+        logger.info("Resuming from the last checkpoint")
     data = SparseLabelData(task.train, task.val, network.batch_size, network.max_tokens, task.seed)
     network.val_metrics = task.scoring.collection()
     with warnings.catch_warnings():
         for message in _ADVICE_THAT_DOES_NOT_APPLY:
             warnings.filterwarnings("ignore", message)
         trainer = create_trainer(task, callbacks)
-        if task.threads and trainer.num_devices > 1:
+        if trainer.num_devices > 1:
             for set_threads in (numba.set_num_threads, torch.set_num_threads):
-                set_threads(max(1, task.threads // trainer.num_devices))
+                set_threads(max(1, task.runtime.threads // trainer.num_devices))
         trainer.fit(network, data, ckpt_path=last.path if is_resumed else None, weights_only=True)
     del network.val_metrics
     _drop_training_state(network, trainer, callbacks)
 
-    facts = {
-        "epochs": trainer.current_epoch,
-        "steps": trainer.global_step,
-        "device": str(trainer.strategy.root_device),
-        "world_size": trainer.world_size,
-        "earlier_seconds": last.earlier_seconds,
-    }
-    if best.epoch:
-        facts |= {"best_epoch": best.epoch, "stopped_early": stop.wait_count >= stop.patience}
-        if trainer.is_global_zero:
-            best.restore(network)
+    if best.epoch and trainer.is_global_zero:
+        best.restore(network)
     distributed.follow_first(network.to(trainer.strategy.root_device).state_dict().values())
-    return facts
+    return TrainingFacts(
+        epochs=trainer.current_epoch,
+        steps=trainer.global_step,
+        best_epoch=best.epoch or None,
+        stopped_early=stop.wait_count >= stop.patience if best.epoch else None,
+        device=str(trainer.strategy.root_device),
+        world_size=trainer.world_size,
+        earlier_seconds=last.earlier_seconds,
+    )
 
 
 def create_trainer(task: Task, callbacks: Sequence[Callback] = ()) -> Trainer:
+    """Build Lightning's Trainer from the task's arguments, and refuse those that cannot work."""
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
-    arguments = {"devices": 1, "num_sanity_val_steps": 0, "enable_model_summary": False}
+    arguments: dict[str, Any] = {"num_sanity_val_steps": 0, "enable_model_summary": False}
     arguments |= task.trainer or {}
+    for name in _FIXED_ARGUMENTS:
+        require(name not in arguments, f"trainer.{name} cannot be set, since xmtc sets it itself")
+    require_known(arguments, list(inspect.signature(Trainer).parameters), "trainer.")
     require(
         arguments.get("strategy", "auto") in ("auto", "ddp", "ddp_find_unused_parameters_true"),
         "trainer.strategy must be auto or ddp: a job starts its own processes",
     )
-    if arguments.get("accelerator", "auto") == "auto":  # Apple's GPUs lack 64-bit floats
-        arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"  # type: ignore[assignment]
+    if (
+        arguments["accelerator"] == "auto"
+    ):  # Lightning would also take Apple's GPUs, without float64.
+        arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
     if not len(task.val):
         arguments["limit_val_batches"] = 0
-    if arguments.get("enable_progress_bar", True):
+    arguments["enable_progress_bar"] = arguments["enable_progress_bar"] and shows_progress()
+    if arguments["enable_progress_bar"]:
         callbacks = [*callbacks, TQDMProgressBar(refresh_rate=5 if sys.stdout.isatty() else 500)]
     # Naming the environment keeps Lightning from taking over a Slurm job, which is the launcher's.
     plugins: list[Any] = [LightningEnvironment(), WholeCheckpoints()]
     try:
         return Trainer(
-            **arguments,  # type: ignore[arg-type]
+            **arguments,
             callbacks=list(callbacks),
-            logger=_Curves(task.log),
+            logger=_Curves(task.runtime.log),
             plugins=plugins,
-            default_root_dir=task.work_dir,
+            default_root_dir=task.runtime.work_dir,
             enable_checkpointing=any(isinstance(callback, LastEpoch) for callback in callbacks),
             use_distributed_sampler=False,
         )
@@ -103,7 +124,7 @@ def create_trainer(task: Task, callbacks: Sequence[Callback] = ()) -> Trainer:
 
 
 def _drop_training_state(network: Network, trainer: Trainer, callbacks: list[Callback]) -> None:
-    """The network keeps its trainer alive, and with it several copies of the weights."""
+    """Free the gradients, moments and averages, which the network keeps alive by its trainer."""
     network.zero_grad()
     trainer.optimizers[0].state.clear()
     for callback in callbacks:
@@ -112,7 +133,7 @@ def _drop_training_state(network: Network, trainer: Trainer, callbacks: list[Cal
 
 
 class _Curves(Logger):
-    """Passes what a network logs on to the job, which does the same for CPU models."""
+    """This logger passes what a network logs on to the job, as the estimators' callbacks do."""
 
     name = version = ""
 
@@ -124,4 +145,4 @@ class _Curves(Logger):
         self.log({**metrics, "epoch": metrics["epoch"] + 1})
 
     def log_hyperparams(self, *_: Any, **__: Any) -> None:
-        """The job records the whole config."""
+        """Do nothing, since the job records the whole config."""

@@ -1,9 +1,11 @@
-"""The work of one job: prepare, fit, rank and score."""
+"""These are the stages of one job: it prepares the data, trains, evaluates and saves.
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+A run's identity hashes this module and all that it imports. So it must not import what only
+launches or displays a job.
+"""
+
+import logging
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any
 
@@ -11,143 +13,100 @@ import numpy as np
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.hidden_labels import hide_labels
-from xmtc.errors import require
-from xmtc.methods.base import Log
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.identity import study_folder
-from xmtc.runs.record import describe_data, scoring_of, write_outcome
-from xmtc.support import machine
-from xmtc.tagging.tagger import Tagger
-from xmtc.training.fitting import Fitting, depth, score
-from xmtc.training.tuning import Search
+from xmtc.runs.record import describe_data, write_predictions
+from xmtc.runs.result import Findings
+from xmtc.training.evaluation import Evaluation, evaluate
+from xmtc.training.train import Trained, Workspace, check, train
 from xmtc_baselines import Ranking
 
+logger = logging.getLogger(__name__)
 
-@dataclass
-class Experiment:
-    """Making one prepares the data, and raises `Skipped` if the method cannot take it.
+
+@dataclass(frozen=True)
+class Job:
+    """A `Job` does the work of one run, in its own process.
 
     Args:
-        facts: Added to at each stage, so that a failed job still records how far it came.
-        is_first: Further processes of a job compute along, and write nothing.
+        threads: The share of the cores that the launcher gave it.
+        findings: Each stage adds to them, so that a failed job still records how far it came.
     """
 
     config: Config
     folder: RunFolder
+    workspace: Workspace
     threads: int | None = None
-    log: Log = lambda points: None
-    facts: dict[str, Any] = field(default_factory=dict)
-    is_first: bool = True
+    findings: Findings = field(default_factory=Findings)
 
-    def __post_init__(self) -> None:
-        config = self.config
-        with self._timed("prepare"):
-            self.corpus = corpus = config.load_corpus()
-        self.facts |= {"data": describe_data(config, corpus), "warnings": list(corpus.warnings)}
-        if share := config["missing_labels"]:
-            corpus = hide_labels(corpus, share, [config.dataset.splitting.split, config["seed"]])
-            self.facts["data"]["train_pairs"] = corpus.train.labels.nnz
-        self.fitting = self._fitting(corpus)
-        self.fitting.check(config.model)
-        self.search = None
-        if trials := config["tune"]["trials"]:
-            require(len(corpus.val), "tuning needs a validation set; raise val_fraction")
-            space = config["model"]["search"]
-            self.search = Search(config.model, space, trials, study_folder(config))
+    def check(self) -> None:
+        """Prepare the data, and raise `Skipped` if the model cannot take it. Nothing is trained."""
+        _, seen = self._prepare()
+        check(seen, self.config.model, self.config.training(self.threads), self.workspace)
 
     def run(self) -> None:
-        corpus, facts, scoring = self.corpus, self.facts, self.fitting.scoring
-        self._introduce()
-        tagger = self._train()
-        ranking = Ranking.blank(0, scoring.top_k)
-        if len(corpus.test):
-            # A refit has a vocabulary of its own.
-            test = corpus.test if tagger.featuriser is corpus.featuriser else corpus.merged().test
-            with self._timed("test"):
-                ranking = tagger.rank(test, depth(tagger, scoring))
-        if not self.is_first:
-            return
-        tagger.write(self.folder.model)
-        files = (path for path in self.folder.model.rglob("*") if path.is_file())
-        facts["model_bytes"] = sum(path.stat().st_size for path in files)
-        write_outcome(self.folder, corpus, scoring, ranking, self.config["examples"])
-        if len(corpus.test):
-            facts["metrics"] = score(tagger, ranking, corpus.test, scoring)
+        """Do all the stages. Under DDP every rank does, and only rank 0 writes files."""
+        config, findings, settings = self.config, self.findings, self.config.training(self.threads)
+        complete, seen = self._prepare()
+        self._introduce(complete)
+        trained = train(seen, config.model, settings, self.workspace)
+        self._note(trained, complete)
 
-    def _train(self) -> Tagger:
-        model, fitting, facts = self.config.model, self.fitting, self.facts
-        if (encoder := fitting.sentence_encoder) and model.create().needs_encoder:
-            assert fitting.corpus.train.texts is not None
-            with self._timed("encode"):  # all of the dataset's texts, unless they are cached
-                encoder.vectors(fitting.corpus.train.texts.take(slice(1)))
-        if self.search:
-            with self._timed("tune"):
-                facts["tuning"] = self.search.run(fitting, self.is_first)
-            model = model.changed(facts["tuning"]["best"])
+        evaluation = Evaluation(Ranking.blank(0, max(settings.metrics.k)), {}, 0)
+        if len(complete.test):
+            evaluation = evaluate(trained.tagger, trained.corpus, settings.metrics)
+            findings["seconds"]["test"] = evaluation.seconds
+        if self.workspace.is_rank_zero:
+            trained.tagger.write(self.folder.model)
+            files = (path for path in self.folder.model.rglob("*") if path.is_file())
+            findings["model_bytes"] = sum(path.stat().st_size for path in files)
+            write_predictions(self.folder, config, complete, evaluation.ranking)
+            findings["metrics"] = evaluation.metrics
 
-        with self._timed("train"):
-            tagger, facts["val_metrics"], training = fitting.fit(model)
-        facts["seconds"]["train"] += training.pop("earlier_seconds", 0)
-        facts["world_size"] = training.pop("world_size", 1)
-        facts["training"] = training | {"threads": fitting.threads}
-        facts["threshold"] = tagger.decision and tagger.decision.threshold
-        facts["truncation"] = _truncation(self.corpus, tagger.method.max_tokens)
-        if tagger.method.needs_encoder and encoder:
-            facts["truncation"]["max_word_pieces"] = encoder.max_tokens
-        if self.config["refit"] and len(self.corpus.val):
-            with self._timed("refit"):
-                tagger = fitting.refit(tagger)
-            facts["seconds"]["train"] += facts["seconds"]["refit"]
-        return tagger
-
-    def _fitting(self, corpus: Corpus) -> Fitting:
-        config, cooccurrence, sentence_encoder = self.config, None, None
+    def _prepare(self) -> tuple[Corpus, Corpus]:
+        """Return the corpus with all its labels, and the corpus as the model may see it."""
+        config, findings, start = self.config, self.findings, perf_counter()
+        complete = seen = config.load_corpus()
+        findings["seconds"] = {"prepare": perf_counter() - start}
+        findings["data"] = describe_data(config, complete)
+        findings["warnings"] = list(complete.warnings)
+        if share := config.settings.missing_labels:
+            seed = [config.dataset.splitting.split, config.settings.seed]
+            seen = hide_labels(complete, share, seed)
+            findings["data"]["train_pairs"] = seen.train.labels.nnz
         if config.cooccurrence:
-            cooccurrence, warnings = config.cooccurrence.counts(self.corpus)
-            self.facts["outside_knowledge"] = str(config.cooccurrence)
-            self.facts["warnings"] += warnings
-        if config.pretrained:
-            from xmtc.encoders.sentence import SentenceEncoder
+            counts, warnings = config.cooccurrence.counts(complete)
+            settings = seen.settings | {"cooccurrence": config.settings.cooccurrence}
+            seen = replace(seen, cooccurrence=counts, settings=settings)
+            findings["outside_knowledge"] = str(config.cooccurrence)
+            findings["warnings"] += warnings
+        return complete, seen
 
-            sentence_encoder = SentenceEncoder.of(
-                config.pretrained, config.cache_dir, config["trainer"]["accelerator"] != "cpu"
-            )
-        return Fitting(
-            corpus,
-            scoring_of(config, self.corpus),
-            self.folder.checkpoints,
-            seed=config["seed"],
-            threads=self.threads or config["threads"] or machine.usable_cores(),
-            memory=config.memory or machine.usable_memory(),
-            log=self.log,
-            trainer=config.trainer,
-            embeddings=config.embeddings,
-            cooccurrence=cooccurrence,
-            sentence_encoder=sentence_encoder,
-            calibrate=config["calibrate"],
-        )
-
-    def _introduce(self) -> None:
-        if not self.is_first:
-            return
-        counts = self.corpus.counts
+    def _introduce(self, corpus: Corpus) -> None:
+        counts = corpus.counts
         sizes = ", ".join(f"{counts[name]:,} {name}" for name in ("train", "val", "test", "labels"))
-        print(f"{self.config.dataset.name}: {sizes}", file=sys.stderr)
-        if layout := str(self.corpus.layout):
-            print(f"Read as {self.corpus.formats['train']}: {layout}", file=sys.stderr)
-        for warning in self.facts["warnings"]:
-            print(f"warning: {warning}", file=sys.stderr)
+        logger.info(f"{self.config.dataset.name}: {sizes}")
+        if layout := str(corpus.layout):
+            logger.info(f"Read as {corpus.formats['train']}: {layout}")
+        for warning in self.findings["warnings"]:
+            logger.warning(warning)
 
-    @contextmanager
-    def _timed(self, name: str) -> Iterator[None]:
-        start = perf_counter()
-        yield
-        self.facts.setdefault("seconds", {})[name] = perf_counter() - start
+    def _note(self, trained: Trained, corpus: Corpus) -> None:
+        findings, tagger = self.findings, trained.tagger
+        findings["seconds"] |= trained.seconds
+        findings["val_metrics"] = trained.val_metrics
+        if trained.tuning:
+            findings["tuning"] = trained.tuning
+        findings["world_size"] = trained.facts.world_size
+        findings["training"] = trained.facts.record() | {"threads": trained.threads}
+        findings["threshold"] = tagger.decision.threshold if tagger.decision else None
+        findings["truncation"] = _truncation(corpus, tagger.method.max_tokens)
+        if tagger.method.needs_encoder:
+            findings["truncation"]["max_word_pieces"] = self.config.settings.encoder.max_tokens
 
 
 def _truncation(corpus: Corpus, max_tokens: int | None) -> dict[str, Any]:
-    """The shares of documents that were cut, and of words that were cut off."""
+    """Return each part's shares of documents that were cut short, and of words that were lost."""
     shares: dict[str, Any] = {"max_tokens": max_tokens}
     for name, part in {"train": corpus.train, "val": corpus.val, "test": corpus.test}.items():
         if max_tokens and part.tokens:

@@ -1,27 +1,25 @@
-"""What would become of a job, found out without downloading or training."""
+"""This module finds out what would become of a job, without downloading or training."""
 
 from pathlib import Path
 
-from xmtc.data.dataset import choose_form
 from xmtc.errors import XmtcError
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.identity import run_name
+from xmtc.runs.identity import is_done, run_name
+from xmtc.runs.job.attempt import create_job
 
 
-def foresee(config: Config) -> tuple[str, str]:
-    """Whether it is to do, done or impossible, and a remark. Data that is here gets prepared."""
-    from xmtc.runs.job.stages import Experiment
-
+def job_state(config: Config) -> tuple[str, str]:
+    """Return "to do", "done" or "impossible", with a remark. Data that is here gets prepared."""
     try:
         config.check()
         if downloads := _downloads(config):
             return "to do", f"downloads {', '.join(downloads)}"
         config.fetch()
-        folder = RunFolder(Path(config["out"], run_name(config, has_input=True)))
-        if folder.is_finished and not config["force"]:
+        folder = RunFolder(Path(config.places.out, run_name(config, has_input=True)))
+        if is_done(config, folder):
             return "done", folder.path.name
-        Experiment(config, folder)
+        create_job(config, folder).check()
     except XmtcError as error:
         return "impossible", str(error)
     return "to do", "resumes" if any(folder.checkpoints.rglob("*.ckpt")) else ""

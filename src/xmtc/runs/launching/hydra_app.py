@@ -1,4 +1,4 @@
-"""The Hydra applications behind `xmtc run` and `xmtc fetch`."""
+"""These are the Hydra applications behind `xmtc run` and `xmtc fetch`."""
 
 import logging
 import os
@@ -16,16 +16,22 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from xmtc.errors import Skipped, XmtcError, require
-from xmtc.runs.config import CONFIG_MODULE, Config, plain_errors
-from xmtc.runs.console import own_overrides, print_scores, print_table
-from xmtc.runs.launching.dry_run import foresee
+from xmtc.runs.composition import CONFIG_MODULE, resolve
+from xmtc.runs.config import Config
+from xmtc.runs.console import distinct_overrides, print_scores, print_table
+from xmtc.runs.launching.dry_run import job_state
 from xmtc.runs.launching.placement import placed
-from xmtc.runs.launching.process import assist, launch
+from xmtc.runs.launching.process import join_as_node, launch
 from xmtc.runs.overrides import quote_overrides, quoted
-from xmtc.runs.sweep import record, record_failure
+from xmtc.runs.sweep_record import record, record_failure
+from xmtc.runs.typos import plain_errors
+from xmtc.support.progress import messages
+
+logger = logging.getLogger(__name__)
 
 
 def run(arguments: list[str]) -> None:
+    """Run the job or the sweep that Hydra's command line describes."""
     if "--dry-run" in arguments:
         _dry_run([argument for argument in arguments if argument != "--dry-run"])
     else:
@@ -33,14 +39,15 @@ def run(arguments: list[str]) -> None:
 
 
 def fetch(arguments: list[str]) -> None:
+    """Download and prepare all that those jobs would need, so that they can run offline."""
     failures: dict[str, None] = {}
     for config, _ in _grid(arguments):
         try:
             config.check()
             config.fetch()
             for warning in config.load_corpus().warnings:
-                print(f"warning: {warning}", file=sys.stderr)
-            print(f"{config.names['dataset']} is ready for {config.names['model']}")
+                logger.warning(warning)
+            print(f"{config.names.dataset} is ready for {config.names.model}")
         except Skipped:
             pass
         except XmtcError as error:
@@ -52,8 +59,8 @@ def fetch(arguments: list[str]) -> None:
 def _dry_run(arguments: list[str]) -> None:
     configs, overrides = zip(*_grid(arguments), strict=True)
     rows = [
-        [" ".join([config.title, *own]), *foresee(config)]
-        for config, own in zip(configs, own_overrides(overrides), strict=True)
+        [" ".join([config.title, *distinct]), *job_state(config)]
+        for config, distinct in zip(configs, distinct_overrides(overrides), strict=True)
     ]
     counts = Counter(state for _, state, _ in rows)
     title = ", ".join(f"{counts[state]} {state}" for state in ("to do", "done", "impossible"))
@@ -61,49 +68,53 @@ def _dry_run(arguments: list[str]) -> None:
 
 
 def _grid(arguments: list[str]) -> list[tuple[Config, list[str]]]:
-    """The jobs of `xmtc run ARGUMENTS`, each with its overrides, whatever the launcher."""
+    """List the jobs of `xmtc run ARGUMENTS` with their overrides, and run none of them."""
     jobs = []
 
     def note(config: DictConfig) -> None:
-        jobs.append((Config.from_hydra(config), list(HydraConfig.get().overrides.task)))
+        jobs.append((resolve(config), list(HydraConfig.get().overrides.task)))
 
     kept = [a for a in arguments if not re.match(r"-m$|--multirun$|\+*hydra[./]launcher", a)]
     with TemporaryDirectory() as scratch:
-        here = ["hydra/launcher=basic", "hydra/hydra_logging=disabled"]
+        here = ["hydra/launcher=basic", "hydra/hydra_logging=none"]
         _start(note, quote_overrides(["-m", *here, f"hydra.sweep.dir={quoted(scratch)}", *kept]))
     return jobs
 
 
 def _start(task: Callable[[DictConfig], Any], arguments: list[str]) -> None:
     sys.argv = [sys.argv[0], *arguments]
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach the handlers here and in the CLI
-    for name in ("httpx", "httpx2"):  # Hydra's logging would show each request to the model hub
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Otherwise Hydra would catch and print errors itself.
+    for name in ("httpx", "httpx2"):  # They would log each request to the model hub.
         logging.getLogger(name).setLevel(logging.WARNING)
     with plain_errors():
         hydra.main(f"pkg://{CONFIG_MODULE}", "config", version_base="1.3")(task)()
 
 
 def _run_task(hydra_config: DictConfig) -> None:
-    """What a launcher runs for each job, possibly on another machine."""
+    """Launch one job and show its outcome. Hydra's launcher may call this on another machine."""
+    with messages():
+        _launch_and_show(hydra_config)
+
+
+def _launch_and_show(hydra_config: DictConfig) -> None:
     state = HydraConfig.get()
     sweep = Path(state.sweep.dir) if state.mode == RunMode.MULTIRUN else None
     overrides = list(state.overrides.task)
     try:
-        with plain_errors():
-            config = Config.from_hydra(hydra_config)
-        is_further_job = sweep and state.job.num > 0
-        require(not (config["export"] and is_further_job), "export takes one job, not a grid")
+        config = resolve(hydra_config)
+        is_later_job = sweep and state.job.num > 0
+        require(not (config.places.export and is_later_job), "export takes one job, not a grid")
         with placed(config, state.launcher, sweep) as placement:
             if placement.node:
-                assist(config, placement)
+                join_as_node(config, placement)
                 return
             folder = launch(config, sweep.name if sweep else None, placement)
-        result = folder.read_result() or {}
+        result = folder.result
         if sweep:
             record(sweep, state.job.num, overrides, folder.path.name, result)
     except (XmtcError, OSError) as error:
         if not sweep:
-            sys.exit(f"error: {error}")  # to an exception Hydra would add lines of its own
+            sys.exit(f"error: {error}")  # Hydra would add lines of its own to an exception.
         record_failure(sweep, state.job.num, overrides, str(error))
         return
     if result["status"] == "finished":
@@ -111,7 +122,7 @@ def _run_task(hydra_config: DictConfig) -> None:
     elif result["status"] == "failed" and not sweep:
         sys.exit(f"error: {result['reason']}")
     else:
-        print(f"{result['status']}: {result['reason']}", file=sys.stderr)
+        logger.info(f"{result['status']}: {result['reason']}")
 
 
 def _short(path: Path) -> str:

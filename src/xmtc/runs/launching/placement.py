@@ -1,7 +1,7 @@
-"""Which cores and GPUs a job gets, and which node of a larger job this is."""
+"""This module decides which cores and GPUs a job gets, and which of its nodes this one is."""
 
+import logging
 import os
-import sys
 import time
 import zlib
 from collections.abc import Iterator
@@ -12,20 +12,23 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from omegaconf import DictConfig
 
-from xmtc.errors import require
+from xmtc.errors import SettingError, require
 from xmtc.runs.config import Config
 from xmtc.support import machine
 
-_PORTS = range(20_000, 32_000)  # below those that the system hands out
+logger = logging.getLogger(__name__)
+
+_PORTS = range(20_000, 32_000)  # These lie below the ports that the system hands out.
 
 
 @dataclass(frozen=True)
 class Placement:
-    """
+    """A `Placement` says what a job's process gets of the machine.
+
     Attributes:
-        threads: Where the config leaves them open.
-        node: Node 0 leads: it alone writes the run's folder.
-        environment: For the job's process.
+        threads: The number of cores, which holds unless the config sets `threads`.
+        node: The rank of this node. Only node 0 writes the run's folder.
+        environment: Variables to add to the environment of the job's process.
     """
 
     threads: int = field(default_factory=machine.usable_cores)
@@ -35,23 +38,22 @@ class Placement:
 
 @contextmanager
 def placed(config: Config, launcher: DictConfig, sweep: Path | None) -> Iterator[Placement]:
-    """Holds a parallel job's GPUs until the block ends."""
-    if sweep and "n_jobs" in launcher:  # joblib's
+    """Yield the job's placement. In a parallel sweep, its GPUs are held until the block ends."""
+    if sweep and "n_jobs" in launcher:  # The launcher is joblib's.
         from joblib import effective_n_jobs
 
         threads = max(1, machine.usable_cores() // effective_n_jobs(launcher.n_jobs))
-        with _own_gpus(config, sweep) as environment:
+        with _reserved_gpus(config, sweep) as environment:
             yield Placement(threads, environment=environment)
-    elif config.n_nodes > 1:
-        yield _among_nodes(
-            config.n_nodes, by_submitit=bool(sweep) and "submitit_folder" in launcher
-        )
+    elif config.trainer and config.trainer.num_nodes > 1:
+        by_submitit = bool(sweep) and "submitit_folder" in launcher
+        yield _among_nodes(config.trainer.num_nodes, by_submitit)
     else:
         yield Placement()
 
 
 def _among_nodes(n_nodes: int, by_submitit: bool) -> Placement:
-    """To Lightning, each of submitit's tasks is a node."""
+    """Find this node's rank and node 0's address. Each of submitit's tasks counts as a node."""
     names = ("NODE_RANK", "MASTER_ADDR", "MASTER_PORT")
     if by_submitit:
         from submitit import JobEnvironment
@@ -69,31 +71,33 @@ def _among_nodes(n_nodes: int, by_submitit: bool) -> Placement:
 
 
 @contextmanager
-def _own_gpus(config: Config, sweep: Path) -> Iterator[dict[str, str]]:
-    """Waits until enough GPUs are free of this sweep's other jobs. A CPU model takes none."""
+def _reserved_gpus(config: Config, sweep: Path) -> Iterator[dict[str, str]]:
+    """Wait until enough GPUs are free of this sweep's other jobs. A CPU model takes none."""
     trainer = config.trainer
-    gpus = visible_gpus() if trainer and trainer["accelerator"] != "cpu" else []
+    gpus = visible_gpus() if trainer and trainer.accelerator != "cpu" else []
     if not trainer or not gpus:
         yield {}
         return
-    is_count = isinstance(trainer["devices"], int) and 0 < trainer["devices"] <= len(gpus)
-    require(is_count, f"in a parallel sweep, trainer.devices must be from 1 to {len(gpus)}")
-    with ExitStack() as held:
-        own: list[str] = []
-        with FileLock(sweep / ".gpus.lock"):  # or two jobs might each hold half of what they need
-            while len(own) < trainer["devices"]:
+    wanted = trainer.devices
+    if not (isinstance(wanted, int) and 0 < wanted <= len(gpus)):
+        raise SettingError(f"in a parallel sweep, trainer.devices must be from 1 to {len(gpus)}")
+    with ExitStack() as locks:
+        taken: list[str] = []
+        # Jobs take turns to choose, or two of them might each hold half of what they need.
+        with FileLock(sweep / ".gpus.lock"):
+            while len(taken) < wanted:
                 for number, gpu in enumerate(gpus):
-                    if gpu not in own and len(own) < trainer["devices"]:
+                    if gpu not in taken and len(taken) < wanted:
                         with suppress(Timeout):
-                            held.enter_context(FileLock(sweep / f".gpu-{number}.lock", timeout=0))
-                            own.append(gpu)
+                            locks.enter_context(FileLock(sweep / f".gpu-{number}.lock", timeout=0))
+                            taken.append(gpu)
                 time.sleep(0.2)
-        print(f"{config.names['model']} takes GPU {', '.join(own)}", file=sys.stderr)
-        yield {"CUDA_VISIBLE_DEVICES": ",".join(own)}
+        logger.info(f"{config.names.model} takes GPU {', '.join(taken)}")
+        yield {"CUDA_VISIBLE_DEVICES": ",".join(taken)}
 
 
 def visible_gpus() -> list[str]:
-    """As CUDA_VISIBLE_DEVICES names them. Counting them does not start CUDA."""
+    """List the GPUs as CUDA_VISIBLE_DEVICES names them. Counting them does not start CUDA."""
     import torch
 
     count = torch.cuda.device_count()

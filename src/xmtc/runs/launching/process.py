@@ -1,8 +1,9 @@
-"""Starts a job in a fresh process, and records it if that process dies.
+"""This module starts a job in a fresh process, and records it if that process dies.
 
 A process for each job keeps one job's crash, memory and environment away from the next.
 """
 
+import logging
 import os
 import signal
 import subprocess
@@ -18,79 +19,83 @@ from xmtc.errors import XmtcError
 from xmtc.files import remove, write_json
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.identity import run_name, study_folder
+from xmtc.runs.identity import is_done, is_outdated, run_name, trials_folder
 from xmtc.runs.launching.placement import Placement
+from xmtc.runs.result import Findings
 from xmtc.support import machine
 from xmtc.tagging import saved
 
+logger = logging.getLogger(__name__)
+
 _GRACE_SECONDS = 20
-# They would make Lightning take the job's process for a part of someone else's job.
-_RANK_VARIABLES = {"LOCAL_RANK", "RANK", "GROUP_RANK", "NODE_RANK", "WORLD_SIZE"}
-_RANK_VARIABLES |= {"MASTER_ADDR", "MASTER_PORT"}
+# These variables would make Lightning take the job's process for a rank of someone else's job.
+_RANK_VARIABLES = (
+    *("RANK", "LOCAL_RANK", "GROUP_RANK", "NODE_RANK"),
+    *("WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"),
+)
 
 
 def launch(config: Config, sweep: str | None, placement: Placement | None = None) -> RunFolder:
     """Run the job unless it has been run, and return its folder, which then has a result."""
-    folder, obstacle = _locate(config)
-    with _alone_in(folder):
-        if folder.is_finished and not config["force"]:
-            print(
-                f"{folder.path.name} is finished already; force=true runs it again", file=sys.stderr
-            )
+    folder, failure = _locate(config)
+    with _locked(folder):
+        if is_done(config, folder):
+            logger.info(f"{folder.path.name} is finished already; force=true runs it again")
         else:
-            _attempt(config, folder, placement or Placement(), sweep, obstacle)
-        if config["export"] and folder.is_finished:
-            saved.copy(folder.model, Path(config["export"]))
-            print(f"The model is in {config['export']}", file=sys.stderr)
+            _attempt(config, folder, placement or Placement(), sweep, failure)
+        if config.places.export and folder.is_finished:
+            saved.copy(folder.model, Path(config.places.export))
+            logger.info(f"The model is in {config.places.export}")
     return folder
 
 
-def _attempt(
-    config: Config, folder: RunFolder, placement: Placement, sweep: str | None, obstacle: str | None
-) -> None:
-    folder.start(config)
-    if config["force"] and not obstacle and config["tune"]["trials"]:
-        remove(study_folder(config))
-    threads = None if obstacle else config["threads"]
-    try:
-        code = _run(folder, placement, threads, sweep=sweep, obstacle=obstacle)
-    except KeyboardInterrupt:
-        if folder.read_result() is None:
-            folder.write_result(config, "failed", sweep=sweep, reason="interrupted")
-        raise
-    if folder.read_result() is None:
-        folder.write_result(config, "failed", sweep=sweep, reason=_cause_of_death(folder, code))
-
-
-def assist(config: Config, placement: Placement) -> None:
-    """What a further node does while the first one runs `launch`."""
-    folder, obstacle = _locate(config)
-    if not obstacle and (config["force"] or not folder.is_finished):
+def join_as_node(config: Config, placement: Placement) -> None:
+    """Train along on a node above 0, while node 0 runs `launch` and writes the run's folder."""
+    folder, failure = _locate(config)
+    if not failure and not is_done(config, folder):
         with TemporaryDirectory() as scratch:
             write_json(copy := Path(scratch, "config.json"), config.values)
-            _run(folder, placement, config["threads"], config=str(copy))
+            _run(folder, placement, config.settings.threads, config=str(copy))
+
+
+def _attempt(
+    config: Config, folder: RunFolder, placement: Placement, sweep: str | None, failure: str | None
+) -> None:
+    if not failure and "tune" in config.uses and (config.places.force or is_outdated(folder)):
+        remove(trials_folder(config))
+    folder.start(config)
+    threads = None if failure else config.settings.threads
+    try:
+        code = _run(folder, placement, threads, sweep=sweep, failure=failure)
+    except KeyboardInterrupt:
+        if folder.read_result() is None:
+            folder.write_result(config, "failed", Findings(sweep=sweep), "interrupted")
+        raise
+    if folder.read_result() is None:
+        folder.write_result(config, "failed", Findings(sweep=sweep), _cause_of_death(folder, code))
 
 
 def _locate(config: Config) -> tuple[RunFolder, str | None]:
-    """The job's folder, with its input in place; or else also what stands in its way."""
-    obstacle = None
+    """Put the job's input in place and return its folder, with the error if that has failed."""
+    failure = None
     try:
         config.check()
         config.fetch()
         name = run_name(config, has_input=True)
     except (XmtcError, OSError) as error:
-        obstacle, name = str(error), run_name(config, has_input=False)
-    return RunFolder(Path(config["out"], name)), obstacle
+        failure, name = str(error), run_name(config, has_input=False)
+    return RunFolder(Path(config.places.out, name)), failure
 
 
 @contextmanager
-def _alone_in(folder: RunFolder) -> Iterator[None]:
+def _locked(folder: RunFolder) -> Iterator[None]:
+    """Hold the run's lock, after waiting for any other submission of the same job."""
     folder.path.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.path / ".lock")
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        print(f"{folder.path.name} is running elsewhere; waiting for it", file=sys.stderr)
+        logger.info(f"{folder.path.name} is running elsewhere; waiting for it")
         lock.acquire()
     try:
         yield
@@ -101,13 +106,15 @@ def _alone_in(folder: RunFolder) -> Iterator[None]:
 def _run(
     folder: RunFolder, placement: Placement, threads: int | None, **options: str | None
 ) -> int:
+    """Start the job's process with these options, wait for it, and return its exit code."""
     threads = threads or placement.threads
     environment = {k: v for k, v in os.environ.items() if k not in _RANK_VARIABLES}
     # The job imports from where this process does, and only from there.
     environment |= {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
     environment |= machine.job_environment(threads) | placement.environment
+    flags = [f"--{name}={value}" for name, value in options.items() if value]
     command = [sys.executable, "-m", "xmtc.runs.job", str(folder.path), f"--threads={threads}"]
-    command += ["--tethered", *(f"--{name}={value}" for name, value in options.items() if value)]
+    command += ["--end-with-stdin", *flags]
     with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE) as process:
         try:
             return process.wait()
@@ -117,7 +124,10 @@ def _run(
 
 
 def _stop(process: subprocess.Popen) -> None:
-    """Ctrl-C in a terminal has reached the job too. A signal to this process alone has not."""
+    """Let an interrupted job end by itself, then interrupt it, and in the end kill it.
+
+    Ctrl-C in a terminal has reached the job already, but a signal to this process alone has not.
+    """
     for wait, escalate in [(2, signal.SIGINT), (_GRACE_SECONDS, signal.SIGKILL)]:
         try:
             process.wait(wait)

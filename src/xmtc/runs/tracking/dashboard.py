@@ -1,4 +1,4 @@
-"""`xmtc dashboard`: a saved view of a W&B project, with panels for what jobs log."""
+"""This module builds a saved view of a W&B project, with panels for what jobs log."""
 
 import wandb
 import wandb_workspaces.reports.v2 as panels
@@ -9,6 +9,7 @@ from xmtc.runs.tracking.wandb_run import choose_mode
 
 
 def build(entity: str, project: str, name: str = "xmtc", k: int = 5) -> views.Workspace:
+    """Lay out the view, for runs whose largest cut-off is `k`."""
     scores = ["P@1", f"P@{k}", f"nDCG@{k}", f"PSP@{k}"]
     summary = panels.SummaryMetric
 
@@ -43,7 +44,10 @@ def build(entity: str, project: str, name: str = "xmtc", k: int = 5) -> views.Wo
         entity=entity,
         project=project,
         name=name,
-        sections=[views.Section(name=n, panels=own, is_open=True) for n, own in sections.items()],
+        sections=[
+            views.Section(name=title, panels=shown, is_open=True)
+            for title, shown in sections.items()
+        ],
         runset_settings=views.RunsetSettings(
             filters="Summary('status') != 'skipped'",
             groupby=[views.Config("dataset_name"), views.Config("method")],
@@ -52,7 +56,7 @@ def build(entity: str, project: str, name: str = "xmtc", k: int = 5) -> views.Wo
 
 
 def publish(project: str, name: str, k: int) -> str:
-    """`project` is ENTITY/PROJECT, or PROJECT for the default entity. Returns an address."""
+    """Save the view and return its address. `project` may leave out the default entity."""
     choose_mode("online")
     entity, _, project = project.rpartition("/")
     try:

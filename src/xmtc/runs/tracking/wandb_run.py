@@ -1,44 +1,62 @@
-"""Weights & Biases: one run for each job."""
+"""This module logs each job as one run in Weights & Biases.
+
+The library is slow to import, so that happens only where it is used.
+"""
 
 import json
+import logging
 import netrc
 import os
 import re
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import numpy as np
-import requests
-import wandb
 
-from xmtc.errors import require
+from xmtc.errors import require, require_choice
 from xmtc.files import read_json
+from xmtc.methods.base import Log, discard
+from xmtc.metrics.truth import Truth
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
+from xmtc.runs.result import RunResult, completed
+
+if TYPE_CHECKING:
+    import wandb
+
+logger = logging.getLogger(__name__)
 
 _MODES = ("online", "offline", "disabled")
 _PROBE_SECONDS = 3
-_SUMMED_UP = ["status", "reason", "peak_memory_bytes", "model_bytes", "threshold"]
-_SUMMED_UP += ["outside_knowledge", "warnings"]
+_IN_THE_SUMMARY = (
+    *("status", "reason", "threshold", "outside_knowledge", "warnings"),
+    *("peak_memory_bytes", "model_bytes"),
+)
 
 
 @contextmanager
-def tracked(config: Config, folder: RunFolder, sweep: str | None) -> Iterator[wandb.Run]:
-    """A W&B run that ends with what the block has left in the folder, and as failed if it has."""
-    options, (model, dataset, ablation) = config["wandb"], config.names.values()
-    mode = choose_mode(options["mode"])
-    features = "" if config["features"] == "tfidf" else config["features"]
-    method = "-".join(part for part in (model, ablation, features) if part not in ("", "none"))
+def tracked(config: Config, folder: RunFolder, sweep: str | None) -> Iterator[Log]:
+    """Open a W&B run, and yield the function that logs curves to it.
+
+    The run ends with the result that the block has left in the folder, and fails if that did.
+    """
+    options, (model, dataset, ablation) = config.places.wandb, config.names
+    if (mode := choose_mode(options.mode)) == "disabled":
+        yield discard
+        return
+    import wandb
+
+    variants = (ablation, str(config.values["features"]))
+    method = "-".join([model, *(name for name in variants if name not in ("none", "tfidf"))])
     run = wandb.init(
         mode=mode,  # type: ignore[arg-type]
-        project=options["project"],
-        entity=options["entity"],
-        group=options["group"] or sweep,
-        tags=options["tags"],
+        project=options.project,
+        entity=options.entity,
+        group=options.group or sweep,
+        tags=options.tags,
         name=folder.path.name,
         job_type=model,
         config=config.values | {"method": method, "dataset_name": dataset},
@@ -46,47 +64,46 @@ def tracked(config: Config, folder: RunFolder, sweep: str | None) -> Iterator[wa
         settings=wandb.Settings(quiet=True, silent=mode != "online", console="off"),
     )
     try:
-        yield run
+        yield run.log
     finally:
-        result = folder.read_result() or {"status": "failed", "reason": "interrupted"}
+        result = folder.read_result() or completed({"status": "failed", "reason": "interrupted"})
         try:
             run.summary.update(_summary(result))
-            if mode != "disabled" and "config" in result:
-                _upload(run, folder, result)
+            if "config" in result:
+                _upload(run, folder, result, options.log_model)
         finally:
             run.finish(exit_code=int(result["status"] == "failed"))
 
 
-def _summary(result: dict[str, Any]) -> dict[str, Any]:
-    groups = {"test": "metrics", "val": "val_metrics", "seconds": "seconds"}
+def _summary(result: RunResult) -> dict[str, Any]:
+    groups = {"test": result["metrics"], "val": result["val_metrics"], "seconds": result["seconds"]}
     numbers = {
         f"{prefix}/{name}": value
-        for prefix, key in groups.items()
-        for name, value in result.get(key, {}).items()
+        for prefix, group in groups.items()
+        for name, value in group.items()
     }
-    return numbers | {key: result[key] for key in _SUMMED_UP if result.get(key) is not None}
+    return numbers | {k: v for k, v in result.items() if k in _IN_THE_SUMMARY and v is not None}
 
 
-def _upload(run: wandb.Run, folder: RunFolder, result: dict[str, Any]) -> None:
-    """Tables for the dashboard, and the files from which `xmtc.analysis` reads a project."""
-    files = [folder.path / "result.json"]
-    if result["status"] == "finished":
-        files += [folder.predictions, folder.truth, folder.examples]
-        run.log({name: _table(*content) for name, content in _tables(folder, result).items()})
-        if result["config"]["wandb"]["log_model"]:
-            artifact = wandb.Artifact(
-                re.sub(r"[^\w.-]", "_", folder.path.name, flags=re.A), "model"
-            )
-            artifact.add_dir(str(folder.model))
-            run.log_artifact(artifact)
-    for file in files:
+def _upload(run: "wandb.Run", folder: RunFolder, result: RunResult, with_model: bool) -> None:
+    """Upload the dashboard's tables, and the files from which `xmtc.analysis` reads a project."""
+    import wandb
+
+    is_finished = result["status"] == "finished"
+    if is_finished:
+        tables = _tables(folder, result).items()
+        run.log({name: wandb.Table(columns=columns, data=rows) for name, (columns, rows) in tables})
+    if is_finished and with_model:
+        artifact = wandb.Artifact(re.sub(r"[^\w.-]", "_", folder.path.name, flags=re.A), "model")
+        artifact.add_dir(str(folder.model))
+        run.log_artifact(artifact)
+    for file in folder.report_files if is_finished else [folder.result_file]:
         shutil.copy(file, run.dir)
         run.save(file.name, policy="end")
 
 
-def _tables(folder: RunFolder, result: dict[str, Any]) -> dict[str, tuple[list[str], list]]:
-    from xmtc.metrics.truth import Truth
-
+def _tables(folder: RunFolder, result: RunResult) -> dict[str, tuple[list[Any], list]]:
+    """Return the column names and the rows of each table, by its name."""
     with np.load(folder.predictions) as file:
         top = file["labels"]
     examples = [
@@ -94,7 +111,7 @@ def _tables(folder: RunFolder, result: dict[str, Any]) -> dict[str, tuple[list[s
         for e in read_json(folder.examples)
     ]
     bands = list(map(list, Truth.load(folder.truth).by_frequency(top)))
-    tables = {
+    tables: dict[str, tuple[list[Any], list]] = {
         "examples": (["text", "labels", "predicted", "hits"], examples),
         "by_frequency": (["training documents", "test pairs", f"R@{top.shape[1]}"], bands),
     }
@@ -104,23 +121,22 @@ def _tables(folder: RunFolder, result: dict[str, Any]) -> dict[str, tuple[list[s
     return tables
 
 
-def _table(columns: Any, rows: list) -> wandb.Table:
-    return wandb.Table(columns=columns, data=rows)
-
-
 def choose_mode(setting: str | None) -> str:
-    """Never one in which W&B would ask for a key."""
+    """Return the mode to run W&B in, which is never one in which it would prompt for a key."""
     setting = {"dryrun": "offline", "run": "online"}.get(setting or "", setting or None)
-    require(setting in (None, *_MODES), f"wandb.mode must be {', '.join(_MODES)} or null")
+    if setting:
+        require_choice("wandb.mode", setting, _MODES)
     if setting in ("offline", "disabled"):
         return setting
+    import wandb
+
     settings = wandb.setup().settings
     if not _is_logged_in(settings):
         require(not setting, "wandb.mode is online, but there is no key; run `wandb login` first")
         return "offline"
     if setting or _answers(settings.base_url):
         return "online"
-    print(f"{settings.base_url} does not answer; W&B logs offline", file=sys.stderr)
+    logger.warning(f"{settings.base_url} does not answer, so W&B logs offline")
     return "offline"
 
 
@@ -135,6 +151,8 @@ def _is_logged_in(settings: Any) -> bool:
 
 
 def _answers(url: str) -> bool:
+    import requests
+
     try:
         requests.head(url, timeout=_PROBE_SECONDS)
     except requests.RequestException:

@@ -12,12 +12,13 @@ from tests.helpers import toy
 from tests.helpers.reading import label_names, read, rows
 from tests.helpers.tables import SAVED, as_csv, as_xlsx
 from xmtc.data.corpus import load_corpus
-from xmtc.data.dataset import Dataset, Splitting
+from xmtc.data.dataset import Dataset
 from xmtc.data.formats import limits
 from xmtc.data.formats.blocks import Layout
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.column_roles import Unclear
 from xmtc.data.formats.tables.label_cells import choose_separator, labels_in
+from xmtc.data.settings import Splitting
 from xmtc.errors import InputError
 
 RECORDS = [

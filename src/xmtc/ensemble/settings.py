@@ -1,0 +1,30 @@
+"""These are the ensemble's settings. conf/model/ensemble.yaml explains them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from xmtc.errors import require, require_count, require_positive
+from xmtc.support.settings import check_values, setting
+
+
+def _require_members(key: str, value: Any) -> None:
+    require(isinstance(value, Mapping) and any(value.values()), f"{key} is empty")
+
+
+@dataclass(frozen=True)
+class EnsembleSettings:
+    """A saved ensemble gets the default of any setting that was added after it was saved.
+
+    If that default would change its predictions, a migration must give it the old behaviour.
+    """
+
+    members: Mapping[str, Any] = setting({}, check=_require_members)
+    shortlist: int = setting(50, check=require_count)
+    label_names: bool = True
+    hidden: int = setting(16, check=partial(require_count, at_least=0))
+    penalty: float = setting(3.0, check=require_positive)
+
+    def __post_init__(self) -> None:
+        check_values(self, "model.")

@@ -1,0 +1,59 @@
+"""This module holds what a method reports about its own training."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self, TypedDict, cast
+
+
+class TrainingRecord(TypedDict, total=False):
+    """This is the form of `TrainingFacts` in result.json and training.json."""
+
+    epochs: int
+    steps: int
+    best_epoch: int
+    stopped_early: bool
+    device: str
+    members: dict[str, "TrainingRecord"]
+    threads: int  # Only result.json has it.
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingFacts:
+    """These facts say how a training went. Those that do not apply to a method are None.
+
+    Attributes:
+        epochs: The number of epochs that a network trained for.
+        steps: The number of optimiser steps that it took.
+        best_epoch: The epoch that scored best on validation, counted from 1.
+        stopped_early: True if validation ended the training, and false if its budget did.
+        device: The device that trained a network, such as "cuda:0".
+        members: The facts of each member of an ensemble.
+        world_size: The number of processes that trained together.
+        earlier_seconds: The time that training had taken before it was interrupted and resumed.
+    """
+
+    epochs: int | None = None
+    steps: int | None = None
+    best_epoch: int | None = None
+    stopped_early: bool | None = None
+    device: str | None = None
+    members: dict[str, "TrainingFacts"] = field(default_factory=dict)
+    world_size: int = 1
+    earlier_seconds: float = 0.0
+
+    def record(self) -> TrainingRecord:
+        """Return the facts that apply, without the last two, which result.json has elsewhere."""
+        values = {
+            "epochs": self.epochs,
+            "steps": self.steps,
+            "best_epoch": self.best_epoch,
+            "stopped_early": self.stopped_early,
+            "device": self.device,
+            "members": {name: facts.record() for name, facts in self.members.items()} or None,
+        }
+        return cast(TrainingRecord, {name: v for name, v in values.items() if v is not None})
+
+    @classmethod
+    def from_record(cls, record: TrainingRecord) -> Self:
+        members = {name: cls.from_record(part) for name, part in record.get("members", {}).items()}
+        values: dict[str, Any] = {**record, "members": members}
+        return cls(**values)

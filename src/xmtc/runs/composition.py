@@ -1,0 +1,45 @@
+"""This module has Hydra compose a job's config, and resolves it into a `Config`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+
+from xmtc.files import user_folder
+from xmtc.runs.config import Config
+from xmtc.runs.overrides import quote_overrides, quoted
+from xmtc.runs.settings import Places
+from xmtc.runs.typos import plain_errors, warn_of_unread_keys
+
+CONFIG_MODULE = "xmtc.conf"
+
+
+def compose(overrides: Sequence[str], config_dir: Path | None = None) -> Config:
+    """Return the config of `xmtc run OVERRIDES`, for use outside of Hydra's own main function."""
+    if config_dir:
+        overrides = [*overrides, f"hydra.searchpath=[{quoted(f'file://{config_dir.absolute()}')}]"]
+    with plain_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+        composed = hydra.compose("config", quote_overrides(overrides), return_hydra_config=True)
+        HydraConfig.instance().set_config(composed)
+        keys = [str(key) for key in composed if key != "hydra"]
+        return resolve(OmegaConf.masked_copy(composed, keys))
+
+
+def resolve(composed: DictConfig) -> Config:
+    """Resolve the current Hydra job's config, make its folders absolute, and warn of stray keys."""
+    with plain_errors():
+        values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+    values["data_dir"] = _absolute(values["data_dir"] or user_folder("data"))
+    values["cache_dir"] = _absolute(values["cache_dir"] or user_folder("cache"))
+    values["out"] = _absolute(values["out"] or Places.out)
+    values["export"] = values["export"] and _absolute(values["export"])
+    config = Config(values)
+    warn_of_unread_keys(config, composed)
+    return config
+
+
+def _absolute(folder: Any) -> str:
+    return str(Path(str(folder)).expanduser().absolute())

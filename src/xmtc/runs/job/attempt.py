@@ -1,0 +1,109 @@
+"""This module runs a job, and records how it went in its folder and in W&B, whatever happens."""
+
+import sys
+import traceback
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from xmtc.errors import Skipped, XmtcError
+from xmtc.files import remove
+from xmtc.methods.base import Log, discard
+from xmtc.runs.config import Config
+from xmtc.runs.folder import RunFolder
+from xmtc.runs.identity import code_hashes, late_imports, trials_folder
+from xmtc.runs.result import Findings
+from xmtc.runs.tracking.wandb_run import tracked
+from xmtc.support import machine
+
+if TYPE_CHECKING:
+    from xmtc.runs.job.stages import Job
+
+
+def run_job(
+    folder: RunFolder,
+    sweep: str | None = None,
+    failure: str | None = None,
+    threads: int | None = None,
+) -> None:
+    """Run the job whose config lies in `folder`, and leave a result there.
+
+    Args:
+        sweep: The name of the sweep that the job belongs to.
+        failure: An error that the launcher has met already. The job then only records it.
+        threads: The share of the cores that the launcher gave the job.
+    """
+    config = folder.read_config()
+    findings = Findings(sweep=sweep, versions=machine.versions(), hardware=machine.hardware())
+    findings.update(code_hashes(config))
+    try:
+        with tracked(config, folder, sweep) as log:
+            _attempt(config, folder, failure, threads, log, findings)
+    except Exception as error:  # W&B itself has failed, or the result could not be written.
+        if folder.read_result() is None:
+            _fail(config, folder, findings, error)
+
+
+def run_other_rank(config: Config, folder: RunFolder, threads: int | None) -> None:
+    """Train along with rank 0 under DDP. Only an unexpected error is written to the folder."""
+    try:
+        with suppress(XmtcError):  # Rank 0 meets it too, and reports it.
+            create_job(config, folder, threads, is_rank_zero=False).run()
+    except Exception:
+        _keep_traceback(folder)
+        sys.exit(1)
+
+
+def create_job(
+    config: Config,
+    folder: RunFolder,
+    threads: int | None = None,
+    log: Log = discard,
+    findings: Findings | None = None,
+    is_rank_zero: bool = True,
+) -> "Job":
+    """Set up the stages of a job. Only now is torch imported, which takes seconds."""
+    from xmtc.runs.job.stages import Job
+    from xmtc.training.train import Workspace
+
+    trials = trials_folder(config) if "tune" in config.uses else folder.checkpoints
+    workspace = Workspace(folder.checkpoints, trials, config.cache_dir, log, is_rank_zero)
+    return Job(config, folder, workspace, threads, Findings() if findings is None else findings)
+
+
+def _attempt(
+    config: Config,
+    folder: RunFolder,
+    failure: str | None,
+    threads: int | None,
+    log: Log,
+    findings: Findings,
+) -> None:
+    modules_before = set(sys.modules)
+    try:
+        config.check()
+        if failure:
+            raise XmtcError(failure)
+        create_job(config, folder, threads, log, findings).run()
+    except Skipped as error:
+        folder.write_result(config, "skipped", findings, reason=str(error))
+    except Exception as error:
+        _fail(config, folder, findings, error)
+    else:
+        findings["peak_memory_bytes"] = machine.peak_memory()
+        if "outside_code" in findings:
+            findings["late_imports"] = late_imports(config, sys.modules.keys() - modules_before)
+        folder.write_result(config, "finished", findings)
+        remove(folder.checkpoints)
+
+
+def _fail(config: Config, folder: RunFolder, findings: Findings, error: Exception) -> None:
+    reason = str(error)
+    if not isinstance(error, XmtcError):
+        _keep_traceback(folder)
+        reason = f"{type(error).__name__}: {error} (see {folder.traceback})"
+    folder.write_result(config, "failed", findings, reason=reason)
+
+
+def _keep_traceback(folder: RunFolder) -> None:
+    with suppress(OSError), folder.traceback.open("a", errors="replace") as file:
+        traceback.print_exc(file=file)

@@ -1,0 +1,101 @@
+"""`JobSettings` declares every key of conf/config.yaml, which explains them and shows the defaults.
+
+The settings of the data and of training are declared where they are read, and inherited here.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from xmtc.data.download import Downloader
+from xmtc.data.settings import CorpusSettings, Files, Propensity, Reading, Splitting
+from xmtc.errors import XmtcError, require_choice, require_share
+from xmtc.methods.base import FEATURES
+from xmtc.methods.spec import ModelSettings, ModelSpec
+from xmtc.support.settings import Role, setting
+from xmtc.training.settings import TrainSettings, require_natural
+
+
+@dataclass(frozen=True)
+class DatasetSettings(Files, Reading, Splitting):
+    """These settings describe a dataset: its files, where they come from and how they are read."""
+
+    name: str = setting("", Role.RECORD)
+    propensity: Propensity = setting(Propensity(), strict=True)
+    folder: str | None = setting(None, by_content=True)
+    builder: str | None = setting(None, by_content=True)
+    forms: Mapping[str, Mapping[str, Any]] = setting({}, by_content=True)
+    form: str | None = setting(None, by_content=True)
+    downloads: Sequence[Mapping[str, str]] = setting((), Role.PLACE)
+    origin: str | None = setting(None, Role.PLACE)
+    about: str | None = setting(None, Role.PLACE)
+    terms: str | None = setting(None, Role.PLACE)
+    published: Mapping[str, int] = setting({}, Role.PLACE)
+    variant: str | None = setting(None, Role.PLACE)
+
+
+@dataclass(frozen=True)
+class AblationSettings:
+    """An ablation has a name, and settings that replace the model's."""
+
+    name: str = "none"
+    settings: Mapping[str, Any] = setting({})
+
+
+@dataclass(frozen=True)
+class WandbSettings:
+    """These settings say whether and where a job logs to Weights & Biases."""
+
+    mode: str | None = None
+    project: str = "xmtc"
+    entity: str | None = None
+    group: str | None = None
+    tags: Sequence[str] = ()
+    log_model: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Places:
+    """These settings say where a job keeps things and whom it tells.
+
+    They have no checks, so they can be read even where a job fails on another setting.
+    """
+
+    out: str = setting("outputs", Role.PLACE)
+    export: str | None = setting(None, Role.PLACE)
+    data_dir: str = setting(None, Role.PLACE)  # Composing a config fills in these two.
+    cache_dir: str = setting(None, Role.PLACE)
+    force: bool = setting(False, Role.PLACE)
+    wandb: WandbSettings = setting(WandbSettings(), Role.PLACE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobSettings(Places, CorpusSettings, TrainSettings):
+    """These are all the settings of one job."""
+
+    model: ModelSettings = setting(ModelSettings(), Role.METHOD)
+    ablation: AblationSettings = setting(AblationSettings(), Role.METHOD)
+    features: str = setting("tfidf", Role.METHOD, partial(require_choice, choices=FEATURES))
+    dataset: DatasetSettings = setting(DatasetSettings(), Role.DATA)
+    missing_labels: float = setting(0, Role.DATA, require_share)
+    cooccurrence: str = setting("train", Role.METHOD, needs="cooccurrence", by_content=True)
+    examples: int = setting(20, Role.RECORD, require_natural)
+    download: Downloader = setting(Downloader(), Role.PLACE, strict=True)
+    resources: Mapping[str, Any] = setting({}, Role.PLACE)
+    experiment: Mapping[str, Any] = setting({}, Role.PLACE)  # It holds values to refer to.
+
+
+def model_spec(values: Mapping[str, Any]) -> ModelSpec:
+    """Return the model of a job's config, with its ablation and its features applied."""
+    spec = ModelSpec.from_config(values["model"]).changed(values["ablation"]["settings"])
+    return spec.with_features(values["features"])
+
+
+def uses_of(values: Mapping[str, Any]) -> set[str]:
+    """Return what a job uses, of all that a setting can need. The config need not be valid."""
+    uses = {"tune"} if values["tune"]["trials"] else set()
+    with suppress(XmtcError):
+        uses |= model_spec(values).needs
+    return uses

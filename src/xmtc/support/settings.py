@@ -1,0 +1,220 @@
+"""This module declares settings, each with its type, its default and its role.
+
+A group of settings is a frozen dataclass, and a field whose default is such a dataclass is a nested
+group. A run's identity, the report and a saved model's recipe all learn from the roles what counts,
+so a new setting needs no entry in any other list.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import Field, dataclass, field, fields, is_dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeVar
+
+from xmtc.errors import SettingError, require
+from xmtc_baselines.checks import suggestion
+
+Group = TypeVar("Group")
+Check = Callable[[str, Any], None]  # It takes a key and a value, and raises a SettingError.
+
+# A group that has a field of this name is open: the field collects the keys that are not declared.
+_OTHERS = "others"
+
+
+class Role(Enum):
+    """A role says what a setting changes. All roles but PLACE are part of a run's identity.
+
+    Attributes:
+        METHOD: It shapes the model. The report tells such runs apart, or chooses on validation.
+        DATA: It changes the problem. The report puts such runs in different tables.
+        REPEAT: It repeats the experiment, as a seed does. The report averages over such runs.
+        RECORD: It changes what a run records, but not its model. The report shows one such run.
+        PLACE: It says where things are kept or who is told, and changes no result.
+    """
+
+    METHOD = auto()
+    DATA = auto()
+    REPEAT = auto()
+    RECORD = auto()
+    PLACE = auto()
+
+
+@dataclass(frozen=True)
+class _Declaration:
+    role: Role | None = None
+    check: Check | None = None
+    needs: str | None = None
+    by_content: bool = False
+    strict: bool = False
+
+
+def setting(
+    default: Any,
+    role: Role | None = None,
+    check: Check | None = None,
+    *,
+    needs: str | None = None,
+    by_content: bool = False,
+    strict: bool = False,
+) -> Any:
+    """Declare a dataclass field as a setting, or as a nested group of settings.
+
+    Args:
+        role: What it changes. By default it has the role of the group that it is in.
+        check: A function that refuses invalid values. None passes if it is the default.
+        needs: The setting counts only in jobs that use this, such as "trainer".
+        by_content: It leads to files, so a run's identity hashes those in place of its value.
+        strict: An undeclared key in this group is an error, where elsewhere it gets a warning.
+    """
+    metadata = {_Declaration: _Declaration(role, check, needs, by_content, strict)}
+    if isinstance(default, dict):
+        return field(default_factory=default.copy, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+def check_values(group: Any, prefix: str = "") -> None:
+    """Run the declared checks on a group's values. Messages put `prefix` before each name."""
+    for each in fields(group):
+        check, value = _declaration(each).check, getattr(group, each.name)
+        if check and not (value is None and each.default is None):
+            check(prefix + each.name, value)
+
+
+def read(
+    kind: type[Group], values: Mapping[str, Any], uses: Collection[str] = (), prefix: str = ""
+) -> Group:
+    """Build a group from a config's values. What is absent, or is not used, keeps its default."""
+    arguments: dict[str, Any] = {}
+    for each in _declared(kind):
+        declaration, key = _declaration(each), prefix + each.name
+        if each.name not in values or not _is_used(declaration, uses):
+            continue
+        value = values[each.name]
+        if is_dataclass(each.default):
+            require(isinstance(value, Mapping), f"{key} is a group of settings; got {value!r}")
+            if declaration.strict:
+                require_known(value, names_of(each.default), f"{key}.")
+            value = read(type(each.default), value, uses, f"{key}.")
+        arguments[each.name] = value
+    if _is_open(kind):
+        declared = names_of(kind)
+        arguments[_OTHERS] = {key: value for key, value in values.items() if key not in declared}
+    return kind(**arguments)
+
+
+def as_config(group: Any, uses: Collection[str] | None = None) -> dict[str, Any]:
+    """Return a group's values in the form that `read` takes.
+
+    With `uses`, it leaves out the settings that have no part in the result of such a job.
+    """
+    values = dict(getattr(group, _OTHERS, {}))
+    for each in _declared(group):
+        declaration, value = _declaration(each), getattr(group, each.name)
+        if uses is None or (declaration.role is not Role.PLACE and _is_used(declaration, uses)):
+            values[each.name] = as_config(value, uses) if is_dataclass(value) else value
+    return values
+
+
+def with_defaults(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Add the default of each setting that a config lacks, as that of an older run may."""
+    filled = dict(values)
+    for each in _declared(kind):
+        if not is_dataclass(each.default):
+            filled.setdefault(each.name, _default(each))
+        elif isinstance(nested := values.get(each.name, {}), Mapping):
+            filled[each.name] = with_defaults(type(each.default), nested)
+    return filled
+
+
+class Entry(NamedTuple):
+    """An `Entry` is one value of a config, with what its declaration says of it."""
+
+    key: str
+    value: Any
+    role: Role
+    by_content: bool
+
+
+def entries(kind: type, values: Mapping[str, Any], uses: Collection[str]) -> Iterator[Entry]:
+    """Yield each value that a job uses, under its dotted key. The values need not be valid.
+
+    An undeclared key at the top level counts as a setting of the method, so that two runs which
+    differ in it are never taken for one.
+    """
+    return _entries(kind, with_defaults(kind, values), uses, Entry("", None, Role.METHOD, False))
+
+
+def undeclared_keys(kind: type, values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """Yield the dotted keys that `read` passes over in silence."""
+    declared = {each.name: each for each in _declared(kind)}
+    for name, value in values.items():
+        each = declared.get(name)
+        if each is None:
+            if not _is_open(kind):
+                yield from (key for key, _ in flatten({name: value}, prefix))
+        elif is_dataclass(each.default) and isinstance(value, Mapping):
+            yield from undeclared_keys(type(each.default), value, f"{prefix}{name}.")
+
+
+def require_known(given: Collection[str], known: Collection[str], prefix: str = "") -> None:
+    """Refuse the first of the `given` names that is not `known`, and suggest the nearest."""
+    for name in given:
+        if name not in known:
+            hint = suggestion(f"{prefix}{name}", [prefix + other for other in known])
+            choices = f"; the settings there are {', '.join(known)}" if known else ""
+            raise SettingError(f"there is no setting {prefix}{name}{hint or choices}")
+
+
+def names_of(group: Any) -> list[str]:
+    """Return the names of the settings that a group, or its class, declares."""
+    return [each.name for each in _declared(group)]
+
+
+def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value of nested mappings with its dotted key."""
+    for key, value in values.items():
+        if isinstance(value, Mapping) and value:
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _entries(
+    kind: type, values: Mapping[str, Any], uses: Collection[str], parent: Entry
+) -> Iterator[Entry]:
+    declared = {each.name: each for each in _declared(kind)}
+    prefix = f"{parent.key}." if parent.key else ""
+    for name, value in values.items():
+        each = declared.get(name)
+        declaration = _declaration(each) if each else _Declaration()
+        if not _is_used(declaration, uses) or (not each and prefix and not _is_open(kind)):
+            continue
+        by_content = declaration.by_content or parent.by_content
+        entry = Entry(f"{prefix}{name}", value, declaration.role or parent.role, by_content)
+        if each and is_dataclass(each.default) and isinstance(value, Mapping):
+            yield from _entries(type(each.default), value, uses, entry)
+        elif each and each.type is float and isinstance(value, float) and value.is_integer():
+            yield entry._replace(value=int(value))  # 0 and 0.0 are the same setting.
+        else:
+            leaves = flatten({name: value}, prefix)
+            yield from (entry._replace(key=key, value=leaf) for key, leaf in leaves)
+
+
+def _declared(group: Any) -> list[Field]:
+    return [each for each in fields(group) if each.name != _OTHERS]
+
+
+def _is_open(kind: Any) -> bool:
+    return any(each.name == _OTHERS for each in fields(kind))
+
+
+def _declaration(each: Field) -> _Declaration:
+    return each.metadata.get(_Declaration, _Declaration())
+
+
+def _default(each: Field) -> Any:
+    default = each.default_factory() if callable(each.default_factory) else each.default
+    return list(default) if isinstance(default, tuple) else default  # A config holds lists.
+
+
+def _is_used(declaration: _Declaration, uses: Collection[str]) -> bool:
+    return declaration.needs is None or declaration.needs in uses

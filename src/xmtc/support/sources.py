@@ -1,0 +1,152 @@
+"""This module finds the source files that a piece of code can import, and hashes them.
+
+Caches and runs are keyed on such hashes, so they follow the code wherever it moves. The files are
+parsed and never imported. Imports inside functions count. Those under `if TYPE_CHECKING:` do not,
+nor do those of the standard library and of installed libraries.
+"""
+
+import ast
+import hashlib
+import sys
+import sysconfig
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, lru_cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from typing import NamedTuple
+
+from xmtc.files import fingerprint
+
+OUR_PACKAGES = ("xmtc", "xmtc_baselines")
+
+
+class _Module(NamedTuple):
+    file: Path | None  # A namespace package has none.
+    folders: list[str]  # A package's submodules lie in these.
+
+
+def source_fingerprint(*names: str) -> str:
+    """Hash the modules with these dotted names, and all the code that they import."""
+    return hash_files(source_files(names))
+
+
+def hash_files(files: Mapping[str, Path]) -> str:
+    """Hash files by their module's name and their content, but not by where they lie."""
+    return fingerprint({name: hash_file(path) for name, path in files.items()})
+
+
+def hash_file(path: Path) -> str:
+    """Hash a source file. A checkout with Windows line endings gets the same hash."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def source_files(names: Collection[str], without: Collection[str] = ()) -> dict[str, Path]:
+    """Return the files, by module name, that the dotted `names` need.
+
+    Args:
+        names: Modules, or things in them such as classes. Their packages are followed even if
+            they are installed as libraries.
+        without: Modules to leave out, along with what only they import.
+    """
+    packages = {*OUR_PACKAGES, *(name.partition(".")[0] for name in names)}
+    modules: dict[str, _Module | None] = dict.fromkeys(without)
+    waiting, seen = list(names), set()
+    while waiting:
+        if (name := waiting.pop()) in seen:
+            continue
+        seen.add(name)
+        parts, parent = name.split("."), None
+        for depth in range(1, len(parts) + 1):
+            module_name = ".".join(parts[:depth])
+            if module_name not in modules:
+                found = modules[module_name] = _find(parts[depth - 1], parent, packages)
+                waiting += _imports(module_name, found, ".py") if found else []
+            if not (parent := modules[module_name]):
+                break
+            # A lazy package lists its exports in a stub. Only those that are asked for count.
+            exports = _imports(module_name, parent, ".pyi") if parent.folders else []
+            is_whole = parts[depth:] in ([], ["*"])
+            waiting += [e for e in exports if is_whole or e.endswith(f".{parts[depth]}")]
+    return {name: module.file for name, module in modules.items() if module and module.file}
+
+
+def loaded_files(module_names: Iterable[str]) -> Iterator[Path]:
+    """Yield the files of those imported modules that are neither ours nor a library's."""
+    for name in module_names:
+        file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+        if isinstance(file, str) and name.partition(".")[0] not in OUR_PACKAGES:
+            path = Path(file).absolute()
+            if path.is_file() and not _is_in_library(path.parent):
+                yield path
+
+
+def _find(name: str, parent: _Module | None, packages: Collection[str]) -> _Module | None:
+    """Locate a top-level module, or a submodule of `parent`, without running any code."""
+    try:
+        spec = PathFinder.find_spec(name, parent.folders) if parent else find_spec(name)
+    except (ImportError, ValueError):
+        return None
+    if spec is None:
+        return None
+    file = Path(spec.origin) if spec.origin and Path(spec.origin).is_file() else None
+    folders = list(spec.submodule_search_locations or ())
+    if parent or name in packages:
+        return _Module(file, folders)
+    if file and _is_in_library(file.parent):
+        return None
+    # A namespace package may span the user's folders and installed ones.
+    return _Module(file, [folder for folder in folders if not _is_in_library(Path(folder))])
+
+
+@cache
+def _is_in_library(folder: Path) -> bool:
+    """Tell whether a folder is in the standard library, or among installed distributions."""
+    return folder.is_relative_to(sysconfig.get_path("stdlib")) or any(
+        map(_holds_distributions, (folder, *folder.parents))
+    )
+
+
+@cache
+def _holds_distributions(folder: Path) -> bool:
+    return folder.name in ("site-packages", "dist-packages") or (
+        str(folder) in sys.path and any(folder.glob("*.dist-info"))
+    )
+
+
+def _imports(name: str, module: _Module, suffix: str) -> list[str]:
+    """Return the full dotted names that a module's source, or the stub beside it, imports."""
+    if not module.file or module.file.suffix != ".py":
+        return []
+    path = module.file.with_suffix(suffix)
+    package = name if module.folders else name.rpartition(".")[0]
+    return _parse(path.read_bytes(), package) if path.is_file() else []
+
+
+@lru_cache(maxsize=1024)
+def _parse(source: bytes, package: str) -> list[str]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return list(_imported_names(ast.parse(source).body, package))
+    except (SyntaxError, ValueError):  # Importing the file will say what is wrong with it.
+        return []
+
+
+def _imported_names(statements: Iterable[ast.AST], package: str) -> Iterator[str]:
+    for node in statements:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            if node.level <= len(package.split(".") if package else ()):
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (f"{module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.If) and _is_type_checking(node.test):
+            yield from _imported_names(node.orelse, package)
+        else:
+            for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+                yield from _imported_names(getattr(node, block, ()), package)
+
+
+def _is_type_checking(test: ast.expr) -> bool:
+    return "TYPE_CHECKING" in (getattr(test, "id", None), getattr(test, "attr", None))

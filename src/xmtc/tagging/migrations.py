@@ -1,0 +1,46 @@
+"""These steps let a model that was saved in an older format open as one of the current format.
+
+A step takes the files of one version and makes them read as the next. It works in memory, and it
+describes the formats as they were, so it must never change and never call the code that saves.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from xmtc.methods.model_files import ModelFiles
+
+_MEMBER_SIGNALS_OF_1 = ("score", "log_score", "log_rank", "listed", "best")
+_EVIDENCE_OF_1 = {
+    "knowledge.vectors.0": "centroids",
+    "knowledge.vectors.1": "name_vectors",
+    "knowledge.words.0": "name_words",
+}
+
+
+def _from_version_1(files: ModelFiles) -> None:
+    """Version 2 added the recipe, and named the ensemble's label evidence and fusion inputs."""
+    files.replace("training.json", None)
+    _name_fusion_inputs(files, files.json("model.json")["settings"])
+
+
+def _name_fusion_inputs(files: ModelFiles, settings: Mapping[str, Any]) -> None:
+    if not (files.folder / "fusion.npz").exists():  # The model is no ensemble.
+        return
+    arrays = files.arrays("fusion.npz")
+    renamed = {key: value for key, value in arrays.items() if key.startswith("fusion.")}
+    renamed["evidence.counts"] = arrays["knowledge.counts"]
+    signals = ["label.log_count"]
+    members = {name: values for name, values in settings["members"].items() if values}
+    for number, (name, values) in enumerate(members.items(), 1):
+        signals += [f"member.{name}.{signal}" for signal in _MEMBER_SIGNALS_OF_1]
+        _name_fusion_inputs(files.subfolder(f"member-{number}"), values)  # It may be one too.
+    for old_name, kind in _EVIDENCE_OF_1.items():
+        if keys := [key for key in arrays if key.startswith(old_name)]:
+            renamed |= {key.replace(old_name, f"evidence.{kind}"): arrays[key] for key in keys}
+            signals += [f"{kind}.similarity", f"{kind}.best"]
+    files.replace("fusion.npz", renamed)
+    files.replace("signals.json", signals)
+
+
+# The step at index i leads from version i + 1 to version i + 2.
+STEPS: list[Callable[[ModelFiles], None]] = [_from_version_1]

@@ -1,0 +1,78 @@
+"""This module scores a tagger on a corpus's test set, for jobs and for `xmtc.evaluate` alike."""
+
+from dataclasses import replace
+from itertools import count
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xmtc.data.corpus import Corpus
+from xmtc.data.documents import Documents
+from xmtc.data.features.vocabulary import Vocabulary
+from xmtc.errors import SettingError, require
+from xmtc.metrics.f1 import f1_scores
+from xmtc.metrics.scoring import Scoring
+from xmtc.tagging.tagger import Tagger
+from xmtc.tagging.threshold import Decision
+from xmtc.training.settings import MetricSettings
+from xmtc_baselines import Ranking
+
+
+class Evaluation(NamedTuple):
+    """An `Evaluation` holds the test set's ranking, its scores, and the time that ranking took."""
+
+    ranking: Ranking
+    metrics: dict[str, float]
+    seconds: float
+
+
+def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings) -> Evaluation:
+    """Rank and score the corpus's test set. The tagger may have been trained on other data."""
+    require(len(corpus.test), "the corpus has no test set; give test, or a test_fraction")
+    documents, ids = _test_documents(tagger, corpus), _label_ids(tagger, corpus)
+    # Labels that only the tagger knows get columns of their own, in which no document has an entry.
+    truth, width = corpus.test.labels, max(len(corpus.label_names), ids.max(initial=0) + 1)
+    truth = csr_array((truth.data, truth.indices, truth.indptr), (len(documents), width))
+    scoring = Scoring(np.resize(corpus.label_weights, width), settings.k, settings.monitor)
+
+    depth = max(scoring.top_k, tagger.decision.depth if tagger.decision else 0)
+    start = perf_counter()
+    ranking = tagger.rank(documents, depth).renamed(ids)
+    seconds = perf_counter() - start
+    return Evaluation(ranking, score(ranking, truth, scoring, tagger.decision), seconds)
+
+
+def score(
+    ranking: Ranking, truth: csr_array, scoring: Scoring, decision: Decision | None
+) -> dict[str, float]:
+    """Return the ranking metrics, and also F1 if there is a threshold."""
+    metrics = scoring.score(ranking, truth)
+    if decision:
+        metrics |= f1_scores(ranking.top(decision.depth), truth, decision.threshold)
+    return metrics
+
+
+def scoring_of(corpus: Corpus, settings: MetricSettings) -> Scoring:
+    return Scoring(corpus.label_weights, settings.k, settings.monitor)
+
+
+def _test_documents(tagger: Tagger, corpus: Corpus) -> Documents:
+    """Return the test set with the tagger's own features, encoding the texts again if need be."""
+    featuriser, texts = tagger.featuriser, corpus.test.texts
+    if featuriser == corpus.featuriser:
+        return corpus.test
+    if not isinstance(featuriser, Vocabulary) or texts is None:
+        raise SettingError("the tagger was trained on other features than this corpus has")
+    return replace(featuriser.encode(list(texts)), texts=texts)
+
+
+def _label_ids(tagger: Tagger, corpus: Corpus) -> np.ndarray:
+    """Return the corpus's id for each of the tagger's labels, or a new id where it has none."""
+    names = tagger.label_names
+    if names == corpus.label_names[: len(names)]:
+        return np.arange(len(names))
+    ids = {name: number for number, name in enumerate(corpus.label_names)}
+    new_ids = count(len(corpus.label_names))
+    return np.array([ids[name] if name in ids else next(new_ids) for name in names])

@@ -1,0 +1,82 @@
+"""These settings say how a model is trained. conf/config.yaml explains each of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from xmtc.data.features.word_vectors import Embeddings
+from xmtc.encoders.files import Pretrained
+from xmtc.errors import require, require_count, require_positive
+from xmtc.support.settings import Role, check_values, setting
+
+require_natural = partial(require_count, at_least=0)
+
+
+def _require_switch(key: str, value: Any) -> None:
+    require(isinstance(value, bool), f"{key} must be true or false, got {value!r}")
+
+
+@dataclass(frozen=True)
+class TuneSettings:
+    """These settings say how long the model's search space is searched."""
+
+    trials: int = setting(0, check=require_natural)
+
+    def __post_init__(self) -> None:
+        check_values(self, "tune.")
+
+
+@dataclass(frozen=True)
+class MetricSettings:
+    """These settings give the metrics' cut-offs, and the metric that chooses on validation."""
+
+    k: Sequence[int] = setting((1, 3, 5), Role.RECORD)
+    monitor: str | None = None
+
+
+@dataclass(frozen=True)
+class TrainerSettings:
+    """These are arguments of Lightning's Trainer, which checks them. `others` holds any further."""
+
+    max_epochs: int | None = 50
+    max_steps: int = -1
+    max_time: Any = None
+    accelerator: str = "auto"
+    devices: int | str | list[int] = 1
+    num_nodes: int = setting(1, check=require_count)
+    precision: str | int = "32-true"
+    gradient_clip_val: float | None = None
+    accumulate_grad_batches: int = 1
+    limit_train_batches: int | float | None = None
+    limit_val_batches: int | float | None = None
+    val_check_interval: int | float | None = None
+    deterministic: bool | str | None = None
+    enable_progress_bar: bool = setting(True, Role.PLACE)
+    others: Mapping[str, Any] = setting({})
+
+    def __post_init__(self) -> None:
+        check_values(self, "trainer.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings:
+    """These are all the settings that `train` takes, from a job or from `xmtc.fit`."""
+
+    seed: int = setting(0, Role.REPEAT, require_natural)
+    threads: int | None = setting(None, Role.RECORD, require_count)
+    memory_gb: float | None = setting(None, Role.PLACE, require_positive)
+    refit: bool = setting(False, Role.METHOD, _require_switch)
+    calibrate: bool = setting(False, Role.METHOD, _require_switch)
+    tune: TuneSettings = setting(TuneSettings(), Role.METHOD)
+    metrics: MetricSettings = setting(MetricSettings(), Role.METHOD)
+    trainer: TrainerSettings = setting(TrainerSettings(), Role.METHOD, needs="trainer")
+    embeddings: Embeddings = setting(
+        Embeddings(), Role.METHOD, needs="embeddings", by_content=True, strict=True
+    )
+    encoder: Pretrained = setting(
+        Pretrained(), Role.METHOD, needs="encoder", by_content=True, strict=True
+    )
+
+    def __post_init__(self) -> None:
+        check_values(self)

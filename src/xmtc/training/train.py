@@ -1,0 +1,140 @@
+"""`train` is the one way from a corpus to a tagger, for jobs and for `xmtc.fit` alike.
+
+It checks that the model can be trained, encodes the texts if the model needs sentence vectors,
+tunes, fits, and then perhaps fits again on training and validation together.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from xmtc.data.corpus import Corpus
+from xmtc.errors import require
+from xmtc.methods.base import Log, Runtime, discard
+from xmtc.methods.facts import TrainingFacts
+from xmtc.methods.spec import ModelSpec
+from xmtc.support import machine
+from xmtc.support.settings import as_config
+from xmtc.tagging.recipe import Recipe
+from xmtc.tagging.tagger import Tagger
+from xmtc.training.fitting import Fitting
+from xmtc.training.settings import TrainSettings
+from xmtc.training.tuning import Search, Tuning
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A `Workspace` says where training keeps its files, and where its curves go.
+
+    Attributes:
+        work_dir: The folder for checkpoints, from which an interrupted training resumes.
+        trials_dir: The folder for finished tuning trials, from which a later search goes on.
+        cache_dir: The cache, which keeps the sentence vectors of whole datasets.
+        log: The function that takes the points of training curves.
+        is_rank_zero: Under DDP every rank trains, but only rank 0 writes files.
+    """
+
+    work_dir: Path
+    trials_dir: Path
+    cache_dir: Path
+    log: Log = discard
+    is_rank_zero: bool = True
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`Trained` holds a tagger, and all that was learned on the way to it.
+
+    Attributes:
+        corpus: The corpus of the last fit. After a refit, its vocabulary is the tagger's too.
+        val_metrics: The scores on validation, before any refit.
+        tuning: The trials and the best settings, if the model was tuned.
+        threads: The number of threads that training had.
+        seconds: The time of "train", which includes "refit", and of "encode" and "tune".
+    """
+
+    tagger: Tagger
+    corpus: Corpus
+    val_metrics: dict[str, float]
+    facts: TrainingFacts
+    tuning: Tuning | None
+    threads: int
+    seconds: dict[str, float]
+
+
+def check(corpus: Corpus, spec: ModelSpec, settings: TrainSettings, workspace: Workspace) -> None:
+    """Raise whatever `train` would raise before it begins, such as `Skipped`. This is quick."""
+    _prepare(corpus, spec, settings, workspace)
+
+
+def train(
+    corpus: Corpus, spec: ModelSpec, settings: TrainSettings, workspace: Workspace
+) -> Trained:
+    """Train the model that `spec` describes. The corpus's test set has no part in it."""
+    fitting, search = _prepare(corpus, spec, settings, workspace)
+    seconds: dict[str, float] = {}
+    if fitting.sentence_encoder and corpus.train.texts and spec.create().needs_encoder:
+        with _timed("encode", seconds):
+            fitting.sentence_encoder.encode_dataset(corpus.train.texts)
+    tuning = None
+    if search:
+        with _timed("tune", seconds):
+            tuning = search.run(fitting, workspace.is_rank_zero)
+    tuned = tuning["best"] if tuning else {}
+
+    with _timed("train", seconds):
+        fitted = fitting.fit(spec.changed(tuned))
+    tagger, val_metrics, facts = fitted
+    if settings.refit and len(corpus.val):
+        with _timed("refit", seconds):
+            fitting = replace(fitting, corpus=corpus.merged())
+            tagger = fitting.refit(spec.changed(tuned), fitted)
+    seconds["train"] += facts.earlier_seconds + seconds.get("refit", 0)
+
+    recipe = Recipe(
+        config=_config(corpus, spec, settings),
+        tuned=tuned,
+        training=facts.record(),
+        data={**corpus.counts, "source": corpus.source, "fingerprint": corpus.fingerprint},
+    )
+    tagger, threads = replace(tagger, recipe=recipe), fitting.runtime.threads
+    return Trained(tagger, fitting.corpus, val_metrics, facts, tuning, threads, seconds)
+
+
+def _prepare(
+    corpus: Corpus, spec: ModelSpec, settings: TrainSettings, workspace: Workspace
+) -> tuple[Fitting, Search | None]:
+    sentence_encoder = None
+    if "encoder" in spec.needs:
+        from xmtc.encoders.sentence import SentenceEncoder
+
+        uses_gpu = settings.trainer.accelerator != "cpu"
+        sentence_encoder = SentenceEncoder.of(settings.encoder, workspace.cache_dir, uses_gpu)
+    runtime = Runtime(
+        workspace.work_dir,
+        threads=settings.threads or machine.usable_cores(),
+        memory=int(settings.memory_gb * 2**30) if settings.memory_gb else machine.usable_memory(),
+        log=workspace.log,
+    )
+    fitting = Fitting(corpus, settings, runtime, sentence_encoder)
+    fitting.check(spec)
+    if not settings.tune.trials:
+        return fitting, None
+    require(len(corpus.val), "tuning needs a validation set; raise val_fraction")
+    return fitting, Search(spec, settings.tune.trials, workspace.trials_dir)
+
+
+def _config(corpus: Corpus, spec: ModelSpec, settings: TrainSettings) -> dict[str, Any]:
+    """Return the settings that shaped the model, under the keys of conf/config.yaml."""
+    model = spec.config() | ({"search": spec.search} if settings.tune.trials else {})
+    return {"model": model, **corpus.settings, **as_config(settings, spec.needs)}
+
+
+@contextmanager
+def _timed(name: str, seconds: dict[str, float]) -> Iterator[None]:
+    start = perf_counter()
+    yield
+    seconds[name] = perf_counter() - start
