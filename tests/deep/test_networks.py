@@ -1,15 +1,16 @@
-"""Each network beside a slow twin that takes one document at a time."""
+"""These tests compare each network with a slow twin that takes one document at a time."""
 
-import inspect
 from itertools import pairwise
 from math import ceil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
 from tests.helpers.jobs import compose
-from xmtc.deep import XMLCNN, Batch, BowCNN, CNNKim, FastText, Network, Sizes
+from xmtc.deep import XMLCNN, Batch, BowCNN, CNNKim, FastText, Network, Sizes, Transformer
+from xmtc.errors import SettingError
 
 SIZES = Sizes(n_words=7, dim=4, n_labels=3)
 DOCUMENTS = [[], [2], [1, 1, 1], [0, 1, 0, 6, 2, 3, 3, 0, 5, 4, 1], [], [5, 0]]
@@ -85,13 +86,50 @@ def test_each_ablation_changes_one_setting():
     assert changed == [["loss"], ["hidden"], ["chunks"]]
 
 
-@pytest.mark.parametrize("name", KINDS)
-def test_a_class_and_its_config_have_the_same_defaults(name):
-    settings = compose(f"model={name}", "dataset=custom").model.settings
-    plain, configured = KINDS[name](SIZES), KINDS[name](SIZES, **settings)
-    assert repr(plain) == repr(configured)
-    for key in inspect.signature(Network).parameters:
-        assert getattr(plain, key) == settings[key]
+@pytest.mark.parametrize(("name", "kind"), [*KINDS.items(), ("transformer", Transformer)])
+def test_a_class_and_its_config_have_the_same_defaults(name, kind):
+    configured = compose(f"model={name}", "dataset=custom").model
+    defaults = {k: list(v) if isinstance(v, tuple) else v for k, v in kind.defaults().items()}
+    assert defaults == dict(configured.settings)
+    assert kind.uses == tuple(configured.uses)
+
+
+@pytest.mark.parametrize("kind", [*KINDS.values(), Transformer])
+def test_the_training_settings_reach_the_base_class(kind):
+    arguments = [SIZES]
+    if kind is Transformer:
+        backbone = torch.nn.Module()
+        backbone.model = SimpleNamespace(config=SimpleNamespace(hidden_size=4))
+        arguments.append(backbone)
+    changes = {"lr": 0.7, "embedding_lr": 0.6, "batch_size": 9, "max_tokens": 8, "patience": 7}
+    plain, changed = kind(*arguments), kind(*arguments, **changes)
+    for key in Network.defaults():
+        assert getattr(plain, key) == kind.defaults()[key]
+        assert getattr(changed, key) == (kind.defaults() | changes)[key]
+
+
+def test_defaults_are_inherited_for_as_long_as_keywords_are_passed_on():
+    class Unchanged(CNNKim):
+        pass
+
+    class Open(Unchanged):
+        def __init__(self, sizes, *, depth=2, lr=0.5, filters, **shared):
+            super().__init__(sizes, lr=lr, filters=filters, **shared)
+
+    class Closed(Open):
+        def __init__(self, sizes, *, depth=3):
+            super().__init__(sizes, depth=depth, filters=4)
+
+    assert Unchanged.defaults() == CNNKim.defaults()
+    expected = CNNKim.defaults() | {"depth": 2, "lr": 0.5}
+    del expected["filters"]  # Open requires it, so it has no default.
+    assert Open.defaults() == expected
+    assert Closed.defaults() == {"depth": 3}
+
+
+def test_a_mistyped_choice_gets_a_suggestion():
+    with pytest.raises(SettingError, match=r"model\.pooling .* Did you mean mean\?"):
+        BowCNN(SIZES, pooling="maen")
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

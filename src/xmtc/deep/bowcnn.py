@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
-from xmtc.errors import require, require_count, require_share
+from xmtc.errors import require_choice, require_count, require_share
 from xmtc.layers.centring import Centring
 from xmtc.layers.label_output import LabelOutput
 from xmtc.layers.word_vectors import WordVectors
@@ -41,14 +41,15 @@ class BowCNN(Network):
         pooling: str = "mean",
         loss: str = "softmax",
         dropout: float = 0.5,
+        lr: float = 0.01,
+        embedding_lr: float = 0.001,
         **training: Any,
     ) -> None:
-        defaults: dict[str, Any] = {"lr": 0.01, "embedding_lr": 0.001}
-        super().__init__(**defaults | training)
+        super().__init__(lr=lr, embedding_lr=embedding_lr, **training)
         counts = {"units": units, "region": region, "stride": stride, "chunks": chunks}
         for name, count in counts.items():
             require_count(f"model.{name}", count)
-        require(pooling in ("mean", "max"), f"model.pooling must be mean or max, got {pooling!r}")
+        require_choice("model.pooling", pooling, ("mean", "max"))
         require_share("model.dropout", dropout)
         self.region, self.stride, self.chunks, self.pooling = region, stride, chunks, pooling
         self.words = WordVectors(sizes.n_words, units, dropout=0)

@@ -41,11 +41,21 @@ class FastText(Network):
         loss: str = "softmax",
         dropout: float = 0.4,
         embedding_dropout: float = 0.0,
+        lr: float = 0.02,
+        embedding_lr: float = 0.03,
+        batch_size: int = 256,
+        max_tokens: int | None = None,
+        patience: int = 3,
         **training: Any,
     ) -> None:
-        defaults: dict[str, Any] = {"lr": 0.02, "embedding_lr": 0.03, "batch_size": 256}
-        defaults |= {"max_tokens": None, "patience": 3}
-        super().__init__(**defaults | training)
+        super().__init__(
+            lr=lr,
+            embedding_lr=embedding_lr,
+            batch_size=batch_size,
+            max_tokens=max_tokens,
+            patience=patience,
+            **training,
+        )
         for name, count in {"dim": dim, "ngrams": ngrams, "buckets": buckets}.items():
             require_count(f"model.{name}", count)
         require_share("model.dropout", dropout)

@@ -1,5 +1,6 @@
 """The LightningModule that every network builds on."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any, ClassVar, NamedTuple
@@ -11,7 +12,7 @@ from torchmetrics import MetricCollection
 
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.training.optimiser import LazyAdam, clip_gradients
-from xmtc.errors import require, require_count, require_share
+from xmtc.errors import require, require_count, require_non_negative, require_share
 from xmtc.layers import distributed
 from xmtc.layers.label_output import LabelOutput
 from xmtc.layers.sampled_loss import SampledLoss
@@ -44,8 +45,9 @@ class Network(LightningModule, ABC):
             `hard_negatives` for each document; None for all labels.
     """
 
-    takes_features: ClassVar = False  # whether it can learn from data that has no text
-    size_settings: ClassVar[tuple[str, ...]] = ()  # those to lower when it does not fit in memory
+    uses: ClassVar[tuple[str, ...]] = ("trainer",)
+    takes_features: ClassVar = False
+    size_settings: ClassVar[tuple[str, ...]] = ()
 
     output: LabelOutput
     val_metrics: MetricCollection
@@ -63,9 +65,8 @@ class Network(LightningModule, ABC):
         hard_negatives: int = 10,
     ) -> None:
         super().__init__()
-        for name, rate in {"lr": lr, "embedding_lr": embedding_lr}.items():
-            is_valid = isinstance(rate, int | float) and rate >= 0
-            require(is_valid, f"model.{name} must be a number of at least 0, got {rate!r}")
+        require_non_negative("model.lr", lr)
+        require_non_negative("model.embedding_lr", embedding_lr)
         require_count("model.batch_size", batch_size, at_least=2)
         require_count("model.patience", patience)
         require_share("model.averaging", averaging)
@@ -77,6 +78,27 @@ class Network(LightningModule, ABC):
         self.batch_size, self.max_tokens = batch_size, max_tokens
         self.patience, self.averaging = patience, averaging
         self.sampled_labels, self.hard_negatives = sampled_labels, hard_negatives
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        """Return the network's settings with their default values.
+
+        The settings are the constructor's keyword-only parameters that have a default. Those of
+        the base classes count too, for as long as each constructor passes `**kwargs` on. Where two
+        classes declare the same setting, the subclass's default wins.
+        """
+        declared: dict[str, inspect.Parameter] = {}
+        for base in cls.__mro__:
+            if "__init__" in vars(base):
+                parameters = inspect.signature(vars(base)["__init__"]).parameters
+                declared = {**parameters, **declared}
+                if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+                    break
+        return {
+            name: parameter.default
+            for name, parameter in declared.items()
+            if parameter.kind is parameter.KEYWORD_ONLY and parameter.default is not parameter.empty
+        }
 
     @abstractmethod
     def forward(self, batch: Batch) -> Tensor:

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
 from xmtc.encoders.sentence import Backbone
-from xmtc.errors import require, require_count, require_share
+from xmtc.errors import require_count, require_positive, require_share
 from xmtc.layers.label_output import LabelOutput
 
 
@@ -25,6 +25,7 @@ class Transformer(Network):
         warmup: Both rates rise from 0 over so many steps.
     """
 
+    uses = ("trainer", "encoder")
     size_settings = ("batch_size",)
 
     def __init__(
@@ -37,13 +38,13 @@ class Transformer(Network):
         dropout: float = 0.0,
         encoder_lr: float = 1e-4,
         warmup: int = 50,
+        patience: int = 2,
+        max_tokens: int | None = None,
         **training: Any,
     ) -> None:
-        defaults: dict[str, Any] = {"patience": 2, "max_tokens": None}
-        super().__init__(**defaults | training)
-        for name, value in {"sharpness": sharpness, "encoder_lr": encoder_lr}.items():
-            is_valid = isinstance(value, int | float) and value > 0
-            require(is_valid, f"model.{name} must be a number above 0, got {value!r}")
+        super().__init__(patience=patience, max_tokens=max_tokens, **training)
+        require_positive("model.sharpness", sharpness)
+        require_positive("model.encoder_lr", encoder_lr)
         require_share("model.dropout", dropout)
         require_count("model.warmup", warmup)
         self.sharpness, self.encoder_lr, self.warmup = sharpness, encoder_lr, warmup

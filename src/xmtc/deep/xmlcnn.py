@@ -23,6 +23,7 @@ from xmtc.layers.word_vectors import WordVectors
 class XMLCNN(Network):
     """Word vectors, convolution, dynamic max pooling, a hidden bottleneck, and the labels."""
 
+    uses = ("trainer", "embeddings")
     size_settings = ("hidden", "filters")
 
     def __init__(

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from xmtc.errors import require
+from xmtc.errors import require_choice
 from xmtc.layers import blockwise
 from xmtc.layers.sampled_loss import SampledLoss
 
@@ -19,7 +19,7 @@ class LabelOutput(nn.Module):
 
     def __init__(self, n_inputs: int, n_labels: int, loss: str) -> None:
         super().__init__()
-        require(loss in ("bce", "softmax"), f"model.loss must be bce or softmax, got {loss!r}")
+        require_choice("model.loss", loss, ("bce", "softmax"))
         self.is_softmax = loss == "softmax"
         self.linear = nn.Linear(n_inputs, n_labels)
         self.sampled: SampledLoss | None = None
