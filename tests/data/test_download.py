@@ -7,6 +7,7 @@ from tests.helpers.server import refusing, serving
 from xmtc.data import download
 from xmtc.data.download import Download, Downloader
 from xmtc.errors import InputError
+from xmtc.support.progress import messages
 
 BODY = b"data " * 50_000
 DIGEST = hashlib.sha256(BODY).hexdigest()
@@ -25,6 +26,19 @@ def test_broken_transfers_and_server_errors_are_tried_again(tmp_path):
     with serving({"/a": BODY}, faults=["cut", 503]) as server:
         Downloader().fetch(Download("a.gz", f"{server.url}/a", DIGEST), tmp_path)
     assert (contents(tmp_path), len(server.requests)) == ({"a.gz": BODY}, 3)
+
+
+@pytest.mark.parametrize("verbose", [True, False])
+def test_the_message_and_the_bar_appear_only_when_progress_is_shown(tmp_path, capsys, verbose):
+    with serving({"/a": BODY}) as server, messages(verbose):
+        Downloader().fetch(Download("a", f"{server.url}/a"), tmp_path)
+    out, err = capsys.readouterr()
+    assert out == ""
+    if verbose:
+        assert f"Downloading a from {server.url}/a" in err
+        assert "100%" in err
+    else:
+        assert err == ""
 
 
 def test_parallel_jobs_download_once(tmp_path):

@@ -1,3 +1,4 @@
+import gc
 import json
 
 from tests.helpers.jobs import compose
@@ -31,6 +32,7 @@ def test_documents_and_labels(write, tmp_path):
         "demo.linalg.basic.Solver": modules,
         "demo.linalg.basic.Solver.solve": [*modules, "asarray()", "helper()"],
     }
+    assert gc.isenabled()
 
 
 def test_the_default_dataset_is_extreme_and_needs_no_download():

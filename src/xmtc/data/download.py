@@ -1,6 +1,6 @@
 """Fetches a file on first use."""
 
-import sys
+import logging
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,9 @@ from urllib.parse import quote
 from xmtc.data.formats.archives import is_html
 from xmtc.errors import InputError
 from xmtc.files import make_once, sha256
+from xmtc.support.progress import shows_progress
+
+logger = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 4
 _READ_SECONDS = 60
@@ -41,7 +44,7 @@ class Downloader:
             url = f"{self.mirror.rstrip('/')}/{quote(folder.name)}/{quote(download.file)}"
 
         def write(draft: Path) -> None:
-            print(f"Downloading {download.file} from {url}", file=sys.stderr)
+            logger.info("Downloading %s from %s", download.file, url)
             self._transfer(url, draft)
             self._check(draft, download)
 
@@ -58,7 +61,7 @@ class Downloader:
         import requests
 
         get = pooch.HTTPDownloader(
-            progressbar=True,
+            progressbar=shows_progress(),
             chunk_size=1 << 16,
             timeout=(_CONNECT_SECONDS, _READ_SECONDS),
             headers={"Accept-Encoding": "identity"},  # else a .gz file may arrive unpacked

@@ -6,17 +6,21 @@ The packages are parsed, never imported.
 
 import ast
 import builtins
+import gc
 import json
-import sys
+import logging
 import warnings
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 
 from xmtc.files import fingerprint, make_once
 from xmtc.support.sources import source_fingerprint
+
+logger = logging.getLogger(__name__)
 
 # Import names, and the names of their distributions.
 PACKAGES = {
@@ -36,7 +40,7 @@ def build(cache_dir: Path) -> Path:
     key = fingerprint([version(name) for name in PACKAGES.values()], source_fingerprint(__name__))
 
     def write(folder: Path) -> None:
-        print("Collecting docstrings for pydocs (once)", file=sys.stderr)
+        logger.info("Collecting the docstrings for pydocs; later runs read them from the cache")
         write_corpus({name: _package_folder(name) for name in PACKAGES}, folder)
 
     return make_once(cache_dir / "pydocs" / key, write)
@@ -45,13 +49,35 @@ def build(cache_dir: Path) -> Path:
 def write_corpus(packages: Mapping[str, Path], folder: Path) -> None:
     folder.mkdir()
     seen = set()
-    with (folder / "train.jsonl").open("w") as train, (folder / "test.jsonl").open("w") as test:
+    with (
+        (folder / "train.jsonl").open("w") as train,
+        (folder / "test.jsonl").open("w") as test,
+        _garbage_collector_paused(),
+    ):
         for package, root in packages.items():
             for record in _records(package, root):
                 if record["text"] not in seen:
                     seen.add(record["text"])
                     is_test = zlib.crc32(record["id"].encode()) % _TEST_ONE_IN == 0
-                    print(json.dumps(record), file=test if is_test else train)
+                    file = test if is_test else train
+                    file.write(json.dumps(record) + "\n")
+
+
+@contextmanager
+def _garbage_collector_paused() -> Iterator[None]:
+    """Pause Python's cyclic garbage collector within the block.
+
+    Parsing creates millions of syntax nodes, which makes the collector scan every object of the
+    process again and again. With torch loaded, that takes longer than the parsing. Syntax trees
+    have no reference cycles, so they are freed without the collector.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _package_folder(name: str) -> Path:
