@@ -25,15 +25,15 @@ def setting(widths, chunks, lengths=LENGTHS, filters=5, dim=11):
 
 def outputs_and_gradients(layer, vectors, index, offsets):
     outputs = layer(vectors, index, offsets)
-    slopes = torch.linspace(-1, 2, outputs.numel(), device=outputs.device).view_as(outputs)
-    gradients = torch.autograd.grad(outputs, [vectors, *layer.parameters()], slopes)
+    upstream = torch.linspace(-1, 2, outputs.numel(), device=outputs.device).view_as(outputs)
+    gradients = torch.autograd.grad(outputs, [vectors, *layer.parameters()], upstream)
     return [tensor.cpu() for tensor in (outputs, *gradients)]
 
 
 @pytest.mark.parametrize("chunks", [1, 2, 8])
 @pytest.mark.parametrize(("widths", "filters"), [([2, 4, 8], 70), ([1], 1)])
 @pytest.mark.parametrize("lengths", [LENGTHS, [0, 0], [3]])
-def test_the_fast_encoder_has_the_plain_ones_outputs_and_gradients(
+def test_the_fast_convolution_has_the_plain_ones_outputs_and_gradients(
     widths, filters, chunks, lengths
 ):
     layer, *inputs = setting(widths, chunks, lengths, filters)

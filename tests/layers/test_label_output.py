@@ -22,7 +22,7 @@ def _blocks(request, monkeypatch):
 
 @pytest.fixture(params=DENSE_LOSSES)
 def layer(request):
-    """An output layer, features, and the value and gradients of its dense loss."""
+    """Return an output layer, its inputs, and the value and gradients of its dense loss."""
     torch.manual_seed(0)
     output = LabelOutput(6, N_LABELS, request.param)
     features = (3 * torch.randn(3, 6)).requires_grad_()
@@ -49,7 +49,7 @@ def test_the_blockwise_loss_is_the_dense_one(layer):
 
 
 @pytest.mark.usefixtures("_blocks")
-def test_and_nearly_so_in_mixed_precision(layer):
+def test_the_blockwise_loss_is_near_the_dense_one_in_mixed_precision(layer):
     output, features, dense = layer
     with torch.autocast("cpu", torch.bfloat16):
         loss = output.loss(features, TARGET.to_sparse(), DOCUMENTS)

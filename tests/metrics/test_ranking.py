@@ -7,6 +7,8 @@ from scipy.sparse import csr_array, csr_matrix
 
 from xmtc.errors import SettingError
 from xmtc.metrics import NDCG, PSNDCG, Coverage, Precision, PSPrecision, Recall, to_target
+from xmtc.metrics.f1 import hits
+from xmtc.metrics.ranking import _Outcome
 from xmtc.metrics.scoring import Scoring
 from xmtc_baselines import Ranking, inverse_propensity
 
@@ -50,6 +52,19 @@ def test_worked_examples_at_once_and_document_by_document(metric, expected):
 def test_ids_outside_the_labels_never_hit_a_neighbouring_document():
     target = torch.tensor([[0, 1], [0, 0], [1, 0]]).to_sparse()
     assert Precision(2)(torch.tensor([[-1, -1], [-1, 2], [-1, -1]]), target) == 0
+
+
+@pytest.mark.parametrize("ranked_share", [1, 0.6, 0], ids=["full", "padded", "empty"])
+def test_numpy_and_torch_find_the_same_hits(ranked_share):
+    rng = np.random.default_rng(0)
+    dense = rng.random((200, 12)) < 0.2
+    assert not dense.any(axis=1).all()  # Some documents have no label.
+    top = rng.random(dense.shape).argsort(axis=1)[:, :5]
+    top[np.arange(5) >= rng.binomial(5, ranked_share, (200, 1))] = -1
+    truth = csr_array(dense.astype(np.float32))
+    expected = np.take_along_axis(dense, top, axis=1) & (top >= 0)
+    np.testing.assert_array_equal(hits(top, truth), expected)
+    np.testing.assert_array_equal(_Outcome(torch.tensor(top), to_target(truth), 5).hits, expected)
 
 
 def test_a_billion_labels_need_no_dense_row():

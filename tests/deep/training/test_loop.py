@@ -28,7 +28,7 @@ def weights(folder):
 @pytest.mark.parametrize("averaging", [0, 0.2])
 def test_training_stops_early_and_keeps_the_best_epoch(job, curves, averaging):
     settings = ["trainer.max_epochs=40", "model.patience=2", f"model.averaging={averaging}"]
-    folder = finished(*job, *settings, "model.lr=0.5")  # a rate at which the scores jump about
+    folder = finished(*job, *settings, "model.lr=0.5")  # This rate makes the scores jump about.
     result, scores = folder.read_result(), [p["val/nDCG@5"] for p in curves if "val/nDCG@5" in p]
     best = int(np.argmax(scores)) + 1
     assert (result["training"]["best_epoch"], result["training"]["epochs"]) == (best, best + 2)
@@ -55,10 +55,10 @@ def test_the_saved_weights_are_the_moving_average(job, monkeypatch):
     torch.testing.assert_close(weights(folder)["output.linear.bias"], expected)
 
 
-def test_both_encoders_train_to_the_same_weights(job):
+def test_the_fast_and_the_plain_convolution_train_to_the_same_weights(job):
     fast, plain = (finished(*job, "trainer.max_steps=3", f"model.fast={x}") for x in (True, False))
     fast, plain = weights(fast), weights(plain)
-    # Where a gradient is nearly zero, as centring makes some, Adam follows rounding errors.
+    # Centring makes some gradients nearly zero, and for those Adam follows the rounding errors.
     for name in [name for name in fast if "weight" in name]:
         assert ((fast[name] - plain[name]).abs() < 2e-3).double().mean() > 0.98
 
@@ -75,16 +75,20 @@ def test_both_encoders_train_to_the_same_weights(job):
     ids=str,
 )
 def test_other_ways_to_train_learn_too(job, settings):
-    assert finished(*job, *settings).read_result()["metrics"]["P@1"] > 0.8
+    assert finished(*job, *settings, "trainer.max_epochs=3").read_result()["metrics"]["P@1"] > 0.8
 
 
 def test_a_million_words_are_cut_and_recorded_or_else_read(job, tmp_path):
-    long = {"text": "filler1 " * 999_998 + "topic0word0 topic0word1", "labels": ["cast iron"]}
+    # Only the last words tell the label. The second document has none, so 0.5 is the best score.
+    ending = "topic0word0 topic0word1 topic0word2 topic0word3 " * 2
+    long = {"text": "filler1 " * 999_992 + ending, "labels": ["cast iron"]}
     test = toy.write_jsonl(tmp_path / "long.jsonl", [long, {"text": "", "labels": []}])
-    cut = finished(*job, f"dataset.test={test}").read_result()["truncation"]
-    assert cut["test"] == {"documents": 0.5, "words": pytest.approx(1 - 500 / 10**6)}
-    whole = finished(*job, f"dataset.test={test}", "model.max_tokens=null").read_result()
+    job = [*job, f"dataset.test={test}", "trainer.max_epochs=3"]
+    cut = finished(*job).read_result()
+    assert cut["truncation"]["test"] == {"documents": 0.5, "words": pytest.approx(1 - 500 / 10**6)}
+    whole = finished(*job, "model.max_tokens=null").read_result()
     assert (whole["truncation"], whole["metrics"]["R@5"]) == ({"max_tokens": None}, 0.5)
+    assert (cut["metrics"]["P@1"], whole["metrics"]["P@1"]) == (0, 0.5)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +97,7 @@ def test_a_million_words_are_cut_and_recorded_or_else_read(job, tmp_path):
         ("model.lr=1e30", "training diverged"),
         ("model.chunks=0", "model.chunks must be a whole number of at least 1, got 0"),
         ("model.dropout=1", "model.dropout must be at least 0 and below 1"),
-        ("model.loss=hinge", "model.loss must be bce or softmax"),
+        ("model.loss=hinge", "model.loss must be one of bce, softmax; got 'hinge'"),
         ("trainer.accelerator=abacus", "trainer: "),
     ],
 )

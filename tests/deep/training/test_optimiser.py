@@ -18,7 +18,7 @@ def test_it_is_sparse_adam_for_rows_and_adam_for_the_rest():
     ours, theirs = parameters(), parameters()
     references = [torch.optim.SparseAdam(theirs[:1], lr=0.1), torch.optim.Adam(theirs[1:], lr=0.1)]
     for pair, optimisers in [(ours, [LazyAdam(ours, lr=0.1)]), (theirs, references)]:
-        for batches in ([[1, 4]], [[4, 9], [2, 4, 4]], [[1]]):  # the second step accumulates
+        for batches in ([[1, 4]], [[4, 9], [2, 4, 4]], [[1]]):  # Step 2 accumulates.
             for rows in batches:
                 backward(*pair, rows)
             for optimiser in optimisers:
