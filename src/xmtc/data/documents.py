@@ -1,4 +1,4 @@
-"""Documents in the forms that methods take."""
+"""This module defines `Documents`, the input of every method."""
 
 from dataclasses import dataclass
 
@@ -11,13 +11,19 @@ from xmtc.data.texts import Texts
 
 @dataclass(frozen=True)
 class Documents:
-    """
+    """`Documents` holds a set of documents in each of the forms that a method may read.
+
+    Row i of every attribute belongs to the same document.
+
     Attributes:
-        features: (documents, features). For text, TF-IDF with unit rows.
-        tokens: Each text's word ids in order, or None where the data has features only.
-        labels: (documents, labels) of ones. It has no columns for documents yet to be tagged.
-        texts: None where the data has features only.
-        vectors: (documents, dim) from a sentence encoder, for a method that needs them.
+        features: The sparse feature matrix, (documents, features). For text it is TF-IDF, with rows
+            of unit norm.
+        tokens: The word ids of each text, in order. It is None if the data has features only.
+        labels: The label matrix, (documents, labels), with a 1 where a document has a label. It has
+            no columns for documents that are yet to be tagged.
+        texts: The original texts. It is None if the data has features only.
+        vectors: The texts' vectors from a sentence encoder, (documents, dim). It is None unless the
+            method needs them.
     """
 
     features: csr_array
@@ -30,6 +36,7 @@ class Documents:
         return self.features.shape[0]
 
     def take(self, rows: np.ndarray) -> "Documents":
+        """Return the documents at the indices `rows`, in that order."""
         return Documents(
             self.features[rows],
             None if self.tokens is None else self.tokens.take(rows),

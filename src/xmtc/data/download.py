@@ -1,4 +1,4 @@
-"""Fetches a file on first use."""
+"""This module downloads the files of datasets and word vectors on first use."""
 
 import logging
 import time
@@ -19,6 +19,14 @@ _READ_SECONDS = 60
 
 @dataclass(frozen=True)
 class Download:
+    """A `Download` describes one file that can be downloaded.
+
+    Attributes:
+        file: The name to save the file under.
+        url: The address to download it from.
+        sha256: Its expected SHA-256 checksum in hexadecimal, if that is known.
+    """
+
     file: str
     url: str
     sha256: str | None = None
@@ -26,11 +34,13 @@ class Download:
 
 @dataclass(frozen=True)
 class Downloader:
-    """
+    """A `Downloader` fetches files, retries failed transfers, and checks what arrives.
+
     Args:
-        mirror: An address that serves `<mirror>/<folder name>/<file>` in place of every host.
-        retries: How often a broken transfer or a server error is tried again.
-        verify: Whether a download must match its checksum, where one is known.
+        mirror: The base URL of a server that replaces every host. It must serve each file as
+            `<mirror>/<folder name>/<file>`.
+        retries: The number of times to try again after a broken transfer or a server error.
+        verify: Whether a download must match its checksum, if one is known.
     """
 
     mirror: str | None = None
@@ -38,7 +48,13 @@ class Downloader:
     verify: bool = True
 
     def fetch(self, download: Download, folder: Path) -> Path:
-        """The file in `folder`, which appears whole or not at all."""
+        """Return the path of the file in `folder`, and download it first if it is missing.
+
+        The file appears whole or not at all. Parallel jobs wait for the one that downloads it.
+
+        Raises:
+            InputError: The download failed, or what arrived is not the expected file.
+        """
         url = download.url
         if self.mirror:
             url = f"{self.mirror.rstrip('/')}/{quote(folder.name)}/{quote(download.file)}"
@@ -57,14 +73,15 @@ class Downloader:
             ) from error
 
     def _transfer(self, url: str, draft: Path) -> None:
-        import pooch  # slow to load, and seldom needed
+        import pooch  # These two are slow to import, and most jobs download nothing.
         import requests
 
         get = pooch.HTTPDownloader(
             progressbar=shows_progress(),
             chunk_size=1 << 16,
             timeout=(_CONNECT_SECONDS, _READ_SECONDS),
-            headers={"Accept-Encoding": "identity"},  # else a .gz file may arrive unpacked
+            # Without this header, a .gz file may arrive already decompressed.
+            headers={"Accept-Encoding": "identity"},
         )
         for attempt in range(self.retries + 1):
             try:
@@ -83,17 +100,20 @@ class Downloader:
         if not start:
             raise InputError("the server sent an empty file")
         if is_html(start):
-            raise InputError("the server sent an HTML page in its place; open it in a browser")
+            raise InputError(
+                "the server sent an HTML page, not the file; open the address in a browser"
+            )
         if self.verify and download.sha256 and (found := sha256(draft)) != download.sha256.lower():
             raise InputError(
                 f"its SHA-256 checksum is {found}, not {download.sha256}; "
-                "download.verify=false accepts it"
+                "set download.verify=false to accept it anyway"
             )
 
 
 def _is_unreachable(error: BaseException) -> bool:
-    """No connection came about, so waiting would only delay the message."""
-    return hasattr(error.args[0], "reason") if error.args else False  # urllib3's MaxRetryError
+    """Return whether no connection was made at all, so that retrying would only delay the error."""
+    # requests then wraps urllib3's MaxRetryError, which has a `reason`.
+    return hasattr(error.args[0], "reason") if error.args else False
 
 
 def _cause(error: BaseException) -> str:

@@ -1,7 +1,8 @@
-"""The embedded corpus: the docstrings of the scientific packages that are installed with xmtc.
+"""This module builds `pydocs`, the default corpus, which needs no download.
 
-A document's labels are its module, that module's parents, and the functions that its code calls.
-The packages are parsed, never imported.
+Its documents are the docstrings of the scientific packages that are installed with xmtc. A
+document's labels are its module, that module's parent packages, and the functions that its code
+calls. The packages are parsed, never imported.
 """
 
 import ast
@@ -22,7 +23,7 @@ from xmtc.support.sources import source_fingerprint
 
 logger = logging.getLogger(__name__)
 
-# Import names, and the names of their distributions.
+# This maps each package's import name to the name of its distribution.
 PACKAGES = {
     "numpy": "numpy",
     "scipy": "scipy",
@@ -36,7 +37,10 @@ _TEST_ONE_IN = 5
 
 
 def build(cache_dir: Path) -> Path:
-    """The folder of `train.jsonl` and `test.jsonl` for the installed versions."""
+    """Return the folder that holds `train.jsonl` and `test.jsonl`, and write it on first use.
+
+    The cache has a separate folder for each combination of the packages' versions.
+    """
     key = fingerprint([version(name) for name in PACKAGES.values()], source_fingerprint(__name__))
 
     def write(folder: Path) -> None:
@@ -47,6 +51,11 @@ def build(cache_dir: Path) -> Path:
 
 
 def write_corpus(packages: Mapping[str, Path], folder: Path) -> None:
+    """Create `folder`, and write the docstrings of `packages` to its training and test files.
+
+    `packages` maps import names to source folders. A repeated text is kept only once. A hash of the
+    definition's dotted name decides whether a document goes to the test set.
+    """
     folder.mkdir()
     seen = set()
     with (
@@ -85,18 +94,19 @@ def _package_folder(name: str) -> Path:
 
 
 def _records(package: str, root: Path) -> Iterator[dict[str, Any]]:
+    """Yield the id, text and labels of each docstring in the package that is long enough."""
     for path in sorted(root.rglob("*.py")):
         *folders, stem = path.relative_to(root).with_suffix("").parts
         if any(name in ("tests", "testing") for name in folders):
             continue
         if package == "torch" and any(name.startswith("_") for name in folders):
-            continue  # its compilers would outnumber everything else
+            continue  # The docstrings of its compilers would outnumber all the others.
         parts = [package, *folders, *([] if stem == "__init__" else [stem])]
         modules = [".".join(parts[: n + 1]) for n in range(len(parts))]
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(path.read_bytes())
-        except SyntaxError:  # written for a newer Python
+        except SyntaxError:  # The file is written for a newer Python.
             continue
         for name, node in _definitions(tree, modules[-1]):
             text = ast.get_docstring(node) or ""
@@ -105,6 +115,7 @@ def _records(package: str, root: Path) -> Iterator[dict[str, Any]]:
 
 
 def _definitions(parent: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    """Yield the dotted name and the node of each function, class and method in `parent`."""
     for node in parent.body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             yield f"{prefix}.{node.name}", node
@@ -113,7 +124,11 @@ def _definitions(parent: Any, prefix: str) -> Iterator[tuple[str, Any]]:
 
 
 def _calls(definition: ast.AST) -> list[str]:
-    """A class calls nothing itself: its methods are documents of their own."""
+    """Return the labels, such as "asarray()", of the functions that a definition calls.
+
+    Private names and built-ins are left out. A class gets no such labels, because its methods are
+    separate documents.
+    """
     if isinstance(definition, ast.ClassDef):
         return []
     callees = (node.func for node in ast.walk(definition) if isinstance(node, ast.Call))

@@ -1,17 +1,18 @@
-"""A corpus in numbers."""
+"""This module computes the statistics of a corpus that `xmtc data stats` shows."""
 
 import numpy as np
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.documents import Documents
 
-RARE = 5
+RARE = 5  # A label is rare if it has fewer training documents than this.
 
 
 def describe(corpus: Corpus) -> list[tuple[str, str, float | None]]:
-    """Symbol, meaning and value: the columns of Table 1 in Liu et al. (2017), and a few more.
+    """Return the symbol, the meaning and the value of each statistic of the corpus.
 
-    Validation counts as training.
+    The statistics with a symbol are the columns of Table 1 in Liu et al. (2017). Validation
+    documents count as training documents. The word counts are None for data without text.
     """
     train, test = corpus.known_labels, corpus.test
     n_train = train.shape[0]
@@ -36,4 +37,4 @@ def describe(corpus: Corpus) -> list[tuple[str, str, float | None]]:
 
 def _mean_words(*parts: Documents) -> float | None:
     tokens = [part.tokens for part in parts if part.tokens]
-    return sum(len(own.values) for own in tokens) / sum(map(len, tokens)) if tokens else None
+    return sum(len(ids.values) for ids in tokens) / sum(map(len, tokens)) if tokens else None

@@ -1,6 +1,7 @@
-"""Bow-CNN (Johnson and Zhang, 2015), with the regions and pooling of its authors' RCV1 script.
+"""This module implements Bow-CNN (Johnson and Zhang, 2015).
 
-It is trained by Adam, where that script has SGD with momentum. `Centring` is ours, as in XML-CNN.
+The regions and the pooling follow the authors' script for RCV1. We train with Adam, whereas that
+script uses SGD with momentum. `Centring` is our addition, as in XML-CNN.
 """
 
 from typing import Any
@@ -18,14 +19,24 @@ from xmtc.layers.word_vectors import WordVectors
 
 
 class BowCNN(Network):
-    """ReLU units over the bag of words in each region, pooled in chunks, and the labels.
+    """Bow-CNN applies ReLU units to the bag of words of each region, and pools them in chunks.
 
-    A region's bag is never built: its product with the weights is the sum of its words' rows.
+    A region's binary bag-of-words vector is never built. Its product with the weights is the sum of
+    the rows of its distinct words.
 
     Args:
-        region, stride: A region is so many words, and one starts at every `stride`-th place. The
-            first holds only the first word.
-        pooling: "mean" or "max", over the regions in each of the document's `chunks`.
+        sizes: The dimensions that come from the data.
+        units: The number of ReLU units.
+        region: The number of consecutive words in a region. Regions overhang both ends of the
+            document, so the first one holds only the first word.
+        stride: The number of words from the start of one region to the start of the next.
+        chunks: The number of equal parts of a document that are pooled separately.
+        pooling: "mean" or "max", which is taken over the regions of each chunk.
+        loss: "softmax" or "bce" (binary cross-entropy).
+        dropout: The dropout rate on the inputs of the output layer.
+        lr: Adam's learning rate for the output layer and the units' biases.
+        embedding_lr: Adam's learning rate for the units' weights, which have a row for each word.
+        **training: The other settings of `Network`.
     """
 
     size_settings = ("units", "chunks")
@@ -59,6 +70,7 @@ class BowCNN(Network):
         nn.init.normal_(self.words.weight, std=0.01)
 
     def forward(self, batch: Batch) -> Tensor:
+        """Return the batch's pooled and normalised responses, (documents, chunks x units)."""
         vectors, index = self.words(batch.tokens)
         is_known = batch.tokens < len(self.words.weight) - 1
         members, starts, n_regions = self._regions(index, is_known, batch.offsets)
@@ -71,24 +83,32 @@ class BowCNN(Network):
     def _regions(
         self, index: Tensor, is_known: Tensor, offsets: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Each region's distinct known words, where they start, and each document's regions."""
+        """List the distinct known words of every region, in the form that `embedding_bag` takes.
+
+        Returns:
+            The words, as values of `index`, one region after another; the offset at which each
+            region starts among them; and the number of regions in each document.
+        """
         n_regions = -(-(offsets.diff() + self.region - 1).clamp(min=1) // self.stride)
         document, number = _count_out(n_regions)
         end = offsets[document] + number * self.stride + 1
         first = torch.maximum(end - self.region, offsets[document])
         sizes = (torch.minimum(end, offsets[document + 1]) - first).clamp(min=0)
         region, step = _count_out(sizes)
-        places = first[region] + step
+        positions = first[region] + step
 
         order = index.argsort(stable=True)
-        previous = torch.full_like(index, -1)  # the place where the same word last stood
+        previous = torch.full_like(index, -1)  # the position of the word's previous occurrence
         previous[order[1:]] = torch.where(index[order].diff() == 0, order[:-1], -1)
-        kept = is_known[places] & (previous[places] < first[region])
+        kept = is_known[positions] & (previous[positions] < first[region])
         sizes = torch.bincount(region[kept], minlength=len(sizes))
-        return index[places[kept]], sizes.cumsum(0) - sizes, n_regions
+        return index[positions[kept]], sizes.cumsum(0) - sizes, n_regions
 
     def _chunks(self, responses: Tensor, n_regions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The arguments of `embedding_bag` that pool chunks like `ChunkedConvolution`'s."""
+        """Return the indices, table and offsets with which `embedding_bag` pools each chunk.
+
+        The chunks have the same boundaries as those of `ChunkedConvolution`.
+        """
         n, chunk = n_regions[:, None], torch.arange(self.chunks, device=n_regions.device)
         first, end = chunk * n // self.chunks, -(-(chunk + 1) * n // self.chunks)
         sizes = (end - first).flatten()
@@ -98,6 +118,9 @@ class BowCNN(Network):
 
 
 def _count_out(sizes: Tensor) -> tuple[Tensor, Tensor]:
-    """For each member of consecutive groups of these sizes: its group, and its place in that."""
+    """Return each member's group and its index in that group, for groups of the given sizes.
+
+    The sizes [2, 3] give the groups [0, 0, 1, 1, 1] and the indices [0, 1, 0, 1, 2].
+    """
     group = torch.repeat_interleave(sizes)
     return group, torch.arange(len(group), device=sizes.device) - (sizes.cumsum(0) - sizes)[group]

@@ -1,7 +1,7 @@
-"""CNN-Kim (Kim, 2014), as Liu et al. (2017) compare with it.
+"""This module implements CNN-Kim (Kim, 2014), as Liu et al. (2017) compare XML-CNN with it.
 
-It shares XML-CNN's widths, filters and optimiser, where Kim had widths 3, 4 and 5 and Adadelta, so
-that the ablation from one to the other changes one thing at a time.
+It has XML-CNN's widths, filters and optimiser, whereas Kim used widths 3, 4 and 5 and Adadelta.
+That way, each step of the ablation from one network to the other changes only one thing.
 """
 
 from typing import Any
@@ -11,7 +11,15 @@ from xmtc.deep.xmlcnn import XMLCNN
 
 
 class CNNKim(XMLCNN):
-    """One maximum over the whole document, no hidden layer, and a softmax over the labels."""
+    """CNN-Kim is XML-CNN with one maximum over the document, no hidden layer, and a softmax.
+
+    Args:
+        sizes: The dimensions that come from the data. `sizes.dim` must be set.
+        chunks: The number of equal parts of a document that are max-pooled separately.
+        hidden: The number of units in a hidden layer. None leaves that layer out.
+        loss: "softmax" or "bce" (binary cross-entropy).
+        **shared: The other settings of `XMLCNN` and `Network`.
+    """
 
     size_settings = ("filters", "chunks")
 

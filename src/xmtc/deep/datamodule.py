@@ -1,4 +1,4 @@
-"""Batches of unpadded documents with sparse labels."""
+"""This module cuts documents into batches, with unpadded tokens and sparse labels."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,31 +13,46 @@ from xmtc.data.documents import Documents
 from xmtc.layers import distributed
 from xmtc.metrics import to_target
 
-# Training sorts by length only within this many batches. Length often goes with the label, and
-# batches that are all of one kind learn worse.
+# Training sorts documents by length only within pools of this many batches. Length often correlates
+# with the labels, and a network learns worse from batches whose documents are all alike.
 _POOL_BATCHES = 4
-# Larger batches share more words, and so rank faster.
+# Each distinct word of a batch is processed once, so larger batches are ranked faster.
 RANKING_BATCH_SIZE = 512
 
 
 class Batch(NamedTuple):
-    """Where the data has features only, a document's tokens are the ids of its features."""
+    """A `Batch` holds several documents in flat tensors, without padding.
 
-    rows: Tensor  # (documents,) their positions in the dataset
-    tokens: Tensor  # (tokens,) word ids, one document after another
-    offsets: Tensor  # (documents + 1,) where each starts
-    target: Tensor  # (documents, labels) sparse
-    values: Tensor | None = None  # (tokens,) of the features; None for text
+    For data that has features but no text, a document's tokens are the ids of its features.
+
+    Attributes:
+        rows: Each document's index in the set that the batch was cut from, (documents,).
+        tokens: The token ids, one document after another, (tokens,).
+        offsets: The position in `tokens` at which each document starts, followed by the number of
+            tokens, (documents + 1,).
+        target: The true labels, as a sparse tensor (documents, labels).
+        values: The value of each feature in `tokens`, (tokens,). It is None for text.
+    """
+
+    rows: Tensor
+    tokens: Tensor
+    offsets: Tensor
+    target: Tensor
+    values: Tensor | None = None
 
 
 class Batches(Dataset):
-    """Indexed by an array of rows, so that a batch is cut from the memory-mapped data at once."""
+    """This dataset is indexed by an array of rows, and returns them as one `Batch`.
+
+    That way a batch is cut from the memory-mapped data at once, and not document by document.
+    """
 
     def __init__(self, documents: Documents, max_tokens: int | None) -> None:
         self.documents, self.max_tokens = documents, max_tokens
 
     @property
     def lengths(self) -> np.ndarray:
+        """Return each document's number of tokens before any cut, or its number of features."""
         tokens = self.documents.tokens
         return np.diff(self.documents.features.indptr) if tokens is None else tokens.lengths
 
@@ -48,16 +63,23 @@ class Batches(Dataset):
         else:
             tokens = self.documents.tokens.take(rows, self.max_tokens)
             ids, offsets, values = tokens.values, tokens.offsets, None
-        places, words, starts = (torch.from_numpy(a).long() for a in (rows, ids, offsets))
-        return Batch(places, words, starts, to_target(self.documents.labels[rows]), values)
+        row_ids, words, starts = (torch.from_numpy(a).long() for a in (rows, ids, offsets))
+        return Batch(row_ids, words, starts, to_target(self.documents.labels[rows]), values)
 
 
 class SimilarLengths(Sampler[np.ndarray]):
-    """Batches of rows of similar length. With a seed, they are drawn anew for every epoch.
+    """This sampler yields batches of row indices whose documents have similar lengths.
 
-    Each of several processes gets the same number of batches. In training, a row may be repeated
-    so that none is empty. Otherwise the batches are those of one process, dealt out in turn and
-    padded with empty ones, so that each row is scored exactly once.
+    Every rank gets the same number of batches. In training, a row may be repeated so that no rank's
+    batch is empty. In ranking, the batches of a single process are dealt out to the ranks in turn
+    and padded with empty batches, so that each row is scored exactly once.
+
+    Args:
+        lengths: The length of each document.
+        batch_size: The number of rows in one rank's batch.
+        seed: The seed for training, where the batches are drawn anew in every epoch. None is for
+            ranking, and gives the rows in order of length.
+        place: This process's rank and the number of processes.
     """
 
     def __init__(
@@ -77,7 +99,11 @@ class SimilarLengths(Sampler[np.ndarray]):
         return -(-len(self.lengths) // (self.batch_size * self.world_size))
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        """A generator, since on resuming Lightning asks for it before it sets the epoch."""
+        """Yield this rank's batches for the current epoch.
+
+        It must be a generator, because on resuming Lightning asks for the iterator before it sets
+        the epoch.
+        """
         size = self.batch_size * self.world_size
         if self.seed is None:
             rounds = _cut(np.argsort(self.lengths, kind="stable"), size)
@@ -98,17 +124,20 @@ def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
 def loader(
     documents: Documents, batch_size: int, max_tokens: int | None, seed: int | None = None
 ) -> DataLoader:
-    """This process's share of the documents.
+    """Return a loader of this rank's share of the documents. With a `seed`, it shuffles them.
 
-    It has no workers: a batch is only a few slices, and numba's threads do not survive a fork.
+    The loader has no worker processes, because a batch is only a few slices and numba's threads do
+    not survive a fork.
     """
     batches = Batches(documents, max_tokens)
     sampler = SimilarLengths(batches.lengths, batch_size, seed, distributed.place())
-    # With a generator of its own, starting an epoch leaves torch's random numbers alone.
+    # Without a separate generator, starting an epoch would draw from torch's global random state.
     return DataLoader(batches, batch_size=None, sampler=sampler, generator=torch.Generator())
 
 
 class SparseLabelData(LightningDataModule):
+    """This data module gives Lightning shuffled training batches and fixed validation batches."""
+
     def __init__(
         self, train: Documents, val: Documents, batch_size: int, max_tokens: int | None, seed: int
     ) -> None:

@@ -1,7 +1,8 @@
-"""FastText (Joulin, Grave, Bojanowski and Mikolov, 2016).
+"""This module implements FastText (Joulin, Grave, Bojanowski and Mikolov, 2016).
 
-The network is the paper's, with a bias where that has an end-of-line word. It is trained in batches
-by Adam, on all of a document's labels, where the original draws one label and takes a step of SGD.
+The network is the paper's, except that a bias replaces the original's end-of-line token. We train
+with Adam, in batches and on all of a document's labels. The original draws one of the labels and
+takes a step of SGD.
 """
 
 from typing import Any
@@ -16,16 +17,30 @@ from xmtc.errors import require_count, require_share
 from xmtc.layers.label_output import LabelOutput
 from xmtc.layers.word_vectors import WordVectors
 
-_PRIME, _MODULUS = 1_000_003, 2**31 - 1  # of the n-grams' hash, which saved models depend on
+# These define the hash of an n-gram. Saved models depend on them, so they must not change.
+_PRIME, _MODULUS = 1_000_003, 2**31 - 1
 
 
 class FastText(Network):
-    """The mean of a document's word vectors, and a linear layer to the labels.
+    """FastText averages a document's word vectors, and feeds the mean to the output layer.
 
-    Where the data has features only, the mean is weighted by their values.
+    For data that has features but no text, each feature has a vector, and the mean is weighted by
+    the features' values.
 
     Args:
-        ngrams: Runs of up to so many words also have vectors, sharing `buckets` of them by a hash.
+        sizes: The dimensions that come from the data.
+        dim: The dimension of the word vectors.
+        ngrams: The length of the longest word n-grams that have vectors. 1 means words only.
+        buckets: The number of vectors that the n-grams of two or more words are hashed into.
+        loss: "softmax" or "bce" (binary cross-entropy).
+        dropout: The dropout rate on the mean vector.
+        embedding_dropout: The dropout rate on the word vectors.
+        lr: Adam's learning rate for the output layer.
+        embedding_lr: Adam's learning rate for the word vectors.
+        batch_size: The number of documents in a training batch, on each device.
+        max_tokens: The number of words that are read from the start of a document. None reads all.
+        patience: The number of validations without a better score after which training stops.
+        **training: The other settings of `Network`.
     """
 
     takes_features = True
@@ -60,13 +75,15 @@ class FastText(Network):
             require_count(f"model.{name}", count)
         require_share("model.dropout", dropout)
         self.n_words, self.ngrams, self.buckets = sizes.n_words, ngrams, buckets
-        self.words = WordVectors(sizes.n_words + buckets * (ngrams > 1), dim, embedding_dropout)
+        n_vectors = sizes.n_words + buckets if ngrams > 1 else sizes.n_words
+        self.words = WordVectors(n_vectors, dim, embedding_dropout)
         self.dropout = nn.Dropout(dropout)
         self.output = LabelOutput(dim, sizes.n_labels, loss)
         nn.init.uniform_(self.words.weight, -1 / dim, 1 / dim)
         nn.init.zeros_(self.output.linear.weight)
 
     def forward(self, batch: Batch) -> Tensor:
+        """Return the mean vector of each document in the batch, (documents, dim)."""
         tokens, offsets, weights = batch.tokens, batch.offsets, batch.values
         if weights is None and self.ngrams > 1:
             tokens, offsets = self._with_ngrams(tokens, offsets)
@@ -78,9 +95,9 @@ class FastText(Network):
         return self.dropout(sums / torch.where(totals > 0, totals, 1)[:, None])
 
     def _with_ngrams(self, tokens: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
-        """After each word, the n-grams that start with it."""
-        left = offsets[1:].repeat_interleave(offsets.diff())  # words to its document's end
-        left = left - torch.arange(len(tokens), device=tokens.device)
+        """Return tokens and offsets in which each word is followed by the n-grams it starts."""
+        ends = offsets[1:].repeat_interleave(offsets.diff())  # where each token's document ends
+        left = ends - torch.arange(len(tokens), device=tokens.device)
         columns, code = [tokens], tokens
         for ahead in range(1, self.ngrams):
             code = (code * _PRIME + tokens.roll(-ahead)) % _MODULUS

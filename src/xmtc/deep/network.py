@@ -1,4 +1,4 @@
-"""The LightningModule that every network builds on."""
+"""This module defines `Network`, the LightningModule that every network subclasses."""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -22,27 +22,50 @@ _FLOAT32 = ("32-true", "bf16-mixed")  # the precisions under which weights have 
 
 
 class Sizes(NamedTuple):
-    """What the data decides about a network."""
+    """`Sizes` holds the dimensions of a network that come from the data, not from its settings.
 
-    n_words: int  # with the unknown word
-    dim: int | None  # of the word vectors, for a model that uses `embeddings`
+    Attributes:
+        n_words: The size of the vocabulary, or the number of features, plus one. The last id is
+            that of the unknown word.
+        dim: The dimension of the job's word vectors, or None if the model does not use
+            `embeddings`.
+        n_labels: The number of labels that the network ranks.
+    """
+
+    n_words: int
+    dim: int | None
     n_labels: int
 
 
 class Network(LightningModule, ABC):
-    """Documents become features in `forward`, which `self.output` turns into labels.
+    """A `Network` computes features for each document, from which its output layer ranks labels.
 
-    A subclass takes `Sizes` and its own settings, and passes the rest on. Its `WordVectors`, if it
-    has any, start from the job's embeddings.
+    A subclass implements `forward` and sets `self.output` to a `LabelOutput`. Its constructor takes
+    `Sizes`, declares its settings as keyword-only parameters, and passes the other keywords on to
+    this class. If the model uses `embeddings`, its `WordVectors` start from the job's vectors.
 
     Args:
-        embedding_lr: Adam's rate for the word vectors, each of which gets few updates.
-        max_tokens: Only so many words of a document are read; None for all.
-        patience: Training stops after so many validations without a better score.
-        averaging: The model that is validated and kept is a moving average of the weights, with a
-            memory of this share of the training so far; 0 for the plain weights.
-        sampled_labels: The loss scores only so many drawn labels, besides the batch's true ones and
-            `hard_negatives` for each document; None for all labels.
+        lr: Adam's learning rate.
+        embedding_lr: Adam's learning rate for the word vectors. They have a separate one because
+            each vector gets few updates. 0 freezes them.
+        batch_size: The number of documents in a training batch, on each device.
+        max_tokens: The number of tokens that are read from the start of a document. None reads all.
+        patience: The number of validations without a better score after which training stops.
+        averaging: The memory of the weights' moving average, as a share of the steps so far. The
+            average is what is validated and kept. 0 uses the plain weights.
+        sampled_labels: The number of random labels that the loss scores for each batch, besides the
+            true labels and the hard negatives. None scores all labels.
+        hard_negatives: The number of high-scoring false labels that a sampled loss keeps for each
+            document.
+
+    Attributes:
+        uses: The groups of job settings that the class reads when it is given to `xmtc.fit`
+            without a config. A model's config lists the same under `uses`.
+        takes_features: Whether the network can learn from data that has features but no text.
+        size_settings: The settings that the user is told to lower if training would not fit in
+            memory.
+        output: The output layer.
+        val_metrics: The validation metrics. The training loop sets them while it runs.
     """
 
     uses: ClassVar[tuple[str, ...]] = ("trainer",)
@@ -102,16 +125,31 @@ class Network(LightningModule, ABC):
 
     @abstractmethod
     def forward(self, batch: Batch) -> Tensor:
-        """(documents, inputs of the output layer)."""
+        """Return the inputs of the output layer, (documents, features).
+
+        Args:
+            batch: The documents.
+        """
 
     @property
     def word_vectors(self) -> list[WordVectors]:
+        """Return every `WordVectors` layer of the network."""
         return [module for module in self.modules() if isinstance(module, WordVectors)]
 
     def rank(self, batch: Batch, k: int) -> tuple[Tensor, Tensor]:
+        """Return the ids and the probabilities of each document's best labels, best first.
+
+        Args:
+            batch: The documents.
+            k: The number of labels to return. A network with fewer labels returns them all.
+        """
         return self.output.top(self(batch), k)
 
     def setup(self, stage: str) -> None:
+        """Choose sparse or dense gradients, and create the sampled loss if there is to be one.
+
+        Gradients are sparse only in a single process on a CPU, with 32-bit weights.
+        """
         trainer: Any = self.trainer
         is_plain = trainer.strategy.root_device.type == "cpu" and trainer.precision in _FLOAT32
         sparse = is_plain and trainer.world_size == 1
@@ -122,15 +160,18 @@ class Network(LightningModule, ABC):
             self.output.sampled = SampledLoss(*sizes, self.output.is_softmax, sparse)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Add every rank's hard negatives to the checkpoint."""
         if self.output.sampled:
             checkpoint["hard_negatives"] = distributed.gather(self.output.sampled.hard)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Restore this rank's hard negatives from the checkpoint."""
         if self.output.sampled:
             by_rank = checkpoint["hard_negatives"]
             self.output.sampled.hard = by_rank[self.global_rank % len(by_rank)]
 
     def training_step(self, batch: Batch) -> Tensor:
+        """Return the batch's loss, and log its mean over the epoch as `train/loss`."""
         loss = self.output.loss(self(batch), batch.target, batch.rows)
         self.log(
             "train/loss",
@@ -144,26 +185,35 @@ class Network(LightningModule, ABC):
         return loss
 
     def on_train_epoch_end(self) -> None:
+        """Raise a `SettingError` if the epoch's loss is not finite."""
         loss = self.trainer.callback_metrics["train/loss"]
         require(loss.isfinite(), f"training diverged (the loss is {loss}); lower model.lr")
 
     def validation_step(self, batch: Batch) -> None:
+        """Add the batch to the validation metrics. With several ranks, a batch may be empty."""
         if not len(batch.rows):
             return
         top_k = max(metric.k for metric in self.val_metrics.values())  # type: ignore[type-var]
         self.val_metrics.update(self.rank(batch, top_k)[0], batch.target)  # type: ignore[arg-type]
 
     def on_validation_epoch_end(self) -> None:
+        """Log each validation metric as `val/NAME`, and reset the metrics."""
         for name, value in self.val_metrics.compute().items():
             self.log(f"val/{name}", value, prog_bar=name == "P@1")
         self.val_metrics.reset()
 
     def configure_optimizers(self) -> Any:
+        """Return Adam, with `embedding_lr` for the word vectors and `lr` for everything else."""
         words = [module.weight for module in self.word_vectors]
         others = [p for p in self.parameters() if not any(p is weight for weight in words)]
         return self.adam([{"params": others}, {"params": words, "lr": self.embedding_lr}])
 
     def adam(self, groups: Iterable[Any]) -> LazyAdam:
+        """Return an Adam optimiser that accepts sparse gradients, for `configure_optimizers`.
+
+        Args:
+            groups: PyTorch's parameter groups. A group without an "lr" gets the network's `lr`.
+        """
         # Lightning cannot clip the gradients of a fused optimiser under 16-bit loss scaling.
         return LazyAdam(groups, self.lr, fused=self.trainer.precision != "16-mixed")
 
@@ -173,5 +223,6 @@ class Network(LightningModule, ABC):
         gradient_clip_val: float | None = None,
         gradient_clip_algorithm: Any = None,
     ) -> None:
+        """Clip the gradients as the trainer asks. Lightning's clipping refuses sparse ones."""
         if gradient_clip_val:
             clip_gradients(self.parameters(), gradient_clip_val, gradient_clip_algorithm == "value")

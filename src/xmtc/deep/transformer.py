@@ -1,4 +1,4 @@
-"""A pretrained encoder, fine-tuned under the output layer."""
+"""This module holds the network that fine-tunes a pretrained encoder under the output layer."""
 
 from typing import Any
 
@@ -14,15 +14,25 @@ from xmtc.layers.label_output import LabelOutput
 
 
 class Transformer(Network):
-    """A text's vector has a fixed length, and a label's weights start at its documents' centroid.
+    """A `Transformer` fine-tunes a pretrained encoder together with the output layer.
 
-    So training begins from a nearest-centroid classifier, and no random layer's errors undo what
-    the encoder knows.
+    The encoder gives each text a vector of unit norm, and each label's weights start at the
+    normalised centroid of its documents. So training begins from a nearest-centroid classifier, and
+    the errors of a random output layer do not undo what the encoder has learned.
 
     Args:
-        sharpness: A label's first logit is this times the cosine of text and centroid.
-        encoder_lr: Adam's rate for the encoder; `lr` is that of the output layer.
-        warmup: Both rates rise from 0 over so many steps.
+        sizes: The dimensions that come from the data.
+        backbone: The pretrained encoder.
+        loss: "softmax" or "bce" (binary cross-entropy).
+        sharpness: The factor that scales a text's vector. Before training, a label's logit is this
+            times the cosine of the text and the label's centroid, plus a bias.
+        dropout: The dropout rate on the text's vector, besides the dropout inside the encoder.
+        encoder_lr: Adam's learning rate for the encoder. `lr` is that of the output layer.
+        warmup: The number of steps over which both learning rates rise linearly to their values.
+        patience: The number of validations without a better score after which training stops.
+        max_tokens: A further limit on the subword tokens that are read. None leaves the cutting to
+            the job's `encoder.max_tokens`.
+        **training: The other settings of `Network`.
     """
 
     uses = ("trainer", "encoder")
@@ -52,16 +62,24 @@ class Transformer(Network):
         self.output = LabelOutput(backbone.model.config.hidden_size, sizes.n_labels, loss)
 
     def forward(self, batch: Batch) -> Tensor:
+        """Return the scaled vector of each text in the batch, whose tokens are subword tokens."""
         return self.dropout(self.sharpness * self.backbone(batch.tokens, batch.offsets))
 
     @torch.no_grad()
     def start_from_centroids(self, sums: Tensor, mean: Tensor) -> None:
-        """`sums` adds up each label's documents' vectors, and `mean` is that of all documents."""
+        """Set each label's weights to the normalised centroid of its training documents.
+
+        Args:
+            sums: The sum of the vectors of each label's documents, (labels, dim).
+            mean: The mean vector of all training documents, (dim,).
+        """
         linear = self.output.linear
         linear.weight.copy_(F.normalize(sums, dim=1))
-        linear.bias.sub_(self.sharpness * linear.weight @ mean)  # an average text keeps the prior
+        # With this shift, an average text still gets the labels' prior probabilities.
+        linear.bias.sub_(self.sharpness * linear.weight @ mean)
 
     def configure_optimizers(self) -> Any:
+        """Return Adam, with a separate learning rate for the encoder, and the warm-up schedule."""
         groups = [
             {"params": list(self.output.parameters())},
             {"params": list(self.backbone.parameters()), "lr": self.encoder_lr},

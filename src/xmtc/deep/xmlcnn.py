@@ -1,8 +1,9 @@
-"""XML-CNN (Liu, Chang, Wu and Yang, 2017), as the paper describes it.
+"""This module implements XML-CNN (Liu, Chang, Wu and Yang, 2017) as the paper describes it.
 
-The authors' code is another network: it slides its filters along the embedding axis. Dropout on
-the word vectors comes from that code; the paper does not mention it, nor the number of chunks.
-`Centring` is ours: it speeds up training, and the trained network is still the paper's.
+The authors' code implements a different network, which slides its filters along the embedding axis.
+Dropout on the word vectors comes from that code. The paper mentions neither that dropout nor the
+number of chunks. `Centring` is our addition: it speeds up training, and the trained network is
+still the paper's.
 """
 
 from collections.abc import Sequence
@@ -21,7 +22,22 @@ from xmtc.layers.word_vectors import WordVectors
 
 
 class XMLCNN(Network):
-    """Word vectors, convolution, dynamic max pooling, a hidden bottleneck, and the labels."""
+    """XML-CNN convolves word vectors, max-pools them in chunks, and adds a hidden bottleneck.
+
+    Args:
+        sizes: The dimensions that come from the data. `sizes.dim` must be set.
+        widths: The widths of the convolution's windows, in words.
+        filters: The number of filters for each width.
+        chunks: The number of equal parts of a document that are max-pooled separately. This is
+            the paper's dynamic max pooling.
+        hidden: The number of units in the bottleneck. None leaves that layer out.
+        loss: "bce" (binary cross-entropy) or "softmax".
+        dropout: The dropout rate on the inputs of the output layer.
+        embedding_dropout: The dropout rate on the word vectors.
+        fast: Whether to use the fast convolution on a CPU. False uses plain PyTorch, which computes
+            the same.
+        **training: The settings of `Network`.
+    """
 
     uses = ("trainer", "embeddings")
     size_settings = ("hidden", "filters")
@@ -54,6 +70,7 @@ class XMLCNN(Network):
         self.output = LabelOutput(hidden or n_pooled, sizes.n_labels, loss)
 
     def forward(self, batch: Batch) -> Tensor:
+        """Return the bottleneck's outputs for the batch, or without one the pooled responses."""
         vectors, index = self.words(batch.tokens)  # (distinct words, dim)
         pooled = self.convolution(vectors, index, batch.offsets)  # (documents, chunks x filters)
         return self.dropout(self.bottleneck(pooled))  # (documents, hidden)

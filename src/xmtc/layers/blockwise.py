@@ -1,7 +1,8 @@
-"""The loss and the top k of a linear layer over all labels, a block of labels at a time.
+"""This module computes a linear layer's loss and top k, one block of labels at a time.
 
-The gradient by a logit is its probability minus its target. So it is formed in place from sparse
-targets, and nothing of size documents x labels is held beyond one block.
+The gradient of the loss with respect to a logit is the predicted probability minus the target. So
+the gradient can be formed in place from sparse targets, and no documents x labels matrix is ever
+held beyond one block.
 """
 
 from collections.abc import Iterator
@@ -13,11 +14,20 @@ from torch.nn import functional as F
 
 from xmtc.layers.onednn import product
 
-BLOCK_LOGITS = 1 << 22
+BLOCK_LOGITS = 1 << 22  # the size of a block, as documents x labels
 
 
 def loss(features: Tensor, weight: Tensor, bias: Tensor, target: Tensor, softmax: bool) -> Tensor:
-    """Summed over documents. Under a softmax, a document's labels share one unit of target."""
+    """Return the cross-entropy over all labels, summed over the documents.
+
+    Args:
+        features: The layer's inputs, (documents, inputs).
+        weight: The layer's weights, (labels, inputs).
+        bias: The layer's biases, (labels,).
+        target: The true labels, as a coalesced sparse tensor (documents, labels).
+        softmax: True for a softmax over the labels, in which each of a document's n true labels
+            has the target 1 / n. False for a binary cross-entropy on each label.
+    """
     rows, labels = target.indices()
     n_true = torch.bincount(rows, minlength=len(features))
     values = 1 / n_true[rows] if softmax else torch.ones_like(rows, dtype=torch.float32)
@@ -28,12 +38,17 @@ def loss(features: Tensor, weight: Tensor, bias: Tensor, target: Tensor, softmax
 def top(
     features: Tensor, weight: Tensor, bias: Tensor, k: int, softmax: bool
 ) -> tuple[Tensor, Tensor]:
-    """The ids and probabilities of up to k labels. Logits rank them: sigmoids end in ties."""
+    """Return the ids and the probabilities of each document's best k labels, best first.
+
+    A layer with fewer than k labels returns them all. Labels are ranked by their logits, because
+    saturated sigmoids would tie. Of two labels with equal logits, the lower id comes first.
+    """
     ids, best, normalisers = [], [], []
     for block in _blocks(features, weight):
         logits = _logits(features, weight[block], bias[block])
         values, labels = logits.topk(min(k + 1, logits.shape[1]))
-        tied = (values[:, 1:] == values[:, :-1]).any(1)  # which topk would order as it likes
+        # `topk` orders ties arbitrarily, so rows with a tie are sorted again by a stable sort.
+        tied = (values[:, 1:] == values[:, :-1]).any(1)
         labels[tied] = logits[tied].argsort(descending=True, stable=True)[:, : k + 1]
         ids.append(labels + block.start)
         best.append(values)
@@ -46,7 +61,10 @@ def top(
 
 
 class _Loss(torch.autograd.Function):
-    """The backward pass computes the logits again, unless they fit in one block."""
+    """This autograd function computes the loss and its gradients block by block.
+
+    To save memory, the backward pass computes the logits again, unless they all fit in one block.
+    """
 
     @staticmethod
     def forward(ctx: Any, *arguments: Any) -> Tensor:
@@ -55,8 +73,8 @@ class _Loss(torch.autograd.Function):
         for block in _blocks(features, weight):
             logits = _logits(features, weight[block], bias[block])
             terms.append(logits.logsumexp(1) if ctx.softmax else F.softplus(logits).sum(1))
-            places, own = _within(block, rows, labels, values)
-            true = true + (logits[places] * own).sum()
+            positions, targets = _within(block, rows, labels, values)
+            true = true + (logits[positions] * targets).sum()
         ctx.logits, ctx.dtype = logits if len(terms) == 1 else None, _compute_type(features)
         if ctx.softmax:
             ctx.normaliser = torch.stack(terms).logsumexp(0)
@@ -65,24 +83,24 @@ class _Loss(torch.autograd.Function):
         return (ctx.normaliser * ctx.has_labels if ctx.softmax else torch.stack(terms)).sum() - true
 
     @staticmethod
-    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, d_loss: Tensor) -> tuple[Tensor | None, ...]:
         features, weight, bias, rows, labels, values = ctx.saved_tensors
         inputs, d_features = features.to(ctx.dtype), torch.zeros_like(features, dtype=weight.dtype)
         d_weight, d_bias = torch.empty_like(weight), torch.empty_like(bias)
-        scale = slope * ctx.has_labels[:, None] if ctx.softmax else slope
+        scale = d_loss * ctx.has_labels[:, None] if ctx.softmax else d_loss
         for block in _blocks(features, weight):
-            own_weight, logits = weight[block].to(ctx.dtype), ctx.logits
+            block_weight, logits = weight[block].to(ctx.dtype), ctx.logits
             if logits is None:
-                logits = _logits(inputs, own_weight, bias[block], ctx.dtype)
+                logits = _logits(inputs, block_weight, bias[block], ctx.dtype)
             errors = (logits - ctx.normaliser[:, None]).exp_() if ctx.softmax else logits.sigmoid()
-            places, own = _within(block, rows, labels, values)
-            errors[places] -= own.to(errors.dtype)
+            positions, targets = _within(block, rows, labels, values)
+            errors[positions] -= targets.to(errors.dtype)
             d_bias[block] = errors.mul_(scale).sum(0)
             errors = errors.to(ctx.dtype)
-            d_features += product(errors, own_weight.T)
+            d_features += product(errors, block_weight.T)
             if ctx.logits is None:
                 d_weight[block] = product(errors.T, inputs.T)
-            else:  # the only block, which need not be copied
+            else:  # There is only one block, so its gradient needs no copying.
                 d_weight = product(errors.T, inputs.T)
         return d_features, d_weight, d_bias, None, None, None, None
 
@@ -95,7 +113,7 @@ def _blocks(features: Tensor, weight: Tensor) -> Iterator[slice]:
 def _within(
     block: slice, rows: Tensor, labels: Tensor, values: Tensor
 ) -> tuple[tuple[Tensor, Tensor], Tensor]:
-    """The places of the targets in a block's logits, and their values."""
+    """Return the (row, column) positions and the values of the targets that lie in `block`."""
     inside = (labels >= block.start) & (labels < block.stop)
     return (rows[inside], labels[inside] - block.start), values[inside]
 
@@ -108,7 +126,11 @@ def _compute_type(features: Tensor) -> torch.dtype:
 def _logits(
     features: Tensor, weight: Tensor, bias: Tensor, dtype: torch.dtype | None = None
 ) -> Tensor:
-    """With at least 32 bits. The bias is added last, since 16 bits would swamp the rest with it."""
+    """Return the logits as floats of at least 32 bits.
+
+    Under 16-bit precision the bias is added afterwards, in 32 bits. It is large beside the product,
+    whose digits a 16-bit sum would round away.
+    """
     dtype = dtype or _compute_type(features)
     if dtype.itemsize >= 4:
         return product(features, weight, bias)

@@ -1,4 +1,4 @@
-"""Centres a layer's inputs, which changes how the layer learns but not what it can compute."""
+"""This module centres a layer's inputs, which changes how it learns, not what it can compute."""
 
 import torch
 from torch import Tensor, nn
@@ -9,10 +9,11 @@ _MOMENTUM = 0.1
 
 
 class Centring(nn.Module):
-    """Subtracts each input's running mean, a constant that the next layer's bias could absorb.
+    """A `Centring` layer subtracts the running mean of each input.
 
-    What comes out of a ReLU is all positive. Adam then moves every weight of a unit the same way,
-    hidden units die, and learning takes many times longer.
+    After training the mean is a constant, which the next layer's bias could absorb. During training
+    it matters, because a ReLU's outputs are never negative. Without centring, Adam moves all the
+    weights of a unit in the same direction, hidden units die, and learning takes many times longer.
     """
 
     mean: Tensor
@@ -30,8 +31,9 @@ class Centring(nn.Module):
         self.n_batches += 1
         share = (1 / self.n_batches).clamp(min=_MOMENTUM).to(self.mean.dtype)
         self.mean.lerp_(distributed.mean(batch_mean.detach()), share)
-        if len(inputs) == 1:  # centred by itself, its gradient would be nothing
+        if len(inputs) == 1:  # Centring the gradient of a single document would make it zero.
             return inputs - self.mean
-        # The last term is zero, but centres the gradient too. Without it, earlier layers would keep
-        # pushing a mean that is taken away again (as in batch renormalisation: Ioffe, 2017).
+        # The last term has the value zero, but it centres the gradient too, as batch
+        # renormalisation does (Ioffe, 2017). Without it, the earlier layers would keep shifting a
+        # mean that this layer then subtracts again.
         return inputs - self.mean - (batch_mean - batch_mean.detach())

@@ -1,4 +1,7 @@
-"""What the processes of one job do together. For a single process, each of these is a no-op."""
+"""These are the collective operations of a job that trains in several processes.
+
+Every rank must call them in the same order. In a single process they communicate nothing.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,12 +11,13 @@ from torch import Tensor
 
 
 def place() -> tuple[int, int]:
-    """This process's rank, and the number of processes."""
-    is_shared = dist.is_available() and dist.is_initialized()
-    return (dist.get_rank(), dist.get_world_size()) if is_shared else (0, 1)
+    """Return this process's rank and the number of processes (the world size)."""
+    is_distributed = dist.is_available() and dist.is_initialized()
+    return (dist.get_rank(), dist.get_world_size()) if is_distributed else (0, 1)
 
 
 def mean(tensor: Tensor) -> Tensor:
+    """Return the element-wise mean of `tensor` over all ranks."""
     if (count := place()[1]) > 1:
         tensor = tensor / count
         dist.all_reduce(tensor)
@@ -21,7 +25,7 @@ def mean(tensor: Tensor) -> Tensor:
 
 
 def gather(value: Any) -> list[Any]:
-    """Every process's value, by rank."""
+    """Return the `value` of every process, in the order of their ranks."""
     values = [value] * place()[1]
     if len(values) > 1:
         dist.all_gather_object(values, value)
@@ -29,7 +33,7 @@ def gather(value: Any) -> list[Any]:
 
 
 def follow_first(tensors: Iterable[Tensor]) -> None:
-    """Overwrite the tensors with those of rank 0."""
+    """Overwrite the tensors in place with those of rank 0."""
     if place()[1] > 1:
         for tensor in tensors:
             dist.broadcast(tensor, src=0)

@@ -1,7 +1,8 @@
-"""Matrix products through oneDNN, which ships with PyTorch.
+"""This module multiplies matrices with oneDNN, which ships with PyTorch.
 
-PyTorch's default library, MKL, leaves the widest vector units of AMD's CPUs unused and is then two
-to five times slower. These products are most of a network's time on a CPU.
+PyTorch's default library, MKL, does not use the widest vector units of AMD's CPUs, and is two to
+five times slower on them. These products take most of a network's time on a CPU. Inputs that do not
+suit oneDNN, such as those on a GPU or under autocast, go to `F.linear`.
 """
 
 from typing import Any
@@ -16,18 +17,20 @@ _IS_AVAILABLE = torch.backends.cpu.get_cpu_capability().startswith("AVX") and ha
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`F.linear` for two-dimensional inputs."""
+    """Return `F.linear(inputs, weight, bias)` for two-dimensional inputs, with its gradient."""
     return (_Linear.apply if _suits(inputs, weight) else F.linear)(inputs, weight, bias)
 
 
 def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """The same, where no gradient is needed."""
+    """Return the same values as `linear`, for callers that need no gradient."""
     if _suits(inputs, weight):
         return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
     return F.linear(inputs, weight, bias)
 
 
 class Linear(nn.Linear):
+    """This is an `nn.Linear` that multiplies with oneDNN where it can."""
+
     def forward(self, inputs: Tensor) -> Tensor:
         outputs = linear(inputs.reshape(-1, self.in_features), self.weight, self.bias)
         return outputs.view(*inputs.shape[:-1], self.out_features)

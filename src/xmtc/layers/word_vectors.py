@@ -1,4 +1,4 @@
-"""Trainable word vectors."""
+"""This module holds a network's table of trainable word vectors."""
 
 import torch
 from torch import Tensor, nn
@@ -8,11 +8,18 @@ from xmtc.errors import require_share
 
 
 class WordVectors(nn.Module):
-    """Looks up each distinct word of a batch once. So dropout draws one mask for each of those.
+    """A `WordVectors` layer is an embedding table that looks up each distinct word of a batch once.
+
+    Dropout therefore draws one mask for each distinct word, which all its occurrences share.
+
+    Args:
+        n_words: The number of rows in the table. All of them start at zero.
+        dim: The dimension of a vector.
+        dropout: The share of the vectors' components that is set to zero in training.
 
     Attributes:
-        sparse: Give a gradient for the batch's rows only. For one process only: NCCL cannot
-            reduce such gradients.
+        sparse: Whether the table gets a sparse gradient, which holds only the batch's rows. This
+            works in a single process only, because NCCL cannot reduce sparse gradients.
     """
 
     def __init__(self, n_words: int, dim: int, dropout: float) -> None:
@@ -23,14 +30,21 @@ class WordVectors(nn.Module):
         self.sparse = False
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """Vectors (distinct words, dim), and each token's row among them."""
+        """Return the vectors of the distinct words, and each token's index among those vectors.
+
+        Args:
+            tokens: The word ids, (tokens,). Token t has the vector `vectors[index[t]]`.
+        """
         words, index = tokens.unique(return_inverse=True)
         vectors = F.embedding(words, self.weight, sparse=self.sparse)
         return _dropout(vectors, self.dropout) if self.training and self.dropout else vectors, index
 
 
 def _dropout(vectors: Tensor, rate: float) -> Tensor:
-    """`F.dropout` with 16 random bits for each number. Drawing them is what takes a CPU longest."""
+    """Apply dropout as `F.dropout` does, but with only 16 random bits for each component.
+
+    On a CPU, drawing the random bits is the slowest part of dropout.
+    """
     bits = torch.empty(vectors.numel() // 4 + 1, dtype=torch.int64, device=vectors.device)
     draws = bits.random_(-(2**63), None).view(torch.int16)[: vectors.numel()]
     is_kept = draws.view(vectors.shape) >= int(rate * 2**16) - 2**15

@@ -1,4 +1,7 @@
-"""F1 of the labels whose score reaches a threshold."""
+"""This module computes the F1 of the labels whose score reaches a threshold.
+
+It uses NumPy only, so that prediction can import it without loading torch.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -7,16 +10,22 @@ from xmtc_baselines import Ranking
 
 
 def hits(labels: np.ndarray, truth: csr_array) -> np.ndarray:
-    """Which places of a ranking hold a true label."""
-    rows, places = np.nonzero(labels >= 0)
+    """Return a boolean array that says which of the ranked ids in `labels` are true labels.
+
+    `labels` is (documents, k), padded with -1, and the result has the same shape.
+    """
+    rows, ranks = np.nonzero(labels >= 0)
     found = np.zeros(labels.shape, bool)
     if len(rows):
-        found[rows, places] = truth[rows, labels[rows, places]] != 0
+        found[rows, ranks] = truth[rows, labels[rows, ranks]] != 0
     return found
 
 
 def f1_scores(ranking: Ranking, truth: csr_array, threshold: float) -> dict[str, float]:
-    """Macro F1 is the mean over the labels that are true or predicted for any document."""
+    """Return the micro and macro F1 of the ranked labels that score at least `threshold`.
+
+    Macro F1 is the mean over the labels that are true or predicted for at least one document.
+    """
     chosen = (ranking.labels >= 0) & (ranking.scores >= threshold)
     n_right, n_chosen, n_true = (
         np.bincount(labels, minlength=truth.shape[1])

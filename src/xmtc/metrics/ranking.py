@@ -1,7 +1,9 @@
-"""Metrics over top-k label ids and sparse targets. No state grows with the number of documents.
+"""These torchmetrics metrics score top-k label ids against sparse targets.
 
-`update(top, target)` takes `top`, (documents, any k) distinct label ids, best first, padded with
--1; and `target`, a sparse tensor (documents, labels). A document without labels counts as 0.
+Each metric's `update(top, target)` takes two tensors. `top` holds each document's distinct label
+ids, best first and padded with -1; it may have more or fewer than k columns. `target` is a sparse
+tensor (documents, labels). A document without labels scores 0. No metric's state grows with the
+number of documents.
 
 >>> metric = Precision(k=2)
 >>> metric(torch.tensor([[2, 0]]), torch.tensor([[0, 1, 1]]).to_sparse()).item()
@@ -20,7 +22,11 @@ from torchmetrics import Metric
 
 
 def to_target(labels: csr_array) -> Tensor:
-    """A SciPy label matrix as the sparse tensor that the metrics take."""
+    """Convert a SciPy label matrix to the sparse tensor that the metrics take as `target`.
+
+    Args:
+        labels: A matrix (documents, labels) that is not zero where a document has a label.
+    """
     entries = labels.tocoo()
     indices = torch.from_numpy(np.stack(entries.coords)).long()
     values = torch.tensor(entries.data)
@@ -28,7 +34,18 @@ def to_target(labels: csr_array) -> Tensor:
 
 
 class _Outcome:
-    """How a batch's top k compare with the truth."""
+    """An `_Outcome` compares a batch's top k with its true labels.
+
+    Attributes:
+        rows: The document of each true (document, label) pair, in ascending order.
+        labels: The label of each such pair.
+        n_true: Each document's number of true labels.
+        top: The ranked ids, cut or padded to (documents, k).
+        hits: Whether each of those ids is a true label.
+        discounts: The discount 1 / log2(rank + 1) for the ranks 1 to k.
+        ideal_dcg: Each document's DCG under a perfect ranking. It is 1 for a document without
+            labels, so that it is safe to divide by.
+    """
 
     def __init__(self, top: Tensor, target: Tensor, k: int) -> None:
         if top.ndim != 2 or target.ndim != 2 or len(top) != len(target):
@@ -42,7 +59,9 @@ class _Outcome:
         self.n_true = torch.bincount(self.rows, minlength=n_documents)
         self.top = F.pad(top[:, :k].long(), (0, max(k - top.shape[1], 0)), value=-1)
 
-        truths = F.pad(self.rows * width + self.labels, (0, 1), value=n_documents * width)  # sorted
+        # Each (document, label) pair becomes one integer. The true pairs are sorted, so a binary
+        # search finds the hits. A sentinel at the end catches the searches that run past them.
+        truths = F.pad(self.rows * width + self.labels, (0, 1), value=n_documents * width)
         guesses = torch.arange(n_documents, device=top.device)[:, None] * width + self.top
         nearest = truths[torch.searchsorted(truths[:-1], guesses)]
         self.hits = (nearest == guesses) & (self.top >= 0) & (self.top < width)  # (documents, k)
@@ -52,7 +71,10 @@ class _Outcome:
         self.ideal_dcg = self.discounts.cumsum(0)[self.n_true.clamp(1, k) - 1]
 
     def weighted(self, weights: Tensor) -> tuple[Tensor, Tensor]:
-        """The weight won at each rank, and what the best ranking would win: (documents, k) each."""
+        """Return the label weight gained at each rank, by this ranking and by the best possible.
+
+        Both tensors are (documents, k). The best ranking lists the true labels by falling weight.
+        """
         won = weights[self.top * self.hits] * self.hits
         order = weights[self.labels].argsort(descending=True)
         order = order[self.rows[order].argsort(stable=True)]  # by document, heaviest first
@@ -77,7 +99,7 @@ class _AtK(Metric):
 
 
 class _Ratio(_AtK):
-    """What all documents gained, over what they could have."""
+    """A `_Ratio` is a metric that divides the total gain of all documents by the possible total."""
 
     gained: Tensor
     possible: Tensor
@@ -88,45 +110,76 @@ class _Ratio(_AtK):
             self.add_state(name, torch.zeros((), dtype=torch.float64), dist_reduce_fx="sum")
 
     def update(self, top: Tensor, target: Tensor) -> None:
+        """Add a batch of documents to the metric.
+
+        Args:
+            top: Each document's distinct label ids, best first and padded with -1.
+            target: The true labels, as a sparse tensor (documents, labels).
+        """
         gained, possible = self._terms(_Outcome(top, target, self.k))
         self.gained += gained.sum()
         self.possible += possible
 
     def gains(self, top: Tensor, target: Tensor) -> Tensor:
-        """Each document's part in the metric, up to a common factor. No state changes."""
+        """Return each document's contribution to the metric, up to a factor that all share.
+
+        The arguments are those of `update`, but the metric's state does not change.
+        """
         return self._terms(_Outcome(top, target, self.k))[0].reshape(len(top), -1).sum(1).double()
 
     def compute(self) -> Tensor:
+        """Return the metric over all documents so far, or 0 if there was nothing to gain."""
         return (self.gained / self.possible).nan_to_num(0.0)
 
     @abstractmethod
     def _terms(self, outcome: _Outcome) -> tuple[Tensor, Tensor | int]:
-        """Gains to add up, and the batch's share of the denominator."""
+        """Return the batch's gains, whose sum joins the numerator, and its denominator."""
 
 
 class Precision(_Ratio):
-    """P@k: the share of the k places that hold a true label."""
+    """P@k is the share of the top k ranks that hold a true label, averaged over documents.
+
+    Args:
+        k: The number of top ranks that are scored.
+        **options: Further arguments of `torchmetrics.Metric`.
+    """
 
     def _terms(self, outcome: _Outcome) -> tuple[Tensor, int]:
         return outcome.hits, outcome.hits.numel()
 
 
 class Recall(_Ratio):
-    """R@k: the share of a document's labels that are in its top k."""
+    """R@k is the share of a document's labels that are in its top k, averaged over documents.
+
+    Args:
+        k: The number of top ranks that are scored.
+        **options: Further arguments of `torchmetrics.Metric`.
+    """
 
     def _terms(self, outcome: _Outcome) -> tuple[Tensor, int]:
         return outcome.hits.sum(1).double() / outcome.n_true.clamp(min=1), len(outcome.hits)
 
 
 class NDCG(_Ratio):
-    """nDCG@k: hits discounted by log2(rank + 1), relative to the best ranking."""
+    """nDCG@k is the discounted gain divided by the best possible, averaged over documents.
+
+    A true label gains 1 / log2(rank + 1), with ranks counted from 1.
+
+    Args:
+        k: The number of top ranks that are scored.
+        **options: Further arguments of `torchmetrics.Metric`.
+    """
 
     def _terms(self, outcome: _Outcome) -> tuple[Tensor, int]:
         return (outcome.hits * outcome.discounts).sum(1) / outcome.ideal_dcg, len(outcome.hits)
 
 
 class _PropensityScored(_Ratio):
-    """A ratio of totals over the dataset, as published figures are, and not a mean of ratios."""
+    """This is the base of the metrics that weight each hit by its label's inverse propensity.
+
+    Like the published figures, they are a ratio of two totals over the dataset, and not a mean of
+    the documents' ratios.
+    """
 
     weights: Tensor
 
@@ -136,13 +189,22 @@ class _PropensityScored(_Ratio):
         self.register_buffer("weights", weights, persistent=False)
 
     def update(self, top: Tensor, target: Tensor) -> None:
+        """Add a batch of documents. `target` must have a column for each inverse propensity."""
         if target.shape[-1] != len(self.weights):
             raise ValueError(f"expected {len(self.weights)} labels, got {target.shape[-1]}")
         super().update(top, target)
 
 
 class PSPrecision(_PropensityScored):
-    """PSP@k: precision with each hit weighted by its label's inverse propensity."""
+    """PSP@k is precision with each hit weighted by its label's inverse propensity.
+
+    The total over all documents is divided by the total that the best rankings would reach.
+
+    Args:
+        k: The number of top ranks that are scored.
+        inverse_propensity: Each label's weight, as from `xmtc_baselines.inverse_propensity`.
+        **options: Further arguments of `torchmetrics.Metric`.
+    """
 
     def _terms(self, outcome: _Outcome) -> tuple[Tensor, Tensor]:
         won, best = outcome.weighted(self.weights)
@@ -150,7 +212,16 @@ class PSPrecision(_PropensityScored):
 
 
 class PSNDCG(_PropensityScored):
-    """PSnDCG@k. Both of a document's terms are divided by its plain ideal DCG, as in pyxclib."""
+    """PSnDCG@k is nDCG with each hit weighted by its label's inverse propensity.
+
+    The total over all documents is divided by the total that the best rankings would reach. As in
+    pyxclib, a document's part in both totals is first divided by its unweighted ideal DCG.
+
+    Args:
+        k: The number of top ranks that are scored.
+        inverse_propensity: Each label's weight, as from `xmtc_baselines.inverse_propensity`.
+        **options: Further arguments of `torchmetrics.Metric`.
+    """
 
     def _terms(self, outcome: _Outcome) -> tuple[Tensor, Tensor]:
         won, best = outcome.weighted(self.weights)
@@ -159,7 +230,15 @@ class PSNDCG(_PropensityScored):
 
 
 class Coverage(_AtK):
-    """The share of the labels in the targets that were, at least once, rightly in a top k."""
+    """Coverage@k is the share of the labels that are correctly in the top k of some document.
+
+    Only the labels that occur in the targets are counted.
+
+    Args:
+        k: The number of top ranks that are scored.
+        n_labels: The number of labels, which is the number of columns in `target`.
+        **options: Further arguments of `torchmetrics.Metric`.
+    """
 
     found: Tensor
     present: Tensor
@@ -170,9 +249,16 @@ class Coverage(_AtK):
             self.add_state(name, torch.zeros(n_labels, dtype=torch.uint8), dist_reduce_fx="max")
 
     def update(self, top: Tensor, target: Tensor) -> None:
+        """Add a batch of documents to the metric.
+
+        Args:
+            top: Each document's distinct label ids, best first and padded with -1.
+            target: The true labels, as a sparse tensor (documents, labels).
+        """
         outcome = _Outcome(top, target, self.k)
         self.found[outcome.top[outcome.hits]] = 1
         self.present[outcome.labels] = 1
 
     def compute(self) -> Tensor:
+        """Return the coverage over all documents so far, or 0 if none had a label."""
         return self.found.sum().double() / self.present.sum().clamp(min=1)

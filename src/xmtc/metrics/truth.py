@@ -1,4 +1,4 @@
-"""What a run keeps of its test set, so that it can be analysed without the data."""
+"""This module holds what a run keeps of its test set, so that reports do not need the data."""
 
 from itertools import pairwise
 from pathlib import Path
@@ -9,25 +9,41 @@ from scipy.sparse import csr_array
 
 from xmtc.metrics.f1 import hits
 
-_BAND_STARTS = (0, 1, 3, 10, 30, 100, 300, 1000)  # in training documents
+# A label falls into a band by its number of training documents. Each band starts at one of these.
+_BAND_STARTS = (0, 1, 3, 10, 30, 100, 300, 1000)
 
 
 class Band(NamedTuple):
-    """The labels of about one frequency in training."""
+    """A `Band` gives the recall on the labels that have about the same frequency in training.
+
+    Attributes:
+        name: The range of training documents per label, such as "3-9" or "1000+".
+        n_pairs: The number of (test document, true label) pairs whose label is in the band.
+        recall: The share of those pairs that the ranking found.
+    """
 
     name: str
-    n_pairs: int  # of test document and true label
+    n_pairs: int
     recall: float
 
 
 class Truth(NamedTuple):
-    labels: csr_array  # (test documents, labels)
-    rows: np.ndarray  # each test document's place in the dataset's files
-    counts: np.ndarray  # of each label's training and validation documents
-    weights: np.ndarray  # each label's inverse propensity
+    """A `Truth` holds a test set's true labels, with each label's frequency and weight.
+
+    Attributes:
+        labels: The true labels, (test documents, labels).
+        rows: Each test document's row index in the dataset's files.
+        counts: Each label's number of training and validation documents.
+        weights: Each label's inverse propensity.
+    """
+
+    labels: csr_array
+    rows: np.ndarray
+    counts: np.ndarray
+    weights: np.ndarray
 
     def by_frequency(self, top: np.ndarray) -> list[Band]:
-        """How many of the true labels of each band are among the ranked ids `top`."""
+        """Return the recall of the ranked ids `top` in each band that has a true label."""
         names = [f"{a}-{b - 1}" if b > a + 1 else str(a) for a, b in pairwise(_BAND_STARTS)]
         names.append(f"{_BAND_STARTS[-1]}+")
         band = np.searchsorted(_BAND_STARTS, self.counts, side="right") - 1
@@ -39,6 +55,7 @@ class Truth(NamedTuple):
         return [Band(name, n, found / n) for name, n, found in bands if n]
 
     def save(self, path: Path) -> None:
+        """Write the arrays to `path` as a compressed npz file."""
         labels = {"indices": self.labels.indices, "indptr": self.labels.indptr}
         with path.open("wb") as file:
             np.savez_compressed(
@@ -47,6 +64,7 @@ class Truth(NamedTuple):
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a file that `save` wrote."""
         with np.load(path) as file:
             indices, rows, counts = file["indices"], file["rows"], file["counts"]
             entries = np.ones(len(indices), np.float32), indices, file["indptr"]

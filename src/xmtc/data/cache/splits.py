@@ -1,4 +1,7 @@
-"""Which rows train, validate and test. Only `dataset.split` seeds it, so every method agrees."""
+"""This module divides a dataset's rows into the training, validation and test sets.
+
+Only `dataset.split` seeds the random choices, so every method gets the same documents.
+"""
 
 from typing import NamedTuple
 
@@ -13,19 +16,23 @@ _TEST_STREAM, _VAL_STREAM, _LABEL_STREAM = range(3)
 
 
 class Split(NamedTuple):
-    """Row numbers of a `ParsedFiles`."""
+    """A `Split` holds the training, validation and test rows, as indices into a `ParsedFiles`."""
 
     train: np.ndarray
     val: np.ndarray
     test: np.ndarray
 
     def merged(self) -> "Split":
-        """With the validation rows after the training rows."""
+        """Return the split with the validation rows moved to the end of the training rows."""
         return Split(np.concatenate([self.train, self.val]), self.val[:0], self.test)
 
 
 def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tuple[Split, int]:
-    """Also returns how many untagged records were left out."""
+    """Return the dataset's split, and the number of untagged records that were left out of it.
+
+    A test or validation set that the dataset does not specify is drawn at random from the training
+    rows. Untagged records are left out only under `dataset.skip_untagged`.
+    """
     pool, test = _named_rows(dataset, parsed)
     val, n_untagged = parsed.rows("val"), 0
     if dataset.splitting.skip_untagged:
@@ -48,7 +55,13 @@ def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tu
 def sample_labels(
     dataset: Dataset, parsed: ParsedFiles, split: Split, fraction: float
 ) -> tuple[Split, np.ndarray]:
-    """A share of the labels, as a mask, and the rows that have any. Larger shares hold smaller."""
+    """Keep a random `fraction` of the labels, and the rows that have at least one of them.
+
+    The labels that are kept for a larger fraction include those for any smaller one.
+
+    Returns:
+        The split of the remaining rows, and a boolean mask of the kept labels.
+    """
     n_labels = len(parsed.label_names)
     by_name = np.array(sorted(range(n_labels), key=parsed.label_names.__getitem__))
     order = by_name[_random(dataset, _LABEL_STREAM).permutation(n_labels)]
@@ -58,12 +71,18 @@ def sample_labels(
 
 
 def _random(dataset: Dataset, stream: int) -> np.random.RandomState:
-    """RandomState's stream is frozen, so a split stays the same under every version of NumPy."""
+    """Return the generator for one kind of random choice, seeded by `dataset.split`.
+
+    NumPy has frozen `RandomState`'s output, so a split is the same under every version of NumPy.
+    """
     return np.random.RandomState([dataset.splitting.split, stream])
 
 
 def _named_rows(dataset: Dataset, parsed: ParsedFiles) -> tuple[np.ndarray, np.ndarray | None]:
-    """The rows for training, and those for testing unless they are still to be drawn."""
+    """Return the training and test rows that the dataset specifies.
+
+    The test rows are None if the dataset specifies none, so that they are still to be drawn.
+    """
     rows, splitting, paths = parsed.rows("train"), dataset.splitting, dataset.paths
     if "test" in paths:
         return rows, parsed.rows("test")
@@ -81,7 +100,11 @@ def _named_rows(dataset: Dataset, parsed: ParsedFiles) -> tuple[np.ndarray, np.n
 def draw(
     rows: np.ndarray, digests: np.ndarray, fraction: float, random: np.random.RandomState
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that stay, and a random share of them. All copies of a document go one way."""
+    """Draw about `fraction` of `rows` at random, and return the remaining and the drawn rows.
+
+    `digests[row]` is the hash of a row's document. Rows with the same hash are copies, and all of
+    them end up on the same side. At least one row always remains.
+    """
     if not fraction or len(rows) < 2:
         return rows, rows[:0]
     _, first, group, sizes = np.unique(
@@ -100,7 +123,10 @@ def draw(
 
 
 def _listed_rows(source: Source, split: int, n_rows: int) -> np.ndarray:
-    """One column of a file of 1-based row numbers, which has a column for each split."""
+    """Return the row indices in column `split` of a file that has a column for each split.
+
+    The file counts rows from 1, and the result counts them from 0.
+    """
     rows = []
     for number, line in source.filled_lines():
         cells = line.split()
@@ -111,5 +137,5 @@ def _listed_rows(source: Source, split: int, n_rows: int) -> np.ndarray:
             raise source.error(f"has {cell[:40]!r}; rows are numbered 1 to {n_rows:,}", number)
         rows.append(int(cell) - 1)
     if not rows:
-        raise source.error("lists no rows")
+        raise source.error("lists no rows; it needs a row number for each split on every line")
     return np.array(rows)

@@ -1,4 +1,7 @@
-"""The tokeniser. Saved models depend on it: a change here needs a new model format version."""
+"""This module splits a text into words.
+
+Saved models depend on its output, so any change to that needs a new version of the model format.
+"""
 
 import unicodedata
 
@@ -16,23 +19,26 @@ _ASCII = bytes(c if chr(c).isalnum() else ord(" ") for c in bytes(range(256)).lo
 
 
 def normalise(text: str) -> str:
+    """Return the text in Unicode's NFKC form, case-folded."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
 def tokenise(text: str) -> list[str]:
-    """The runs of letters and digits, case-folded.
+    """Return the text's words, which are its runs of letters and digits, case-folded.
 
-    Scripts that are written without spaces give each pair of neighbouring characters.
+    Scripts that are written without spaces, such as Chinese or Thai, give character bigrams: one
+    token for each pair of neighbouring characters.
 
     >>> tokenise("Crème brûlée, 2 東京都")
     ['crème', 'brûlée', '2', '東京', '京都']
     """
-    if text.isascii():  # the same result, several times sooner
+    if text.isascii():  # This gives the same result, and is several times faster.
         return text.encode().translate(_ASCII).decode().split()
     return _WORD.findall(_UNSPACED_RUN.sub(_pairs, _INVISIBLE.sub("", normalise(text))))
 
 
 def _pairs(run: "regex.Match[str]") -> str:
+    """Return the run's character bigrams, set apart by spaces. A lone character is kept."""
     characters = _CHARACTER.findall(run[0])
     pairs = map(str.__add__, characters, characters[1:]) if len(characters) > 1 else characters
     return f" {' '.join(pairs)} "

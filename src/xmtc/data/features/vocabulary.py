@@ -1,4 +1,4 @@
-"""The words that a model knows. One vocabulary serves token sequences and TF-IDF alike."""
+"""This module holds the vocabulary, which turns texts into both token ids and TF-IDF."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,10 +18,14 @@ from xmtc.errors import require
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Words, most widespread first. Word i has id i, and every other word has id `len(words)`.
+    """A `Vocabulary` holds the words that a model knows, with their document frequencies.
+
+    Word i has the id i. Every unknown word has the id `len(words)`.
 
     Attributes:
-        counts: In how many of the `n_documents` training documents each word occurs.
+        words: The words, in order of falling document frequency.
+        counts: The number of training documents in which each word occurs.
+        n_documents: The number of training documents.
     """
 
     words: list[str]
@@ -32,7 +36,15 @@ class Vocabulary:
     def fit(
         cls, words: Sequence[str], blocks: Iterable[Ragged], min_df: int, max_words: int
     ) -> Self:
-        """Choose among `words` by the training documents, given as positions in `words`."""
+        """Return the vocabulary of the words that occur in the most training documents.
+
+        Args:
+            words: All the words to choose from.
+            blocks: The training documents, a block at a time. Their tokens are indices into
+                `words`.
+            min_df: The number of documents that a word must at least occur in.
+            max_words: The largest number of words to keep. Ties go by the words' sort order.
+        """
         counts, n_documents = np.zeros(len(words), np.int64), 0
         for block in blocks:
             np.add.at(counts, block.counts(len(words)).indices, 1)
@@ -51,21 +63,29 @@ class Vocabulary:
 
     @property
     def n_features(self) -> int:
+        """Return the number of TF-IDF columns. The unknown word has none."""
         return len(self.words)
 
     @cached_property
     def ids(self) -> dict[str, int]:
+        """Return the id of each known word."""
         return {word: index for index, word in enumerate(self.words)}
 
     def look_up(self, words: Iterable[str]) -> list[int]:
+        """Return the ids of `words`, with `len(self.words)` for each unknown one."""
         return list(map(self.ids.get, words, repeat(len(self.words))))
 
     def encode(self, texts: Sequence[str]) -> Documents:
+        """Return `texts` as documents with token ids and TF-IDF features, but without labels."""
         tokens = Ragged.from_lists([self.look_up(tokenise(text)) for text in texts])
         return Documents(self.tfidf(tokens), tokens, csr_array((len(texts), 0)), Texts.of(texts))
 
     def tfidf(self, tokens: Ragged) -> csr_array:
-        """(1 + ln count) times the smoothed inverse document frequency, with unit rows."""
+        """Return the TF-IDF matrix of the documents whose word ids are `tokens`.
+
+        A word's weight is (1 + ln count) times its smoothed inverse document frequency. Unknown
+        words are dropped, and each row is scaled to unit norm.
+        """
         matrix = tokens.counts(self.n_features + 1)[:, :-1]
         weights = (1 + np.log(matrix.data, dtype=np.float64)) * self._idf[matrix.indices]
         rows = np.repeat(np.arange(len(tokens)), np.diff(matrix.indptr))

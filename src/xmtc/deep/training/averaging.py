@@ -1,25 +1,34 @@
-"""A moving average of the weights, which takes the noise of the last batches out of the model."""
+"""This module keeps a moving average of the weights, which smooths out the last batches' noise."""
 
 from typing import Any
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 
-# Averaging is a pass over all weights, and neighbouring steps differ little.
+# An update passes over all the weights, and consecutive steps differ little, so most are skipped.
 _EVERY_N_STEPS = 8
 
 
 class MovingAverage(Callback):
-    """The average is what gets validated and saved, and what the network holds in the end.
+    """This callback averages the weights, and swaps the average in for validation and at the end.
 
-    Its memory is a `share` of the steps so far (polynomial decay: Shamir and Zhang, 2013), so one
-    setting suits short and long training alike. Lightning's `WeightAveraging` counts updates rather
-    than steps, and leaves out the steps since its last update when it validates.
+    So the average is what gets validated and saved. Its memory is a share of the steps so far
+    (polynomial decay: Shamir and Zhang, 2013), so that one setting suits both short and long
+    training. Lightning's `WeightAveraging` does not serve here: it counts updates rather than
+    steps, and when it validates it leaves out the steps since its last update.
+
+    Args:
+        share: The memory of the average, as a share of the steps so far.
+
+    Attributes:
+        others: The set of weights that is not in the network. This is the average while training,
+            and the plain weights while the average is swapped in.
+        step: The training step at which the average was last updated.
     """
 
     def __init__(self, share: float) -> None:
         self.share = share
-        self.others: list[torch.Tensor] = []  # the weights that the network does not hold just now
+        self.others: list[torch.Tensor] = []
         self.step = 0
 
     def on_fit_start(self, trainer: Trainer, network: LightningModule) -> None:
@@ -61,5 +70,5 @@ class MovingAverage(Callback):
 
 
 def _weights(network: LightningModule) -> dict[str, torch.Tensor]:
-    """The parameters, and the running means that belong with them."""
+    """Return the tensors to average: the parameters and float buffers such as running means."""
     return {k: v for k, v in network.state_dict(keep_vars=True).items() if v.is_floating_point()}

@@ -1,4 +1,4 @@
-"""Keeps the weights that scored best on validation."""
+"""This module keeps the weights that scored best on validation."""
 
 import math
 from pathlib import Path
@@ -11,9 +11,19 @@ from xmtc.files import staged
 
 
 class BestWeights(Callback):
-    """Saves the weights just as they were validated, which `ModelCheckpoint` is too late for.
+    """This callback saves the weights whenever they reach a new best score on validation.
 
-    It must come before `MovingAverage`, which takes its average out of the network afterwards.
+    It must come before `MovingAverage` in the list of callbacks, because that one swaps the average
+    out of the network when validation ends. Lightning's `ModelCheckpoint` always runs last, so it
+    would save other weights than those that were validated.
+
+    Args:
+        path: The safetensors file, which rank 0 writes.
+        monitor: The name of the logged metric to maximise.
+
+    Attributes:
+        score: The best score so far.
+        epoch: The epoch of that score, counted from 1. It is 0 before the first validation.
     """
 
     def __init__(self, path: Path, monitor: str) -> None:
@@ -22,7 +32,8 @@ class BestWeights(Callback):
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         if trainer.global_step == trainer.max_steps:
-            trainer.should_stop = True  # so that the steps of an unfinished epoch are validated too
+            # This makes Lightning validate even though the epoch is unfinished.
+            trainer.should_stop = True
 
     def on_validation_end(self, trainer: Trainer, network: LightningModule) -> None:
         score = float(trainer.callback_metrics[self.monitor])
@@ -40,4 +51,5 @@ class BestWeights(Callback):
         self.score, self.epoch = state["score"], state["epoch"]
 
     def restore(self, network: LightningModule) -> None:
+        """Load the best weights into the network."""
         network.load_state_dict(load_file(self.path))

@@ -1,4 +1,4 @@
-"""Adam that touches only the word vectors which a batch used."""
+"""This module holds an Adam that updates only the rows of a table that a batch used."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -13,9 +13,10 @@ from xmtc_baselines.jit import VECTORISE, kernel
 
 
 class LazyAdam(torch.optim.Adam):
-    """Fused Adam for dense gradients, and `torch.optim.SparseAdam`'s rule for row-sparse ones.
+    """`LazyAdam` is Adam for dense gradients, and `torch.optim.SparseAdam` for row-sparse ones.
 
-    It is one optimiser, so that Lightning's automatic optimisation and accumulation apply.
+    Both rules are in one optimiser, so that Lightning's automatic optimisation and gradient
+    accumulation apply. `fused` chooses PyTorch's fused implementation for the dense gradients.
     """
 
     def __init__(self, parameters: Iterable[Any], lr: float, fused: bool = True) -> None:
@@ -23,7 +24,7 @@ class LazyAdam(torch.optim.Adam):
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure else None
-        set_aside = []
+        set_aside = []  # PyTorch's Adam refuses sparse gradients, so they are hidden from it.
         for group in self.param_groups:
             for parameter in group["params"]:
                 if parameter.grad is not None and parameter.grad.is_sparse:
@@ -50,7 +51,11 @@ class LazyAdam(torch.optim.Adam):
 
 
 def clip_gradients(parameters: Iterable[Tensor], limit: float, by_value: bool) -> None:
-    """As `clip_grad_value_` and `clip_grad_norm_`, which refuse sparse gradients."""
+    """Clip the gradients in place, either each value to `limit` or their total norm to `limit`.
+
+    This does what PyTorch's `clip_grad_value_` and `clip_grad_norm_` do, but also accepts sparse
+    gradients.
+    """
     values = []
     for parameter in parameters:
         if parameter.grad is not None:
@@ -66,7 +71,8 @@ def clip_gradients(parameters: Iterable[Tensor], limit: float, by_value: bool) -
 
 
 def _distinct_rows(gradient: Tensor) -> tuple[Tensor, Tensor]:
-    if not (gradient._indices()[0].diff() > 0).all():  # as after accumulating several batches
+    """Return the row indices and the values of a sparse gradient, with repeated rows added up."""
+    if not (gradient._indices()[0].diff() > 0).all():  # Accumulated batches can repeat a row.
         gradient = gradient.coalesce()
     return gradient._indices()[0], gradient._values().contiguous()
 
@@ -83,6 +89,7 @@ def _update_rows(
     beta2: np.float32,
     eps: np.float32,
 ) -> None:
+    """Take one Adam step in place on the given rows. `rate` includes the bias correction."""
     for i in prange(len(rows)):
         w, m, v, g = weight[rows[i]], mean[rows[i]], square[rows[i]], gradient[i]
         for d in range(len(w)):

@@ -1,4 +1,4 @@
-"""Lets an interrupted training go on from its last whole epoch, to the same result."""
+"""This module lets interrupted training resume from its last whole epoch, to the same result."""
 
 from pathlib import Path
 from time import perf_counter
@@ -14,10 +14,13 @@ from xmtc.files import staged
 
 
 class LastEpoch(Checkpoint):
-    """Saves a checkpoint after each epoch but the last, and seeds each epoch by its number.
+    """This callback saves a checkpoint after each epoch but the last.
+
+    It also seeds torch at the start of each epoch, from the seed, the epoch and the rank. So a
+    resumed run draws the same random numbers as an uninterrupted one.
 
     Attributes:
-        earlier_seconds: What the epochs before this process's first had taken.
+        earlier_seconds: The training time that was spent before this process resumed.
     """
 
     def __init__(self, path: Path, seed: int) -> None:
@@ -43,7 +46,11 @@ class LastEpoch(Checkpoint):
 
 
 class WholeCheckpoints(TorchCheckpointIO):
-    """Lightning's own writer builds the file in memory, and may move it between file systems."""
+    """This plugin writes a checkpoint to a temporary file beside its path, and then renames it.
+
+    So a checkpoint is either complete or absent. Lightning's writer builds the whole file in
+    memory, and may move it between file systems, which is not atomic.
+    """
 
     def save_checkpoint(self, checkpoint: Any, path: Any, storage_options: Any = None) -> None:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
