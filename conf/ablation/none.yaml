@@ -1,1 +1,2 @@
+# The model's settings stay as they are.
 settings: {}

@@ -1,4 +1,4 @@
-# v1 with the hidden bottleneck.
+# The second step from CNN-Kim to XML-CNN adds the hidden bottleneck to v1.
 defaults:
   - v1
 

@@ -1,4 +1,4 @@
-# v2 with dynamic pooling, which makes it XML-CNN.
+# The last step from CNN-Kim adds dynamic max pooling (in chunks) to v2. The result is XML-CNN.
 defaults:
   - v2
 

@@ -16,7 +16,7 @@ forms:
     downloads:
       - file: amazon-670k.tar.gz
         url: https://archive.org/download/pecos-dataset/xmc-base/amazon-670k.tar.gz
-  repository: # its raw JSON Lines, from napkinXC's copy
+  repository: # the Extreme Classification Repository's raw JSON Lines, from napkinXC's copy
     train: Amazon-670K.raw.zip/trn.raw.json.gz
     test: Amazon-670K.raw.zip/tst.raw.json.gz
     downloads:

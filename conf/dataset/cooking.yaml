@@ -1,7 +1,7 @@
 about: Titles of Cooking Stack Exchange questions by tag
 terms: CC BY-SA 3.0. Tagged by the users of Cooking Stack Exchange.
 train: cooking.stackexchange.tar.gz/cooking.stackexchange.txt
-test_last: 3000 # as in fastText's tutorial
+test_last: 3000 # The last 3,000 questions are the test set, as in fastText's tutorial.
 published: { train: 12404, test: 3000, labels: 736 }
 downloads:
   - file: cooking.stackexchange.tar.gz

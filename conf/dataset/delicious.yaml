@@ -2,7 +2,7 @@ about: Web pages by del.icio.us tag; features only
 terms: None stated. Tsoumakas, Katakis and Vlahavas (2008); tagged by users.
 published: { train: 12920, test: 3185, features: 500, labels: 983 }
 forms:
-  repository: # with ten splits
+  repository: # the Extreme Classification Repository's files, with ten splits (dataset.split)
     train: Delicious.zip/Delicious/Delicious_data.txt
     train_rows: Delicious.zip/Delicious/delicious_trSplit.txt
     test_rows: Delicious.zip/Delicious/delicious_tstSplit.txt

@@ -4,5 +4,5 @@ published: { train: 196606, test: 100095, features: 782585, labels: 205443 }
 train: DeliciousLarge.zip/deliciousLarge_train.txt
 test: DeliciousLarge.zip/deliciousLarge_test.txt
 downloads:
-  - file: DeliciousLarge.zip # napkinXC's copy
+  - file: DeliciousLarge.zip # napkinXC's copy of the Extreme Classification Repository's file
     url: https://drive.usercontent.google.com/download?id=18Tb595TuGyFW--nEYGfduwS5WvSbX-sX&export=download&confirm=t

@@ -10,7 +10,7 @@ forms:
         url: https://raw.githubusercontent.com/tomtung/omikuji/b860dc1d3363da757ddbd48ec663435849475247/examples/eurlex_train.txt
       - file: eurlex_test.txt
         url: https://raw.githubusercontent.com/tomtung/omikuji/b860dc1d3363da757ddbd48ec663435849475247/examples/eurlex_test.txt
-  repository: # from napkinXC's copy
+  repository: # the Extreme Classification Repository's files, from napkinXC's copy
     train: Eurlex.zip/eurlex_train.txt
     test: Eurlex.zip/eurlex_test.txt
     downloads:

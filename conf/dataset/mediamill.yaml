@@ -2,7 +2,7 @@ about: Video shots by concept; features only
 terms: Not checked; see the Extreme Classification Repository before passing it on.
 published: { train: 30993, test: 12914, features: 120, labels: 101 }
 forms:
-  repository: # with ten splits
+  repository: # the Extreme Classification Repository's files, with ten splits (dataset.split)
     train: Mediamill.zip/Mediamill/Mediamill_data.txt
     train_rows: Mediamill.zip/Mediamill/mediamill_trSplit.txt
     test_rows: Mediamill.zip/Mediamill/mediamill_tstSplit.txt

@@ -1,5 +1,5 @@
-# The public tokens are stemmed, with repeats grouped: not running text. That matters to a CNN,
-# and GloVe lacks many stems.
+# The public version is not running text: its words are stemmed, and the repeats of a word are
+# grouped together. That matters to a CNN, which reads word order. GloVe also lacks many stems.
 defaults:
   - override /embeddings@_global_.embeddings: glove
 

@@ -3,8 +3,9 @@ terms: None stated. Lewis et al. (2004).
 variant: subset 1 of RCV1-v2; the poster does not say which it used
 published: { train: 3000, test: 3000, features: 47236, labels: 101 }
 forms:
-  # From github.com/fcharte/mldr.datasets, in the repository's format, with the second half's label
-  # columns shifted back by one and the split point inferred. No address serves these files.
+  # These files cannot be downloaded. They are the data of github.com/fcharte/mldr.datasets,
+  # converted to the Extreme Classification Repository's format. The label columns of the second
+  # half are shifted back by one, and the boundary between training and test is inferred.
   converted:
     train: train.txt.gz
     test: test.txt.gz

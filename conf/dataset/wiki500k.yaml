@@ -1,4 +1,5 @@
-# It exists in several splits. The counts are the repository's; Liu et al. had 1,646,302 / 711,542.
+# Wiki-500K exists in several splits. The published counts below are those of the Extreme
+# Classification Repository. Liu et al. (2017) had 1,646,302 training and 711,542 test documents.
 defaults:
   - override /embeddings@_global_.embeddings: glove
 
@@ -18,7 +19,7 @@ forms:
     downloads:
       - file: wiki-500k.tar.gz
         url: https://archive.org/download/pecos-dataset/xmc-base/wiki-500k.tar.gz
-  repository: # its raw JSON Lines, from napkinXC's copy
+  repository: # the Extreme Classification Repository's raw JSON Lines, from napkinXC's copy
     train: Wikipedia-500K.raw.zip/trn.raw.json.gz
     test: Wikipedia-500K.raw.zip/tst.raw.json.gz
     downloads:

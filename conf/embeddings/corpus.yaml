@@ -1,3 +1,3 @@
-# Learned from the training text by latent semantic analysis.
+# The word vectors are learned from the training texts by latent semantic analysis.
 source: corpus
 dim: 128

@@ -1,2 +1,3 @@
+# The word vectors start from random values.
 source: random
 dim: 128

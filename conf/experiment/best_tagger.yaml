@@ -1,5 +1,5 @@
 # @package _global_
-# The most accurate tagger for your own records: add dataset.train=FILE export=FOLDER.
+# Train the most accurate tagger on your own records. Add dataset.train=FILE export=FOLDER.
 defaults:
   - override /model: ensemble
   - override /dataset: custom
@@ -7,4 +7,6 @@ defaults:
 refit: true
 calibrate: true
 dataset:
-  test_fraction: 0 # every tagged record trains; validation tells how good the model is
+  # No test set is held out, so the final model trains on every tagged record. The validation
+  # scores say how good it is.
+  test_fraction: 0

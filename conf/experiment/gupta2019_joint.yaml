@@ -1,5 +1,6 @@
 # @package _global_
-# Gupta et al. (2019): embedding and regressor learned jointly.
+# Compare ExMLDS4, which learns its embedding and its regressor jointly, with AnnexML and SLEEC, as
+# Gupta et al. (2019) do.
 val_fraction: 0
 
 hydra:

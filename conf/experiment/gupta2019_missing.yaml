@@ -1,6 +1,7 @@
 # @package _global_
-# Gupta et al. (2019): learning with 80% of the training labels hidden. As there, exmlds3 and
-# leml_imc are told how often the complete labels occur together; cooccurrence=train withholds that.
+# Train with 80% of the training labels hidden, as Gupta et al. (2019) do. As in their experiment,
+# exmlds3 and leml_imc get the label co-occurrence counts from before any label was hidden. Add
+# cooccurrence=train to count only the labels that remain.
 val_fraction: 0
 missing_labels: 0.8
 cooccurrence: complete

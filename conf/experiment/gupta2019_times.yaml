@@ -1,5 +1,5 @@
 # @package _global_
-# Gupta et al. (2019): the training times of ExMLDS1, ExMLDS2 and SLEEC.
+# Compare the training times of ExMLDS1, ExMLDS2 and SLEEC, as Gupta et al. (2019) do.
 val_fraction: 0
 
 hydra:

@@ -1,5 +1,6 @@
 # @package _global_
-# Liu et al. (2017), Figure 2: from CNN-Kim to XML-CNN, on a small, a medium and a large label set.
+# Repeat Figure 2 of Liu et al. (2017), which turns CNN-Kim into XML-CNN one step at a time, on a
+# small, a medium and a large label set.
 
 hydra:
   mode: MULTIRUN

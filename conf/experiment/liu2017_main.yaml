@@ -1,7 +1,8 @@
 # @package _global_
-# Liu et al. (2017), Tables 2 to 4.
+# Repeat Tables 2 to 4 of Liu et al. (2017), which compare seven methods on six datasets.
 experiment:
-  threads: { fastxml: 1, sleec: 1, pdsparse: 1, fasttext: 1 } # as the paper timed them
+  # The paper timed these methods on one thread.
+  threads: { fastxml: 1, sleec: 1, pdsparse: 1, fasttext: 1 }
 threads: ${oc.select:experiment.threads.${model.name},null}
 
 hydra:

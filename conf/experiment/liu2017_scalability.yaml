@@ -1,7 +1,9 @@
 # @package _global_
-# Liu et al. (2017), Figure 3: training time on a share of the labels, with their documents.
+# Repeat Figure 3 of Liu et al. (2017), which shows how training time grows with the labels. Each
+# job keeps a share of the labels, and the documents that have at least one of them.
 experiment:
-  threads: { fastxml: 1, sleec: 1, pdsparse: 1, fasttext: 1 } # as the paper timed them
+  # The paper timed these methods on one thread.
+  threads: { fastxml: 1, sleec: 1, pdsparse: 1, fasttext: 1 }
 threads: ${oc.select:experiment.threads.${model.name},null}
 
 hydra:

@@ -1,15 +1,15 @@
-# Johnson and Zhang (2015).
+# Bow-CNN (Johnson and Zhang, 2015). shared/network.yaml explains the training settings.
 defaults:
   - shared/network@_here_
 
 _target_: xmtc.deep.BowCNN
-units: 1000
-region: 20 # words
-stride: 2
-chunks: 2 # of the document, each pooled by itself; the authors have 10 on RCV1
-pooling: mean # or max
-loss: softmax # or bce
-dropout: 0.5
+units: 1000 # the number of ReLU units that read each region's bag of words
+region: 20 # the number of consecutive words in a region
+stride: 2 # the number of words from the start of one region to the start of the next
+chunks: 2 # the number of parts of a document that are pooled separately; the authors use 10 on RCV1
+pooling: mean # mean or max, over the regions of each chunk
+loss: softmax # softmax or bce (binary cross-entropy)
+dropout: 0.5 # the dropout rate on the inputs of the output layer
 
 lr: 0.01
 embedding_lr: 0.001

@@ -1,14 +1,14 @@
-# Joulin et al. (2016).
+# FastText (Joulin et al., 2016). shared/network.yaml explains the training settings.
 defaults:
   - shared/network@_here_
 
 _target_: xmtc.deep.FastText
-dim: 100
-ngrams: 1 # the longest runs of words that have vectors
-buckets: 500000 # vectors for those of two words or more
-loss: softmax # or bce
-dropout: 0.4
-embedding_dropout: 0.0
+dim: 100 # the dimension of the word vectors
+ngrams: 1 # the length of the longest word n-grams that have vectors; 1 means words only
+buckets: 500000 # the number of vectors that the n-grams of two or more words are hashed into
+loss: softmax # softmax or bce (binary cross-entropy)
+dropout: 0.4 # the dropout rate on a document's mean vector
+embedding_dropout: 0.0 # the dropout rate on the word vectors
 
 lr: 0.02
 embedding_lr: 0.03

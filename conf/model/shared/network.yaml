@@ -1,11 +1,15 @@
-# How every network is trained.
+# Every network has these training settings. A network's config may give them other defaults.
 uses: [trainer]
 
-lr: 0.001
-embedding_lr: 0.01 # 0 freezes the word vectors
-batch_size: 64 # on each device
-max_tokens: 500 # null reads every word
-patience: 5 # epochs without a better validation score
-averaging: 0.1 # memory of the weights' moving average, as a share of the steps so far; 0 for none
-sampled_labels: null # drawn for each batch, such as 4096; null: the loss scores all labels
-hard_negatives: 10 # for each document, in a sampled loss
+lr: 0.001 # Adam's learning rate
+embedding_lr: 0.01 # the learning rate of the word vectors; 0 freezes them
+batch_size: 64 # the number of documents in a batch, on each device
+max_tokens: 500 # the number of words that are read from the start of a document; null reads all
+patience: 5 # training stops after this many validations (one per epoch) without a better score
+# The kept weights are a moving average, whose memory is this share of the steps so far. 0 keeps the
+# plain weights.
+averaging: 0.1
+# With a number such as 4096, the loss scores only that many random labels for each batch, besides
+# the true labels and the hard negatives. With null, it scores all labels.
+sampled_labels: null
+hard_negatives: 10 # the number of high-scoring false labels that a sampled loss keeps per document
