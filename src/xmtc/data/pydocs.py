@@ -77,7 +77,7 @@ def _garbage_collector_paused() -> Iterator[None]:
     """Pause Python's cyclic garbage collector within the block.
 
     Parsing creates millions of syntax nodes, which makes the collector scan every object of the
-    process again and again. With torch loaded, that takes longer than the parsing. Syntax trees
+    process again and again. With torch loaded, that nearly doubles the time. Syntax trees
     have no reference cycles, so they are freed without the collector.
     """
     was_enabled = gc.isenabled()
