@@ -1,4 +1,4 @@
-"""Archives and matrices as bytes."""
+"""These helpers return archives and sparse matrices as bytes."""
 
 import io
 import tarfile

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from xmtc.data.formats import READERS, choose_format
 from xmtc.data.formats.blocks import ReadOptions
+from xmtc.data.formats.readers import READERS, choose_format
 from xmtc.data.formats.source import Source
 
 

@@ -1,4 +1,4 @@
-"""The ways in which people save a table of records."""
+"""These helpers save a table of records in the many ways in which people do."""
 
 import csv
 import io

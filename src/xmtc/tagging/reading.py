@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import FeatureSpace, Featuriser
-from xmtc.data.formats import READERS, choose_format
 from xmtc.data.formats.blocks import Contents, ReadOptions
+from xmtc.data.formats.readers import READERS, choose_format
 from xmtc.data.formats.source import Source
 
 

@@ -3,6 +3,7 @@ import gzip
 import lzma
 
 import pytest
+from xopen import xopen
 
 from tests.helpers.packing import as_tar, as_zip
 from xmtc.data.formats import limits
@@ -50,6 +51,22 @@ def test_a_truncated_archive_is_reported(write, pack):
     whole = pack(TEXT)
     with pytest.raises(InputError, match=r"cut: is damaged or cut short .*again"):
         lines(write("cut", whole[: len(whole) // 2]))
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+def test_compression_is_told_by_content_and_damage_is_reported(write, suffix):
+    with xopen(path := write(f"a.{suffix}", ""), "wb", threads=0) as file:
+        file.write(TEXT)
+    packed, expected = path.read_bytes(), TEXT.decode().splitlines()
+    assert lines(write("misnamed.gz", packed)) == expected
+    assert lines(write(f"plain.{suffix}", TEXT)) == expected
+    assert lines(write("a.zip", as_zip({f"plain.{suffix}": TEXT}))) == expected
+    with pytest.raises(InputError, match="is damaged or cut short"):
+        lines(write("damaged", packed[:10] + b"\xff" * 40 + packed[50:]))
+
+
+def test_a_text_may_start_as_bzip2_does(write):
+    assert lines(write("a", "BZh9 is a label\n")) == ["BZh9 is a label"]
 
 
 def test_a_line_past_the_limit_is_refused(write):

@@ -58,8 +58,8 @@ ONE_ENTRY = {"format": "csr", "data": [1.0], "indptr": [0, 1]}
     ("content", "message"),
     [
         (as_npz(csr_array([[1.0], [np.nan]])), "row 2 holds NaN"),
-        (arrays(x=X), "holds no sound sparse matrix"),
-        (arrays(**ONE_ENTRY, indices=[9], shape=[1, 2]), "holds no sound sparse matrix"),
+        (arrays(x=X), "holds no valid sparse matrix"),
+        (arrays(**ONE_ENTRY, indices=[9], shape=[1, 2]), "holds no valid sparse matrix"),
         (arrays(**ONE_ENTRY, indices=[0], shape=[1, 10**12]), "declares .* past the limit"),
         (as_npz(csr_array(X))[:-40], "is damaged or cut short"),
     ],

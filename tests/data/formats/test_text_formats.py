@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from tests.helpers.packing import as_tar, as_zip
 from tests.helpers.reading import read
-from xmtc.data.formats import choose_format
 from xmtc.data.formats.blocks import Layout
+from xmtc.data.formats.readers import choose_format
 from xmtc.data.formats.source import Source
 from xmtc.errors import InputError, SettingError
 
@@ -53,7 +53,9 @@ def test_skipped_lines_and_guessed_encodings_are_reported(write):
     read(source)
     assert source.warnings == [
         "a.txt: blank lines skipped: 2, first on line 2",
-        "a.txt: lines that are not UTF-8, read as Windows-1252: 1, first on line 3",
+        "a.txt: lines that are not UTF-8, read as Windows-1252: 1, first on line 3; "
+        "if the file has another encoding, name it with dataset.encoding "
+        "(--encoding when predicting)",
     ]
 
 
@@ -112,6 +114,8 @@ def test_the_format_can_be_set_by_hand(write):
     assert read(path, "annif") == [("a long text that comes first", ["label"])]
     with pytest.raises(SettingError, match="one of auto, csv"):
         read(path, "yaml")
+    with pytest.raises(SettingError, match="Did you mean annif"):
+        read(path, "anif")
 
 
 def test_a_real_annif_file(shared):

@@ -19,8 +19,9 @@ from xmtc.data.cache.store import Store
 from xmtc.data.dataset import Dataset
 from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.features.tokens import tokenise
-from xmtc.data.formats import READERS, TABLES, arff, choose_format, label_file
+from xmtc.data.formats import arff, label_file
 from xmtc.data.formats.blocks import Block, Contents, Layout, ReadOptions
+from xmtc.data.formats.readers import READERS, TABLES, choose_format
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.records import choose_separator
 from xmtc.data.ragged import Ragged

@@ -1,10 +1,10 @@
-"""Opens a file that may be compressed or lie in an archive, as in `Bibtex.zip/Bibtex/data.txt`.
+"""This module opens a file that may be compressed, or be a member of a zip or tar archive.
 
-Members are streamed and never written to disk, so their names cannot do harm.
+A path leads into an archive as into a folder: `Bibtex.zip/Bibtex/data.txt`. Members are streamed
+and never written to disk, so a member's name, such as `../x`, cannot do harm.
 """
 
-import bz2
-import gzip
+import io
 import lzma
 import re
 import tarfile
@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 from xmtc.data.formats import limits
 from xmtc.errors import InputError
@@ -22,23 +22,29 @@ from xmtc.errors import InputError
 Member = TypeVar("Member")
 
 XLSX_MEMBER = "xl/workbook.xml"
-_DECOMPRESSORS: dict[bytes, Any] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-}
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+# xopen takes whatever starts with "BZh" for bzip2, but a text may start so too.
+_TEXT_LIKE_BZIP2 = re.compile(rb"BZh(?![1-9](1AY&SY|\x17rE8P))")
 _REPLACE_IT = "copy or export it again, or if it was downloaded, delete it"
 
 
+class _Nameless(io.BufferedReader):
+    """A `_Nameless` stream hides its name, so that xopen goes by the content and not the suffix."""
+
+    name = ""
+
+
 def file_on_disk(path: Path) -> Path | None:
-    """The file that holds `path`: itself, or the archive that it leads into."""
+    """Return `path` if it is a file, or the archive that it leads into, or else None."""
     return next((part for part in (path, *path.parents) if part.is_file()), None)
 
 
 @contextmanager
-def open_unpacked(path: Path) -> Iterator[IO[bytes]]:
-    """The plain bytes at `path`, or of the only file in the archive at `path`."""
+def open_unpacked(path: Path) -> Iterator[io.BufferedReader]:
+    """Open the file at `path` as a stream of uncompressed bytes.
+
+    If `path` is an archive with one file in it, that file is opened. Damage that shows while the
+    caller reads the stream is raised as an `InputError`.
+    """
     file = file_on_disk(path)
     if file is None:
         raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
@@ -50,18 +56,31 @@ def open_unpacked(path: Path) -> Iterator[IO[bytes]]:
             yield _decompressed(member, stack) if member else stream
     except PermissionError:
         raise InputError(f"{file}: no permission to read it") from None
-    except _DAMAGE as error:
+    except _damage_errors() as error:
         raise InputError(f"{file}: is damaged or cut short ({error}); {_REPLACE_IT}") from error
 
 
 def check_size(path: Path, n_bytes: int) -> None:
+    """Raise an `InputError` if `n_bytes` of unpacked data are past the limit."""
     if n_bytes > limits.UNPACKED_BYTES:
         limit = f"{limits.UNPACKED_BYTES >> 30} GiB"
         raise InputError(f"{path}: unpacks to more than the limit of {limit}; use a part of it")
 
 
 def is_html(start: bytes) -> bool:
-    return bool(re.match(rb"(\xef\xbb\xbf)?\s*(<\?xml.*?>\s*)?<(!doctype html|html)", start, re.I))
+    """Return whether a file that begins with `start` is an HTML page, such as a login form."""
+    text = start.decode("utf-8-sig", errors="replace")
+    return bool(re.match(r"\s*(<\?xml.*?>\s*)?<(!doctype html|html)", text, re.IGNORECASE))
+
+
+def _damage_errors() -> tuple[type[Exception], ...]:
+    """Return the exceptions that reading a damaged file raises, which have no common base."""
+    from xopen import isal_zlib, zlib_ng, zstd
+
+    # xopen installs its two faster gzip libraries on some processors only.
+    gzip_errors = [library.error for library in (zlib, isal_zlib, zlib_ng) if library]
+    archive_errors = (zipfile.BadZipFile, tarfile.TarError)
+    return (EOFError, OSError, lzma.LZMAError, zstd.ZstdError, *gzip_errors, *archive_errors)
 
 
 def _peek(stream: IO[bytes]) -> bytes:
@@ -70,18 +89,19 @@ def _peek(stream: IO[bytes]) -> bytes:
     return start
 
 
-def _decompressed(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
-    start = _peek(stream)
-    for magic, decompressor in _DECOMPRESSORS.items():
-        if re.match(magic, start):
-            return stack.enter_context(decompressor(stream))
-    return stream
+def _decompressed(stream: Any, stack: ExitStack) -> io.BufferedReader:
+    from xopen import xopen
+
+    nameless = stack.enter_context(_Nameless(stream))
+    if _TEXT_LIKE_BZIP2.match(_peek(nameless)):
+        return nameless
+    return cast(io.BufferedReader, stack.enter_context(xopen(nameless, "rb", threads=0)))
 
 
 def _open_member(
     file: Path, stream: IO[bytes], wanted: str | None, stack: ExitStack
 ) -> IO[bytes] | None:
-    """The wanted member of an archive, or None where `file` is no archive."""
+    """Open the wanted member of an archive, or return None if `file` is not an archive."""
     start = _peek(stream)
     if is_html(start):
         raise InputError(f"{file}: is an HTML page, not data; {_REPLACE_IT}")
@@ -90,7 +110,8 @@ def _open_member(
         names = archive.namelist()
         if {"mimetype", "content.xml"} <= set(names):
             raise InputError(f"{file}: is an OpenDocument file; save it as xlsx or CSV")
-        if XLSX_MEMBER in names or all(name.endswith(".npy") for name in names):  # or an .npz file
+        # Workbooks and .npz files are zip files too, but their readers need them whole.
+        if XLSX_MEMBER in names or all(name.endswith(".npy") for name in names):
             stream.seek(0)
             return None
         info = _choose(file, {i.filename: i for i in archive.infolist() if not i.is_dir()}, wanted)
@@ -103,13 +124,18 @@ def _open_member(
         member = _choose(file, _list_tar(file, file.stat().st_mtime_ns), wanted)
         return stack.enter_context(tarfile.open(fileobj=stream, mode="r:")).extractfile(member)
     if wanted:
-        raise InputError(f"{file}: is no zip or tar archive, so it has no {wanted}; {_REPLACE_IT}")
+        problem = f"is not a zip or tar archive, so it has no {wanted}"
+        raise InputError(f"{file}: {problem}; {_REPLACE_IT}")
     return None
 
 
 @lru_cache(maxsize=8)
 def _list_tar(file: Path, _version: int) -> dict[str, tarfile.TarInfo]:
-    """Listing a tar file means unpacking all of it, so do it once."""
+    """Return the files in a tar archive, by name.
+
+    Listing them means unpacking the whole archive, so the result is cached. `_version` is the time
+    of the archive's last change, and serves only as part of the cache's key.
+    """
     members = {}
     with ExitStack() as stack:
         stream = _decompressed(stack.enter_context(file.open("rb")), stack)
@@ -117,15 +143,19 @@ def _list_tar(file: Path, _version: int) -> dict[str, tarfile.TarInfo]:
             check_size(file, member.offset_data + member.size)
             if member.isfile():
                 members[member.name] = member
-        stream.read(1 << 20)  # on to the end, where the compressor keeps its checksum
+        stream.read(1 << 20)  # reach the end, so that the decompressor verifies its checksum
     return members
 
 
 def _choose(file: Path, members: Mapping[str, Member], wanted: str | None) -> Member:
-    """`wanted` may leave out leading folders, and may hold wildcards."""
+    """Return the one member that `wanted` names, or the only member if `wanted` is None.
+
+    `wanted` may leave out leading folders, and may hold wildcards.
+    """
     if wanted and wanted in members:
         return members[wanted]
-    names = [name for name in members if not re.search(r"(^|/)(\._|\.DS_Store)", name)]  # macOS's
+    # macOS adds hidden files of metadata to the archives that it makes.
+    names = [name for name in members if not re.search(r"(^|/)(\._|\.DS_Store)", name)]
     matches = [name for name in names if PurePosixPath(name).match(wanted or "*")]
     if len(matches) == 1:
         return members[matches[0]]

@@ -1,4 +1,7 @@
-"""Weka's ARFF, dense or sparse, as Mulan uses it: an XML file says which attributes are labels."""
+"""This module reads Weka's ARFF files, dense or sparse, as Mulan uses them.
+
+An ARFF file does not say which of its attributes are labels. Mulan lists them in an XML file.
+"""
 
 import csv
 import re
@@ -22,10 +25,11 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 class _Attribute(NamedTuple):
     name: str
-    values: dict[str, float] | None  # what a nominal attribute's values stand for
+    values: dict[str, float] | None  # the number for each nominal value; None if numeric
 
 
 def read_label_xml(source: Source) -> list[str]:
+    """Return the names of the labels in Mulan's XML file."""
     with open_unpacked(source.path) as stream:
         try:
             elements = ElementTree.parse(stream).iterfind(".//{*}label[@name]")
@@ -35,6 +39,7 @@ def read_label_xml(source: Source) -> list[str]:
 
 
 def read(source: Source, options: ReadOptions) -> Contents:
+    """Read an ARFF file. The attributes in `options.label_attributes` are its labels."""
     lines = ((n, text) for n, line in source.lines() if (text := line.strip()) and text[0] != "%")
     attributes = _read_header(source, lines)
     wanted = set(options.label_attributes)
@@ -42,7 +47,9 @@ def read(source: Source, options: ReadOptions) -> Contents:
     label_names = [attribute.name for attribute in attributes if attribute.name in wanted]
     if not options.ignore_labels:
         if not wanted:
-            raise source.error("which attributes are labels? Set dataset.label_xml to Mulan's XML")
+            raise source.error(
+                "does not say which attributes are labels; set dataset.label_xml to Mulan's XML"
+            )
         if missing := wanted.difference(label_names):
             raise source.error(f"has no attribute {min(missing)!r}; check dataset.label_xml")
 
@@ -82,6 +89,10 @@ def _read_header(source: Source, lines: Iterator[tuple[int, str]]) -> list[_Attr
 
 
 def _nominal_values(kind: str) -> dict[str, float] | None:
+    """Return the number for each value of a nominal attribute, or None for a numeric attribute.
+
+    Raises `ValueError` for any other type, and for more than two values that are not numbers.
+    """
     if re.match(r"numeric|real|integer", kind, re.IGNORECASE):
         return None
     if not kind.startswith("{"):

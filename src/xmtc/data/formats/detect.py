@@ -1,4 +1,4 @@
-"""Tells a file's format from its first lines.
+"""This module detects a file's format from its first lines.
 
 A format wins if most lines look like it, so that one broken line is reported by that format's
 reader and does not turn the file into something else.
@@ -14,14 +14,16 @@ from xmtc.data.formats.tables import delimited, json_rows, parquet, spreadsheet
 
 
 def detect(source: Source, options: ReadOptions) -> str:
+    """Return the name of the format that the file appears to have."""
     if spreadsheet.is_xlsx(source):
         return "xlsx"
     if parquet.is_parquet(source):
         return "parquet"
-    if re.match(rb"(\xef\xbb\xbf)?\s*\[\s*(\{\s*\"|\]\s*$)", source.start):
-        return "json"  # before any line is read: an array may be one endless line
     if npz.is_npz(source):
         return "npz"
+    # JSON comes before `source.head`, because a whole array may be one line that is past the limit.
+    if re.match(r'\s*\[\s*(\{\s*"|\]\s*$)', source.first_piece):
+        return "json"
     if json_rows.is_wrapped(source, options):
         return "json"
     head = [line for line in source.head if line[0] not in "#%"] or source.head
@@ -54,6 +56,7 @@ def detect(source: Source, options: ReadOptions) -> str:
 
 
 def _tabbed(source: Source, head: list[str], options: ReadOptions) -> str:
+    """Return the format of a file whose lines have tabs, but which has no header."""
     last_cells = [cell for line in head if (cell := line.split("\t", 1)[1].strip())]
     if 2 * sum(bool(re.match(r"<\w+:\S+>(\s+<|$)", cell)) for cell in last_cells) > len(last_cells):
         return "annif"

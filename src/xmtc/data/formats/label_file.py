@@ -1,4 +1,4 @@
-"""Labels kept in a file of their own, one row for each document."""
+"""This module reads labels that are kept in a separate file, with one row for each document."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,7 +13,10 @@ from xmtc.data.ragged import Ragged
 
 
 def attach(contents: Contents, documents: Source, label_file: Source) -> Contents:
-    """`contents`, labelled from `label_file`. Either may end in more blank lines than the other."""
+    """Return `contents`, which were read from `documents`, with the labels in `label_file`.
+
+    The two files must have the same number of rows, except for blank lines at the end of either.
+    """
     labels, declared = _read(label_file)
     n_labelled = int(np.flatnonzero(labels.rows.lengths).max(initial=-1)) + 1
 
@@ -44,7 +47,7 @@ def attach(contents: Contents, documents: Source, label_file: Source) -> Content
 
 
 def _read(source: Source) -> tuple[Labels, Sequence[str]]:
-    """The labels, and the names that the file declares."""
+    """Return the labels of all rows, and the label names that the file declares, if any."""
     if npz.is_npz(source):
         matrix = npz.read_matrix(source, "labels") > 0
         names = numbered_labels(matrix.shape[1])

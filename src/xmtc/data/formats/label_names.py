@@ -1,4 +1,4 @@
-"""The file of `dataset.label_names`."""
+"""This module reads the file of `dataset.label_names`, which gives labels readable names."""
 
 import csv
 import json
@@ -13,12 +13,23 @@ from xmtc.data.formats.tables.column_roles import as_text
 
 
 class LabelNames(NamedTuple):
+    """`LabelNames` say what the labels are called.
+
+    Attributes:
+        labels: The labels, as predictions give them.
+        captions: A readable name for each label, if the labels themselves are codes.
+    """
+
     labels: list[str]
-    captions: list[str] | None  # readable names beside labels that are codes
+    captions: list[str] | None
 
 
 def name_labels(labels: list[str], source: Source) -> LabelNames:
-    """A table of label and name gives captions. A list, from label 0 on, replaces numbers."""
+    """Return `labels` with the names that the file gives them.
+
+    If the file is a table of label and name, in either order, the names become captions. If it is
+    a list of names, the labels must be numbers, and label n is replaced by name n, counted from 0.
+    """
     tables = _tables(source)
     for table in tables:
         for captions in (_pairs(table), _pairs(row[1::-1] for row in table)):
@@ -28,7 +39,8 @@ def name_labels(labels: list[str], source: Source) -> LabelNames:
     names = ["\t".join(map(as_text, cells)).strip() for cells in tables[0]]
     if names and names[0].lower() in ("name", "label"):
         last = max((int(label) for label in labels if label.isdecimal()), default=0)
-        names = names[len(names) == last + 2 :]  # a header
+        if len(names) == last + 2:  # one name too many, so the first is a header
+            names = names[1:]
     for label in labels:
         if not (label.isdecimal() and int(label) < len(names)):
             raise source.error(
@@ -39,7 +51,7 @@ def name_labels(labels: list[str], source: Source) -> LabelNames:
 
 
 def _tables(source: Source) -> list[list[list[Any]]]:
-    """The ways in which the file may be meant."""
+    """Return every way to read the file as a table: one for each sheet or delimiter."""
     if spreadsheet.is_xlsx(source):
         return [[cells for _, cells in rows] for _, rows in spreadsheet.sheets(source)]
     lines = [line.replace("\r", " ") for _, line in source.lines()]

@@ -1,17 +1,19 @@
-"""`3,17 5:0.2 9:1`: LIBSVM's multi-label format, and the Extreme Classification Repository's,
-which is the same under a header of `documents features labels`.
+"""This module reads LIBSVM's multi-label format, whose lines look like `3,17 5:0.2 9:1`.
+
+The Extreme Classification Repository uses the same lines, under a header of three counts:
+`documents features labels`. The scanner is imported only when a file is read, since it loads numba.
 """
 
 import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc.data.formats import libsvm_scan, limits
+from xmtc.data.formats import limits
 from xmtc.data.formats.blocks import (
     Block,
     Contents,
@@ -20,9 +22,11 @@ from xmtc.data.formats.blocks import (
     check_declared,
     numbered_labels,
 )
-from xmtc.data.formats.libsvm_scan import BLANK, ROW, Fault
 from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
+
+if TYPE_CHECKING:
+    from xmtc.data.formats.libsvm_scan import Scan
 
 HEADER = re.compile(r"\s*([0-9]{1,30})\s+([0-9]{1,30})\s+([0-9]{1,30})\s*")
 
@@ -35,6 +39,7 @@ class _Header(NamedTuple):
 
 
 def read(source: Source, options: ReadOptions) -> Contents:
+    """Read a LIBSVM file, with or without the header."""
     header = _read_header(source)
     return Contents(
         _blocks(source, header, options),
@@ -48,7 +53,7 @@ def read(source: Source, options: ReadOptions) -> Contents:
 def _read_header(source: Source) -> _Header | None:
     for first, chunk in islice(source.chunks(), 1):
         start = re.match(rb"(\s*(#[^\n]*)?\n)*([^\n]*)", chunk)  # past blank lines and comments
-        if start and (match := HEADER.fullmatch(start[3].decode("latin-1"))):
+        if start and (match := HEADER.fullmatch(start[3].decode())):
             line = first + chunk.count(b"\n", 0, start.start(3))
             rows, features, labels = map(int, match.groups())
             check_declared(source, line, rows=rows, features=features, labels=labels)
@@ -57,7 +62,12 @@ def _read_header(source: Source) -> _Header | None:
 
 
 def _blocks(source: Source, header: _Header | None, options: ReadOptions) -> Iterator[Block]:
-    """A blank line may be a document without labels or features. Only a header can tell."""
+    """Yield the file's documents, and check their number against the header.
+
+    A blank line may be a document without labels or features. It counts as one only if the header's
+    number of documents needs it, and is otherwise skipped.
+    """
+    from xmtc.data.formats.libsvm_scan import BLANK, ROW
 
     @cache
     def n_empty_documents() -> int:
@@ -87,7 +97,7 @@ def _blocks(source: Source, header: _Header | None, options: ReadOptions) -> Ite
         )
 
 
-def _block(scan: libsvm_scan.Scan, bounds: np.ndarray) -> Block:
+def _block(scan: "Scan", bounds: np.ndarray) -> Block:
     offsets = scan.feature_offsets[bounds]
     shape = (len(offsets) - 1, int(scan.indices.max(initial=0)) + 1)
     features = csr_array((scan.values, scan.indices, offsets), shape=shape)
@@ -97,7 +107,11 @@ def _block(scan: libsvm_scan.Scan, bounds: np.ndarray) -> Block:
 
 def _scans(
     source: Source, header: _Header | None, options: ReadOptions
-) -> Iterator[tuple[int, libsvm_scan.Scan]]:
+) -> Iterator[tuple[int, "Scan"]]:
+    """Yield the scan of each chunk after the number of its first line, and raise at a fault."""
+    from xmtc.data.formats import libsvm_scan
+    from xmtc.data.formats.libsvm_scan import Fault
+
     # An index equal to the header's width is right if the dataset turns out to count from 1.
     last_feature = header.features if header else limits.FEATURES
     last_label = header.labels - 1 if header and not options.ignore_labels else limits.LABELS

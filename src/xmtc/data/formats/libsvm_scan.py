@@ -1,5 +1,6 @@
-"""The compiled scanner behind the sparse format. Its input ends in a line feed, which stops every
-inner loop.
+"""This module is the compiled scanner for the lines of a LIBSVM file.
+
+Its input must end in a line feed. That stops every inner loop, so none has to check the bounds.
 """
 
 from enum import IntEnum
@@ -19,6 +20,8 @@ _SATURATED = 10**17  # digits stop being added here, well before 64 bits overflo
 
 
 class Fault(IntEnum):
+    """A `Fault` is the kind of error that stopped a scan."""
+
     NONE = 0
     LABEL = 1
     PAIR = 2
@@ -28,6 +31,8 @@ class Fault(IntEnum):
 
 
 class Scan(NamedTuple):
+    """A `Scan` holds the labels and features of a run of lines, as two sets of CSR arrays."""
+
     kinds: np.ndarray  # (lines,) ROW, BLANK or COMMENT
     label_offsets: np.ndarray  # (lines + 1,)
     labels: np.ndarray
@@ -37,7 +42,11 @@ class Scan(NamedTuple):
 
 
 def scan(chunk: bytes, last_feature: int, last_label: int) -> tuple[Fault, int, Scan]:
-    """Parse whole lines. After a fault, the number is where the faulty word starts."""
+    """Parse whole lines, and return the fault if any, its byte offset, and what was parsed.
+
+    An index above `last_feature` or a label above `last_label` is a fault. The offset is that of
+    the start of the faulty word.
+    """
     text = np.frombuffer(chunk, np.uint8)
     n_lines, n_pairs, n_commas = (np.count_nonzero(text == c) for c in (_FEED, _COLON, _COMMA))
     out = Scan(
@@ -70,7 +79,7 @@ def _scan(
 ) -> tuple[Fault, int]:
     at = n_labels = n_pairs = 0
     for line in range(len(kinds)):
-        # One space and nothing else is how writers put a row without labels or features.
+        # Programs write a row without labels or features as a single space.
         is_row = text[at] == _SPACE and text[at + 1] < _SPACE
         expects_label = True
         while True:
@@ -124,7 +133,7 @@ def _sign(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @kernel(inline="always")
 def _real(text: np.ndarray, at: int) -> tuple[np.float32, int]:
-    """A decimal number, or NaN where there is none."""
+    """Return the decimal number at `at`, or NaN if there is none, and the offset after it."""
     sign, at = _sign(text, at)
     mantissa = exponent = n_digits = 0
     after_point = False

@@ -1,6 +1,6 @@
-"""Sizes past which a file is refused, so that a damaged one cannot exhaust the machine.
+"""A file is refused past these sizes, so that a damaged one cannot exhaust the machine.
 
-Wiki-500K has 2.6 million documents, 2.4 million features and 0.5 million labels.
+For comparison, Wiki-500K has 2.6 million documents, 2.4 million features and 0.5 million labels.
 """
 
 LINE_BYTES = 64 << 20

@@ -1,4 +1,7 @@
-"""The formats with one text on each line: LibMultiLabel's, Annif's, fastText's, and bare text."""
+"""This module reads the formats that have one document on each line.
+
+They are LibMultiLabel's, Annif's, fastText's, and plain text.
+"""
 
 import re
 from collections import Counter
@@ -11,7 +14,7 @@ _FASTTEXT_LABEL = re.compile(r"__label__(?<!\S__label__)(\S*)")
 
 
 def read_libmultilabel(source: Source, options: ReadOptions) -> Contents:
-    """`[id<TAB>]labels<TAB>text`. Further tabs belong to the text."""
+    """Read lines of the form `[id<TAB>]labels<TAB>text`. Any further tabs belong to the text."""
     n_tabs = count_tabs(source.head)
     split = label_splitter(line.split("\t")[n_tabs - 1] for line in source.head if "\t" in line)
 
@@ -28,7 +31,7 @@ def read_libmultilabel(source: Source, options: ReadOptions) -> Contents:
 
 
 def read_annif(source: Source, options: ReadOptions) -> Contents:
-    """`text<TAB><uri> <uri>`."""
+    """Read lines of the form `text<TAB><uri> <uri>`. The URIs are the labels."""
 
     def records() -> Iterator[Record]:
         for number, (text, subjects) in _rows(source, ["text", "subjects"]):
@@ -41,24 +44,30 @@ def read_annif(source: Source, options: ReadOptions) -> Contents:
 
 
 def read_fasttext(source: Source, options: ReadOptions) -> Contents:
-    """Words that start with `__label__` are labels, wherever they stand."""
+    """Read lines in which every word that starts with `__label__` is a label."""
     parts = (_FASTTEXT_LABEL.split(line) for _, line in source.filled_lines())
     return text_contents(Record("".join(p[::2]).strip(), [*filter(None, p[1::2])]) for p in parts)
 
 
 def read_text(source: Source, options: ReadOptions) -> Contents:
-    """Every line is a document, a blank one too, so that it stays in step with a label file."""
+    """Read every line as a document without labels.
+
+    A blank line is a document too, so that the lines stay in step with those of a label file.
+    """
     return text_contents(Record(line) for _, line in source.lines())
 
 
 def count_tabs(head: list[str]) -> int:
-    """Whether most lines have one tab or two."""
+    """Return 2 if more lines have at least two tabs than have exactly one, and otherwise 1."""
     counts = Counter(min(line.count("\t"), 2) for line in head)
     return 2 if counts[2] > counts[1] else 1
 
 
 def label_splitter(sample: Iterable[str]) -> Callable[[str], list[str]]:
-    """Spaces separate labels. So do commas if all labels are numbers, as in PECOS's files."""
+    """Return a function that splits a cell into labels, chosen by a `sample` of such cells.
+
+    Spaces separate labels. So do commas if all labels are numbers, as in PECOS's files.
+    """
     if all(re.fullmatch(r"[\d,\s]*", cell) for cell in sample):
         return lambda cell: cell.replace(",", " ").split()
     return str.split

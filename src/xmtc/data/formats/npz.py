@@ -1,4 +1,4 @@
-"""Sparse matrices saved by `scipy.sparse.save_npz`, as PECOS and AttentionXML keep them."""
+"""This module reads matrices from `scipy.sparse.save_npz`, as PECOS and AttentionXML use them."""
 
 import zipfile
 
@@ -15,10 +15,12 @@ _BLOCK_ROWS = 1 << 14
 
 
 def is_npz(source: Source) -> bool:
+    """Return whether the file is a zip file, which it also is if it is a workbook."""
     return source.start.startswith(b"PK\x03\x04")
 
 
 def read(source: Source, options: ReadOptions) -> Contents:
+    """Read a matrix of features. Its rows have no labels, which come from a second file."""
     matrix = read_matrix(source, "features")
     parts = (matrix[at : at + _BLOCK_ROWS] for at in range(0, matrix.shape[0], _BLOCK_ROWS))
     blocks = (Block(part, Labels(Ragged.empty(part.shape[0]), [])) for part in parts)
@@ -26,7 +28,10 @@ def read(source: Source, options: ReadOptions) -> Contents:
 
 
 def read_matrix(source: Source, columns: str) -> csr_array:
-    """As float32 CSR. `columns` says whether they are "features" or "labels"."""
+    """Return the file's matrix as float32 CSR, without duplicate entries or stored zeros.
+
+    `columns` is "features" or "labels", and chooses the limit on the matrix's width.
+    """
     with open_unpacked(source.path) as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
@@ -42,7 +47,7 @@ def read_matrix(source: Source, columns: str) -> csr_array:
         except InputError:
             raise
         except (KeyError, ValueError, TypeError, MemoryError) as error:
-            problem = f"holds no sound sparse matrix ({error})"
+            problem = f"holds no valid sparse matrix ({error})"
             raise source.error(f"{problem}; write it with scipy.sparse.save_npz") from None
     matrix.sum_duplicates()
     if (bad := np.flatnonzero(~np.isfinite(matrix.data))).size:

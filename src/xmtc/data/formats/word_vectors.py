@@ -1,4 +1,7 @@
-"""Streams word vectors from GloVe's text, word2vec's text or binary, and fastText's .vec files."""
+"""This module streams word vectors from a file.
+
+It reads GloVe's text format, word2vec's text and binary formats, and fastText's .vec files.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -13,15 +16,17 @@ from xmtc.data.formats.source import Source
 
 _MAX_DIM = 1 << 14
 _MAX_WORD_BYTES = 1 << 12
+_HEADER = r"([0-9]{1,20})[ \t]+([0-9]{1,20})[ \t\r]*"  # the numbers of words and of dimensions
 
-# A word, and a way to get its vector. Most are not wanted, and parsing them would take longest.
+# A word, and a function that parses its vector. Parsing is slow, and most words are not wanted.
 Entry = tuple[str, Callable[[], np.ndarray]]
 
 
 def read_vectors(source: Source, ids: Mapping[str, int]) -> tuple[np.ndarray, np.ndarray]:
-    """A row for each word of `ids`, and which rows the file had.
+    """Return a matrix with a row for each word of `ids`, and a mask of the words that were found.
 
-    A word takes its own spelling's vector, or else the first in another case.
+    A word gets the vector with exactly its spelling. If the file has none, it gets the first whose
+    word is the same after normalisation, such as "Paris" for "paris". Other rows are zero.
     """
     dim, entries = _open(source)
     vectors = np.zeros((len(ids), dim), np.float32)
@@ -36,31 +41,35 @@ def read_vectors(source: Source, ids: Mapping[str, int]) -> tuple[np.ndarray, np
 
 
 def read_dim(source: Source) -> int:
+    """Return the number of dimensions of the file's vectors."""
     return _open(source)[0]
 
 
 def _open(source: Source) -> tuple[int, Iterator[Entry]]:
-    header = re.match(rb"(?:\xef\xbb\xbf)?(\d{1,20})[ \t]+(\d{1,20})[ \t\r]*\n", source.start)
+    """Return the number of dimensions, and an iterator over the file's entries."""
+    # A binary file cannot be decoded, so its header is sought in the bytes.
+    raw_header = re.match(_HEADER.encode() + b"\n", source.start)
+    header = raw_header or re.fullmatch(_HEADER, source.head[0] if source.head else "")
     if header:
         count, dim = int(header[1]), int(header[2])
     else:  # Some words hold spaces, but most do not.
         count, dim = None, mode([len(_fields(line)) - 1 for line in source.head] or [0])
     if not 0 < dim <= _MAX_DIM:
         raise source.error(f"holds no word vectors of 1 to {_MAX_DIM:,} numbers; check the file")
-    if header and count and not _is_text(source.start[header.end() :], dim):
+    if raw_header and count and not _is_text(source.start[raw_header.end() :], dim):
         return dim, _binary_entries(source, count, dim)
     return dim, _text_entries(source, count, dim)
 
 
 def _is_text(body: bytes, dim: int) -> bool:
-    """Whether the first word is followed by numbers in writing."""
+    """Return whether the first word is followed by numbers as text, and not in binary."""
     fields = body.lstrip().partition(b"\n")[0].split()[1:][-dim:]
     is_number = [bool(re.fullmatch(rb"[-+.\deE]+|-?nan|-?inf", field)) for field in fields]
     return len(fields) >= min(dim, 2) and all(is_number)
 
 
 def _fields(line: str) -> list[str]:
-    return re.split(r"[ \t]+", line.rstrip(" \t"))  # other white space may be a word
+    return re.split(r"[ \t]+", line.rstrip(" \t"))  # other white space may be part of a word
 
 
 def _text_entries(source: Source, count: int | None, dim: int) -> Iterator[Entry]:

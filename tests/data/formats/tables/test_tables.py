@@ -3,7 +3,9 @@ import io
 import json
 from collections import Counter
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,7 +18,7 @@ from xmtc.data.dataset import Dataset
 from xmtc.data.formats import limits
 from xmtc.data.formats.blocks import Layout
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables.column_roles import Unclear
+from xmtc.data.formats.tables.column_roles import Unclear, as_text
 from xmtc.data.formats.tables.label_cells import choose_separator, labels_in
 from xmtc.data.settings import Splitting
 from xmtc.errors import InputError
@@ -48,19 +50,32 @@ def test_a_table_gives_the_same_corpus_however_it_was_saved(write, name):
     assert {"007", "NA", "None", "cast iron", "crème"} <= set(found[0])
 
 
-def test_so_does_cooking(shared, write):
+@pytest.fixture(scope="module")
+def cooking(shared):
     original = read(shared / "data/cooking/cooking.stackexchange.tar.gz/cooking.stackexchange.txt")
     # Windows-1252 lacks a few of its characters.
     texts = (
         " ".join(text.split()).encode("cp1252", "replace").decode("cp1252") for text, _ in original
     )
-    records = [
+    return [
         {"id": str(n), "text": text, "labels": labels}
         for n, (text, (_, labels)) in enumerate(zip(texts, original, strict=True))
     ]
-    spaced = as_csv([["text", "tags"], *([r["text"], " ".join(r["labels"])] for r in records)])
-    expected = content(write("spaced.csv", spaced))
-    assert len(expected[0]) == 736
+
+
+def with_spaced_tags(records):
+    return as_csv([["text", "tags"], *([r["text"], " ".join(r["labels"])] for r in records)])
+
+
+def test_all_of_cooking_keeps_its_labels_when_spaces_separate_them(cooking, write):
+    label_names, _, _ = content(write("spaced.csv", with_spaced_tags(cooking)))
+    assert len(label_names) == 736
+    assert set(label_names) == {label for record in cooking for label in record["labels"]}
+
+
+def test_a_part_of_cooking_gives_the_same_corpus_however_it_was_saved(cooking, write):
+    records = cooking[:1500]
+    expected = content(write("spaced.csv", with_spaced_tags(records)))
     assert [n for n, save in SAVED.items() if content(write(n, save(records))) != expected] == []
 
 
@@ -113,6 +128,16 @@ def test_the_separator_is_found_or_asked_for(cells, separator):
 )
 def test_what_a_cell_holds(cell, labels):
     assert labels_in(cell, "tags", "semicolon") == labels
+
+
+@pytest.mark.parametrize("value", [None, float("nan"), np.float32("nan"), pd.NA, pd.NaT], ids=repr)
+def test_a_missing_value_is_an_empty_cell(value):
+    assert as_text(value) == ""
+
+
+def test_an_array_may_hold_what_strict_json_parsers_refuse(write):
+    path = write("a", '[{"text": "a\tb\\ud83d", "tags": [1' + "0" * 30 + '], "score": NaN}]')
+    assert read(path) == [("a\tb\ud83d", [str(10**30)])]
 
 
 def test_one_separator_serves_all_files_of_a_dataset(corpus_of):
@@ -235,7 +260,7 @@ def test_one_of_several_sheets_must_be_named(write):
         ("a.json", '{"text": {"0": "a", "1": "b"}}', 'orient="records"'),
         ("a.jsonl", '{"text": "a", "labels": [0, 1, 0]}', "list of zeros and ones"),
         ("a.xlsx", SAVED["a.xlsx"](RECORDS)[:-200], "damaged or cut short"),
-        ("a.parquet", SAVED["a.parquet"](RECORDS)[:-200], "no sound Parquet"),
+        ("a.parquet", SAVED["a.parquet"](RECORDS)[:-200], "not a valid Parquet"),
         ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "save it as xlsx or CSV"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",

@@ -1,4 +1,4 @@
-"""Which of a table's columns hold the id, the text and the labels."""
+"""This module finds the columns that hold a table's ids, text and labels, by their names."""
 
 import re
 import unicodedata
@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-# In the order in which they are joined, so that the order of a file's columns does not matter.
+# Text columns are joined in this order, so that their order in the file does not matter.
 TEXT_NAMES = (
     *("title", "titel", "titre", "titulo", "name", "headline", "subtitle", "question", "abstract"),
     *("summary", "description", "beschreibung", "body", "content", "document", "sentence"),
     *("message", "text", "texte", "texto", "fulltext"),
 )
-# The first group that a table has any of gives its labels.
+# The labels come from the first of these groups that names one of the table's columns.
 _LABEL_NAMES = (
     ("labels", "label", "targetind"),
     (
@@ -21,7 +21,7 @@ _LABEL_NAMES = (
     ),
     ("subject", "keyword", "category", "topic", "class", "genre", "target", "kategorie"),
 )
-_ID_NAMES: tuple[str, ...] = (
+_ID_NAMES = (
     "id",
     "uid",
     "recordid",
@@ -31,51 +31,61 @@ _ID_NAMES: tuple[str, ...] = (
     "key",
     "isbn",
     "sku",
+    "nr",
 )
-_ID_NAMES += ("nr",)
 _ALL_NAMES = {*TEXT_NAMES, *_ID_NAMES, *(name for group in _LABEL_NAMES for name in group)}
 _LONGEST_NAME = 3  # words
 
 
 class Unclear(ValueError):
-    """A table does not say for itself what is where. The message names the setting that does."""
+    """A table can be read in more than one way. The message names the setting that decides."""
 
 
 def as_text(value: Any) -> str:
-    """A cell as a spreadsheet shows it."""
+    """Return a cell's value as a spreadsheet shows it: 7.0 is "7", and a missing value is ""."""
     if isinstance(value, str):
         return value
-    if value is None or str(value != value) != "False":  # NaN, and pandas' NA
+    if _is_missing(value):
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
+def _is_missing(value: Any) -> bool:
+    """Return whether `value` is None, NaN, or one of pandas' markers NA and NaT."""
+    try:
+        return value is None or bool(value != value)  # NaN and NaT differ from themselves
+    except TypeError:  # comparing NA gives NA, which is neither true nor false
+        return True
+
+
 def count_known(cells: Iterable[str], given: Iterable[str]) -> int:
-    """How many of a row's cells read as the names of columns that matter."""
+    """Return how many cells are a usual name of an id, text or label column, or are in `given`."""
     names = _ALL_NAMES | set(map(_key, given))
     return sum(len(c) < 80 and (_key(c) in names or _stem(c) in names) for c in cells if c)
 
 
 def match(wanted: Iterable[str], columns: Sequence[str]) -> list[str]:
-    """The columns that have the wanted names, in any case and spelling."""
+    """Return the columns with the wanted names, ignoring case, accents, spaces and punctuation."""
     by_key = {_key(column): column for column in reversed(columns)}
     found = (name if name in columns else by_key.get(_key(name)) for name in wanted)
     return list(dict.fromkeys(column for column in found if column is not None))
 
 
 def text_columns(columns: Sequence[str], id_field: str | None, labels: Sequence[str]) -> list[str]:
-    """Those with the usual names; or that end in one, as "Book title"; or the only one left.
+    """Return the columns that hold the text, in the order in which to join them.
 
-    One such as "Category description" would give the labels away.
+    They are the columns with a usual name. Failing that, they are those whose name ends in one,
+    such as "Book title", or else the only column that holds neither ids nor labels. A column that
+    starts like a label column, such as "Category description", is left out: it would leak labels.
     """
-    telling = {word for column in labels for word in _words(column)[:1]}
-    telling |= {word.removesuffix("s") for word in telling}
+    firsts = {word for column in labels for word in _words(column)[:1]}
+    label_words = firsts | {word.removesuffix("s") for word in firsts}
     free = [column for column in columns if column not in (id_field, *labels)]
-    free = [c for c in free if _stem(c) in TEXT_NAMES or telling.isdisjoint(_words(c)[:1])]
+    free = [c for c in free if _stem(c) in TEXT_NAMES or label_words.isdisjoint(_words(c)[:1])]
     found = [column for name in TEXT_NAMES for column in free if _stem(column) == name]
-    # "Author name" is no text, nor is "SEO title" beside a title.
+    # "Author name" is never taken for text, and "SEO title" is not if there is a plain title.
     is_bare = all(_stem(column) == "name" for column in found)
     endings = [name for name in TEXT_NAMES if name != "name"] if is_bare else ["text"]
     found += [c for name in endings for c in free if _ending(c) == name and c not in found]
@@ -83,7 +93,10 @@ def text_columns(columns: Sequence[str], id_field: str | None, labels: Sequence[
 
 
 def label_columns(columns: Sequence[str]) -> list[str]:
-    """Numbered columns, as "Tag 1" and "Tag 2", go together."""
+    """Return the columns that hold the labels, or raise `Unclear` if there are rival candidates.
+
+    Numbered columns, such as "Tag 1" and "Tag 2", are not rivals, and are all returned.
+    """
     for name_of in (_stem, _ending):
         for names in _LABEL_NAMES:
             found = [column for column in columns if name_of(column) in names]
@@ -98,6 +111,7 @@ def label_columns(columns: Sequence[str]) -> list[str]:
 
 
 def id_column(columns: Sequence[str]) -> str | None:
+    """Return the column with a usual name for ids, or a first column named like "Order no"."""
     leading = [column for column in columns[:1] if _ending(column) in ("id", "no", "number")]
     return next(iter(match(_ID_NAMES, columns) or leading), None)
 
@@ -112,14 +126,16 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _key(name: str) -> str:
+    """Return `name` in lower case, without accents, spaces or punctuation."""
     return "".join(_words(name)) or name
 
 
 def _stem(name: str) -> str:
-    """Without a number, or a remark in brackets."""
+    """Return the key of `name` without a number or a remark in brackets at its end."""
     return _key(re.sub(r"(?<=\w)\s*[(\[].*[)\]]\s*$", "", name)).rstrip("0123456789")
 
 
 def _ending(name: str) -> str:
+    """Return the last word of a name of two or three words, and "" for any other name."""
     words = [word for word in _words(name) if not word.isdecimal()]
     return words[-1] if 1 < len(words) <= _LONGEST_NAME else ""

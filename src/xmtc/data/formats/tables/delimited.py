@@ -1,4 +1,4 @@
-"""CSV and TSV with a header."""
+"""This module reads CSV and TSV files that have a header."""
 
 import csv
 import re
@@ -13,12 +13,12 @@ from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.header import TOP_ROWS, Cells, find_header, under_header
 
 _DELIMITERS = ",;\t|"
-_DECLARATION = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # Excel's first line
+_DECLARATION = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # a first line that Excel obeys
 _QUOTE_IT = 'put "quotes" around a cell that holds the delimiter, and double those inside it'
 
 
 def has_header(source: Source, options: ReadOptions) -> bool:
-    """Whether the first lines leave no doubt that this is such a table."""
+    """Return whether the first lines leave no doubt that the file is a table with a header."""
     if _DECLARATION.fullmatch(source.head[0]):
         return True
     _, top, place, n_known = _survey(source, options)
@@ -34,11 +34,12 @@ def has_header(source: Source, options: ReadOptions) -> bool:
 
 
 def rows(source: Source, options: ReadOptions) -> Rows:
+    """Return an iterator over the rows under the header, each as a dict by column name."""
     if not source.head:
         return iter(())
     declared = _DECLARATION.fullmatch(source.head[0])
     delimiter = declared[1] if declared else _survey(source, options)[0]
-    is_quoted = delimiter != "\t" or _has_sound_quotes(source)
+    is_quoted = delimiter != "\t" or _has_valid_quotes(source)
     cells = _cells(source, delimiter, is_quoted)
     if declared:
         next(row for _, row in cells if row)
@@ -46,7 +47,11 @@ def rows(source: Source, options: ReadOptions) -> Rows:
 
 
 def _survey(source: Source, options: ReadOptions) -> tuple[str, list[list[str]], int, int]:
-    """The best delimiter; and under it the first rows, the header's place and its known names."""
+    """Find the delimiter that fits the first lines best.
+
+    Return it, the first rows as it splits them, the header's position among those rows, and the
+    number of known column names in the header.
+    """
     csv.field_size_limit(limits.LINE_BYTES)
     lines, candidates = [line.replace("\r", " ") for line in source.head], []
     for delimiter in _DELIMITERS:
@@ -61,12 +66,15 @@ def _survey(source: Source, options: ReadOptions) -> tuple[str, list[list[str]],
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
-def _has_sound_quotes(source: Source) -> bool:
-    """Spreadsheets quote the cells of a TSV file. Most programs do not, and leave quotes be."""
+def _has_valid_quotes(source: Source) -> bool:
+    """Return whether the quotation marks in a TSV file enclose cells, as they do in CSV.
+
+    Spreadsheets quote such cells. Most other programs do not, so their quotes are part of the text.
+    """
     widths: Counter[int] = Counter()
 
     def lines() -> Iterator[str]:
-        for _, line in Source(source.path, source.name).filled_lines():
+        for _, line in source.copy().filled_lines():
             widths[line.count("\t")] += 1
             yield line.replace("\r", " ") + "\n"
 
@@ -74,7 +82,8 @@ def _has_sound_quotes(source: Source) -> bool:
         n_rows = sum(1 for _ in csv.reader(lines(), delimiter="\t", strict=True))
     except csv.Error:
         return False
-    return len(widths) > 1 or n_rows == widths.total()  # or else two stray quotes have met
+    # If all lines have the same number of tabs, quotes that join lines are two stray ones.
+    return len(widths) > 1 or n_rows == widths.total()
 
 
 def _cells(source: Source, delimiter: str, is_quoted: bool) -> Cells:

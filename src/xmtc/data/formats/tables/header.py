@@ -1,4 +1,4 @@
-"""Rows of cells under a header, as CSV files and spreadsheets have them."""
+"""This module finds the header of a CSV file or a sheet, and names the cells under it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,21 +8,22 @@ from xmtc.data.formats.blocks import ReadOptions, Rows
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.column_roles import count_known
 
-Cells = Iterator[tuple[int, list[str]]]  # with the number of each row
+Cells = Iterator[tuple[int, list[str]]]  # each row's number and its cells
 
-TOP_ROWS = 40  # among which the header is sought
+TOP_ROWS = 40  # the header must be among this many first rows
 
 
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[int, int]:
-    """The header's place among a table's first rows, and how many of its names are known.
+    """Return the header's position among a table's first rows, and its number of known names.
 
-    What stands above it is a title. Without any known name, it is the first row of full width.
+    Any rows above the header are a title. If no row has a known column name, the header is the
+    first row of full width.
     """
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
     known = [count_known(row, options.names) for row in rows]
     usual = max(Counter(filter(None, widths)).most_common(), key=lambda p: p[::-1], default=(0, 0))
     first_full = next((at for at, width in enumerate(widths) if width >= usual[0]), 0)
-    # Further down, one known name may be a label that happens to be called "name".
+    # Below the first full row, one known name is not enough: it may be a label called "name".
     fitting = (
         at
         for at, n in enumerate(known)
@@ -33,7 +34,11 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[in
 
 
 def under_header(source: Source, cells: Cells, options: ReadOptions, too_wide: str | None) -> Rows:
-    """`too_wide` is the remedy for a row with more cells than the header, where that is a fault."""
+    """Yield the rows under the header, each as a dict by column name.
+
+    A row with more cells than the header is an error, and `too_wide` is the remedy that its message
+    gives. If `too_wide` is None, the extra cells are ignored with a warning.
+    """
     filled = ((number, row) for number, row in cells if any(cell.strip() for cell in row))
     top = list(islice(filled, TOP_ROWS))
     if not top:
@@ -59,7 +64,7 @@ def under_header(source: Source, cells: Cells, options: ReadOptions, too_wide: s
 
 
 def _distinct_names(header: Sequence[str]) -> dict[str, int]:
-    """Each name with its column. Repeats are numbered; a column without a name is no column."""
+    """Return the position of each named column. A repeated name gets its column's number added."""
     names: dict[str, int] = {}
     for at, name in enumerate(map(str.strip, header)):
         if name:

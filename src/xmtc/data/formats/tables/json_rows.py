@@ -1,6 +1,10 @@
-"""JSON Lines, and one JSON array of objects, which may stand inside an object."""
+"""This module reads JSON Lines, and JSON arrays of objects, which may be wrapped in an object.
 
-import codecs
+Arrays are streamed with the standard library's decoder, one record at a time. The streaming parser
+ijson cannot take its place, because it refuses what real exports hold: a bare NaN, as Python writes
+for a missing number, and raw tabs or line breaks inside strings.
+"""
+
 import json
 import re
 from collections.abc import Iterator
@@ -22,6 +26,7 @@ _ABOUT_A_COLLECTION = ("name", "title", "description")
 
 
 def lines(source: Source, options: ReadOptions) -> Rows:
+    """Yield the object on each line of a JSON Lines file, after the line's number."""
     for number, line in source.filled_lines():
         try:
             fields = _DECODER.decode(line)
@@ -36,13 +41,13 @@ def lines(source: Source, options: ReadOptions) -> Rows:
 
 
 def is_wrapped(source: Source, options: ReadOptions) -> bool:
-    """Whether it is one object around the records, as in {"count": 2, "data": [{...}, {...}]}."""
-    text = next(_decoded(Source(source.path, source.name)), "").lstrip()
+    """Return whether the file is one object around its records, as {"data": [{...}, {...}]} is."""
+    text = source.first_piece.lstrip()
     if not (start := _start_of_records(text)):
         return False
     try:
         outer, end = _DECODER.raw_decode(text)
-    except (ValueError, RecursionError):  # it is longer than this piece
+    except (ValueError, RecursionError):  # the object goes on past the first piece
         return True
     inner = _DECODER.raw_decode(text, start)[0][:1]
     return not text[end:].strip() and not _is_record(
@@ -51,9 +56,12 @@ def is_wrapped(source: Source, options: ReadOptions) -> bool:
 
 
 def array(source: Source, options: ReadOptions) -> Rows:
-    """Decodes one object at a time, so that the array may be of any length."""
+    """Yield the objects of a JSON array, each after its number, counted from 1.
+
+    They are decoded one at a time, so the array may be of any length.
+    """
     source.unit, number = "record", 1
-    pieces = _decoded(source)
+    pieces = (piece.decode() for _, piece in source.pieces())
     text, expected = next(pieces, ""), "["
     at = start = _start_of_records(text)
     for more in chain([""], pieces, [None]):
@@ -74,7 +82,7 @@ def array(source: Source, options: ReadOptions) -> Rows:
                 if more is None or len(text) - at > limits.LINE_BYTES:
                     cause = f"{getattr(error, 'msg', error)}, or over {limits.LINE_BYTES >> 20} MiB"
                     raise source.error(f"is not JSON ({cause}); export it again", number) from None
-                break  # the rest of it may be yet to come
+                break  # the rest of the record may be in the next piece
             yield number, fields
             number, expected = number + 1, ",]"
     if start or expected not in ("", "["):
@@ -82,17 +90,20 @@ def array(source: Source, options: ReadOptions) -> Rows:
 
 
 def _is_record(outer: dict[str, Any], inner: list[str], options: ReadOptions) -> bool:
-    """Whether an object is itself the one record. `inner` are the keys of what it lists."""
+    """Return whether `outer` is itself the file's only record, and not a wrapper around records.
+
+    `inner` holds the keys of the first object in the array that `outer` contains.
+    """
     if asked := options.layout.text_fields:
         return len(match(asked, list(outer))) > len(match(asked, inner))
-    own = set(match(TEXT_NAMES, [key for key in outer if isinstance(outer[key], str)]))
-    if own - set(match(_ABOUT_A_COLLECTION, list(outer))):
+    text_keys = set(match(TEXT_NAMES, [key for key in outer if isinstance(outer[key], str)]))
+    if text_keys - set(match(_ABOUT_A_COLLECTION, list(outer))):
         return True
-    return bool(own) and not set(match(TEXT_NAMES, inner)) - set(match(["name"], inner))
+    return bool(text_keys) and not set(match(TEXT_NAMES, inner)) - set(match(["name"], inner))
 
 
 def _start_of_records(text: str) -> int:
-    """Where their array starts within an object; 0 if there is no such object."""
+    """Return the offset of the array of records in a wrapping object, or 0 if there is none."""
     at = empty = 0
     while (key := _KEY.match(text, at)) and key[1] != "text":
         if key[1].lower() in _KEYS_OF_RECORDS and (first := _OBJECTS.match(text, key.end())):
@@ -107,25 +118,14 @@ def _start_of_records(text: str) -> int:
 
 
 def _check_end(source: Source, text: str, pieces: Iterator[str]) -> None:
-    """After its records, an object may have further keys, but no further records."""
+    """Check the rest of a wrapping object: it may have further keys, but no further records."""
     while len(text) <= limits.LINE_BYTES and (more := next(pieces, None)) is not None:
         text += more
     try:
         rest = _DECODER.decode('{"": 0' + text)
         lists = [v for k, v in rest.items() if k.lower() in _KEYS_OF_RECORDS and type(v) is list]
-        is_sound = not any(isinstance(item, dict) for item in chain(*lists))
+        is_valid = not any(isinstance(item, dict) for item in chain(*lists))
     except (ValueError, RecursionError):
-        is_sound = False
-    if not is_sound:
+        is_valid = False
+    if not is_valid:
         raise source.error("has more than one array of records, or is cut short; save one array")
-
-
-def _decoded(source: Source) -> Iterator[str]:
-    decoder: codecs.IncrementalDecoder = codecs.getincrementaldecoder("utf-8")()
-    for data in source.utf8():
-        try:
-            yield decoder.decode(data)
-        except UnicodeDecodeError as error:
-            source.remark("is not UTF-8, and was read as Windows-1252")
-            decoder = codecs.getincrementaldecoder("cp1252")(errors="replace")
-            yield decoder.decode(error.object)

@@ -1,4 +1,4 @@
-"""How several labels share one cell."""
+"""This module splits a table's cell into labels, and finds the separator that a table uses."""
 
 import ast
 import csv
@@ -11,20 +11,22 @@ from typing import Any
 
 from xmtc.data.formats.tables.column_roles import Unclear, as_text
 
-# Under "none" a cell is one label. Under "flags" a column is one, and its cells say yes or no.
 SEPARATORS = {"semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+# With "none", each cell is one label. With "flags", each column is, and its cells say yes or no.
 CHOICES = ("auto", *SEPARATORS, "none", "flags")
 _YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"", "0", "0.0", "false", "no", "n"}
 _SIGNS = {name: re.compile(re.escape(sign)) for name, sign in SEPARATORS.items()}
-_SIGNS["semicolon"] = re.compile("(?<!&amp)(?<!&[lg]t)(?<!&quot)(?<!&#39);")  # left over from HTML
+# The semicolon that ends an HTML entity, as in "Food &amp; Drink", separates nothing.
+_SIGNS["semicolon"] = re.compile("(?<!&amp)(?<!&[lg]t)(?<!&quot)(?<!&#39);")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
 def labels_in(cell: Any, column: str, separator: str) -> list[str]:
+    """Return the labels in a cell of `column`, or raise `ValueError` if it holds something else."""
     if separator == "flags":
         if (flag := as_text(cell).strip().lower()) not in _YES | _NO:
             raise ValueError(f"has {flag[:40]!r} under {column!r}; write 1 or 0")
-        return [column] * (flag in _YES)
+        return [column] if flag in _YES else []
     items = as_list(cell)
     if items is None:
         items = _split(as_text(cell), separator)
@@ -35,7 +37,10 @@ def labels_in(cell: Any, column: str, separator: str) -> list[str]:
 
 
 def as_list(cell: Any) -> list[Any] | None:
-    """The items of a list, also of one that is written out as in JSON, Python or NumPy."""
+    """Return the items of a cell that is a list, and None for any other cell.
+
+    A string counts as a list if it is one written out, as in JSON, Python, NumPy or PostgreSQL.
+    """
     if not isinstance(cell, str):
         return [cell] if isinstance(cell, dict) else cell if isinstance(cell, list) else None
     cell = cell.strip()
@@ -62,7 +67,12 @@ def as_list(cell: Any) -> list[Any] | None:
 
 
 def choose_separator(cells: Counter[str], n_columns: int) -> str:
-    """By every cell of the label columns that is not a list, with how often it occurs."""
+    """Return the separator that the cells use, or raise `Unclear` if more than one could be meant.
+
+    Args:
+        cells: Every cell of the label columns that is not a list, with how often it occurs.
+        n_columns: The number of label columns.
+    """
     if n_columns > 1 and cells and {cell.lower() for cell in cells} <= _YES | _NO:
         return "flags"
     users = {name: _having(cells, name) for name in SEPARATORS}
@@ -77,7 +87,7 @@ def choose_separator(cells: Counter[str], n_columns: int) -> str:
         raise _unclear(users["space"], "space", "none")
     if chosen == "comma" and _commas_are_in_names(cells):
         raise _unclear(users["comma"], "comma", "none")
-    # A stray sign in a few labels must not outvote the one that the other cells use.
+    # A stray semicolon in a few labels must not outvote, say, the commas in most other cells.
     others = cells - users[chosen]
     for rival in list(SEPARATORS)[list(SEPARATORS).index(chosen) + 1 :]:
         if _having(others, rival).total() > 4 * users[chosen].total() and _separates(others, rival):
@@ -109,7 +119,10 @@ def _parts(cell: str, separator: str) -> list[str]:
 
 
 def _share_of_free_parts(cells: Counter[str], separator: str) -> float:
-    """Labels also stand alone, or change places. The words of a name seldom do."""
+    """Return the share of the cells' parts that also occur alone, or both first and later.
+
+    Separate labels often do. The words of a single name, such as "cast iron", seldom do.
+    """
     rows = [(_parts(cell, separator), n) for cell, n in _having(cells, separator).items()]
     leading = {parts[0] for parts, _ in rows if parts}
     free = cells.keys() | (leading & {part for parts, _ in rows for part in parts[1:]})
@@ -118,7 +131,7 @@ def _share_of_free_parts(cells: Counter[str], separator: str) -> float:
 
 
 def _separates(cells: Counter[str], separator: str) -> bool:
-    """Whether the parts are beyond doubt labels of their own."""
+    """Return whether splitting at `separator` gives parts that are clearly separate labels."""
     joined = _having(cells, separator)
     parts = {part for cell in joined for part in _parts(cell, separator)}
     if separator == "space" and _share(parts, r"\d+$|\S*\w[:_/=]\S|[A-Za-z]{1,3}\d") > 0.9:  # codes
@@ -130,7 +143,10 @@ def _separates(cells: Counter[str], separator: str) -> bool:
 
 
 def _commas_are_in_names(cells: Counter[str]) -> bool:
-    """As in "Twain, Mark, 1835-1910" or "Health, safety and environment"."""
+    """Return whether the commas seem to be part of the labels' names.
+
+    Examples are "Twain, Mark, 1835-1910" and "Health, safety and environment".
+    """
     joined = _having(cells, "comma")
     if any(re.search(r"[^\W\d]\.?, \d{4}-(\d{4})?($|[.,\s])", cell) for cell in joined):
         return True

@@ -1,4 +1,4 @@
-"""Apache Parquet."""
+"""This module reads Apache Parquet files."""
 
 from xmtc.data.formats.archives import open_unpacked
 from xmtc.data.formats.blocks import ReadOptions, Rows, check_declared
@@ -8,10 +8,12 @@ _BATCH_ROWS = 2048
 
 
 def is_parquet(source: Source) -> bool:
+    """Return whether the file starts as Parquet does, and is not a text that starts with PAR1."""
     return source.start.startswith(b"PAR1") and b"\0" in source.start
 
 
 def rows(source: Source, options: ReadOptions) -> Rows:
+    """Yield each row as a dict by column name, without the index columns that pandas adds."""
     import pyarrow
     import pyarrow.parquet
 
@@ -24,4 +26,4 @@ def rows(source: Source, options: ReadOptions) -> Rows:
             batches = file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
             yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
         except pyarrow.ArrowException as error:
-            raise source.error(f"is no sound Parquet file ({error}); export it again") from None
+            raise source.error(f"is not a valid Parquet file ({error}); export it again") from None

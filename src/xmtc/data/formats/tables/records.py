@@ -1,4 +1,4 @@
-"""Tables of named fields, in whatever format, as documents."""
+"""This module turns the rows of a table, in whatever format, into documents."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -8,15 +8,20 @@ from typing import Any
 
 from xmtc.data.formats.blocks import Contents, Layout, ReadOptions, Record, Rows, text_contents
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables import column_roles as fields
-from xmtc.data.formats.tables import label_cells
+from xmtc.data.formats.tables import column_roles, label_cells
 from xmtc.data.formats.tables.column_roles import Unclear, as_text
 
-_FIRST_RECORDS = 1000  # whose keys count as the columns of a JSON file
+_FIRST_RECORDS = 1000  # the keys of this many records count as a JSON file's columns
 
 
 @dataclass(frozen=True)
 class TableFormat:
+    """A `TableFormat` is the reader for one format of tables. Calling it reads a file.
+
+    Args:
+        rows: The function that yields a file's rows, each as a dict by column name.
+    """
+
     rows: Callable[[Source, ReadOptions], Rows]
 
     def __call__(self, source: Source, options: ReadOptions) -> Contents:
@@ -30,11 +35,11 @@ class TableFormat:
 
 
 def choose_separator(tables: Sequence[tuple[TableFormat, Source]], options: ReadOptions) -> str:
-    """One for all the files of a dataset, by all of their label cells."""
+    """Return one label separator for all the files of a dataset, judged by all their cells."""
     cells: Counter[str] = Counter()
     n_columns = 0
     for table, original in tables:
-        source = Source(original.path, original.name)  # a copy, so that nothing is noticed twice
+        source = original.copy()  # so that this pass does not count each warning again
         rows = table.rows(source, options)
         top = list(islice(rows, _FIRST_RECORDS))
         columns = _find_layout(source, top, options).label_fields
@@ -51,7 +56,7 @@ def choose_separator(tables: Sequence[tuple[TableFormat, Source]], options: Read
 
 
 def _has_lists_only(top: Sequence[tuple[int, dict[str, Any]]], columns: Sequence[str]) -> bool:
-    """A large file of proper lists need not be read twice."""
+    """Return whether the first rows' labels are all lists, so that no separator need be sought."""
     kinds = {type(row.get(column)) for _, row in top for column in columns}
     return kinds - {type(None)} == {list}
 
@@ -59,7 +64,7 @@ def _has_lists_only(top: Sequence[tuple[int, dict[str, Any]]], columns: Sequence
 def _find_layout(
     source: Source, top: Sequence[tuple[int, dict[str, Any]]], options: ReadOptions
 ) -> Layout:
-    """The options' layout under this file's names, with what it leaves open filled in."""
+    """Return `options.layout` as this file spells the names, with the unnamed roles filled in."""
     given = options.layout
     if not top:
         return Layout(label_separator="none")
@@ -67,14 +72,14 @@ def _find_layout(
     listing = f"its columns are {', '.join(repr(column[:40]) for column in columns[:20])}"
 
     def lacking(wanted: Sequence[str]) -> str:
-        return ", ".join(repr(name) for name in wanted if not fields.match([name], columns))
+        return ", ".join(repr(name) for name in wanted if not column_roles.match([name], columns))
 
     def named(setting: str, wanted: Sequence[str]) -> list[str]:
         absent = lacking(wanted)
         if absent and (not options.ignore_labels or set(wanted) <= set(options.required)):
             option = "the option" if options.ignore_labels else f"dataset.{setting}"
             raise source.error(f"has no column {absent}; {listing}; correct {option}")
-        return fields.match(wanted, columns)
+        return column_roles.match(wanted, columns)
 
     ids = named("id_field", [given.id_field] if given.id_field else [])
     texts, labels = (
@@ -82,13 +87,15 @@ def _find_layout(
         named("label_fields", given.label_fields),
     )
     free = [column for column in columns if column not in (*ids, *texts, *labels)]
-    id_field = ids[0] if ids else fields.id_column(free)
+    id_field = ids[0] if ids else column_roles.id_column(free)
     try:
-        labels = labels or fields.label_columns([column for column in free if column != id_field])
+        labels = labels or column_roles.label_columns(
+            [column for column in free if column != id_field]
+        )
     except Unclear as error:
         if not options.ignore_labels:
             raise source.error(str(error)) from None
-    texts = texts or fields.text_columns(columns, id_field, labels)
+    texts = texts or column_roles.text_columns(columns, id_field, labels)
     if not texts:
         option = "--text-field" if options.ignore_labels else "dataset.text_fields=[a,b]"
         raise source.error(
@@ -103,14 +110,22 @@ def _find_layout(
 
 
 def _records(source: Source, rows: Rows, layout: Layout, options: ReadOptions) -> Iterator[Record]:
-    """Unless columns were named, a later JSON record may bring a further key of text."""
+    """Yield a `Record` for each row.
+
+    A late JSON record may have a usual text key that the first records lacked. Its value joins the
+    text, unless the user has named the text columns.
+    """
     keys, columns = None, list(layout.text_fields)
     separator = layout.label_separator
     for number, row in rows:
         if row.keys() != keys:
             keys = row.keys()
             late = [k for k in keys if k not in (*layout.label_fields, *layout.unused_fields)]
-            usual = fields.match(fields.TEXT_NAMES, late) if not options.layout.text_fields else []
+            usual = (
+                column_roles.match(column_roles.TEXT_NAMES, late)
+                if not options.layout.text_fields
+                else []
+            )
             columns = [c for c in dict.fromkeys([*layout.text_fields, *usual]) if c in row]
         try:
             if not columns and not options.ignore_labels:

@@ -1,4 +1,4 @@
-"""Excel's xlsx."""
+"""This module reads Excel's xlsx workbooks."""
 
 import re
 import warnings
@@ -16,6 +16,7 @@ from xmtc.errors import InputError
 
 
 def is_xlsx(source: Source) -> bool:
+    """Return whether the file is a zip file that holds a workbook."""
     if not source.start.startswith(b"PK\x03\x04"):
         return False
     with open_unpacked(source.path) as stream, zipfile.ZipFile(stream) as archive:
@@ -23,7 +24,7 @@ def is_xlsx(source: Source) -> bool:
 
 
 def rows(source: Source, options: ReadOptions) -> Rows:
-    """Of the sheet that was named, or else of the only one with a known header."""
+    """Yield the rows of `options.sheet`, or else of the only sheet with known column names."""
     source.unit = "row"
     known = {}
     for name, cells in sheets(source):
@@ -41,11 +42,11 @@ def rows(source: Source, options: ReadOptions) -> Rows:
 
 
 def sheets(source: Source) -> Iterator[tuple[str, Cells]]:
-    """The visible sheets. Formulas have the values that were saved with them."""
+    """Yield the name and the cells of each visible sheet. A formula gives its saved value."""
     import openpyxl
 
     def cells(sheet: Any) -> Cells:
-        sheet.reset_dimensions()  # some programs declare them wrongly
+        sheet.reset_dimensions()  # some programs declare a sheet's size wrongly
         numbered = enumerate(chain(sheet.iter_rows(), [()]), 1)
         while True:
             try:
@@ -62,18 +63,18 @@ def sheets(source: Source) -> Iterator[tuple[str, Cells]]:
         try:
             with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
                 book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        except Exception as error:  # it raises whatever its parsers do
+        except Exception as error:  # openpyxl passes on whatever its parsers raise
             raise _damaged(source, error) from error
         yield from ((s.title, cells(s)) for s in book.worksheets if s.sheet_state == "visible")
 
 
 def _shown(cell: Any) -> str:
-    """A number in the format 00000 keeps its zeros."""
-    text = "" if cell.data_type == "e" else as_text(cell.value)  # such as #N/A
+    """Return a cell as text. A number in a format such as 00000 keeps its leading zeros."""
+    text = "" if cell.data_type == "e" else as_text(cell.value)  # "e" is an error, as #N/A
     if cell.data_type == "n" and text.isdecimal() and re.fullmatch("0+", cell.number_format or ""):
         return text.zfill(len(cell.number_format))
     return text.replace("_x000D_", "")  # how Excel writes a carriage return
 
 
 def _damaged(source: Source, error: Exception) -> InputError:
-    return source.error(f"is no sound xlsx file ({error}); save it again from the spreadsheet")
+    return source.error(f"is not a valid xlsx file ({error}); save it again from the spreadsheet")
