@@ -15,7 +15,7 @@ from xmtc.data.ragged import Ragged
 _BLOCK_ROWS = 2048
 
 
-Rows = Iterator[tuple[int, dict[str, Any]]]  # a table's records, each after its line or row number
+Rows = Iterator[tuple[int, dict[str, Any]]]  # a table's records, each with its line or row number
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def _block(scan: "Scan", bounds: np.ndarray) -> Block:
 def _scans(
     source: Source, header: _Header | None, options: ReadOptions
 ) -> Iterator[tuple[int, "Scan"]]:
-    """Yield the scan of each chunk after the number of its first line, and raise at a fault."""
+    """Yield each chunk's first line number and its scan, and raise an error at the first fault."""
     from xmtc.data.formats import libsvm_scan
     from xmtc.data.formats.libsvm_scan import Fault
 

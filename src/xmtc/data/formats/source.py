@@ -114,7 +114,7 @@ class Source:
                 self.notice("blank lines skipped", number)
 
     def chunks(self) -> Iterator[tuple[int, bytes]]:
-        """Yield runs of whole lines in UTF-8, each after the number of its first line.
+        """Yield runs of whole lines in UTF-8, each with the number of its first line.
 
         Every run ends in a line feed, even if the file does not.
         """
@@ -132,7 +132,7 @@ class Source:
             yield number + piece.count(b"\n"), rest + b"\n"
 
     def pieces(self) -> Iterator[tuple[int, bytes]]:
-        """Yield the text in pieces of valid UTF-8, each after the number of its first line.
+        """Yield the text in pieces of valid UTF-8, each with the number of its first line.
 
         A piece may end inside a line, but not inside a character. A byte-order mark at the start
         is dropped. If the file's lines end in a carriage return alone, those become line feeds.
@@ -148,11 +148,12 @@ class Source:
                 raise self._decoding_error(error, str(transcoder.encoding), number) from None
             if index == 0:
                 piece = piece.removeprefix(codecs.BOM_UTF8)
+                # Zero bytes mean a binary file, or UTF-16 or UTF-32 read as something else.
                 has_utf16_mark = self.encoding is None and transcoder.encoding == "utf_16"
                 if b"\0" in piece[:256] and not has_utf16_mark:
                     raise self.error(
-                        "is neither text nor a known kind of archive; if it is text in an "
-                        f"encoding such as utf-32 or utf-16-le, name that with {_SETTING}"
+                        "is neither text nor a known kind of archive (it has zero bytes); save it "
+                        f"as UTF-8 text, or name its encoding, such as utf-32, with {_SETTING}"
                     )
             if windows_lines:
                 self._windows_lines[number + windows_lines[0]] = len(windows_lines)

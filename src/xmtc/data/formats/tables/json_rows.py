@@ -26,7 +26,7 @@ _ABOUT_A_COLLECTION = ("name", "title", "description")
 
 
 def lines(source: Source, options: ReadOptions) -> Rows:
-    """Yield the object on each line of a JSON Lines file, after the line's number."""
+    """Yield the number and the object of each line of a JSON Lines file."""
     for number, line in source.filled_lines():
         try:
             fields = _DECODER.decode(line)
@@ -56,7 +56,7 @@ def is_wrapped(source: Source, options: ReadOptions) -> bool:
 
 
 def array(source: Source, options: ReadOptions) -> Rows:
-    """Yield the objects of a JSON array, each after its number, counted from 1.
+    """Yield the objects of a JSON array, each with its number, counted from 1.
 
     They are decoded one at a time, so the array may be of any length.
     """
