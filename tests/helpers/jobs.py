@@ -13,9 +13,8 @@ from pathlib import Path
 from tests.helpers import ROOT
 from xmtc import cli
 from xmtc.runs import composition
-from xmtc.runs.folder import RunFolder
-from xmtc.runs.identity import run_name
 from xmtc.runs.job.attempt import run_job
+from xmtc.runs.launching.process import locate
 
 RUN_PY = [sys.executable, str(ROOT / "run.py")]
 
@@ -32,9 +31,9 @@ def compose(*overrides):
 
 def run_here(*overrides):
     config = compose(*overrides)
-    folder = RunFolder(Path(config.places.out, run_name(config, has_input=True)))
+    folder, failure = locate(config)
     folder.start(config)
-    run_job(folder)
+    run_job(folder, failure=failure)
     return folder
 
 

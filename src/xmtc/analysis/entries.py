@@ -39,9 +39,15 @@ class Entry:
     def budget(self) -> str:
         """Where that, and not validation, ended a network's training."""
         for run in self.runs:
-            training = run.result.get("training", {})
+            training, patience = (
+                run.result.get("training", {}),
+                run.config["model"].get("patience", 1),
+            )
             for facts in (training, *training.get("members", {}).values()):
-                if (n := facts.get("epochs")) and facts.get("stopped_early") is False:
+                if not (n := facts.get("epochs")):
+                    continue
+                # Some runs of format 1 do not record `stopped_early`, but their best epoch tells.
+                if not facts.get("stopped_early", n - facts.get("best_epoch", -np.inf) >= patience):
                     return f"budget: {n} {'epoch' if n == 1 else 'epochs'}"
         return ""
 

@@ -13,8 +13,6 @@ from xmtc.deep.datamodule import RANKING_BATCH_SIZE, loader
 from xmtc.deep.network import Network, Sizes
 from xmtc.deep.training import memory
 from xmtc.deep.training.loop import create_trainer, train
-from xmtc.deep.transformer import Transformer
-from xmtc.encoders.sentence import SentenceEncoder
 from xmtc.errors import SettingError, Skipped, require
 from xmtc.files import write_json
 from xmtc.layers import distributed
@@ -116,49 +114,6 @@ class NetworkMethod(Adapter, of=Network):
     def _read(self, documents: Documents) -> Documents:
         """Return the documents with the kind of tokens that the network takes."""
         return documents
-
-
-class FineTuningMethod(NetworkMethod, of=Transformer):
-    """This adapter gives a network the pretrained encoder, and that encoder's subword tokens."""
-
-    network: Transformer
-    pretrained: SentenceEncoder
-
-    @property
-    def needs_encoder(self) -> bool:
-        return True
-
-    def check(self, task: Task) -> None:
-        self.pretrained = _encoder(task)
-        super().check(task)
-
-    def save(self, folder: Path) -> None:
-        super().save(folder)
-        self.pretrained.save(folder / "encoder", weights=False)
-
-    def load(self, files: ModelFiles) -> Self:
-        self.pretrained = SentenceEncoder.load(files.folder / "encoder")
-        return super().load(files)
-
-    def _create(self, sizes: Sizes, pretrained: bool) -> Network:
-        return self.model_class(sizes, self.pretrained.backbone(pretrained), **self.settings)
-
-    def _start(self, task: Task) -> None:
-        self.pretrained = _encoder(task)
-        super()._start(task)
-        assert task.train.texts is not None
-        vectors = self.pretrained.vectors(task.train.texts)
-        sums, mean = task.train.labels.T @ vectors, vectors.mean(axis=0)
-        self.network.start_from_centroids(torch.from_numpy(sums), torch.from_numpy(mean))
-
-    def _read(self, documents: Documents) -> Documents:
-        assert documents.texts is not None
-        return replace(documents, tokens=self.pretrained.tokenise(documents.texts))
-
-
-def _encoder(task: Task) -> SentenceEncoder:
-    assert task.sentence_encoder is not None
-    return task.sentence_encoder
 
 
 def _sizes(task: Task) -> Sizes:

@@ -1,16 +1,22 @@
 """This module holds the network that fine-tunes a pretrained encoder under the output layer."""
 
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from xmtc.data.documents import Documents
+from xmtc.deep.adapter import NetworkMethod
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
-from xmtc.encoders.sentence import Backbone
+from xmtc.encoders.sentence import Backbone, SentenceEncoder
 from xmtc.errors import require_count, require_positive, require_share
 from xmtc.layers.label_output import LabelOutput
+from xmtc.methods.base import Task
+from xmtc.methods.model_files import ModelFiles
 
 
 class Transformer(Network):
@@ -87,3 +93,46 @@ class Transformer(Network):
         optimiser = self.adam(groups)
         ramp = torch.optim.lr_scheduler.LinearLR(optimiser, 1 / self.warmup, 1, self.warmup)
         return [optimiser], [{"scheduler": ramp, "interval": "step"}]
+
+
+class FineTuningMethod(NetworkMethod, of=Transformer):
+    """This adapter gives a network the pretrained encoder, and that encoder's subword tokens."""
+
+    network: Transformer
+    pretrained: SentenceEncoder
+
+    @property
+    def needs_encoder(self) -> bool:
+        return True
+
+    def check(self, task: Task) -> None:
+        self.pretrained = _encoder(task)
+        super().check(task)
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        self.pretrained.save(folder / "encoder", weights=False)
+
+    def load(self, files: ModelFiles) -> Self:
+        self.pretrained = SentenceEncoder.load(files.folder / "encoder")
+        return super().load(files)
+
+    def _create(self, sizes: Sizes, pretrained: bool) -> Network:
+        return self.model_class(sizes, self.pretrained.backbone(pretrained), **self.settings)
+
+    def _start(self, task: Task) -> None:
+        self.pretrained = _encoder(task)
+        super()._start(task)
+        assert task.train.texts is not None
+        vectors = self.pretrained.vectors(task.train.texts)
+        sums, mean = task.train.labels.T @ vectors, vectors.mean(axis=0)
+        self.network.start_from_centroids(torch.from_numpy(sums), torch.from_numpy(mean))
+
+    def _read(self, documents: Documents) -> Documents:
+        assert documents.texts is not None
+        return replace(documents, tokens=self.pretrained.tokenise(documents.texts))
+
+
+def _encoder(task: Task) -> SentenceEncoder:
+    assert task.sentence_encoder is not None
+    return task.sentence_encoder

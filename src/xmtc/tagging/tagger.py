@@ -241,6 +241,7 @@ class Tagger:
 def _text(value: Any) -> str:
     """Return a cell as a text. None and NaN become empty texts."""
     require(
-        not isinstance(value, dict | list | tuple), f"a text must be a string, got {value!r:.60}"
+        not isinstance(value, dict | list | tuple | np.ndarray),
+        f"a text must be a string, got {value!r:.60}",
     )
     return as_text(value)

@@ -1,17 +1,18 @@
 from types import SimpleNamespace
 
 import pytest
-from xmtc.runs.wandb_run import choose_mode
+import wandb
 
 from tests.helpers.server import refusing, serving
 from xmtc.errors import SettingError
+from xmtc.runs.tracking.wandb_run import choose_mode
 
 
 @pytest.fixture
 def wandb_at(monkeypatch, write):
     def wandb_at(url, api_key=None, netrc=""):
         settings = SimpleNamespace(base_url=url, api_key=api_key, identity_token_file=None)
-        monkeypatch.setattr(tracking.wandb, "setup", lambda: SimpleNamespace(settings=settings))
+        monkeypatch.setattr(wandb, "setup", lambda: SimpleNamespace(settings=settings))
         monkeypatch.setenv("NETRC", str(write("netrc", netrc)))
 
     return wandb_at

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from xmtc.data.dataset import choose_form
 from xmtc.errors import XmtcError
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder

@@ -37,7 +37,7 @@ _RANK_VARIABLES = (
 
 def launch(config: Config, sweep: str | None, placement: Placement | None = None) -> RunFolder:
     """Run the job unless it has been run, and return its folder, which then has a result."""
-    folder, failure = _locate(config)
+    folder, failure = locate(config)
     with _locked(folder):
         if is_done(config, folder):
             logger.info(f"{folder.path.name} is finished already; force=true runs it again")
@@ -51,7 +51,7 @@ def launch(config: Config, sweep: str | None, placement: Placement | None = None
 
 def join_as_node(config: Config, placement: Placement) -> None:
     """Train along on a node above 0, while node 0 runs `launch` and writes the run's folder."""
-    folder, failure = _locate(config)
+    folder, failure = locate(config)
     if not failure and not is_done(config, folder):
         with TemporaryDirectory() as scratch:
             write_json(copy := Path(scratch, "config.json"), config.values)
@@ -75,7 +75,7 @@ def _attempt(
         folder.write_result(config, "failed", Findings(sweep=sweep), _cause_of_death(folder, code))
 
 
-def _locate(config: Config) -> tuple[RunFolder, str | None]:
+def locate(config: Config) -> tuple[RunFolder, str | None]:
     """Put the job's input in place and return its folder, with the error if that has failed."""
     failure = None
     try:
