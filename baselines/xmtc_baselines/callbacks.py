@@ -1,4 +1,4 @@
-"""How a fit reports its progress, without knowing who listens."""
+"""This module defines how a fit reports its progress: it passes a `Step` to each callback."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,15 +10,20 @@ from xmtc_baselines.ranking import Ranking
 
 @dataclass
 class Step:
-    """One finished unit of training. Callbacks see it in order, and may add to it.
+    """A `Step` describes one finished unit of training, such as a tree or an epoch.
+
+    The callbacks receive the same `Step` one after the other, so a callback can add logs or a score
+    for the later callbacks and for the estimator.
 
     Attributes:
-        unit: What is counted, such as "tree" or "epoch".
-        done: How many of them are finished, out of at most `total`.
-        logs: Points for training curves, by name.
-        rank: Ranks documents with the model as it stands, where that is possible.
-        score: A validation score, higher being better, if a callback has set one. Methods that
-            stop early read it.
+        unit: The name of what is counted, such as "tree" or "epoch".
+        done: The number of units that are finished.
+        total: The number of units that are planned. A fit that stops early finishes fewer.
+        logs: The values to plot in training curves, by name.
+        rank: A function of features and k that ranks documents with the model as trained so far. It
+            is None at a step where the model cannot rank.
+        score: A validation score, where higher is better, or None until a callback sets it. Methods
+            that stop early read it.
     """
 
     unit: str
@@ -33,7 +38,7 @@ Callback = Callable[[Step], None]
 
 
 def chain(callbacks: Sequence[Callback]) -> Callback:
-    """One callback that calls all of `callbacks` in order."""
+    """Return one callback that calls all of `callbacks` in order."""
 
     def report(step: Step) -> None:
         for callback in callbacks:

@@ -1,4 +1,4 @@
-"""The base class of every CPU method."""
+"""This module defines `Estimator`, the base class of every CPU method."""
 
 import json
 from abc import ABC, abstractmethod
@@ -19,29 +19,39 @@ from xmtc_baselines.ranking import Ranking
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Estimator(BaseEstimator, ABC):
-    """Learns to rank labels from sparse features.
+    """An `Estimator` learns to rank a document's labels from its sparse features.
 
-    A subclass is a dataclass of its hyper-parameters that fills in `_fit` and `_rank`. What it
-    learns goes in attributes whose names end in an underscore; `save` finds them by that. One that
-    holds NamedTuples is declared as a field with `init=False`, which tells `load` their class.
+    A subclass is a dataclass whose fields are its hyper-parameters, and it implements `_fit` and
+    `_rank`. It stores what it learns in attributes whose names end in an underscore, which is how
+    `save` finds them. A learned attribute that holds NamedTuples must also be declared as a field
+    with `init=False`, because `load` reads their class from the field's annotation.
 
     Args:
-        seed: Decides every random choice.
-        threads: How many cores to use; None for all that this process may use.
+        seed: The seed of every random choice.
+        threads: The number of threads. None uses all cores that are available to this process.
     """
 
     seed: int = 0
     threads: int | None = None
 
     def fit(self, X: Any, Y: Any, callbacks: Sequence[Callback] = ()) -> Self:
-        """Learn from features X (documents x features) and 0/1 labels Y (documents x labels)."""
+        """Train on the documents, discarding any earlier fit, and return this estimator.
+
+        Args:
+            X: The features, as a sparse or dense matrix of shape (documents, features).
+            Y: The labels, as a sparse or dense matrix of shape (documents, labels). A non-zero
+                entry means that the document has the label.
+            callbacks: Functions that are called with a `Step` after each unit of training.
+        """
         checks.integer("seed", self.seed, at_least=0)
         if self.threads is not None:
             checks.integer("threads", self.threads)
         self._check()
         X, Y = canonical(X, "X"), canonical(Y, "Y")
         if X.shape[0] != Y.shape[0]:
-            raise ValueError(f"X has {X.shape[0]} rows but Y has {Y.shape[0]}")
+            raise ValueError(
+                f"X has {X.shape[0]} rows but Y has {Y.shape[0]}: both need one row per document"
+            )
         Y = (Y != 0).astype(np.float32)
         if Y.nnz == 0:
             raise ValueError("Y is empty: at least one document needs a label")
@@ -49,33 +59,44 @@ class Estimator(BaseEstimator, ABC):
         self.n_features_, self.n_labels_ = int(X.shape[1]), int(Y.shape[1])
         try:
             self._fit(X, Y, chain(callbacks))
-        except BaseException:  # Ctrl-C too: half a model must not pass for a whole one
+        except BaseException:  # includes Ctrl-C: a partly trained model must not count as fitted
             self._forget()
             raise
         return self
 
     def rank(self, X: Any, k: int = 5) -> Ranking:
-        """The k best labels for each row of X."""
+        """Return the k best labels of each document, with their scores.
+
+        Args:
+            X: The features, as a sparse or dense matrix with the columns that `fit` was given.
+            k: The number of labels to return for each document.
+        """
         self._require_fitted()
         X = canonical(X, "X")
         if X.shape[1] != self.n_features_:
-            raise ValueError(f"X has {X.shape[1]} features, expected {self.n_features_}")
+            raise ValueError(
+                f"X has {X.shape[1]} features, expected {self.n_features_} as in training"
+            )
         checks.integer("k", k)
         return self._rank(X, k) if X.shape[0] else Ranking.blank(0, k)
 
     def save(self, folder: str | Path) -> None:
-        """Write the settings as JSON and the learned state as plain arrays."""
+        """Write the fitted model to `folder`, which is created if it does not exist.
+
+        The settings go to `settings.json`, and the learned state to `weights.npz` as plain arrays.
+        """
         self._require_fitted()
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        settings = self.get_params(deep=False) | {"threads": None}  # cores belong to the machine
+        # The thread count is not saved, because another machine may load the model.
+        settings = self.get_params(deep=False) | {"threads": None}
         text = json.dumps(settings, indent=2, default=lambda value: value.tolist())
         (folder / "settings.json").write_text(text, encoding="utf-8")
         storage.save(folder / "weights.npz", self._learned())
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        """Read what `save` wrote."""
+        """Return the fitted model that `save` wrote to `folder`, which must be of this class."""
         folder = Path(folder)
         estimator = cls(**json.loads((folder / "settings.json").read_text(encoding="utf-8")))
         for name, value in storage.load(folder / "weights.npz", get_type_hints(cls)).items():
@@ -83,15 +104,15 @@ class Estimator(BaseEstimator, ABC):
         return estimator
 
     def _check(self) -> None:
-        """Raise a ValueError that names the setting, if one is invalid."""
+        """Raise a ValueError that names the setting if any setting is invalid."""
 
     @abstractmethod
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
-        """Learn from float32 matrices with sorted indices. They may be read-only."""
+        """Learn from X and Y, which are float32, have sorted indices and may be read-only."""
 
     @abstractmethod
     def _rank(self, X: csr_array, k: int) -> Ranking:
-        """Rank at least one document."""
+        """Return the k best labels for each row of X, which has at least one row."""
 
     def _learned(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name.endswith("_")}
@@ -106,7 +127,10 @@ class Estimator(BaseEstimator, ABC):
 
 
 def canonical(matrix: Any, name: str) -> csr_array:
-    """As float32 CSR without unsorted or repeated indices, copied only where it must be."""
+    """Return `matrix` as float32 CSR with sorted indices and no duplicate entries.
+
+    The data is copied only if it has to change. `name` is what error messages call the matrix.
+    """
     matrix = csr_array(matrix, dtype=np.float32)
     if matrix.ndim != 2:
         raise ValueError(f"{name} must have two dimensions, got shape {matrix.shape}")
@@ -114,5 +138,5 @@ def canonical(matrix: Any, name: str) -> csr_array:
         matrix = matrix.copy()
         matrix.sum_duplicates()
     if not np.isfinite(matrix.data.sum(dtype=np.float64)):
-        raise ValueError(f"{name} holds NaN or infinite values")
+        raise ValueError(f"{name} holds NaN or infinite values: replace them with finite numbers")
     return matrix

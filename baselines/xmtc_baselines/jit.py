@@ -1,4 +1,4 @@
-"""The one way in which loops are compiled."""
+"""This module defines `kernel`, the decorator that compiles all of our numba functions."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -8,27 +8,31 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# A kernel is compiled anew for each type of argument, so callers cast scalars to one NumPy type.
+# numba compiles a kernel again for each combination of argument types. Callers therefore cast the
+# scalar arguments that have these annotations to one NumPy type.
 Int = int | np.integer
 Float = float | np.floating
 
-# Lets sums be vectorised, but keeps infinities and NaN meaningful, which full fast-math does not.
+# These fast-math flags let LLVM vectorise sums. Full fast-math would also assume that no value is
+# infinite or NaN, and some kernels rely on infinities.
 VECTORISE = {"reassoc", "contract", "nsz"}
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Compile with numba on first call, release the GIL, and keep the machine code on disk.
+    """Return a decorator that compiles a function with numba when it is first called.
 
-    numba caches beside the source or, in a read-only install, in the user's cache folder. It
-    notices edits to a kernel's own file only: after changing a kernel that others call from another
-    file, delete their `__pycache__`.
+    The compiled function releases the GIL, and `options` are passed on to `numba.njit`. The machine
+    code is cached beside the source or, in a read-only install, in the user's cache folder.
+
+    numba invalidates the cache only when the kernel's own file changes. After editing a kernel that
+    is called by kernels in other files, delete the `__pycache__` folders of those files.
     """
     options = {"nogil": True, "error_model": "numpy"} | options
 
     def compile_(function: Function) -> Function:
         try:
             return numba.njit(cache=True, **options)(function)
-        except RuntimeError:  # no folder at all is writable
+        except RuntimeError:  # numba found no writable folder for its cache
             return numba.njit(**options)(function)
 
     return compile_

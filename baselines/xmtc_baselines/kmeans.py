@@ -1,4 +1,4 @@
-"""Clustering of sparse unit vectors by cosine."""
+"""This module clusters sparse unit vectors by their cosine similarity."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,14 +10,18 @@ from xmtc_baselines.scaling import unit_rows
 from xmtc_baselines.selection import argsort_descending
 from xmtc_baselines.sparse import Rows, add_row, dot, indicator
 
-# Both methods end when the mean cosine between a vector and its centre gains less than this.
+# Both algorithms stop when a round raises the mean cosine between a vector and its cluster's centre
+# by less than this.
 _TOLERANCE = 1e-4
 _ROUNDS = 20
-_BLOCK = 4096  # vectors whose cosines with all centres are held at once
+_BLOCK = 4096  # the number of vectors whose cosines with all centres are in memory at once
 
 
 def spherical_kmeans(vectors: csr_array, k: int, state: np.ndarray, stop: np.ndarray) -> np.ndarray:
-    """Each row's cluster, from 0 to k - 1. Clusters may be of any size, or empty."""
+    """Cluster the rows by spherical k-means, and return each row's cluster, from 0 to k - 1.
+
+    The clusters are not balanced, and some may be empty.
+    """
     n = vectors.shape[0]
     order = np.arange(n, dtype=np.uint32)
     rng.shuffle(state, order)
@@ -39,13 +43,16 @@ def spherical_kmeans(vectors: csr_array, k: int, state: np.ndarray, stop: np.nda
 
 
 def centres_of(vectors: csr_array, clusters: np.ndarray, k: int) -> csr_array:
-    """(k, features): the direction of the sum of each cluster's rows."""
+    """Return the centres (k, features): the sum of each cluster's rows, scaled to unit length."""
     return unit_rows(indicator(np.arange(len(clusters) + 1), clusters, k).T.tocsr() @ vectors)
 
 
 @kernel()
 def bisect(vectors: Rows, size: int, state: np.ndarray, stop: np.ndarray) -> np.ndarray:
-    """Balanced spherical 2-means: each row's side, with exactly `size` rows on side 0."""
+    """Split the rows in two by balanced spherical 2-means, and return each row's side, 0 or 1.
+
+    Exactly `size` rows go to side 0.
+    """
     n = len(vectors.indptr) - 1
     sums = np.zeros((2, vectors.width), np.float32)
     direction = np.zeros(vectors.width, np.float32)  # centre 0 minus centre 1
@@ -75,7 +82,11 @@ def bisect(vectors: Rows, size: int, state: np.ndarray, stop: np.ndarray) -> np.
 
 @kernel(fastmath=VECTORISE)
 def _set_direction(sums: np.ndarray, direction: np.ndarray) -> float:
-    """Returns the lengths of the two sums together: the total cosine of rows with their centres."""
+    """Set `direction` to centre 0 minus centre 1, where a centre is a row of `sums` at unit length.
+
+    Return the sum of the two rows' lengths, which equals the total cosine between the vectors and
+    their centres.
+    """
     first = second = 1e-30
     for j in range(len(direction)):
         first += sums[0, j] * sums[0, j]

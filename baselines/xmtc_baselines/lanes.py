@@ -1,8 +1,9 @@
-"""Sixteen linear models side by side, at nearly the price of one.
+"""This module evaluates and updates sixteen linear models at once, with SIMD instructions.
 
-Their weights form a (features x 16) float32 matrix, so a feature's weights fill one cache line and
-take one or two vector instructions. numba does not keep so short a row in a register by itself;
-the three intrinsics here say it in LLVM's portable vector type.
+Each model takes one lane, that is, one column of a float32 weight matrix of shape (features, 16).
+The weights of one feature then fill one cache line and take one or two vector instructions, so
+sixteen models cost little more than one. numba does not keep such a short row in a register by
+itself, so three intrinsics express the operations in LLVM's portable vector type.
 """
 
 from typing import Any
@@ -21,7 +22,7 @@ _LLVM_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
 class _VectorType(types.Type):
-    """numba's name for sixteen float32 in a register."""
+    """This is numba's type for a vector of sixteen float32 values that is held in registers."""
 
 
 _VECTOR = _VectorType("Lanes")
@@ -34,7 +35,10 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Of a row in a contiguous float32 array; they are an intrinsic's first two arguments."""
+    """Emit the code that computes a pointer to one row of a contiguous float32 array.
+
+    The array and the row's index are the first two arguments of the calling intrinsic.
+    """
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.gep(builder.bitcast(array.data, _LLVM_VECTOR.as_pointer()), [arguments[1]])
 
@@ -70,7 +74,7 @@ def _add_scaled(typing_context: Any, total: Any, scale: Any, vector: Any) -> Any
 
 @kernel()
 def zeros(n_features: int) -> np.ndarray:
-    """Weights of shape (features, LANES) whose rows do not straddle cache lines."""
+    """Return zero weights of shape (features, LANES), with each row aligned to a cache line."""
     memory = np.zeros((n_features + 1) * LANES, np.float32)
     start = -np.int64(memory.ctypes.data // 4) % LANES
     return memory[start : start + n_features * LANES].reshape(n_features, LANES)
@@ -78,7 +82,7 @@ def zeros(n_features: int) -> np.ndarray:
 
 @kernel()
 def dot(X: Rows, row: Int, weights: np.ndarray, out: np.ndarray) -> None:
-    """out = X[row] @ weights"""
+    """Set `out` to X[row] @ weights."""
     out[:] = 0
     total = _load(out, 0)
     for p in span(X.indptr, row):
@@ -88,7 +92,7 @@ def dot(X: Rows, row: Int, weights: np.ndarray, out: np.ndarray) -> None:
 
 @kernel()
 def add_row(X: Rows, row: Int, scales: np.ndarray, weights: np.ndarray) -> None:
-    """weights += outer(X[row], scales)"""
+    """Add outer(X[row], scales) to `weights`."""
     vector = _load(scales, 0)
     for p in span(X.indptr, row):
         feature = X.indices[p]

@@ -1,7 +1,7 @@
-"""Threads that share work, keep its order, and stop on Ctrl-C.
+"""This module provides a thread pool that returns results in order and stops on Ctrl-C.
 
-Kernels release the GIL, so plain threads use every core. No result depends on which thread computed
-it, or on how many there are.
+Kernels release the GIL, so ordinary threads can use every core. No result depends on which thread
+computed it, or on the number of threads.
 """
 
 from collections import deque
@@ -15,20 +15,23 @@ from joblib import cpu_count
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# How many jobs a thread may run ahead of a slow one. It bounds the results that wait in memory.
+# The number of jobs per thread that may be submitted while the oldest job is unfinished. It limits
+# how many results wait in memory behind a slow job.
 _LOOKAHEAD = 32
 
 
 class Workers:
-    """A pool of threads for one `with` block.
+    """`Workers` is a pool of threads that lasts for one `with` block.
 
     Attributes:
-        stop: One flag, raised when the block is left. Python cannot interrupt a kernel, so those
-            that may run for long watch it and return early. What they return then is never read.
+        threads: The number of threads.
+        stop: A boolean array of length 1 that is set to True when the block is left. Python cannot
+            interrupt a compiled kernel, so long-running kernels poll this flag and return early.
+            What they return in that case is never used.
     """
 
     def __init__(self, threads: int | None) -> None:
-        self.threads = threads or cpu_count()  # heeds affinity and container quotas
+        self.threads = threads or cpu_count()  # respects CPU affinity and container quotas
         self.stop = np.zeros(1, np.bool_)
         self._is_inner = False
         self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="xmtc_baselines")
@@ -42,18 +45,24 @@ class Workers:
         self._pool.shutdown(cancel_futures=True)
 
     def split(self, n_jobs: int) -> "Workers":
-        """Threads for one of `n_jobs` jobs to share its own work among. They stop with these."""
+        """Return an inner pool for one of `n_jobs` jobs, with that job's share of the threads.
+
+        The inner pool has the same `stop` flag as this one, so both stop together.
+        """
         inner = Workers(max(1, self.threads // n_jobs))
         inner.stop, inner._is_inner = self.stop, True
         return inner
 
     def check(self) -> None:
-        """End a job whose result is no longer wanted."""
+        """Raise CancelledError if the pool has been stopped, to end a job that nobody awaits."""
         if self.stop[0]:
             raise CancelledError
 
     def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """`job` of each item, in order. A job that wants threads takes them by `split`."""
+        """Run `job` on each item in the pool's threads, and yield the results in order.
+
+        A job that wants to run in parallel itself must get an inner pool from `split`.
+        """
         pending: deque[Future[Result]] = deque()
         for item in items:
             self.check()
@@ -64,15 +73,15 @@ class Workers:
             yield pending.popleft().result()
 
     def run(self, job: Callable[[Item], None], items: Iterable[Item]) -> None:
-        """Do `job` for each item, and wait for all."""
+        """Run `job` on each item in the pool's threads, and wait until all have finished."""
         deque(self.map(job, items), maxlen=0)
 
     def share(self, n: int, at_most: int) -> list[slice]:
-        """Cut range(n) into blocks of at most `at_most`, equally many for each thread."""
+        """Cut range(n) into slices of at most `at_most` items, to spread evenly over threads."""
         count = self.threads * -(-n // (at_most * self.threads))
         return blocks(n, -(-n // count)) if n else []
 
 
 def blocks(n: int, size: int) -> list[slice]:
-    """Cut range(n) into blocks of `size`; the last may be shorter."""
+    """Cut range(n) into slices of `size` items. The last slice may be shorter."""
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]

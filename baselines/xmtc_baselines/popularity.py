@@ -1,4 +1,4 @@
-"""The floor of every comparison."""
+"""This module implements the popularity baseline, which any useful method must beat."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,11 @@ from xmtc_baselines.ranking import Ranking
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Popularity(Estimator):
-    """Gives every document the most frequent training labels, scored by their frequency."""
+    """`Popularity` gives every document the labels that are most frequent in the training set.
+
+    A label's score is the fraction of training documents that have it. The features are ignored,
+    and the only arguments are those of `Estimator`.
+    """
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         counts = np.bincount(Y.indices, minlength=Y.shape[1])

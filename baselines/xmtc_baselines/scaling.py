@@ -1,4 +1,4 @@
-"""What is done to features before a method sees them."""
+"""This module preprocesses features: it scales rows to unit length and appends a bias feature."""
 
 from typing import Literal, get_args
 
@@ -13,24 +13,25 @@ SCALINGS = get_args(Scaling)
 
 
 def scale(X: csr_array, scaling: Scaling) -> csr_array:
+    """Return X with rows of unit length if `scaling` is "unit", and unchanged if it is "none"."""
     return unit_rows(X) if scaling == "unit" else X
 
 
 def unit_rows(X: csr_array) -> csr_array:
-    """Each row divided by its Euclidean length. Rows of zeros stay as they are."""
+    """Return X with each row divided by its Euclidean length. Rows of zeros stay zero."""
     rows = Rows.of(X)
     return rows._replace(data=_unit_data(rows, squared_lengths(rows))).to_scipy()
 
 
 def with_bias(X: csr_array) -> csr_array:
-    """X with a last column of ones, whose weight is a linear model's intercept."""
+    """Return X with a column of ones appended, whose weight is a linear model's intercept."""
     n = X.shape[0]
     return hstack([X, indicator(np.arange(n + 1), np.zeros(n), 1)], format="csr")
 
 
 @kernel(fastmath=VECTORISE)
 def squared_lengths(X: Rows) -> np.ndarray:
-    """Of each row, in float64: the square of a float32 may not fit in one."""
+    """Return each row's squared Euclidean length, in float64 because float32 could overflow."""
     squares = np.empty(len(X.indptr) - 1)
     for row in range(len(squares)):
         total = 0.0

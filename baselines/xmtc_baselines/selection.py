@@ -1,4 +1,4 @@
-"""Picking and ordering the highest scores. Of equal scores, the lower id comes first."""
+"""This module selects and sorts the highest scores. Ties go to the lower id."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,21 +12,21 @@ _SHORT = 48
 
 
 def top_k(scores: csr_array, k: int) -> Ranking:
-    """The k best stored entries of each row."""
+    """Return the k highest stored entries of each row as a ranking. Implicit zeros are ignored."""
     ranking = Ranking.blank(scores.shape[0], k)
     _fill(Rows.of(scores), *ranking)
     return ranking
 
 
 def keep_top_k(scores: csr_array, k: int) -> csr_array:
-    """`scores` with all but the k best entries of each row dropped."""
+    """Return `scores` with only the k highest stored entries of each row."""
     if np.diff(scores.indptr).max(initial=0) <= k:
         return scores
     return to_sparse(top_k(scores, k), scores.shape[1])
 
 
 def to_sparse(ranking: Ranking, n_labels: int) -> csr_array:
-    """A ranking's scores as a (documents, labels) matrix."""
+    """Return a ranking's scores as a sparse matrix of shape (documents, labels)."""
     found = ranking.labels != NO_LABEL
     labels = ranking.labels[found].view(np.uint32)
     return Rows(offsets(found.sum(axis=1)), labels, ranking.scores[found], n_labels).to_scipy()
@@ -46,13 +46,17 @@ def _fill(candidates: Rows, labels: np.ndarray, scores: np.ndarray) -> None:
 
 @kernel()
 def beats(label: Int, score: Float, other_label: Int, other_score: Float) -> bool:
-    """Whether an entry ranks before another."""
+    """Return whether the first entry ranks higher: by its score or, in a tie, by its lower id."""
     return bool(score > other_score or (score == other_score and label < other_label))
 
 
 @kernel()
 def replace_worst(labels: np.ndarray, scores: np.ndarray, label: Int, score: Float) -> None:
-    """Put an entry in a heap whose first entry is its worst. A blank ranking's row is one."""
+    """Replace the worst entry of a heap by a new entry, and restore the heap's order.
+
+    `labels` and `scores` together form a binary min-heap, whose worst entry is at index 0. A row of
+    `Ranking.blank` is a valid heap to start from.
+    """
     hole, child = 0, 1
     while child < len(labels):
         if child + 1 < len(labels):
@@ -66,7 +70,7 @@ def replace_worst(labels: np.ndarray, scores: np.ndarray, label: Int, score: Flo
 
 @kernel()
 def sort_heap(labels: np.ndarray, scores: np.ndarray) -> None:
-    """Turn such a heap into a ranking, best first."""
+    """Sort a heap that `replace_worst` has filled, in place and with the best entry first."""
     for last in range(len(labels) - 1, 0, -1):
         worst = labels[0], scores[0]
         replace_worst(labels[:last], scores[:last], labels[last], scores[last])
@@ -75,9 +79,9 @@ def sort_heap(labels: np.ndarray, scores: np.ndarray) -> None:
 
 @kernel()
 def argsort_descending(values: np.ndarray) -> np.ndarray:
-    """The stable order of float32 values, largest first, in linear time."""
-    # An entry is a key in its high half and a position in its low half. The key is the float's
-    # bits, flipped so that larger floats are smaller unsigned integers.
+    """Return the indices that sort float32 values from the largest down, stably, in linear time."""
+    # An entry packs a sort key into its high 32 bits and the value's index into its low 32 bits.
+    # The key is the float's bits, flipped so that larger floats are smaller unsigned integers.
     entries = np.empty(len(values), np.uint64)
     for position, bits in enumerate(values.view(np.uint32)):
         key = bits if bits >> 31 else bits ^ 0x7FFFFFFF
@@ -104,7 +108,10 @@ def _insertion_sort(entries: np.ndarray) -> None:
 
 @kernel()
 def _radix_sort(entries: np.ndarray) -> None:
-    """Sort stably by the high half, a byte at a time. Four passes end in `entries` again."""
+    """Sort the entries in place and stably by their high 32 bits, one byte in each pass.
+
+    The passes alternate between two buffers. There are four, so the result ends up in `entries`.
+    """
     source, target = entries, np.empty(len(entries), np.uint64)
     cursor = np.empty(256, np.uint32)
     for shift in range(32, 64, 8):

@@ -1,4 +1,4 @@
-"""Sparse matrices as kernels see them."""
+"""This module defines `Rows`, the sparse matrix type that kernels take, and operations on it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -8,23 +8,28 @@ from scipy.sparse import csr_array
 
 from xmtc_baselines.jit import VECTORISE, Float, Int, kernel
 
-UNSEEN = -1
+UNSEEN = -1  # in a table that renumbers columns, the value of a column that has no number yet
 
 
 class Rows(NamedTuple):
-    """A CSR matrix in one fixed set of types, so that each kernel is compiled once.
+    """`Rows` is a CSR matrix with fixed array types, so that each kernel is compiled only once.
 
-    Indices are unsigned because numba tests every signed index for Python's negative wrap-around.
+    The indices are unsigned because numba checks every signed index for a negative value, in order
+    to wrap it around as Python does.
     """
 
     indptr: np.ndarray  # int64
     indices: np.ndarray  # uint32
     data: np.ndarray  # float32
-    width: int
+    width: int  # the number of columns
 
     @classmethod
     def of(cls, matrix: csr_array) -> Self:
-        """Shares the matrix's memory where it can. Read-only arrays are another type to numba."""
+        """Convert a SciPy matrix, sharing its memory where the types allow.
+
+        Read-only arrays are copied, because numba treats them as a different type and would compile
+        each kernel again.
+        """
         return cls(
             _plain(matrix.indptr, np.int64),
             _plain(matrix.indices, np.int32).view(np.uint32),
@@ -44,35 +49,36 @@ def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
 
 
 def offsets(lengths: np.ndarray) -> np.ndarray:
-    """The `indptr` of rows that have these lengths."""
+    """Return the CSR `indptr` for rows of the given lengths."""
     return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
 
 
 def stack(parts: Sequence[Rows]) -> Rows:
-    """The parts' rows, one part below the other."""
+    """Stack the matrices vertically. They must have the same width."""
     indptrs, indices, data, widths = zip(*parts, strict=True)
     lengths = np.concatenate([indptr[1:] - indptr[:-1] for indptr in indptrs])
     return Rows(offsets(lengths), np.concatenate(indices), np.concatenate(data), widths[0])
 
 
 def indicator(indptr: np.ndarray, indices: np.ndarray, width: int) -> csr_array:
-    """The matrix that holds 1 at the given places."""
+    """Return the CSR matrix that has the given `indptr` and `indices`, and 1 in every entry."""
     ones = np.ones(len(indices), np.float32)
     return Rows(indptr, indices.astype(np.uint32), ones, width).to_scipy()
 
 
 @kernel()
 def span(indptr: np.ndarray, row: Int) -> range:
-    """The positions of a row's entries."""
+    """Return the range of positions that a row's entries take in `indices` and `data`."""
     return range(np.uint64(indptr[row]), np.uint64(indptr[row + 1]))
 
 
 @kernel()
 def submatrix(X: Rows, rows: np.ndarray, renumbered: np.ndarray) -> tuple[Rows, np.ndarray]:
-    """Some rows of X without their empty columns, and the ids in X of the columns that are left.
+    """Return the given rows of X without their empty columns, and the remaining columns' ids in X.
 
-    FeatureSpace come in order of first appearance. `renumbered` is scratch space: an int32 for each
-    column of X, all UNSEEN before and after, so that the cost does not grow with X's width.
+    The columns are renumbered in order of first appearance. `renumbered` is scratch space with one
+    int32 for each column of X. It must be all UNSEEN on entry, and is all UNSEEN again on return. A
+    caller can thus reuse it, so that the cost of a call does not grow with the width of X.
     """
     indptr = np.zeros(len(rows) + 1, np.int64)
     for i, row in enumerate(rows):
@@ -84,7 +90,7 @@ def submatrix(X: Rows, rows: np.ndarray, renumbered: np.ndarray) -> tuple[Rows, 
     for row in rows:
         for p in span(X.indptr, row):
             column = X.indices[p]
-            new = renumbered[column] == UNSEEN  # too erratic to branch on
+            new = renumbered[column] == UNSEEN  # a branch would often be mispredicted
             indices[filled] = renumbered[column] = renumbered[column] + new * (width - UNSEEN)
             data[filled] = X.data[p]
             columns[width] = column
@@ -97,7 +103,7 @@ def submatrix(X: Rows, rows: np.ndarray, renumbered: np.ndarray) -> tuple[Rows, 
 
 @kernel()
 def transpose(X: Rows, columns: np.ndarray) -> Rows:
-    """The given columns of X, as rows."""
+    """Return the transpose of X[:, columns]."""
     cursor = np.zeros(X.width, np.int64)
     for column in X.indices:
         cursor[column] += 1
@@ -105,7 +111,7 @@ def transpose(X: Rows, columns: np.ndarray) -> Rows:
     for j, column in enumerate(columns):
         indptr[j + 1] = indptr[j] + cursor[column]
 
-    # Unwanted columns all write to one spare place at the end, which saves a branch.
+    # Entries of the other columns are all written to one spare slot at the end, to avoid a branch.
     size = indptr[-1]
     cursor[:] = size
     for j, column in enumerate(columns):
@@ -122,7 +128,7 @@ def transpose(X: Rows, columns: np.ndarray) -> Rows:
 
 @kernel(fastmath=VECTORISE)
 def dot(X: Rows, row: Int, vector: np.ndarray) -> float:
-    """X[row] . vector"""
+    """Return the inner product of X[row] and a dense vector."""
     total = vector.dtype.type(0)
     for p in span(X.indptr, row):
         total += X.data[p] * vector[X.indices[p]]
@@ -131,7 +137,7 @@ def dot(X: Rows, row: Int, vector: np.ndarray) -> float:
 
 @kernel()
 def add_row(X: Rows, row: Int, scale: Float, vector: np.ndarray) -> None:
-    """vector += scale * X[row]"""
+    """Add scale * X[row] to a dense vector, in place."""
     scale = vector.dtype.type(scale)
     for p in span(X.indptr, row):
         vector[X.indices[p]] += scale * X.data[p]
@@ -139,23 +145,29 @@ def add_row(X: Rows, row: Int, scale: Float, vector: np.ndarray) -> None:
 
 @kernel()
 def product_row(A: Rows, row: Int, B: Rows, sums: np.ndarray, columns: np.ndarray) -> int:
-    """Add A[row] @ B to `sums`, list its non-zero places in `columns`, and count them.
+    """Compute A[row] @ B into `sums`, and return the number of its non-zero entries.
 
-    No entry of A or B may be negative. `sums` must be all zero, and `columns` one longer.
+    The indices of those entries are written to the start of `columns`. No entry of A or B may be
+    negative. `sums` must be all zero on entry, and `columns` must be one element longer than
+    `sums`.
     """
     size = 0
     for p in span(A.indptr, row):
         for q in span(B.indptr, np.int64(A.indices[p])):
             column, term = B.indices[q], A.data[p] * B.data[q]
             columns[size] = column
-            size += (sums[column] == 0) & (term > 0)  # too erratic to branch on
+            size += (sums[column] == 0) & (term > 0)  # a branch would often be mispredicted
             sums[column] += term
     return size
 
 
 @kernel()
 def paired_dots(A: Rows, a_rows: np.ndarray, B: Rows, b_rows: np.ndarray) -> np.ndarray:
-    """A[a] . B[b] for each pair of rows. A[a] is unpacked once for each run of equal `a_rows`."""
+    """Return the inner product of A[a] and B[b] for each pair (a, b) of `a_rows` and `b_rows`.
+
+    A[a] is expanded to a dense vector once for each run of equal values in `a_rows`, so the
+    function is fastest when `a_rows` is sorted.
+    """
     products = np.empty(len(a_rows), np.float32)
     unpacked = np.zeros(A.width, np.float32)
     for pair, a in enumerate(a_rows):

@@ -1,5 +1,6 @@
-"""Methods that embed documents in few dimensions, and the parts that they share.
+"""This package holds the methods that embed documents in few dimensions, and their shared parts.
 
-SLEEC, ExMLDS and AnnexML are one pipeline, in `local`: partition the documents, embed each cluster
-by its labels, learn a map from features to that embedding, and let the nearest neighbours vote.
+SLEEC, ExMLDS and AnnexML follow one pipeline, which is in `local`. It partitions the documents into
+clusters, embeds each cluster by its labels, learns a map from the features to that embedding, and
+lets a new document's nearest neighbours vote on its labels.
 """

@@ -1,7 +1,7 @@
-"""AnnexML (Tagami, 2017).
+"""This module implements AnnexML (Tagami, 2017).
 
-The search for neighbours is exact, where the paper walks a graph: in clusters of this size, one
-matrix product does it.
+The paper finds neighbours by an approximate search on a graph. Here the search is exact, because
+the clusters are small enough for one matrix product to do it.
 """
 
 from dataclasses import dataclass
@@ -16,20 +16,30 @@ from xmtc_baselines.embedding.local import LocalEmbedding, Partitioner
 from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import NO_LABEL
 
-# For partitioning, the most frequent labels are ignored until a search visits this many documents.
+# When label neighbours are found for the partition, the most frequent labels are left out, so that
+# the search for one document visits at most this many others on average.
 _MEAN_CANDIDATES = 5000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class AnnexML(LocalEmbedding):
-    """Learns both the partition and the embedding so as to keep label neighbours close.
+    """`AnnexML` learns a partition and an embedding that both keep label neighbours close together.
+
+    A document's label neighbours are the training documents whose labels are most similar to its
+    own. The class also takes the arguments of `LocalEmbedding` (`clusters`, `metric`, `scaling`)
+    and of `Estimator`.
 
     Args:
-        label_neighbours, negatives: The documents that each is drawn towards, and pushed from.
-        gamma: Multiplies the cosines in the loss.
-        epochs, partition_epochs: Of the two stages.
-        rate: Of both.
-        partition_l1: Larger values give partitions with fewer weights.
+        learners: The number of learners in the ensemble.
+        dim: The number of dimensions of the embeddings.
+        neighbours: The number of nearest training documents that vote in each learner.
+        label_neighbours: The number of label neighbours that each document is pulled towards.
+        negatives: The number of random documents that each document is pushed away from.
+        gamma: The factor by which the loss multiplies the cosines.
+        epochs: The number of epochs for learning the embedding.
+        partition_epochs: The number of epochs for learning the partition.
+        rate: The learning rate for both the partition and the embedding.
+        partition_l1: The L1 penalty on the partition's weights. Larger values give fewer weights.
     """
 
     learners: int | None = 15
@@ -47,7 +57,7 @@ class AnnexML(LocalEmbedding):
         super()._check()
         for name in ("label_neighbours", "negatives", "epochs", "partition_epochs"):
             checks.integer(name, getattr(self, name))
-        checks.between("gamma", self.gamma, 0, 500)  # beyond which its exponential overflows
+        checks.between("gamma", self.gamma, 0, 500)  # larger values can overflow the loss
         checks.positive("rate", self.rate)
         checks.non_negative("partition_l1", self.partition_l1)
 
@@ -70,7 +80,7 @@ class AnnexML(LocalEmbedding):
         return Embedding(V, cluster.X @ V)
 
     def _positives(self, Y: csr_array, state: np.ndarray, workers: Workers) -> np.ndarray:
-        """Each document's label neighbours, repeated in turn where it has too few."""
+        """Return each document's label neighbours, repeated cyclically if it has too few."""
         found = label_neighbours.by_containment(Y, self.label_neighbours, state, workers)
         counts = (found != NO_LABEL).sum(axis=1, keepdims=True).clip(min=1)
         return np.take_along_axis(found, np.arange(self.label_neighbours) % counts, axis=1)

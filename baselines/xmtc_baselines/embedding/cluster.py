@@ -1,4 +1,4 @@
-"""One cluster of training documents: what it learns from, and what it has learned."""
+"""This module defines the input and the result of embedding one cluster of training documents."""
 
 from typing import NamedTuple
 
@@ -10,23 +10,33 @@ from xmtc_baselines.parallel import Workers
 
 
 class Cluster(NamedTuple):
-    """Documents without the features and labels that none of them has, and the means to work."""
+    """A `Cluster` holds one cluster's training data and the resources for embedding it.
+
+    Attributes:
+        X: The documents' features, without the columns that are empty in this cluster.
+        Y: The documents' labels, also without the empty columns.
+        labels: The label id in the whole training set of each column of Y.
+        state: The state of the cluster's random stream.
+        workers: The threads that this cluster may use.
+        report: The callback that receives the progress.
+    """
 
     X: csr_array
     Y: csr_array
-    labels: np.ndarray  # the ids behind Y's columns
-    state: np.ndarray  # of its random numbers
+    labels: np.ndarray
+    state: np.ndarray
     workers: Workers
     report: Callback
 
 
 class Embedding(NamedTuple):
-    """A cluster's documents in few dimensions, and the map that takes others there."""
+    """An `Embedding` holds a cluster's embedded documents and the map that embeds new ones."""
 
     projection: np.ndarray | csr_array  # (features, dim)
     documents: np.ndarray  # (documents, dim)
-    labels: np.ndarray = np.empty((0, 0), np.float32)  # (labels, dim), for methods that have them
+    labels: np.ndarray = np.empty((0, 0), np.float32)  # (labels, dim); only ExMLDS3 has them
 
     def project(self, X: csr_array) -> np.ndarray:
+        """Return the dense embeddings of documents X, which have the cluster's feature columns."""
         Z = X @ self.projection
         return Z.toarray() if issparse(Z) else Z

@@ -1,4 +1,4 @@
-"""For the methods that can be told how often labels occur together."""
+"""This module defines the base class of the methods that use label co-occurrence counts."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -10,14 +10,26 @@ from xmtc_baselines.estimator import Estimator, canonical
 
 
 class UsesCooccurrence(Estimator):
-    """While it fits, `_cooccurrence` holds a symmetric (labels, labels) matrix."""
+    """This base class adds the argument `cooccurrence` to an estimator's `fit`.
+
+    During `_fit`, `_cooccurrence` holds the counts as a symmetric matrix of shape (labels, labels).
+    """
 
     _cooccurrence: csr_array
 
     def fit(
         self, X: Any, Y: Any, callbacks: Sequence[Callback] = (), *, cooccurrence: Any = None
     ) -> Self:
-        """`cooccurrence` has a count for each pair of labels; by default, that in Y."""
+        """Train on the documents and the label co-occurrence counts, and return this estimator.
+
+        Args:
+            X: The features, as a sparse or dense matrix of shape (documents, features).
+            Y: The labels, as a sparse or dense matrix of shape (documents, labels).
+            callbacks: Functions that are called with a `Step` after each unit of training.
+            cooccurrence: A non-negative matrix of shape (labels, labels) that says how often each
+                pair of labels occurs together. It is enough to fill in one triangle. By default the
+                pairs are counted in Y.
+        """
         labels = (canonical(Y, "Y") != 0).astype("float32")
         counts = canonical(
             labels.T @ labels if cooccurrence is None else cooccurrence, "cooccurrence"
@@ -25,8 +37,8 @@ class UsesCooccurrence(Estimator):
         if counts.shape != (expected := (labels.shape[1],) * 2):
             raise ValueError(f"cooccurrence must have shape {expected}, got {counts.shape}")
         if (counts.data < 0).any():
-            raise ValueError("cooccurrence must not be negative")
-        self._cooccurrence = counts.maximum(counts.T)  # so that one triangle will do
+            raise ValueError("cooccurrence must not have negative entries: it holds counts")
+        self._cooccurrence = counts.maximum(counts.T)  # the caller may have given only one triangle
         try:
             return super().fit(X, Y, callbacks)
         finally:

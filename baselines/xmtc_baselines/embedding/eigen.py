@@ -1,4 +1,4 @@
-"""The leading eigenpairs of a symmetric matrix that is known only by its products."""
+"""This module finds the leading eigenpairs of a symmetric matrix from matrix products alone."""
 
 from collections.abc import Callable
 
@@ -6,16 +6,21 @@ import numpy as np
 
 from xmtc_baselines.embedding.products import Operator
 
-_NOISE = 1e-4  # a direction this much shorter than its block is rounding error
+# A direction shorter than this fraction of its block's longest column is dropped as rounding error.
+_NOISE = 1e-4
 
 
 def eigenpairs(
     matrix: Operator, start: np.ndarray, count: int, passes: int, by: Callable = np.positive
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The `count` values that are largest `by` some function, and their vectors as columns.
+    """Return the `count` leading eigenvalues, and their eigenvectors as columns.
 
-    They are the best within the block Krylov space of `start`, after `passes` products with the
-    matrix (Musco and Musco, 2015). Memory is rows x columns of `start` x passes.
+    The result is the best approximation within the block Krylov space that `passes` products with
+    the matrix generate from the columns of `start` (Musco and Musco, 2015). The memory needed is
+    proportional to the size of `start` times `passes`.
+
+    The leading eigenvalues are those for which `by(value)` is largest. Pass `np.abs` to rank them
+    by magnitude.
     """
     basis = images = start[:, :0]
     block = start
@@ -31,7 +36,10 @@ def eigenpairs(
 
 
 def _new_directions(block: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """Orthonormal columns for what `block` adds to the span of the orthonormal `basis`."""
+    """Return an orthonormal basis of the part of `block` that is orthogonal to `basis`.
+
+    The columns of `basis` must be orthonormal.
+    """
     for _ in range(2):  # the second round removes the rounding errors of the first
         floor = _NOISE**2 * np.square(block).sum(axis=0).max(initial=0)
         block = (block - basis @ (basis.T @ block)).astype(np.float64)

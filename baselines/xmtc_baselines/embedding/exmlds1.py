@@ -1,4 +1,4 @@
-"""ExMLDS1 (Gupta, Wadbude, Natarajan, Karnick, Jain and Rai, 2019)."""
+"""This module implements ExMLDS1 (Gupta, Wadbude, Natarajan, Karnick, Jain and Rai, 2019)."""
 
 from dataclasses import dataclass
 
@@ -10,10 +10,16 @@ from xmtc_baselines.embedding.regressed import RegressedEmbedding
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ExMLDS1(RegressedEmbedding):
-    """SLEEC with its embedding replaced by one SVD, of the SPPMI of the shared-label counts Y Y'.
+    """`ExMLDS1` is SLEEC with an embedding that is computed by a single SVD.
+
+    The SVD factorises the shifted positive pointwise mutual information (SPPMI) of Y Y', the matrix
+    that counts the labels which each pair of documents shares. The class also takes the arguments
+    of `RegressedEmbedding`, `LocalEmbedding` and `Estimator`.
 
     Args:
-        shift: Stands for skip-gram's number of negatives. Larger values drop weaker pairs.
+        shift: The number whose logarithm is subtracted from the mutual information. It corresponds
+            to the number of negative samples in skip-gram. Larger values drop more of the weakly
+            related pairs.
     """
 
     shift: float = 1.0

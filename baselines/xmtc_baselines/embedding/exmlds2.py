@@ -1,4 +1,4 @@
-"""ExMLDS2 (Gupta, Wadbude, Natarajan, Karnick, Jain and Rai, 2019)."""
+"""This module implements ExMLDS2 (Gupta, Wadbude, Natarajan, Karnick, Jain and Rai, 2019)."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,17 @@ from xmtc_baselines.embedding.regressed import RegressedEmbedding
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ExMLDS2(RegressedEmbedding):
-    """SLEEC with its embedding learned by skip-gram: a document's context is its label neighbours.
+    """`ExMLDS2` is SLEEC with an embedding that is learned by skip-gram with negative sampling.
+
+    A document takes the place of a word. Its context is its label neighbours, the documents whose
+    labels are most similar to its own. The class also takes the arguments of `RegressedEmbedding`,
+    `LocalEmbedding` and `Estimator`.
 
     Args:
-        label_neighbours: How many.
-        negatives: Documents drawn at random for each neighbour.
-        epochs, rate: Of stochastic gradient descent.
+        label_neighbours: The number of label neighbours in a document's context.
+        negatives: The number of negative documents that are sampled for each label neighbour.
+        epochs: The number of epochs of stochastic gradient descent.
+        rate: The initial learning rate, which decays linearly to 0.
     """
 
     label_neighbours: int = 100

@@ -1,6 +1,6 @@
-"""ExMLDS3 (Gupta, Wadbude, Natarajan, Karnick, Jain and Rai, 2019).
+"""This module implements ExMLDS3 (Gupta, Wadbude, Natarajan, Karnick, Jain and Rai, 2019).
 
-A cluster embeds the labels that its documents have.
+Each cluster embeds only the labels that occur in its documents.
 """
 
 from dataclasses import dataclass
@@ -20,18 +20,27 @@ from xmtc_baselines.scaling import unit_rows
 from xmtc_baselines.selection import to_sparse
 from xmtc_baselines.sparse import Rows, span
 
-_SHORTLIST = 100  # labels that a learner scores besides those with votes
+# Besides the labels that have votes, a learner scores this many with the highest inner products.
+_SHORTLIST = 100
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ExMLDS3(ExMLDS1, UsesCooccurrence):
-    """Embeds documents and labels together, by the SPPMI of
+    """`ExMLDS3` embeds documents and labels in one space, using label co-occurrence counts.
+
+    It applies the SPPMI and the SVD of `ExMLDS1` to the block matrix
 
         [[mu_documents * Y Y',  mu_between * Y],
          [mu_between * Y',      mu_labels * C ]]
 
-    where C is the labels' co-occurrence. A label's score is its vote plus its inner product with
-    the document, each of the two divided by its Euclidean length over the labels.
+    where C is the co-occurrence matrix. A document's scores are the sum of two vectors over the
+    labels, each scaled to unit length: its neighbours' votes, and the inner products of its
+    embedding with the labels' embeddings. The class also takes the arguments of `ExMLDS1`.
+
+    Args:
+        mu_labels: The weight of the co-occurrence of two labels.
+        mu_documents: The weight of the number of labels that two documents share.
+        mu_between: The weight of the link between a document and each of its labels.
     """
 
     mu_labels: float = 1.0
@@ -69,7 +78,12 @@ class ExMLDS3(ExMLDS1, UsesCooccurrence):
 def _set_products(
     out: Rows, rows: np.ndarray, Z: np.ndarray, vectors: np.ndarray, gram: np.ndarray
 ) -> None:
-    """Each entry becomes z . vectors[its row], over the length of z's products with all vectors."""
+    """Set each stored entry of `out` to the normalised inner product of its document and label.
+
+    Entry p of document i becomes Z[i] . vectors[rows[p]], divided by the length of the vector of
+    Z[i]'s products with all labels. That length comes from `gram`, which is vectors.T @ vectors, so
+    the other products need not be computed.
+    """
     for i, z in enumerate(Z):
         square = 0.0
         for k in range(len(z)):

@@ -1,7 +1,7 @@
-"""ExMLDS4 (Gupta, Wadbude, Natarajan, Karnick, Jain and Rai, 2019).
+"""This module implements ExMLDS4 (Gupta, Wadbude, Natarajan, Karnick, Jain and Rai, 2019).
 
-As in the paper's experiments, it is AnnexML with another loss. It keeps AnnexML's uniform start
-and AdaGrad, where the paper's listing has a Gaussian one and Adam.
+As in the paper's experiments, it is AnnexML with a different loss. It keeps AnnexML's uniform
+initialisation and AdaGrad, whereas the paper's pseudocode has a Gaussian initialisation and Adam.
 """
 
 from dataclasses import dataclass
@@ -13,10 +13,13 @@ from xmtc_baselines.embedding.annexml import AnnexML
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ExMLDS4(AnnexML):
-    """Learns the regressor and the embedding jointly, by the skip-gram loss on cosines.
+    """`ExMLDS4` learns the embedding and the regressor jointly, by a skip-gram loss on cosines.
+
+    The class also takes the arguments of `AnnexML`.
 
     Args:
-        negative_weight: Of a negative's term in the loss, against a positive's.
+        gamma: The factor by which the loss multiplies the cosines.
+        negative_weight: The weight of a negative's term in the loss. A positive's term weighs 1.
     """
 
     gamma: float = 5.0

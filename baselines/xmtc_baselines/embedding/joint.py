@@ -1,11 +1,12 @@
-"""Learning the map from features to embeddings directly, as AnnexML and ExMLDS4 do.
+"""This module learns the map from features to embeddings directly, for AnnexML and ExMLDS4.
 
-With z = x V and K the cosine between a document and another, AdaGrad minimises for each document
+A document x is embedded as z = x V. Let K_j be the cosine between its embedding and that of
+document j. For each document, AdaGrad minimises one of these losses:
 
     ranking (AnnexML):    sum_j log(1 + sum_n exp(g K_n - g K_j))
     skip-gram (ExMLDS4):  - sum_j log sigmoid(g K_j) - weight * sum_n log sigmoid(-g K_n)
 
-The positives j are its label neighbours, and the negatives n are drawn at random.
+The positives j are the document's label neighbours, and the negatives n are drawn at random.
 """
 
 from typing import NamedTuple
@@ -20,13 +21,16 @@ from xmtc_baselines.jit import VECTORISE, kernel
 from xmtc_baselines.ranking import NO_LABEL
 from xmtc_baselines.sparse import Rows, span
 
-# AdaGrad's sums start at 1, so a document whose gradient is shorter than this changes nothing much.
+# The update for a document is skipped if its gradient's norm is below this. AdaGrad's accumulators
+# start at 1, so such a gradient would barely change the weights.
 _NEGLIGIBLE = 1e-3
-_TINY = 1e-12
+_TINY = 1e-12  # an embedding with a smaller squared length is treated as zero
 
 
 class Loss(NamedTuple):
-    gamma: float  # g above
+    """A `Loss` selects one of the two losses above and holds its constants."""
+
+    gamma: float  # g in the formulas
     negatives: int
     is_ranking: bool
     negative_weight: float = 1.0
@@ -35,7 +39,11 @@ class Loss(NamedTuple):
 def learn(
     cluster: Cluster, neighbours: np.ndarray, loss: Loss, dim: int, epochs: int, rate: float
 ) -> np.ndarray:
-    """V. A row of `neighbours` is either full or all NO_LABEL."""
+    """Learn and return the map V, of shape (features, dim).
+
+    Each row of `neighbours` lists a document's positives. It must hold either no NO_LABEL or only
+    NO_LABEL. A document without positives is used only as a positive or negative of others.
+    """
     X, random = Rows.of(cluster.X), rng.generator(cluster.state)
     bound = max(len(X.data) / len(neighbours), 1) ** -0.5
     V = random.uniform(-bound, bound, (X.width, dim)).astype(np.float32)
@@ -62,6 +70,10 @@ def _epoch(
     state: np.ndarray,
     stop: np.ndarray,
 ) -> float:
+    """Take one AdaGrad step for each document in `order`, and return the total loss.
+
+    `V` and `squares`, which accumulates the squared gradients, are updated in place.
+    """
     n_positives, total = neighbours.shape[1], 0.0
     documents = np.empty(1 + n_positives + loss.negatives, np.int64)
     Z = np.empty((len(documents), V.shape[1]), np.float32)
@@ -91,9 +103,14 @@ def _epoch(
 
 @kernel(fastmath=VECTORISE)
 def differentiate(Z: np.ndarray, loss: Loss, gradients: np.ndarray) -> float:
-    """The loss of Z's rows (a document, its positives, its negatives), and its gradient by them.
+    """Return one document's loss, and write its gradient with respect to Z into `gradients`.
 
-    dK_ij / dz_i = (z_j / |z_j| - K_ij z_i / |z_i|) / |z_i|, and likewise by z_j.
+    The rows of Z are the embeddings of the document, of its positives and of its negatives, in this
+    order. The derivative of a cosine is
+
+        dK_ij / dz_i = (z_j / |z_j| - K_ij z_i / |z_i|) / |z_i|
+
+    and the one with respect to z_j follows by symmetry.
     """
     inverses, cosines = np.empty(len(Z)), np.empty(len(Z))
     for j in range(len(Z)):
@@ -106,15 +123,18 @@ def differentiate(Z: np.ndarray, loss: Loss, gradients: np.ndarray) -> float:
     real = Z.dtype.type
     for j in range(1, len(Z)):
         across, along = slopes[j] * inverses[0] * inverses[j], -slopes[j] * cosines[j]
-        for own, other in ((0, j), (j, 0)):
-            add_scaled(gradients[own], real(across), Z[other])
-            add_scaled(gradients[own], real(along * inverses[own] ** 2), Z[own])
+        for row, other in ((0, j), (j, 0)):
+            add_scaled(gradients[row], real(across), Z[other])
+            add_scaled(gradients[row], real(along * inverses[row] ** 2), Z[row])
     return value
 
 
 @kernel()
 def _slopes(cosines: np.ndarray, loss: Loss, slopes: np.ndarray) -> float:
-    """The loss, and in `slopes` its derivative by each cosine. Positives come first."""
+    """Return the loss, and write its derivative with respect to each cosine into `slopes`.
+
+    `cosines` lists the positives first and the negatives after them.
+    """
     gamma, n_positives, value = loss.gamma, len(cosines) - loss.negatives, 0.0
     if not loss.is_ranking:
         for j, cosine in enumerate(cosines):
@@ -123,15 +143,15 @@ def _slopes(cosines: np.ndarray, loss: Loss, slopes: np.ndarray) -> float:
             slopes[j] = -weight * sign * gamma * odds / (1 + odds)
             value += weight * np.log1p(odds)
         return value
-    rivals = pull = 0.0
+    exp_negatives = pull = 0.0
     for n in range(n_positives, len(cosines)):
         slopes[n] = np.exp(gamma * cosines[n])
-        rivals += slopes[n]
+        exp_negatives += slopes[n]
     for j in range(n_positives):
-        own = np.exp(gamma * cosines[j])
-        slopes[j] = -gamma * rivals / (own + rivals)
-        pull += gamma / (own + rivals)
-        value += np.log1p(rivals / own)
+        exp_positive = np.exp(gamma * cosines[j])
+        slopes[j] = -gamma * exp_negatives / (exp_positive + exp_negatives)
+        pull += gamma / (exp_positive + exp_negatives)
+        value += np.log1p(exp_negatives / exp_positive)
     for n in range(n_positives, len(cosines)):
         slopes[n] *= pull
     return value

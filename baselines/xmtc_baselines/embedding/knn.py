@@ -1,4 +1,4 @@
-"""Nearest neighbours by the features themselves: the control that learns nothing."""
+"""This module implements k nearest neighbours on the features, a control that learns nothing."""
 
 from dataclasses import dataclass
 
@@ -16,17 +16,23 @@ from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import unit_rows
 from xmtc_baselines.selection import to_sparse, top_k
 
-_BLOCK = 8192  # documents whose votes are held at once
-_DENSE = 0.5  # from this share of filled entries on, as in an encoder's vectors, BLAS searches
+_BLOCK = 8192  # the number of documents whose votes are in memory at once
+# If more than this fraction of the features is non-zero, as in an encoder's vectors, the training
+# documents are stored as a dense array and searched with BLAS.
+_DENSE = 0.5
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class KNN(Estimator):
-    """Scores a label by its share of the votes of the labelled documents nearest by cosine.
+    """`KNN` lets the training documents that are nearest by cosine vote on a document's labels.
+
+    A label's score is its share of the weighted votes. Training documents without labels are left
+    out. The class also takes the arguments of `Estimator`.
 
     Args:
-        neighbours: How many vote.
-        sharpness: A vote weighs exp(sharpness * cosine); at 0 all weigh the same.
+        neighbours: The number of nearest training documents that vote.
+        sharpness: How strongly nearer neighbours are favoured. A vote has the weight
+            exp(sharpness * cosine), so at 0 all votes weigh the same.
     """
 
     neighbours: int = 100

@@ -1,6 +1,8 @@
-"""LEML (Yu, Jain, Kar and Dhillon, 2014), with the squared loss over all entries of Y.
+"""This module implements LEML (Yu, Jain, Kar and Dhillon, 2014).
 
-minimise  |Y - X W H'|^2 + penalty * (|W|^2 + |H|^2)
+It uses the squared loss over all entries of Y, including the zeros:
+
+    minimise  |Y - X W H'|^2 + penalty * (|W|^2 + |H|^2)
 """
 
 from dataclasses import dataclass
@@ -19,19 +21,24 @@ from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale, with_bias
 from xmtc_baselines.sparse import Rows
 
-_BLOCK = 2048  # documents ranked by one job
+_BLOCK = 2048  # the most documents that one job ranks
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LEML(Estimator):
-    """A linear model of low rank, fitted by solving for its two factors in turn.
+    """`LEML` is a low-rank linear model, fitted by alternating minimisation over its two factors.
+
+    The factor W embeds the features, and the factor H embeds the labels. The class also takes the
+    arguments of `Estimator`.
 
     Args:
-        dim: The rank.
-        rounds: How often each factor is solved for.
-        steps: Of conjugate gradients for W, in each round.
-        bias: Whether a constant feature is added, through which labels' frequencies are learned.
-        scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
+        dim: The rank of the model, which is the number of columns of W and H.
+        penalty: The L2 penalty on both factors.
+        rounds: The number of rounds, each of which solves for H and then for W.
+        steps: The number of conjugate gradient steps for W in each round.
+        bias: Whether to add a constant feature, which lets the model learn the labels' frequencies.
+        scaling: "unit" scales each document's features to unit Euclidean length, and "none" leaves
+            them unchanged.
     """
 
     dim: int = 200
@@ -54,11 +61,14 @@ class LEML(Estimator):
         return with_bias(X) if self.bias else X
 
     def _label_basis(self, workers: Workers) -> np.ndarray | None:
-        """F, with orthogonal columns, where a label's vector is its row of F H; None for F = I."""
+        """Return the label features F, or None if F is the identity, as it is in plain LEML.
+
+        A label's vector is its row of F H. The columns of F must be orthogonal.
+        """
         return None
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
-        self.labels_ = np.unique(Y.indices).astype(np.int32)  # those that have documents
+        self.labels_ = np.unique(Y.indices).astype(np.int32)  # the labels that occur in training
         X, Y = self._inputs(X), Y[:, self.labels_]
         x, xt, y, yt = (Rows.of(csr_array(matrix)) for matrix in (X, X.T, Y, Y.T))
         dim = min(self.dim, *Y.shape)
@@ -68,9 +78,10 @@ class LEML(Estimator):
             for done in range(1, self.rounds + 1):
                 B = times(x, W, workers)
                 H = self._solve_labels(B, times(yt, B, workers), F)
-                # Turning both factors changes nothing, and a diagonal H'H decouples W's columns.
-                squares, turn = _diagonalise(H)
-                W, H = W @ turn, H @ turn
+                # Rotating both factors leaves W H' unchanged. This rotation makes H'H diagonal,
+                # so that each column of W can be solved for independently.
+                squares, rotation = _diagonalise(H)
+                W, H = W @ rotation, H @ rotation
 
                 def curvature(V: np.ndarray, squares: np.ndarray = squares) -> np.ndarray:
                     return times(xt, times(x, V, workers) * squares, workers) + self.penalty * V
@@ -82,12 +93,12 @@ class LEML(Estimator):
                 report(Step("round", done, self.rounds, logs, self.rank))
 
     def _solve_labels(self, B: np.ndarray, YtB: np.ndarray, F: np.ndarray | None) -> np.ndarray:
-        """The labels' vectors F H, where F'F H B'B + penalty * H = F'Y'B."""
-        squares, turn = _diagonalise(B)
+        """Return the labels' vectors F H, where H solves F'F H B'B + penalty * H = F'Y'B."""
+        squares, rotation = _diagonalise(B)
         if F is None:
-            return (YtB @ turn / (squares + self.penalty)) @ turn.T
+            return (YtB @ rotation / (squares + self.penalty)) @ rotation.T
         sizes = np.outer(np.square(F).sum(axis=0), squares)
-        return F @ ((F.T @ YtB @ turn / (sizes + self.penalty)) @ turn.T)
+        return F @ ((F.T @ YtB @ rotation / (sizes + self.penalty)) @ rotation.T)
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
         def rank(block: slice) -> Ranking:
@@ -102,7 +113,10 @@ class LEML(Estimator):
 def conjugate_gradients(
     curvature: Operator, goal: np.ndarray, start: np.ndarray, steps: int
 ) -> np.ndarray:
-    """Solves curvature(V) = goal, each column being a positive definite system of its own."""
+    """Solve curvature(V) = goal approximately, by `steps` conjugate gradient steps from `start`.
+
+    Each column of V is a separate linear system, whose matrix must be positive definite.
+    """
     V, residual = start.copy(), goal - curvature(start)
     direction, size = residual.copy(), _dots(residual, residual)
     for _ in range(steps):
@@ -117,13 +131,13 @@ def conjugate_gradients(
 
 
 def _diagonalise(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The eigenvalues and eigenvectors of A'A."""
-    squares, turn = np.linalg.eigh((A.T @ A).astype(np.float64))
-    return squares.clip(min=0).astype(np.float32), turn.astype(np.float32)
+    """Return the eigenvalues and the eigenvectors of A'A."""
+    squares, rotation = np.linalg.eigh((A.T @ A).astype(np.float64))
+    return squares.clip(min=0).astype(np.float32), rotation.astype(np.float32)
 
 
 def _error(X: Rows, Y: Rows, W: np.ndarray, H: np.ndarray, workers: Workers) -> float:
-    """|Y - X W H'|^2 / |Y|^2, without forming the product."""
+    """Return the relative error |Y - X W H'|^2 / |Y|^2, without forming the dense X W H'."""
     B = times(X, W, workers)
     excess = _dots(B, B @ (H.T @ H) - 2 * times(Y, H, workers)).sum()
     return float(1 + excess / len(Y.data))

@@ -1,7 +1,8 @@
-"""LEML with label features, or inductive matrix completion, as Gupta et al. (2019) compare with it.
+"""This module implements LEML with label features, also called inductive matrix completion (IMC).
 
-Their label features are all singular vectors of the co-occurrence matrix, with which the method
-would equal LEML. Here they are the leading ones, scaled by the roots of their singular values.
+Gupta et al. (2019) use it as a baseline. Their label features are all singular vectors of the
+co-occurrence matrix, but with those the method is equivalent to plain LEML. This version takes only
+the leading singular vectors, and scales each by the square root of its singular value.
 """
 
 from dataclasses import dataclass
@@ -21,10 +22,13 @@ _PASSES = 4
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LEMLIMC(LEML, UsesCooccurrence):
-    """LEML in which a label's vector is a linear function of the labels that it occurs with.
+    """`LEMLIMC` is LEML with label vectors that are a linear function of label co-occurrence.
+
+    The class also takes the arguments of `LEML`.
 
     Args:
-        label_features: How many singular vectors.
+        label_features: The number of singular vectors of the co-occurrence matrix that serve as the
+            labels' features.
     """
 
     label_features: int = 256
@@ -40,7 +44,9 @@ class LEMLIMC(LEML, UsesCooccurrence):
         values, vectors = eigenpairs(lambda V: times(C, V, workers), start, count, _PASSES, np.abs)
         sizes = np.abs(values)
         if not sizes.any():
-            raise ValueError("cooccurrence has no count for any label of the training documents")
-        return vectors * np.sqrt(
-            sizes / sizes.mean()
-        )  # so that `penalty` means what it does in LEML
+            raise ValueError(
+                "cooccurrence has no count for any label of the training documents: "
+                "check that its rows and columns are in the order of Y's columns"
+            )
+        # Dividing by the mean keeps `penalty` on the same scale as in plain LEML.
+        return vectors * np.sqrt(sizes / sizes.mean())

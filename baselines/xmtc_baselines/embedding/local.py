@@ -1,4 +1,7 @@
-"""The pipeline of the local embedding methods. Each fills in how it partitions and embeds."""
+"""This module holds the pipeline that the local embedding methods share.
+
+Each method supplies the way to embed a cluster, and may replace the way to partition the documents.
+"""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -20,15 +23,18 @@ from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale, unit_rows
 from xmtc_baselines.selection import top_k
 
-# Makes a partition from a stream of random numbers.
+# A partitioner takes the state of a random stream and returns a partition (features, clusters).
 Partitioner = Callable[[np.ndarray], csr_array]
 
-_CLUSTER_SIZE = 6000
-_BLOCK = 4096  # documents ranked by one job
+_CLUSTER_SIZE = 6000  # the number of documents per cluster, unless `clusters` is set
+_BLOCK = 4096  # the most documents that one job ranks
 
 
 class Cell(NamedTuple):
-    """A cluster's embedding, with the ids in the whole training set of what it covers."""
+    """A `Cell` is a trained cluster: its embedding, and the part of the training set it covers.
+
+    `documents`, `features` and `labels` hold ids in the whole training set.
+    """
 
     documents: np.ndarray
     features: np.ndarray
@@ -37,21 +43,28 @@ class Cell(NamedTuple):
 
 
 class Learner(NamedTuple):
+    """A `Learner` is one member of the ensemble: a partition, and a cell for each cluster."""
+
     partition: csr_array  # (features, cells)
     cells: list[Cell]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LocalEmbedding(Estimator):
-    """An ensemble of learners, each of which divides the documents and embeds each cluster.
+    """A `LocalEmbedding` is an ensemble of learners that embed the documents cluster by cluster.
+
+    To rank a new document, each learner routes it to one cluster, embeds it there, and lets its
+    nearest training documents vote. The votes are averaged over the learners.
 
     Args:
-        learners: None stands for 5, or for 1 where there is one cluster and they would be alike.
-        clusters: Of each learner. None stands for one to every 6,000 documents.
-        dim: Of the embeddings.
-        neighbours: How many training documents vote in each learner.
-        metric: By which they are nearest: "euclidean" or "cosine".
-        scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
+        learners: The number of learners. None means 5, or 1 if there is only one cluster, because
+            the learners would then be nearly identical.
+        clusters: The number of clusters in each learner. None means one for every 6,000 documents.
+        dim: The number of dimensions of the embeddings.
+        neighbours: The number of nearest training documents that vote in each learner.
+        metric: The distance by which the voters are found: "euclidean" or "cosine".
+        scaling: "unit" scales each document's features to unit Euclidean length, and "none" leaves
+            them unchanged.
     """
 
     learners: int | None = None
@@ -66,14 +79,21 @@ class LocalEmbedding(Estimator):
     _ENSEMBLE: ClassVar = 5
 
     @abstractmethod
-    def _embed(self, cluster: Cluster) -> Embedding: ...
+    def _embed(self, cluster: Cluster) -> Embedding:
+        """Embed one cluster's documents, and learn the map from their features to the embedding."""
 
     def _partitioner(self, X: csr_array, Y: csr_array, k: int, workers: Workers) -> Partitioner:
-        """For k clusters of the unit documents X. It is called in a job, once for each learner."""
+        """Return a function that partitions the unit-length documents X into k clusters.
+
+        That function is called once for each learner, in a worker thread.
+        """
         return lambda state: partition.by_features(X, k, state, workers)
 
     def _score(self, cell: Cell, Z: np.ndarray, k: int) -> csr_array:
-        """(documents, labels) for embedded documents, of which the best k labels are wanted."""
+        """Return sparse scores (documents, labels) for the documents that a cell embedded as Z.
+
+        The caller will keep only the best k labels of each document.
+        """
         voters = min(self.neighbours, len(cell.documents))
         found = nearest.neighbours(Z, cell.embedding.documents, voters, self.metric)
         return nearest.vote(found.renamed(cell.documents), self.labels_)
@@ -108,7 +128,10 @@ class LocalEmbedding(Estimator):
     def _divide(
         self, X: csr_array, Y: csr_array, k: int, n_learners: int, workers: Workers
     ) -> Iterator[tuple[csr_array, list[np.ndarray]]]:
-        """Each learner's partition and its clusters' documents. Every cluster has a label."""
+        """Yield each learner's partition, together with the documents in each of its clusters.
+
+        Clusters without a labelled document are removed, and their documents are routed again.
+        """
         whole = csr_array((X.shape[1], 1), dtype=np.float32)
         make = self._partitioner(X, Y, k, workers) if k > 1 else lambda _: whole
         is_labelled = np.diff(Y.indptr) > 0
@@ -126,14 +149,23 @@ class LocalEmbedding(Estimator):
         report: Callback,
     ) -> Iterator[Cell]:
         def fit(number: int, report: Callback = lambda step: None) -> Cell:
-            own_X, own_Y = X[groups[number]], Y[groups[number]]
-            features, labels = np.unique(own_X.indices), np.unique(own_Y.indices)
+            cluster_X, cluster_Y = X[groups[number]], Y[groups[number]]
+            features, labels = np.unique(cluster_X.indices), np.unique(cluster_Y.indices)
             state = rng.stream(self.seed, 1, number)
-            with workers.split(len(groups)) as own:
-                cluster = Cluster(own_X[:, features], own_Y[:, labels], labels, state, own, report)
+            with workers.split(len(groups)) as inner_workers:
+                cluster = Cluster(
+                    cluster_X[:, features],
+                    cluster_Y[:, labels],
+                    labels,
+                    state,
+                    inner_workers,
+                    report,
+                )
                 return Cell(groups[number], features, labels, self._embed(cluster))
 
-        if len(groups) == 1:  # then its own steps are all the progress there is to show
+        if (
+            len(groups) == 1
+        ):  # counting one cluster shows no progress, so report the steps inside it
             yield fit(0, report)
             return
         for done, cell in enumerate(workers.map(fit, range(len(groups))), start=1):
@@ -149,12 +181,15 @@ class LocalEmbedding(Estimator):
 
             def rank(block: slice) -> Ranking:
                 pairs = zip(self.learners_, clusters, strict=True)
-                votes = (self._ask(learner, X[block], own[block], k) for learner, own in pairs)
+                votes = (
+                    self._ask(learner, X[block], routes[block], k) for learner, routes in pairs
+                )
                 return top_k(sum(votes, next(votes)) / len(self.learners_), k)
 
             return Ranking.concatenate(workers.map(rank, workers.share(X.shape[0], _BLOCK)))
 
     def _ask(self, learner: Learner, X: csr_array, clusters: np.ndarray, k: int) -> csr_array:
+        """Return one learner's scores for the documents X, given the cluster of each document."""
         parts = []
         for cluster in np.unique(clusters):
             cell = learner.cells[cluster]

@@ -1,4 +1,4 @@
-"""Exact search among dense vectors, and the vote of the neighbours that it finds."""
+"""This module finds exact nearest neighbours among dense vectors, and counts their votes."""
 
 from typing import Literal, get_args
 
@@ -14,27 +14,29 @@ from xmtc_baselines.selection import replace_worst, sort_heap, to_sparse
 Metric = Literal["euclidean", "cosine"]
 METRICS = get_args(Metric)
 
-_BLOCK_SCORES = 1 << 21
-_ROUNDING = 1e-4  # bounds the error of an inner product, relative to the vectors' lengths
+_BLOCK_SCORES = 1 << 21  # the number of inner products that are in memory at once
+_ROUNDING = 1e-4  # a bound on an inner product's rounding error, relative to the vectors' lengths
 _TIE_BREAK = 1e-3  # how much less the farthest neighbour's vote weighs than the nearest's
 
 
 def highest_products(queries: np.ndarray, vectors: np.ndarray, k: int) -> Ranking:
-    """For each query, the rows of `vectors` that have the largest inner products with it.
+    """Return, for each query, the k rows of `vectors` that have the largest inner product with it.
 
-    BLAS rounds a product differently by its place in a batch. So it only finds candidates, and
-    these are scored again, to give a query the same answer in any company.
+    How BLAS rounds a product depends on the query's position in the batch. BLAS is therefore used
+    only to find candidates, whose products are then computed again one by one. This way a query's
+    result does not depend on the other queries in its batch.
     """
     queries, vectors = (np.ascontiguousarray(a, np.float32) for a in (queries, vectors))
     longest = np.linalg.norm(vectors, axis=1).max(initial=0)
     found = Ranking.blank(len(queries), k)
     for block in blocks(len(queries), max(1, _BLOCK_SCORES // len(vectors))):
-        own, slack = queries[block], _ROUNDING * longest * np.linalg.norm(queries[block], axis=1)
-        _select(own, vectors, own @ vectors.T, slack, found.labels[block], found.scores[block])
+        batch, slack = queries[block], _ROUNDING * longest * np.linalg.norm(queries[block], axis=1)
+        _select(batch, vectors, batch @ vectors.T, slack, found.labels[block], found.scores[block])
     return found
 
 
 def neighbours(queries: np.ndarray, vectors: np.ndarray, k: int, metric: Metric) -> Ranking:
+    """Return, for each query, the k rows of `vectors` that are nearest to it by `metric`."""
     if metric == "cosine":
         return highest_products(unit(queries), unit(vectors), k)
     # |q - v|^2 is least where q . v - |v|^2 / 2 is greatest.
@@ -44,7 +46,11 @@ def neighbours(queries: np.ndarray, vectors: np.ndarray, k: int, metric: Metric)
 
 
 def vote(found: Ranking, Y: csr_array) -> csr_array:
-    """How many of the found rows of Y have each label. Ties go to the nearer rows' labels."""
+    """Return, for each query and label, how many of the query's neighbours have that label.
+
+    `found` lists the neighbours as rows of Y, from the nearest down. Farther neighbours weigh
+    slightly less than 1, so that a tie goes to the labels of the nearer ones.
+    """
     k = found.labels.shape[1]
     weights = np.broadcast_to(
         1 - _TIE_BREAK * np.arange(k, dtype=np.float32) / k, found.labels.shape

@@ -1,6 +1,7 @@
-"""Dividing the documents into clusters, so that a new one is compared with few.
+"""This module partitions the training documents, so that a new one is compared with few of them.
 
-A partition is a sparse matrix (features x clusters): a document goes where it scores highest.
+A partition is a sparse matrix of shape (features, clusters). A document belongs to the cluster
+whose column has the highest inner product with it.
 """
 
 from typing import NamedTuple
@@ -18,16 +19,18 @@ from xmtc_baselines.sparse import Rows, add_row, dot, span
 
 
 def route(X: csr_array, partition: csr_array, workers: Workers) -> np.ndarray:
-    """Each document's cluster."""
+    """Return the cluster that the partition assigns to each document."""
     return label_search.rank(X, partition, 1, workers).labels[:, 0].clip(min=0)
 
 
 def by_features(X: csr_array, k: int, state: np.ndarray, workers: Workers) -> csr_array:
-    """SLEEC's partition of unit documents: the centres of spherical k-means."""
+    """Return SLEEC's partition of unit-length documents: the centres of spherical k-means."""
     return centres_of(X, spherical_kmeans(X, k, state, workers.stop), k).T.tocsr()
 
 
 class Learning(NamedTuple):
+    """`Learning` holds the hyper-parameters for training AnnexML's partition."""
+
     negatives: int
     epochs: int
     rate: float
@@ -42,12 +45,13 @@ def by_neighbours(
     state: np.ndarray,
     workers: Workers,
 ) -> csr_array:
-    """AnnexML's partition of unit documents, which keeps label neighbours together.
+    """Learn AnnexML's partition of unit-length documents, which keeps label neighbours together.
 
-    The cluster c that a document scores highest in ascends, by FTRL (McMahan et al., 2013),
+    Each document in turn is assigned to the cluster c in which it scores highest. One step of FTRL
+    (McMahan et al., 2013) then changes that cluster's weights w_c so as to increase
 
-        sum over its neighbours of log sigmoid(w_c . x)
-        + sum over random documents of log sigmoid(-w_c . x) - l1 * |w_c|_1
+        sum over the document's label neighbours x of log sigmoid(w_c . x)
+        + sum over random documents x of log sigmoid(-w_c . x) - l1 * |w_c|_1
     """
     random = rng.generator(state)
     weights = X[random.choice(X.shape[0], k, replace=False)].toarray()
@@ -67,9 +71,9 @@ def _epoch(
     neighbours: np.ndarray,
     order: np.ndarray,
     learning: Learning,
-    weights: np.ndarray,  # (clusters, features), as are the next two
-    sums: np.ndarray,  # of the gradients, with FTRL's proximal terms
-    roots: np.ndarray,  # of the sums of their squares
+    weights: np.ndarray,  # (clusters, features), like `sums` and `roots`
+    sums: np.ndarray,  # the accumulated gradients, plus FTRL's proximal terms
+    roots: np.ndarray,  # the square roots of the accumulated squared gradients
     state: np.ndarray,
     stop: np.ndarray,
 ) -> None:
@@ -92,7 +96,8 @@ def _epoch(
         for j in others:
             for p in span(X.indptr, j):
                 f = X.indices[p]
-                slope, gradient[f] = gradient[f], 0  # so that a feature met again stays as it is
+                # Clearing the gradient updates a feature once, even if several documents have it.
+                slope, gradient[f] = gradient[f], 0
                 new_root = np.sqrt(root[f] ** 2 + slope**2)
                 total[f] += slope + w[f] * (new_root - root[f]) / rate
                 w[f] = rate * (total[f] - min(max(total[f], -l1), l1)) / new_root

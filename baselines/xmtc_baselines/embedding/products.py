@@ -1,4 +1,4 @@
-"""Products of sparse matrices with dense float32 ones, whose rows are embeddings."""
+"""This module multiplies sparse matrices with dense float32 matrices whose rows are embeddings."""
 
 from collections.abc import Callable
 
@@ -8,14 +8,14 @@ from xmtc_baselines.jit import VECTORISE, Float, kernel
 from xmtc_baselines.parallel import Workers
 from xmtc_baselines.sparse import Rows, span
 
-# A linear map, given by what it does to the columns of a matrix.
+# An operator represents a matrix A by the function that returns A @ B for a dense matrix B.
 Operator = Callable[[np.ndarray], np.ndarray]
 
 _ROWS_PER_JOB = 2048
 
 
 def times(X: Rows, dense: np.ndarray, workers: Workers) -> np.ndarray:
-    """X @ dense"""
+    """Return X @ dense, computed in parallel."""
     dense = np.ascontiguousarray(dense, np.float32)
     out = np.zeros((len(X.indptr) - 1, dense.shape[1]), np.float32)
     blocks = workers.share(len(out), _ROWS_PER_JOB)
@@ -24,7 +24,7 @@ def times(X: Rows, dense: np.ndarray, workers: Workers) -> np.ndarray:
 
 
 def sampled_gram(pattern: Rows, Z: np.ndarray, workers: Workers) -> np.ndarray:
-    """The entries of Z @ Z.T at the places where `pattern` has entries, in their order."""
+    """Return the entries of Z @ Z.T at the stored positions of `pattern`, in the same order."""
     Z, out = np.ascontiguousarray(Z, np.float32), np.empty(len(pattern.data), np.float32)
     blocks = workers.share(len(Z), _ROWS_PER_JOB)
     workers.run(lambda block: _sample(pattern, Z, block.start, block.stop, out), blocks)
@@ -32,13 +32,14 @@ def sampled_gram(pattern: Rows, Z: np.ndarray, workers: Workers) -> np.ndarray:
 
 
 def unit(Z: np.ndarray) -> np.ndarray:
-    """Each row divided by its Euclidean length. Rows of zeros stay as they are."""
+    """Return Z with each row divided by its Euclidean length. Rows of zeros stay zero."""
     lengths = np.sqrt(np.square(Z, dtype=np.float64).sum(axis=1, keepdims=True))
     return (Z / np.where(lengths > 0, lengths, 1)).astype(np.float32)
 
 
 @kernel(fastmath=VECTORISE, inline="always")
 def inner(a: np.ndarray, b: np.ndarray) -> float:
+    """Return the inner product of two dense vectors."""
     total = a.dtype.type(0)
     for k in range(len(a)):
         total += a[k] * b[k]
@@ -47,6 +48,7 @@ def inner(a: np.ndarray, b: np.ndarray) -> float:
 
 @kernel(fastmath=VECTORISE, inline="always")
 def add_scaled(total: np.ndarray, scale: Float, vector: np.ndarray) -> None:
+    """Add scale * vector to `total`, in place."""
     for k in range(len(total)):
         total[k] += scale * vector[k]
 

@@ -1,4 +1,4 @@
-"""The local methods that first embed documents by their labels, and then regress onto that."""
+"""This module defines the base class of SLEEC and of ExMLDS1, ExMLDS2 and ExMLDS3."""
 
 from dataclasses import dataclass
 
@@ -13,12 +13,20 @@ from xmtc_baselines.embedding.regression import regress
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class RegressedEmbedding(LocalEmbedding):
-    """Neighbours are sought among the regressed training documents X V, not among their targets.
+    """A `RegressedEmbedding` embeds documents by their labels, then regresses that on the features.
+
+    The regression finds a matrix V such that X V approximates the embeddings. Neighbours are
+    searched among the rows of X V, and not among the embeddings that were the regression's targets.
+    The `regression` module states the objective. The class also takes the arguments of
+    `LocalEmbedding`.
 
     Args:
-        penalty, l1, rho, rounds: Of the ADMM in `regression`.
-        drop_weights, drop_coordinates: The shares of V, and of each column of X V, that are set to
-            zero: the smallest.
+        penalty: The L2 penalty on V.
+        l1: The L1 penalty on X V.
+        rho: The penalty parameter of ADMM, the algorithm that solves the regression.
+        rounds: The number of ADMM iterations.
+        drop_weights: The fraction of V's entries that is set to zero, smallest magnitudes first.
+        drop_coordinates: The fraction of each column of X V that is set to zero in the same way.
     """
 
     penalty: float = 2.5
@@ -46,7 +54,7 @@ class RegressedEmbedding(LocalEmbedding):
 
 
 def _drop_smallest(matrix: np.ndarray, share: float) -> None:
-    """In each column."""
+    """Set the fraction `share` of each column to zero in place, smallest magnitudes first."""
     if count := int(share * len(matrix)):
         sizes = np.abs(matrix)
         matrix[sizes <= np.partition(sizes, count - 1, axis=0)[count - 1]] = 0

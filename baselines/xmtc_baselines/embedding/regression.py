@@ -1,4 +1,4 @@
-"""From features to a given embedding, by SLEEC's ADMM.
+"""This module regresses given embeddings Z on the features X, by ADMM as in SLEEC.
 
 minimise  |Z - X V|^2 + penalty * |V|^2 + l1 * |X V|_1
 """
@@ -17,9 +17,14 @@ from xmtc_baselines.sparse import Rows
 def regress(
     cluster: Cluster, Z: np.ndarray, penalty: float, l1: float, rho: float, rounds: int
 ) -> np.ndarray:
-    """V. With the authors' small `rho` and two rounds, this is close to ridge regression."""
+    """Return the regressor V, of shape (features, dim), after `rounds` iterations of ADMM.
+
+    With the small `rho` and the two rounds that SLEEC's authors use, the result is close to that of
+    ridge regression.
+    """
     X = Rows.of(cluster.X)
-    sparse, offset = np.zeros_like(Z), np.zeros_like(Z)  # the copy of X V under l1, and its dual
+    # `sparse` is ADMM's copy of X V, which bears the L1 penalty. `offset` is its scaled dual.
+    sparse, offset = np.zeros_like(Z), np.zeros_like(Z)
     duals = np.zeros_like(Z)
     for _ in range(rounds):
         targets = (Z + rho * (sparse - offset)) / (1 + rho)
@@ -33,15 +38,20 @@ def regress(
 def _ridge(
     X: Rows, targets: np.ndarray, penalty: float, duals: np.ndarray, cluster: Cluster
 ) -> np.ndarray:
-    """Starts from `duals`, and leaves them at the solution."""
+    """Return the ridge regression weights for all columns of `targets`.
+
+    The solver is warm-started from `duals`, which it overwrites with the solution's dual variables.
+    """
     V = np.empty((X.width, targets.shape[1]), np.float32)
     seed = rng.below(cluster.state, 2**31)
 
     def solve(columns: slice) -> None:
         state, stop = rng.stream(seed, columns.start), cluster.workers.stop
-        own = duals[:, columns].copy()
-        weights = least_squares.solve(X, targets[:, columns].copy(), penalty, own, state, stop)
-        V[:, columns], duals[:, columns] = weights[:, : own.shape[1]], own
+        block_duals = duals[:, columns].copy()
+        weights = least_squares.solve(
+            X, targets[:, columns].copy(), penalty, block_duals, state, stop
+        )
+        V[:, columns], duals[:, columns] = weights[:, : block_duals.shape[1]], block_duals
 
     cluster.workers.run(solve, blocks(targets.shape[1], LANES))
     return V

@@ -1,7 +1,9 @@
-"""Embeddings by skip-gram with negative sampling, as word2vec trains it (Mikolov et al., 2013).
+"""This module embeds documents by word2vec's skip-gram with negative sampling.
 
-maximise  sum over neighbours (i, j) of
-          log sigmoid(z_i . c_j) + sum over drawn negatives n of log sigmoid(-z_i . c_n)
+As in Mikolov et al. (2013), each document i has an embedding z_i and a context vector c_i:
+
+    maximise  sum over neighbours (i, j) of
+              log sigmoid(z_i . c_j) + sum over sampled negatives n of log sigmoid(-z_i . c_n)
 """
 
 import numpy as np
@@ -13,13 +15,18 @@ from xmtc_baselines.embedding.products import add_scaled, inner
 from xmtc_baselines.jit import VECTORISE, kernel
 from xmtc_baselines.ranking import NO_LABEL
 
-_DRAWS_PER_DOCUMENT = 32  # the resolution of the table that negatives are drawn from
+# Negatives are drawn from a table in which a document appears about this many times on average.
+_DRAWS_PER_DOCUMENT = 32
 
 
 def embed(
     neighbours: np.ndarray, dim: int, negatives: int, epochs: int, rate: float, cluster: Cluster
 ) -> np.ndarray:
-    """Z. The `rate` falls linearly to 0. A document without neighbours is embedded at 0."""
+    """Return the documents' embeddings, of shape (documents, dim).
+
+    The learning rate decays linearly from `rate` to 0. A document without neighbours gets the zero
+    vector.
+    """
     n, found = len(neighbours), neighbours != NO_LABEL
     pairs = np.column_stack([found.nonzero()[0], neighbours[found]]).astype(np.int32)
     random = rng.generator(cluster.state)
@@ -36,7 +43,8 @@ def embed(
         error = _epoch(shuffled, table, negatives, rates, Z, contexts, cluster.state, stop)
         cluster.workers.check()
         cluster.report(Step("pass", epoch + 1, epochs, {"embedding_error": error}))
-    # Negatives push all documents one way, which a regression without an intercept cannot follow.
+    # Negative sampling shifts all embeddings in one direction. The regression that follows has no
+    # intercept to fit that shift, so the embeddings are centred.
     Z[found[:, 0]] -= Z[found[:, 0]].mean(axis=0)
     return Z
 
@@ -46,13 +54,13 @@ def _epoch(
     pairs: np.ndarray,
     table: np.ndarray,
     negatives: int,
-    rates: np.ndarray,  # at the epoch's start and end
+    rates: np.ndarray,  # the learning rates at the start and at the end of the epoch
     Z: np.ndarray,
     contexts: np.ndarray,
     state: np.ndarray,
     stop: np.ndarray,
 ) -> float:
-    """Returns the mean distance of the sigmoids from their targets."""
+    """Run one epoch of SGD, and return the mean absolute error of the predicted probabilities."""
     change, total, one = np.empty(Z.shape[1], np.float32), 0.0, np.float32(1)
     for done in range(len(pairs)):
         if stop[0]:

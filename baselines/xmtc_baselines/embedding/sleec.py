@@ -1,6 +1,7 @@
-"""SLEEC (Bhatia, Jain, Kar, Varma and Jain, 2015), with the paper's SVP embedding.
+"""This module implements SLEEC (Bhatia, Jain, Kar, Varma and Jain, 2015).
 
-Label similarity is the cosine, as in the authors' code, where the paper has the inner product.
+The embedding is found by singular value projection (SVP), as in the paper. The similarity of two
+label vectors is their cosine, as in the authors' code, whereas the paper uses the inner product.
 """
 
 from dataclasses import dataclass
@@ -13,11 +14,16 @@ from xmtc_baselines.embedding.regressed import RegressedEmbedding
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SLEEC(RegressedEmbedding):
-    """Embeds documents so as to keep their similarity to their nearest label neighbours.
+    """`SLEEC` learns embeddings that preserve each document's similarity to its label neighbours.
+
+    A document's label neighbours are the training documents whose labels are most similar to its
+    own. The class also takes the arguments of `RegressedEmbedding`, `LocalEmbedding` and
+    `Estimator`.
 
     Args:
-        label_neighbours: How many, the document itself included.
-        steps: Of singular value projection.
+        label_neighbours: The number of label neighbours, counting the document itself.
+        steps: The number of iterations of singular value projection.
+        metric: The distance by which the voting neighbours are found: "euclidean" or "cosine".
     """
 
     label_neighbours: int = 100

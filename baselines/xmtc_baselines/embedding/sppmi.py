@@ -1,9 +1,11 @@
-"""Embeddings from shifted positive pointwise mutual information (Levy and Goldberg, 2014).
+"""This module embeds by the SVD of shifted positive pointwise mutual information (SPPMI).
+
+For a symmetric matrix of counts M, Levy and Goldberg (2014) define
 
     SPPMI(M)_ij = max(0, log(M_ij * sum(M) / (sum(M_i) * sum(M_j))) - log(shift))
 
-One frequent label makes M = Y Y' nearly dense. So M is never stored: it is given as a product of
-two sparse matrices, and each pass of the SVD computes its rows anew, one at a time.
+A single frequent label makes M = Y Y' nearly dense, so M is never stored. It is given as the
+product of two sparse matrices, and each pass of the SVD recomputes its rows one at a time.
 """
 
 from itertools import count
@@ -21,13 +23,16 @@ from xmtc_baselines.parallel import Workers
 from xmtc_baselines.sparse import Rows, product_row
 
 _PASSES = 4
-_BLOCK = 256  # rows in one job
+_BLOCK = 256  # the most rows in one job
 
 
 def embed(
     left: csr_array, right: csr_array, dim: int, shift: float, cluster: Cluster
 ) -> np.ndarray:
-    """U sqrt(S), from the rank-`dim` SVD of SPPMI(left @ right). That product must be symmetric."""
+    """Return the embeddings U sqrt(S), where U S V' is the rank-`dim` SVD of SPPMI(left @ right).
+
+    The product left @ right must be symmetric.
+    """
     n, done = left.shape[0], count(1)
     matrix = sppmi(left, right, shift, cluster.workers)
 
@@ -42,6 +47,7 @@ def embed(
 
 
 def sppmi(left: csr_array, right: csr_array, shift: float, workers: Workers) -> Operator:
+    """Return a function that multiplies SPPMI(left @ right) with a dense matrix."""
     sums = left @ right.sum(axis=1, dtype=np.float64)
     scales = np.divide(np.sqrt(sums.sum() / shift), sums, out=np.zeros_like(sums), where=sums > 0)
     factors = Rows.of(left), Rows.of(right), scales.astype(np.float32)

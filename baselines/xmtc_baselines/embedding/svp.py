@@ -1,6 +1,8 @@
-"""SLEEC's embedding, by singular value projection (Jain, Meka and Dhillon, 2010).
+"""This module computes SLEEC's embedding Z by singular value projection (SVP).
 
-minimise  sum over neighbours (i, j) of (cos(y_i, y_j) - M_ij)^2,    M = Z Z' of low rank
+SVP (Jain, Meka and Dhillon, 2010) completes a low-rank matrix M = Z Z' from some of its entries:
+
+    minimise  sum over label neighbours (i, j) of (cos(y_i, y_j) - M_ij)^2
 """
 
 from functools import partial
@@ -19,15 +21,20 @@ from xmtc_baselines.ranking import NO_LABEL
 from xmtc_baselines.scaling import unit_rows
 from xmtc_baselines.sparse import Rows, indicator, paired_dots
 
-# Products for the first projection, from random vectors, and for each that follows from the last.
+# These are the numbers of matrix products per projection. The first projection starts from random
+# vectors. Each later one starts from the previous eigenvectors, and so needs fewer products.
 _FIRST_PASSES, _PASSES = 5, 2
 
 
 def observe(cluster: Cluster, k: int) -> Rows:
-    """The label cosines of each document with itself and its nearest others, made symmetric."""
+    """Return the entries that the embedding should preserve, as a symmetric sparse matrix.
+
+    They are the cosines of each document's label vector with itself and with those of its k - 1
+    nearest label neighbours.
+    """
     n = cluster.Y.shape[0]
     others = label_neighbours.by_cosine(cluster.Y, k, cluster.state, cluster.workers)[:, : k - 1]
-    # Where too few share a label, the next nearest all tie at 0.
+    # If too few documents share a label with this one, the others all tie at 0: pick at random.
     missing = others == NO_LABEL
     others[missing] = rng.generator(cluster.state).integers(n, size=missing.sum())
     columns = np.column_stack([np.arange(n), others])
@@ -38,7 +45,11 @@ def observe(cluster: Cluster, k: int) -> Rows:
 
 
 def complete(observed: Rows, dim: int, steps: int, cluster: Cluster) -> np.ndarray:
-    """Z. Each step puts the observed entries into M, and keeps its `dim` largest eigenvalues."""
+    """Return embeddings Z such that M = Z Z' approximates the observed entries.
+
+    Each step overwrites those entries of M with their observed values, and then projects M onto its
+    `dim` largest eigenvalues, of which negative ones are set to zero.
+    """
     n, workers = observed.width, cluster.workers
     vectors = rng.generator(cluster.state).standard_normal((n, min(dim, n)), np.float32)
     Z, residual = vectors[:, :0], observed

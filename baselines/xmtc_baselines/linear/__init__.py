@@ -1,1 +1,1 @@
-"""Linear models, and the solvers that the trees share with them."""
+"""This package holds the linear models, and the solvers that the other methods share with them."""

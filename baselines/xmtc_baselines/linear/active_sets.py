@@ -1,7 +1,8 @@
-"""PD-Sparse's dual problem, restricted to a few labels for each document.
+"""This module solves PD-Sparse's dual problem over an active set of a few labels per document.
 
-The dual variable alpha[i, l] is at least 0 for a true label and at most 0 for a false one. The
-weights follow from the sums v[l] = sum_i alpha[i, l] x[i], as w = soft_threshold(v, l1).
+The dual variable alpha[i, l] is at least 0 if label l is true for document i, and at most 0 if it
+is false. The weights follow from the sums v[l] = sum_i alpha[i, l] x[i], as
+w = soft_threshold(v, l1).
 """
 
 from typing import NamedTuple, Self
@@ -19,29 +20,33 @@ _LABELS_PER_JOB = 256
 
 
 class ActiveSets(NamedTuple):
-    """The (document, label) pairs whose duals may be non-zero."""
+    """`ActiveSets` holds the (document, label) pairs whose dual variables may be non-zero."""
 
     duals: Rows  # (documents, labels); a row holds all true labels, then some false ones
-    n_true: np.ndarray  # (documents,)
+    n_true: np.ndarray  # (documents,): the number of true labels in each row
 
     @classmethod
     def of_true_labels(cls, Y: csr_array) -> Self:
+        """Return the initial active sets: each document's true labels, with duals of zero."""
         duals = Rows.of(Y)._replace(data=np.zeros(Y.nnz, np.float32))
         return cls(duals, np.diff(duals.indptr))
 
     def documents(self) -> np.ndarray:
-        """Each pair's document."""
+        """Return the index of each pair's document."""
         return np.repeat(np.arange(len(self.n_true)), np.diff(self.duals.indptr))
 
     def pruned(self) -> Self:
-        """Without the false labels whose duals are zero."""
+        """Return the active sets without the false labels whose duals are zero."""
         indptr, labels, duals, width = self.duals
         first_false = (indptr[:-1] + self.n_true)[self.documents()]
         keep = (np.arange(len(duals)) < first_false) | (duals != 0)
         return self._replace(duals=Rows(offsets(keep)[indptr], labels[keep], duals[keep], width))
 
     def extended(self, new: np.ndarray) -> Self:
-        """With more false labels: a row of `new` for each document, padded with NO_LABEL."""
+        """Return the active sets with more false labels, whose duals start at zero.
+
+        `new` has one row of labels for each document, padded with NO_LABEL.
+        """
         indptr, labels, duals, width = self.duals
         found = new != NO_LABEL
         counts = found.sum(axis=1)
@@ -51,20 +56,27 @@ class ActiveSets(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """v, with room for all that a batch of documents can change, so that no entry is looked for."""
+    """`Sums` holds the sparse matrix v, laid out so that a batch can update it without searching.
+
+    v has a stored entry, possibly zero, wherever a document of the batch can change it, and `slots`
+    records the positions of those entries.
+    """
 
     v: Rows  # (labels, features)
-    slots: np.ndarray  # for each pair and each feature of its document: the place in v's row
+    slots: np.ndarray  # for each pair and each feature of its document: the position in v's row
     starts: np.ndarray  # (pairs + 1,): where each pair's slots begin
 
     @classmethod
     def build(
         cls, X: Rows, active: ActiveSets, batch: np.ndarray, others: Rows, workers: Workers
     ) -> Self:
-        """`others` is the part of v that comes from the documents outside the batch."""
+        """Compute v and its slots for a batch of documents.
+
+        `others` is the part of v that comes from the documents outside the batch.
+        """
         duals, documents = active.duals, active.documents()
         live = np.zeros(len(active.n_true), bool)
-        # A document's true and false duals balance, so without false labels all are zero.
+        # A document's duals sum to zero, so they are all zero unless it has an active false label.
         live[batch] = np.diff(duals.indptr)[batch] > active.n_true[batch]
         starts = offsets((np.diff(X.indptr) * live)[documents])
         sums = cls(others, np.empty(starts[-1], np.uint32), starts)
@@ -84,22 +96,25 @@ class Sums(NamedTuple):
         return sums._replace(v=stack(list(parts)))
 
     def weights(self, l1: float) -> csr_array:
-        """(features, labels)"""
+        """Return the weights soft_threshold(v, l1), transposed to the shape (features, labels)."""
         return _soft_threshold(self.v, l1).to_scipy().T.tocsr()
 
 
 class _Pairs(NamedTuple):
-    """A batch's pairs, label by label."""
+    """`_Pairs` holds the active pairs of a batch, grouped by label."""
 
-    indptr: np.ndarray  # (labels + 1,), into `pairs`
-    pairs: np.ndarray  # positions in the two arrays below
+    indptr: np.ndarray  # (labels + 1,): where each label's pairs begin in `pairs`
+    pairs: np.ndarray  # indices into `documents` and `duals`
     documents: np.ndarray
     duals: np.ndarray
 
 
 @kernel()
 def _add_up(X: Rows, by_label: _Pairs, sums: Sums, first: int, end: int) -> Rows:
-    """A range of v's rows with the pairs added in. Also fills in those pairs' slots."""
+    """Return rows `first` to `end` - 1 of v, with the contributions of the batch's pairs added.
+
+    The slots of those pairs are written to `sums.slots` on the way.
+    """
     others, slots, starts = sums
     room = others.indptr[end] - others.indptr[first]
     for pair in by_label.pairs[by_label.indptr[first] : by_label.indptr[end]]:
@@ -118,12 +133,12 @@ def _add_up(X: Rows, by_label: _Pairs, sums: Sums, first: int, end: int) -> Rows
                 slot_of[others.indices[p]] = size
                 size += 1
         for pair in by_label.pairs[by_label.indptr[label] : by_label.indptr[label + 1]]:
-            own_slots, dual = slots[starts[pair] :], by_label.duals[pair]
+            pair_slots, dual = slots[starts[pair] :], by_label.duals[pair]
             for position, p in enumerate(span(X.indptr, by_label.documents[pair])):
                 feature = X.indices[p]
-                new = slot_of[feature] == UNSEEN  # too erratic to branch on
+                new = slot_of[feature] == UNSEEN  # a branch would often be mispredicted
                 slot = np.uint32(slot_of[feature] + new * (size - UNSEEN))
-                own_slots[position] = slot_of[feature] = slot
+                pair_slots[position] = slot_of[feature] = slot
                 features[slot] = feature
                 values[slot] += dual * X.data[p]
                 size += new
@@ -165,12 +180,12 @@ def sweep(
     cost: float,
     l1: float,
 ) -> None:
-    """Minimise over the active duals of each document in turn, and keep v up to date.
+    """Minimise the dual objective over each document's active duals in turn, and update v to match.
 
-    `squares` holds each |x|^2, which bounds the dual objective's curvature.
+    `squares` holds each document's |x|^2, which is an upper bound on the objective's curvature.
     """
     indptr, labels, duals, n_labels = active.duals
-    wanted, scratch = np.empty(n_labels), np.empty(n_labels)  # sizes of duals
+    wanted, scratch = np.empty(n_labels), np.empty(n_labels)  # absolute values of duals
     limit = np.float32(l1)
     for i in documents:
         first, size, n_true = indptr[i], indptr[i + 1] - indptr[i], active.n_true[i]

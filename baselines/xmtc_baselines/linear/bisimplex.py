@@ -1,4 +1,4 @@
-"""The exact solution of PD-Sparse's problem for one document."""
+"""This module implements the bi-simplex projection, PD-Sparse's exact step for one document."""
 
 import numpy as np
 
@@ -7,11 +7,14 @@ from xmtc_baselines.jit import kernel
 
 @kernel()
 def project(b: np.ndarray, c: np.ndarray, limit: float, scratch: np.ndarray) -> None:
-    """Replace b and c by the nearest non-negative vectors whose sums are equal and at most `limit`.
+    """Project b and c, in place, onto the non-negative vectors with equal sums of at most `limit`.
 
-    For a given sum, each is a projection on a simplex: it is lowered by a threshold and cut off at
-    zero. The best sum is the one at which the two thresholds cancel. Both are piecewise linear in
-    it, so the pieces are walked in order. `scratch` needs room for b and c; neither may be empty.
+    For a fixed sum, each vector is projected onto a simplex: a threshold is subtracted from it, and
+    negative entries are clipped to zero. The optimal sum is the one at which the two thresholds add
+    up to zero. Both thresholds are piecewise linear in the sum, so the loop walks through the
+    pieces in order.
+
+    Neither b nor c may be empty, and `scratch` must have at least len(b) + len(c) elements.
     """
     sorted_b, sorted_c = scratch[: len(b)], scratch[len(b) : len(b) + len(c)]
     _sort_descending(b, sorted_b)
@@ -37,7 +40,7 @@ def project(b: np.ndarray, c: np.ndarray, limit: float, scratch: np.ndarray) -> 
 
 @kernel()
 def _sort_descending(values: np.ndarray, out: np.ndarray) -> None:
-    """By insertion, since a document has few active labels."""
+    """Sort `values` into `out`. Insertion sort is enough, as a document has few active labels."""
     for end, value in enumerate(values):
         hole = end
         while hole > 0 and out[hole - 1] < value:

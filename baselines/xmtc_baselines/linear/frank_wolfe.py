@@ -1,8 +1,8 @@
-"""PD-Sparse's solver: fully corrective block-coordinate Frank-Wolfe on the dual.
+"""This module solves PD-Sparse's dual problem by fully corrective block-coordinate Frank-Wolfe.
 
-The paper searches for a document's violating labels just before it updates that document, on a
-sample of its features. Here a whole batch is searched first, exactly and in parallel, and then
-updated. The optimum is the same, and a search of all documents yields the duality gap.
+The paper searches for a document's violating labels just before it updates that document, using a
+sample of its features. This solver first searches a whole batch, exactly and in parallel, and then
+updates it. The optimum is the same, and a search over all documents also yields the duality gap.
 """
 
 from collections.abc import Iterator
@@ -18,15 +18,16 @@ from xmtc_baselines.ranking import NO_LABEL
 from xmtc_baselines.scaling import squared_lengths
 from xmtc_baselines.sparse import Rows
 
-_BLOCK = 512  # documents in one call of a kernel
+_BLOCK = 512  # the most documents in one call of a kernel
 _SMALLEST_BATCH = 128
 _MOST_BATCHES = 128
-_COPY_RATIO = 8  # entries of v that may be copied for each one that a batch works on
+# Batches grow when v has more than this many entries for each entry that a batch updates.
+_COPY_RATIO = 8
 
 
 @dataclass
 class FrankWolfe:
-    """The state of one optimisation. PDSparse has the settings."""
+    """`FrankWolfe` holds the state of one optimisation. `PDSparse` describes its settings."""
 
     X: Rows
     Y: csr_array
@@ -43,7 +44,7 @@ class FrankWolfe:
         self.weights = csr_array((self.X.width, self.Y.shape[1]), dtype=np.float32)
 
     def epochs(self) -> Iterator[dict[str, float]]:
-        """Improve `weights` without end, and yield each epoch's points for the curves."""
+        """Update `weights` for one epoch after another, endlessly, and yield each epoch's logs."""
         documents = np.flatnonzero((self.squares > 0) & (np.diff(self.Y.indptr) > 0))
         nothing = Rows.of(csr_array(self.weights.shape[::-1], dtype=np.float32))
         self._first_epoch(self.random.permutation(documents), nothing)
@@ -53,9 +54,10 @@ class FrankWolfe:
             self._correct(documents, violators, nothing, self.sweeps)
 
     def _first_epoch(self, documents: np.ndarray, v: Rows) -> None:
-        """Early weights are soon out of date, so this epoch goes in small batches.
+        """Run the first epoch in small batches, because the weights change quickly at the start.
 
-        Each batch copies v. Batches therefore grow with it, where it would cost more than they do.
+        Each batch copies v, the matrix of sums that `active_sets` defines. As v grows, the batches
+        are made larger, so that the copying does not cost more than the updates.
         """
         size = max(_SMALLEST_BATCH, len(documents) // _MOST_BATCHES)
         while len(documents):
@@ -65,7 +67,7 @@ class FrankWolfe:
                 size += size // 4
 
     def _search(self, documents: np.ndarray) -> tuple[np.ndarray, float]:
-        """The labels to add to these documents' active sets, and the documents' total loss."""
+        """Return the labels to add to these documents' active sets, and their total loss."""
         n, n_labels = self.Y.shape
         weights = Rows.of(self.weights)
         starts = self.random.integers(n_labels, size=n)
@@ -81,7 +83,10 @@ class FrankWolfe:
     def _correct(
         self, documents: np.ndarray, violators: np.ndarray, others: Rows, sweeps: int
     ) -> Sums:
-        """Add the violators, minimise over these documents' active sets, and drop idle labels."""
+        """Add the violators to the documents' active sets, and minimise over those sets.
+
+        Afterwards `weights` is updated, and the false labels whose duals are zero are dropped.
+        """
         active = self.active.extended(violators)
         sums = Sums.build(self.X, active, documents, others, self.workers)
         for _ in range(sweeps):

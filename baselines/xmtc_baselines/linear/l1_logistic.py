@@ -1,9 +1,10 @@
-"""L1-regularised logistic regression, by newGLMNET (Yuan, Ho and Lin, 2012).
+"""This module solves L1-regularised logistic regression by newGLMNET (Yuan, Ho and Lin, 2012).
 
     minimise  |w|_1 + sum_i cost_i * log(1 + exp(-t_i w . x_i)),    t_i = +1 or -1
 
-Each Newton step minimises a quadratic model of the loss by coordinate descent, then searches the
-line to that minimum. Weights that have settled at zero are left out of both loops.
+Each Newton step minimises a quadratic model of the loss by coordinate descent, and then runs a
+backtracking line search towards that minimum. Both the Newton loop and the coordinate descent use
+shrinking: they skip the weights that have settled at zero.
 """
 
 from typing import NamedTuple
@@ -20,18 +21,27 @@ _DAMPING = 1e-12  # keeps the Hessian's diagonal positive
 
 
 class Limits(NamedTuple):
-    """When to stop. The defaults are FastXML's, which needs a good split and not the best."""
+    """`Limits` holds the solver's stopping criteria.
 
-    tolerance: float = 0.01  # of the subgradient's L1 norm, relative to that at w = 0
+    The defaults are FastXML's. They are loose, because a node needs a good split and not the best.
+
+    Attributes:
+        tolerance: The solver stops when the L1 norm of the smallest subgradient has fallen to this
+            fraction of its value at w = 0.
+        newton_steps: The maximum number of Newton steps.
+        sweeps: The maximum number of coordinate descent sweeps in each Newton step.
+    """
+
+    tolerance: float = 0.01
     newton_steps: int = 10
-    sweeps: int = 10  # in each Newton step
+    sweeps: int = 10
 
 
 class _Model(NamedTuple):
-    """The loss near the current weights, to second order."""
+    """A `_Model` is the second-order approximation of the loss around the current weights."""
 
     gradient: np.ndarray  # (features,)
-    diagonal: np.ndarray  # (features,) of the Hessian, which is X' diag(curvature) X
+    diagonal: np.ndarray  # (features,): the diagonal of the Hessian X' diag(curvature) X
     curvature: np.ndarray  # (documents,)
 
 
@@ -44,7 +54,7 @@ def solve(
     state: np.ndarray,
     stop: np.ndarray,
 ) -> np.ndarray:
-    """The weights w, as float32."""
+    """Return the weights w that minimise the objective within `limits`, as float32."""
     features = _viable_features(X, targets, costs)
     columns = transpose(X, features)
     n, d = len(targets), len(features)
@@ -65,7 +75,7 @@ def solve(
         if violation <= limits.tolerance * initial or stop[0]:
             if n_active == d or slack == np.inf or stop[0]:
                 break
-            n_active, slack = d, np.inf  # confirm it on the weights that were left out
+            n_active, slack = d, np.inf  # check for convergence on the skipped weights too
             continue
         slack = worst / n
 
@@ -85,11 +95,12 @@ def solve(
 
 @kernel()
 def _viable_features(X: Rows, targets: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """The features whose gradient can exceed the penalty's slope of 1. The rest stay at zero.
+    """Return the features whose gradient can exceed 1, the slope of the L1 penalty.
 
-    A document adds between 0 and -cost * t * x to the gradient, whatever the weights.
+    The weights of all other features stay at zero. The bound holds for any weights, because each
+    document adds between 0 and -cost * t * x to the gradient.
     """
-    reach = np.zeros((X.width, 2))  # downwards and upwards
+    reach = np.zeros((X.width, 2))  # how far below and above zero each gradient can go
     for i in range(len(targets)):
         for p in span(X.indptr, i):
             pull = costs[i] * targets[i] * X.data[p]
@@ -103,7 +114,7 @@ def _viable_features(X: Rows, targets: np.ndarray, costs: np.ndarray) -> np.ndar
 
 @kernel()
 def _violation(weight: float, gradient: float) -> float:
-    """The size of the objective's smallest subgradient along one weight."""
+    """Return the magnitude of the objective's smallest subgradient with respect to one weight."""
     if weight == 0:
         return max(abs(gradient) - 1, 0.0)
     return abs(gradient + np.copysign(1.0, weight))
@@ -118,9 +129,10 @@ def _expand(
     slack: float,
     model: _Model,
 ) -> tuple[int, float, float]:
-    """Fill in the model, and move to the front of `active` the weights that are not settled.
+    """Compute the quadratic model at w, and shrink the set of active weights.
 
-    Returns their number, and the sum and the largest of their violations.
+    The weights that have not settled at zero are moved to the front of `active`. Return their
+    number, the sum of their violations and the largest violation.
     """
     kept, total, worst = 0, 0.0, 0.0
     for position, j in enumerate(active):
@@ -149,7 +161,10 @@ def _descend(
     state: np.ndarray,
     stop: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Minimise the model plus |w|_1. Returns the minimiser, X @ (it - w), and the sweeps taken."""
+    """Minimise the quadratic model plus the L1 penalty by coordinate descent.
+
+    Return the minimiser `goal`, the change in the margins X @ (goal - w), and the number of sweeps.
+    """
     goal, shift = w.copy(), np.zeros(columns.width)
     n_active, slack = len(active), np.inf
     sweeps = 0
@@ -194,7 +209,10 @@ def _search_line(
     costs: np.ndarray,
     slopes: np.ndarray,
 ) -> bool:
-    """Move w and the margins towards the goal, as far as Armijo's rule allows, if at all."""
+    """Move w and the margins towards `goal`, halving the step until Armijo's condition holds.
+
+    Return True if such a step was found. Otherwise change nothing and return False.
+    """
     promised = 0.0
     for j in range(len(w)):
         promised += abs(goal[j]) - abs(w[j])

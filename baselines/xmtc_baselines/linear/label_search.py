@@ -1,6 +1,7 @@
-"""Searching all labels of a sparse linear model, through each feature's list of non-zero weights.
+"""This module finds the highest-scoring labels of a sparse linear model, by an exact search.
 
-Weights are (features x labels). A label that shares no feature with a document scores 0.
+The weights have the shape (features, labels), so they act as an inverted index: each feature lists
+its non-zero weights. A label that has no weight on any of a document's features scores 0.
 """
 
 import numpy as np
@@ -12,11 +13,11 @@ from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.selection import replace_worst, sort_heap
 from xmtc_baselines.sparse import Rows, add_row, span
 
-_BLOCK = 512  # documents ranked by one job
+_BLOCK = 512  # the most documents that one job ranks
 
 
 def rank(X: csr_array, weights: csr_array, k: int, workers: Workers) -> Ranking:
-    """The k highest entries in each row of X @ weights, zeros included."""
+    """Return the k highest entries of each row of X @ weights, counting zeros as entries too."""
     model, (labels, scores) = Rows.of(weights), Ranking.blank(X.shape[0], k)
     workers.run(
         lambda block: _fill(Rows.of(X[block]), model, labels[block], scores[block]),
@@ -45,15 +46,17 @@ def find_violators(
     found: np.ndarray,
     losses: np.ndarray,
 ) -> None:
-    """For some documents, find the best-scoring labels that belong in their active sets.
+    """Find the highest-scoring false labels that should join each given document's active set.
 
-    A row of `active` lists a document's `n_true` labels, then its false labels with non-zero duals.
-    Another false label would lower the objective if it outscores one of those, or, where there are
-    none, if it comes within 1 of a true label. Such labels replace the padding in `found`. The
-    document's separation ranking loss comes for free, and goes to `losses`.
+    A row of `active` lists a document's `n_true` true labels, followed by its false labels with
+    non-zero duals. Adding another false label lowers the objective if it outscores one of those
+    false labels. If there are none, it must score more than the lowest true score minus 1. Such
+    violating labels replace the padding in `found`. The document's separation ranking loss is a
+    by-product of the search, and is written to `losses`.
 
-    Labels without weights all tie at 0, so each document starts its scan at its own label in
-    `starts`. Otherwise every document would pick the same few.
+    Labels without weights all tie at 0, and the first one scanned wins. Each document therefore
+    starts its scan at a different label, given in `starts`. Otherwise every document would pick the
+    same few labels.
     """
     dense = np.empty(weights.width, np.float32)
     heap = np.empty(found.shape[1], np.float32)
@@ -84,7 +87,10 @@ def _score(X: Rows, i: int, weights: Rows, dense: np.ndarray) -> None:
 
 @kernel()
 def _collect(dense: np.ndarray, start: Int, end: Int, labels: np.ndarray, heap: np.ndarray) -> None:
-    """Offer a range of labels to a heap. Of equal scores, the one that came first stays."""
+    """Push the labels `start` to `end` - 1 onto a top-k heap if their scores are high enough.
+
+    A label does not displace an earlier one that has the same score.
+    """
     worst = heap[0]
     for label in range(np.uint64(start), np.uint64(end)):
         if dense[label] > worst:

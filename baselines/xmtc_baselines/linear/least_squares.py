@@ -1,9 +1,11 @@
-"""Ridge regression by dual coordinate descent (Shalev-Shwartz and Zhang, 2013).
+"""This module solves ridge regression by dual coordinate descent.
+
+The algorithm is that of Shalev-Shwartz and Zhang (2013):
 
     minimise  |t - X w|^2 + penalty * |w|^2,    where w = X' a and (X X' + penalty) a = t
 
-An epoch shrinks the error by a factor that depends on penalty / |x|^2 alone. So on unit documents
-it takes few, where conjugate gradients are slowed by the common words.
+Each epoch shrinks the error by a factor that depends only on penalty / |x|^2. Documents of unit
+length therefore need few epochs, whereas conjugate gradients are slowed down by frequent words.
 """
 
 import numpy as np
@@ -14,7 +16,9 @@ from xmtc_baselines.lanes import LANES
 from xmtc_baselines.scaling import squared_lengths
 from xmtc_baselines.sparse import Rows
 
-_TOLERANCE = 0.01  # of the dual residuals in the last epoch, relative to the targets
+# The solver stops when the norm of an epoch's dual residuals is at most this fraction of the norm
+# of the targets, in every column.
+_TOLERANCE = 0.01
 _EPOCHS = 1000
 
 
@@ -27,7 +31,10 @@ def solve(
     state: np.ndarray,
     stop: np.ndarray,
 ) -> np.ndarray:
-    """Weights (features x LANES) for up to LANES columns of targets. `duals` is updated."""
+    """Return the weights, of shape (features, LANES), for up to LANES columns of targets.
+
+    The solver starts from `duals` and updates them in place.
+    """
     n, n_lanes = targets.shape
     weights, squares = lanes.zeros(X.width), squared_lengths(X)
     outputs, steps = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32)

@@ -1,9 +1,11 @@
-"""PD-Sparse (Yen et al., 2016): a linear model that is sparse in its weights and in its duals.
+"""This module implements PD-Sparse (Yen et al., 2016).
+
+It is a linear model whose weights (the primal variables) and dual variables are both sparse:
 
     minimise  sum_l (|w_l|^2 / 2 + l1 * |w_l|_1)
               + cost * sum_i max(0, 1 + (best false score of i) - (worst true score of i))
 
-`frank_wolfe` has the solver, and says where it departs from the paper's.
+The `frank_wolfe` module holds the solver, and describes how it differs from the paper's.
 """
 
 from dataclasses import dataclass
@@ -25,19 +27,23 @@ from xmtc_baselines.sparse import Rows
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class PDSparse(Estimator):
-    """A sparse linear model that separates each document's true labels from its false ones.
+    """`PDSparse` is a sparse linear model that scores a document's true labels above all others.
+
+    The solver keeps an active set for each document: its true labels, and the few false labels that
+    violate the margin. The class also takes the arguments of `Estimator`.
 
     Args:
-        l1: The L1 penalty, the paper's lambda. Larger values give fewer weights.
-        cost: Weight of the loss against both penalties.
-        epochs: The most searches for violating labels.
-        new_labels: The most labels that a search adds to a document's active set. None stands
-            for twice the mean number of true labels, and at least 5.
-        sweeps: Passes over the active sets after each search.
-        tolerance: Training ends when the duality gap is below this share of the objective.
-        patience: It also ends after this many validation scores without a new best. Wherever there
-            are such scores, the best weights are the ones kept.
-        scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
+        l1: The L1 penalty, which is the paper's lambda. Larger values give fewer non-zero weights.
+        cost: The weight of the loss relative to the L1 and L2 penalties.
+        epochs: The maximum number of epochs. Each epoch searches once for violating labels.
+        new_labels: The maximum number of labels that one search adds to a document's active set.
+            None means twice the mean number of true labels per document, but at least 5.
+        sweeps: The number of optimisation passes over the active sets after each search.
+        tolerance: Training stops when the duality gap is at most this fraction of the objective.
+        patience: Training also stops after this many validation scores in a row without a new best.
+            Callbacks supply these scores. If there are any, the best-scoring weights are kept.
+        scaling: "unit" scales each document's features to unit Euclidean length, and "none" leaves
+            them unchanged.
     """
 
     l1: float = 0.01
@@ -61,7 +67,7 @@ class PDSparse(Estimator):
         checks.one_of("scaling", self.scaling, SCALINGS)
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
-        self.labels_ = np.unique(Y.indices).astype(np.int32)  # those that have documents
+        self.labels_ = np.unique(Y.indices).astype(np.int32)  # the labels that occur in training
         best_score, best_weights, waited = -np.inf, None, 0
         with Workers(self.threads) as workers:
             solver = FrankWolfe(

@@ -1,4 +1,4 @@
-"""Ridge regression from features straight to labels: the control that has no embedding."""
+"""This module implements ridge regression from features to labels, a control with no embedding."""
 
 from dataclasses import dataclass
 
@@ -15,17 +15,21 @@ from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale
 from xmtc_baselines.sparse import Rows, offsets, stack
 
-_REPORTS = 100
+_REPORTS = 100  # the most progress reports while the labels are being solved
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Ridge(Estimator):
-    """Minimises |Y - X W|^2 + penalty * |W|^2, and scores a document by x W.
+    """`Ridge` finds the W that minimises |Y - X W|^2 + penalty * |W|^2, and scores x by x W.
+
+    The class also takes the arguments of `Estimator`.
 
     Args:
-        label_weights: How many weights a label keeps, the largest in size. All of W would take
-            features x labels numbers.
-        scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
+        penalty: The L2 penalty on the weights.
+        label_weights: The number of weights that each label keeps, largest magnitudes first. The
+            full matrix W would take features x labels numbers.
+        scaling: "unit" scales each document's features to unit Euclidean length, and "none" leaves
+            them unchanged.
     """
 
     penalty: float = 1.0
@@ -38,7 +42,7 @@ class Ridge(Estimator):
         checks.one_of("scaling", self.scaling, SCALINGS)
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
-        self.labels_ = np.unique(Y.indices).astype(np.int32)  # those that have documents
+        self.labels_ = np.unique(Y.indices).astype(np.int32)  # the labels that occur in training
         features, label_documents = Rows.of(scale(X, self.scaling)), Y.T.tocsr()[self.labels_]
 
         def solve(labels: slice) -> Rows:
@@ -65,6 +69,7 @@ class Ridge(Estimator):
 
 
 def _largest(weights: np.ndarray, count: int) -> Rows:
+    """Return a sparse matrix with the `count` entries of largest magnitude in each row."""
     n, width = weights.shape
     count = min(count, width)
     columns = np.argpartition(np.abs(weights), -count)[:, width - count :]

@@ -1,8 +1,9 @@
-"""L2-regularised squared-hinge classifiers, by dual coordinate descent (Hsieh et al., 2008).
+"""This module trains linear SVMs with the squared hinge loss and an L2 penalty.
 
     minimise  |w|^2 / 2 + cost * sum_i max(0, 1 - t_i w . x_i)^2,    t_i = +1 or -1
 
-Up to sixteen classifiers on the same documents are solved in the same passes.
+The algorithm is dual coordinate descent (Hsieh et al., 2008). Up to sixteen classifiers on the same
+documents are trained together, in the same passes over the data.
 """
 
 import numpy as np
@@ -24,9 +25,11 @@ def solve(
     state: np.ndarray,
     stop: np.ndarray,
 ) -> np.ndarray:
-    """Weights (features x LANES) for int8 targets (documents x classifiers). Spare lanes hold 0.
+    """Return the weights, of shape (features, LANES), with one column for each classifier.
 
-    Ends when no classifier's projected gradients span more than `tolerance` within an epoch.
+    `targets` is an int8 array of +1 and -1, of shape (documents, classifiers). The unused columns
+    of the result are zero. The solver stops after `epochs` epochs, or as soon as the range of every
+    classifier's projected gradients within an epoch is at most `tolerance`.
     """
     n, n_classifiers = targets.shape
     weights = lanes.zeros(X.width)
@@ -63,10 +66,10 @@ def _step(
     steps: np.ndarray,
     extremes: np.ndarray,
 ) -> bool:
-    """Minimise over one document's duals, and say whether any moved.
+    """Minimise over one document's dual variables, and return whether any of them changed.
 
-    `steps` gets the multiple of the document that each classifier must add to its weights, and
-    `extremes` keeps each one's lowest and highest projected gradient.
+    `steps` receives the multiple of the document that each classifier must add to its weights.
+    `extremes` tracks each classifier's lowest and highest projected gradient.
     """
     zero, one = np.float32(0), np.float32(1)
     moved = False

@@ -1,1 +1,1 @@
-"""Trees over documents (FastXML, PfastreXML) and over labels (LabelTree)."""
+"""This package holds trees over documents (FastXML, PfastreXML) and over labels (LabelTree)."""

@@ -1,4 +1,4 @@
-"""Scoring labels with a label tree, along its most promising paths only."""
+"""This module scores labels by beam search, which follows only a label tree's best paths."""
 
 from typing import NamedTuple
 
@@ -13,27 +13,30 @@ from xmtc_baselines.selection import beats, replace_worst
 from xmtc_baselines.sparse import Rows, span
 from xmtc_baselines.trees.hierarchy import Hierarchy
 
-# Of one edge. A path of infinite loss would be taken for padding.
+# The loss of one edge is capped, because a path with a score of -inf would be mistaken for padding.
 _HIGHEST_LOSS = 1e30
 
 
 class Tree(NamedTuple):
+    """A `Tree` is a trained label tree: a hierarchy, and a linear classifier for each edge."""
+
     hierarchy: Hierarchy
     weights: csr_array  # (edges, features)
 
 
 class _Visits(NamedTuple):
-    """Documents at nodes, sorted by node."""
+    """`_Visits` lists the (node, document) pairs that are in the beam, sorted by node."""
 
     nodes: np.ndarray
     documents: np.ndarray
-    log_scores: np.ndarray  # of the path so far
+    log_scores: np.ndarray  # the log-score of the path from the root to the node
 
 
 def search(tree: Tree, X: Rows, width: int, power: int, k: int) -> Ranking:
-    """The k best labels that a beam of `width` nodes reaches, in no order, with their log-scores.
+    """Return the k best labels that a beam of `width` nodes reaches, with their log-scores.
 
-    A label's log-score is the sum of -max(0, 1 - w . x)^power over the edges of its path.
+    The labels in a row are not sorted. A label's log-score is the sum of -max(0, 1 - w . x)^power
+    over the edges on its path from the root.
     """
     n, weights = len(X.indptr) - 1, Rows.of(tree.weights)
     found = Ranking.blank(n, k)
@@ -57,9 +60,11 @@ def _descend(
     beam: Ranking,
     found: Ranking,
 ) -> None:
-    """Offer each visited node's children to the heaps in `beam`, or a leaf's labels to `found`.
+    """Advance the search by one level of the tree.
 
-    A node's weights are unpacked once for all its visitors, LANES edges at a time.
+    The children of each visited inner node are pushed onto the documents' top-k heaps in `beam`,
+    and the labels of each visited leaf onto those in `found`. A node's sparse weights are copied to
+    a dense array once for all documents that visit it, LANES edges at a time.
     """
     unpacked = lanes.zeros(X.width)
     margins = np.empty(LANES, np.float32)
@@ -74,7 +79,7 @@ def _descend(
             _unpack(weights, edge, n_lanes, 1.0, unpacked)
             for visit in range(first, last):
                 i, path = visits.documents[visit], visits.log_scores[visit]
-                if path < scores[i, 0]:  # no edge raises a score
+                if path < scores[i, 0]:  # edges only lower a score, so no child can enter
                     continue
                 lanes.dot(X, i, unpacked, margins)
                 for lane in range(n_lanes):
@@ -87,7 +92,10 @@ def _descend(
 
 @kernel()
 def _unpack(weights: Rows, first: int, n_lanes: int, factor: float, unpacked: np.ndarray) -> None:
-    """Write some rows' weights, times `factor`, to a lane each."""
+    """Write `n_lanes` rows of `weights`, from row `first` on, into the columns of `unpacked`.
+
+    The values are multiplied by `factor`, so a second call with a factor of 0 clears them again.
+    """
     for lane in range(n_lanes):
         for p in span(weights.indptr, first + lane):
             unpacked[weights.indices[p], lane] = factor * weights.data[p]

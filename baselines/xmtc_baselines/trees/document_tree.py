@@ -1,4 +1,4 @@
-"""One tree of FastXML: hyperplanes that send each document to a leaf of similar documents."""
+"""This module grows one FastXML tree, whose hyperplanes route similar documents to one leaf."""
 
 from typing import NamedTuple
 
@@ -13,14 +13,18 @@ from xmtc_baselines.trees import ndcg_split
 
 
 class DocumentTree(NamedTuple):
-    """Splits and leaves are numbered apart, from the root down. Node ~n (below 0) is leaf n."""
+    """A `DocumentTree` is a binary tree with a hyperplane at each split and labels at each leaf.
 
-    children: np.ndarray  # (splits, 2): where a document goes if w . x < 0, and otherwise
+    Splits and leaves are numbered separately. A node id of 0 or more is a split, counted level by
+    level from the root. A negative id ~n is leaf n.
+    """
+
+    children: np.ndarray  # (splits, 2): the child for w . x < 0, then the child for w . x >= 0
     separators: csr_array  # (splits, features)
     leaves: csr_array  # (leaves, labels): the mean label vector of each leaf's documents
 
     def route(self, X: Rows) -> np.ndarray:
-        """The leaf that each document reaches."""
+        """Return the index of the leaf that each document reaches."""
         separators = Rows.of(self.separators)
         nodes = np.full(len(X.indptr) - 1, 0 if len(self.children) else ~0, np.int64)
         moving = np.flatnonzero(nodes >= 0)
@@ -33,11 +37,11 @@ class DocumentTree(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """What all trees of a forest learn from."""
+    """A `Problem` holds the training data and the settings that all trees of a forest share."""
 
-    X: Rows  # with a constant feature
-    gains: Rows  # (documents, labels): what ranking a label first is worth to a document
-    discounts: np.ndarray  # of the DCG, by rank
+    X: Rows  # includes a constant feature for the bias
+    gains: Rows  # (documents, labels): each label's gain in the document's DCG
+    discounts: np.ndarray  # the DCG's discount at each rank
     cost: float
     leaf_size: int
     limits: l1_logistic.Limits
@@ -46,16 +50,19 @@ class Problem(NamedTuple):
 def grow(
     problem: Problem, Y: csr_array, leaf_labels: int, state: np.ndarray, stop: np.ndarray
 ) -> DocumentTree:
-    """Grow a tree level by level. Leaves keep the `leaf_labels` largest means of Y's columns."""
+    """Grow a tree level by level, and return it.
+
+    Each leaf stores the mean of its documents' rows of Y, cut to the `leaf_labels` largest entries.
+    """
     n = Y.shape[0]
-    documents = np.arange(n)  # reordered so that each node's are adjacent
+    documents = np.arange(n)  # reordered as the tree grows, so each node's are contiguous
     bounds = np.array([[0, n]])  # (nodes of this level, 2): each one's range in `documents`
     levels, separators = [], []
     while len(bounds):
         cuts, planes = _split_level(problem, documents, bounds, state, stop)
         is_split = cuts > 0
         levels.append((bounds, is_split))
-        separators.append(planes.to_scipy()[is_split])  # a copy, without the spare room
+        separators.append(planes.to_scipy()[is_split])  # copying frees the buffers' unused space
         starts, ends = bounds[is_split].T
         cuts = cuts[is_split]
         bounds = np.column_stack([starts, cuts, cuts, ends]).reshape(-1, 2)
@@ -77,9 +84,10 @@ def grow(
 def _split_level(
     problem: Problem, documents: np.ndarray, bounds: np.ndarray, state: np.ndarray, stop: np.ndarray
 ) -> tuple[np.ndarray, Rows]:
-    """Split each node that can be split, and put its left child's documents first.
+    """Split each node of one level that can be split, and put its left child's documents first.
 
-    Returns where each right child starts (0 at a leaf), and each node's separator.
+    Return the position in `documents` at which each node's right child starts, which is 0 if the
+    node stays a leaf, and a matrix with each node's separator as a row.
     """
     X = problem.X
     feature_scratch = np.full(X.width, UNSEEN, np.int32)
@@ -114,7 +122,7 @@ def _split_level(
 
 @kernel()
 def _balance(sides: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
-    """Targets of -1 and +1, and costs under which both sides weigh the same."""
+    """Return targets of -1 and +1 for the sides, and costs that give both sides equal weight."""
     n, n_right = len(sides), sides.sum()
     targets, costs = np.empty(n), np.empty(n)
     for i, side in enumerate(sides):
@@ -125,9 +133,10 @@ def _balance(sides: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel()
 def _partition(members: np.ndarray, X: Rows, w: np.ndarray) -> int:
-    """Move the members whose row of X has a negative margin to the front, and count them.
+    """Move the members with a negative margin X[i] . w to the front, and return their number.
 
-    Many margins are exactly 0. The solver's running values would part those by rounding errors.
+    The margins are computed again from w. Many are exactly 0, and the solver's running margins
+    would scatter those documents to both sides through rounding errors.
     """
     n_left = 0
     for i in range(len(members)):

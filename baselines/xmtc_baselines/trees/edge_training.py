@@ -1,4 +1,8 @@
-"""The classifiers of a label tree: one for each edge, on the documents under the edge's parent."""
+"""This module trains the classifiers of a label tree.
+
+Each edge has one classifier. It is trained on the documents that have a label under the edge's
+parent node, and its positives are those that have a label under the child.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,17 +20,20 @@ from xmtc_baselines.parallel import Workers
 from xmtc_baselines.sparse import UNSEEN, Rows, span, stack, submatrix
 from xmtc_baselines.trees.hierarchy import Hierarchy
 
-# A job takes groups of LANES edges until groups x documents reaches this. A small node is then one
-# job, which gathers its documents once, and a large one is shared between threads.
+# A job trains a node's edges in groups of LANES, and takes groups until groups x documents reaches
+# this size. A small node is thus a single job, which gathers its documents only once, and a large
+# node is divided among the threads.
 _JOB_SIZE = 20_000
-_REPORT_EVERY = 2000  # classifiers, at least; smaller trees are done before anyone waits
+# Progress is reported at intervals of at least this many classifiers. A tree with fewer trains too
+# quickly to need reports.
+_REPORT_EVERY = 2000
 
 
 @dataclass
 class EdgeTraining:
-    """Learns the weights of hierarchies. LabelTree has the settings."""
+    """`EdgeTraining` trains the classifiers of hierarchies. `LabelTree` describes its settings."""
 
-    X: Rows  # with a constant feature
+    X: Rows  # includes a constant feature for the bias
     label_documents: csr_array  # (labels, documents)
     cost: float
     tolerance: float
@@ -37,12 +44,13 @@ class EdgeTraining:
     def run(
         self, hierarchy: Hierarchy, node_labels: csr_array, seed: int, tree: int, report: Callback
     ) -> csr_array:
-        """The weights (edges x features)."""
+        """Train a classifier for each edge, and return the weights, of shape (edges, features)."""
         node_documents = node_labels @ self.label_documents
         node_documents.sort_indices()
         n_nodes = len(hierarchy.is_leaf)
         under = Rows.of(vstack([node_documents, self.label_documents], format="csr"))
-        # Each edge's row in `under`: the documents that are its positives.
+        # `under` lists the documents under each node, and then those of each label. `rows` gives
+        # each edge's row in it, which holds the positives of that edge's classifier.
         rows = hierarchy.targets + n_nodes * np.repeat(hierarchy.is_leaf, np.diff(hierarchy.edges))
 
         def train(job: tuple[int, int, int]) -> Rows:
@@ -71,7 +79,7 @@ class EdgeTraining:
 
 
 def _jobs(hierarchy: Hierarchy, n_documents: np.ndarray) -> Iterator[tuple[int, int, int]]:
-    """A node, and where a range of its edges starts and ends."""
+    """Yield the jobs as (node, start, end), where range(start, end) is some of the node's edges."""
     for node, (first, end) in enumerate(pairwise(hierarchy.edges.tolist())):
         size = LANES * max(1, _JOB_SIZE // int(n_documents[node]))
         for start in range(first, end, size):
@@ -80,7 +88,10 @@ def _jobs(hierarchy: Hierarchy, n_documents: np.ndarray) -> Iterator[tuple[int, 
 
 @kernel()
 def _targets(documents: np.ndarray, under: Rows, rows: np.ndarray) -> np.ndarray:
-    """(documents, rows): +1 where that row of `under` holds the document, and else -1."""
+    """Return targets of shape (documents, rows): +1 if that row of `under` lists the document.
+
+    All other entries are -1.
+    """
     targets = np.full((len(documents), len(rows)), -1, np.int8)
     for lane, row in enumerate(rows):
         i = 0
@@ -95,7 +106,10 @@ def _targets(documents: np.ndarray, under: Rows, rows: np.ndarray) -> np.ndarray
 def _prune(
     weights: np.ndarray, n_lanes: int, threshold: float, features: np.ndarray, width: int
 ) -> Rows:
-    """The weights above the threshold in size: a row for each lane, under the features' ids."""
+    """Return the weights whose magnitude exceeds `threshold`, as one sparse row for each lane.
+
+    `features` maps the rows of `weights` back to the feature ids of the whole training set.
+    """
     limit = np.float32(threshold)
     indptr = np.zeros(n_lanes + 1, np.int64)
     indices = np.empty(weights.size, np.uint32)

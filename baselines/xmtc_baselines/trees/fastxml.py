@@ -1,6 +1,6 @@
-"""FastXML (Prabhu and Varma, 2014), as the authors' program runs it.
+"""This module implements FastXML (Prabhu and Varma, 2014), following the authors' program.
 
-Like that program, and unlike the paper's listing, it fits each node's separator once.
+Like that program, and unlike the paper's pseudocode, it fits each node's separator only once.
 """
 
 from dataclasses import dataclass, field
@@ -20,19 +20,24 @@ from xmtc_baselines.sparse import Rows, indicator
 from xmtc_baselines.trees.document_tree import DocumentTree, Problem, grow
 from xmtc_baselines.trees.ndcg_split import rank_discounts
 
-_BLOCK = 4096  # documents ranked by one job
+_BLOCK = 4096  # the most documents that one job ranks
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class FastXML(Estimator):
-    """A forest that splits documents by nDCG, and averages the labels of the leaves it reaches.
+    """`FastXML` is a forest of trees that split the documents so as to maximise nDCG.
+
+    Each split is a sparse linear separator. A document's scores are the mean label vectors of the
+    leaves that it reaches, averaged over the trees. The class also takes the arguments of
+    `Estimator`.
 
     Args:
-        trees: How many. They differ only in their random starts.
-        cost: Weight of a separator's logistic loss against its L1 penalty.
-        leaf_size: A node with no more documents than this is a leaf.
-        leaf_labels: How many labels a leaf keeps.
-        scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
+        trees: The number of trees. They differ only in their random initialisation.
+        cost: The weight of a separator's logistic loss relative to its L1 penalty.
+        leaf_size: A node with at most this many documents becomes a leaf.
+        leaf_labels: The number of labels that each leaf keeps, highest scores first.
+        scaling: "unit" scales each document's features to unit Euclidean length, and "none" leaves
+            them unchanged.
     """
 
     trees: int = 50
@@ -58,7 +63,7 @@ class FastXML(Estimator):
         self._grow_forest(X, Y, gains, report)
 
     def _grow_forest(self, X: csr_array, Y: csr_array, gains: csr_array, report: Callback) -> None:
-        """Splits maximise the DCG of `gains`; leaves average Y."""
+        """Grow the trees. Their splits maximise the DCG of `gains`, and their leaves average Y."""
         problem = Problem(
             X=self._features(X),
             gains=Rows.of(gains),
@@ -83,7 +88,7 @@ class FastXML(Estimator):
             return Ranking.concatenate(workers.map(lambda b: top_k(self._score(X[b]), k), blocks))
 
     def _score(self, X: csr_array) -> csr_array:
-        """(documents, labels): the mean of the leaves that each document reaches."""
+        """Return scores (documents, labels): the mean of the leaves that each document reaches."""
         features = self._features(X)
         n, n_trees = X.shape[0], len(self.trees_)
         reached = vstack([tree.leaves[tree.route(features)] for tree in self.trees_], format="csr")

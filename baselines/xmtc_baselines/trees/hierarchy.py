@@ -1,4 +1,4 @@
-"""The shape of a label tree: labels clustered, and the clusters clustered again."""
+"""This module builds the structure of a label tree, by clustering the labels recursively."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,21 +18,25 @@ _LABELS_PER_JOB = 2048
 
 
 class Hierarchy(NamedTuple):
-    """Nodes are numbered level by level from the root, and edges node by node."""
+    """A `Hierarchy` holds the nodes and edges of a label tree, without its classifiers.
 
-    edges: np.ndarray  # (nodes + 1,): node n has edges[n] to edges[n + 1] - 1
-    targets: np.ndarray  # (edges,): the label that a leaf's edge leads to, or else the node
+    Nodes are numbered level by level from the root. Edges are numbered in the order of their parent
+    nodes. An inner node's edges lead to its children, and a leaf's edges lead to its labels.
+    """
+
+    edges: np.ndarray  # (nodes + 1,): node n has the edges from edges[n] to edges[n + 1] - 1
+    targets: np.ndarray  # (edges,): the child node or the label that each edge leads to
     is_leaf: np.ndarray  # (nodes,)
 
 
 def label_vectors(X: csr_array, label_documents: csr_array, workers: Workers) -> Rows:
-    """Each label as the direction of the sum of its documents."""
+    """Return a vector for each label: the sum of its documents' features, at unit length."""
     blocks = workers.share(label_documents.shape[0], _LABELS_PER_JOB)
     return stack(list(workers.map(lambda b: Rows.of(unit_rows(label_documents[b] @ X)), blocks)))
 
 
 class _Part(NamedTuple):
-    """Labels on their way to becoming `pieces` children of the node `parent`."""
+    """A `_Part` is a set of labels that is to be divided into `pieces` children of `parent`."""
 
     parent: int
     labels: np.ndarray
@@ -41,7 +45,10 @@ class _Part(NamedTuple):
 
 @dataclass
 class Clustering:
-    """Builds hierarchies of `labels`, which are rows of `vectors`. LabelTree has the settings."""
+    """`Clustering` builds hierarchies over `labels`, which are row indices of `vectors`.
+
+    `LabelTree` describes its settings.
+    """
 
     vectors: Rows
     labels: np.ndarray
@@ -52,7 +59,7 @@ class Clustering:
     workers: Workers
 
     def build(self, seed: int, tree: int) -> tuple[Hierarchy, csr_array]:
-        """A hierarchy, and which labels lie under each node (nodes x labels)."""
+        """Return a new hierarchy, and a 0/1 matrix (nodes, labels) of each node's labels."""
         streams = (rng.stream(seed, tree, 0, job) for job in count())
         nodes, children = [self.labels], dict[int, list[int]]()
         level = range(1)
@@ -76,11 +83,11 @@ class Clustering:
         return hierarchy, indicator(offsets(sizes), np.concatenate(nodes), n_labels)
 
     def _pieces(self, n_labels: int) -> int:
-        """How many children a node gets: no more than it takes to make them all leaves."""
+        """Return a node's number of children: enough for all to be leaves, up to `branching`."""
         return min(self.branching, -(-n_labels // self.leaf_size))
 
     def _divide(self, parts: list[_Part], streams: Iterator[np.ndarray]) -> list[_Part]:
-        """Cut the parts, all at once and again and again, until each is one piece."""
+        """Cut the parts in parallel, round after round, until each part is a single piece."""
         while any(part.pieces > 1 for part in parts):
             cuts = self.workers.map(lambda job: self._cut(*job), zip(parts, streams, strict=False))
             parts = [part for cut in cuts for part in cut]
@@ -94,7 +101,8 @@ class Clustering:
         if not self.balanced:
             clusters = spherical_kmeans(vectors.to_scipy(), pieces, state, self.workers.stop)
             found = np.unique(clusters)
-            if len(found) > 1:  # equal vectors fall in one cluster, and are halved below
+            # Identical vectors all end up in one cluster. Such a part is bisected below instead.
+            if len(found) > 1:
                 return [_Part(parent, labels[clusters == cluster], 1) for cluster in found]
         half = pieces // 2
         sides = bisect(vectors, int(len(labels) * half // pieces), state, self.workers.stop)

@@ -1,5 +1,7 @@
-"""Label trees: Parabel (Prabhu et al., 2018), Bonsai (Khandagale et al., 2020) and XR-Linear (Yu et
-al., 2022) are settings of this one method.
+"""This module implements label trees with a linear classifier on each edge.
+
+Parabel (Prabhu et al., 2018), Bonsai (Khandagale et al., 2020) and XR-Linear (Yu et al., 2022) are
+all settings of this one method.
 """
 
 from dataclasses import dataclass, field
@@ -19,28 +21,37 @@ from xmtc_baselines.trees.beam_search import Tree, search
 from xmtc_baselines.trees.edge_training import EdgeTraining
 from xmtc_baselines.trees.hierarchy import Clustering, label_vectors
 
-_BLOCK = 8192  # documents ranked by one job
-_SHORTLIST = 50  # how many labels each tree puts forward for the average
-_LOWEST_LOG_SCORE = -80  # a sparse sum would drop a score that rounds to zero
+_BLOCK = 8192  # the most documents that one job ranks
+_SHORTLIST = 50  # the number of labels that each tree contributes to the average, if k is less
+# Log-scores are clipped here, because a sparse sum would drop a label whose score underflows to 0.
+_LOWEST_LOG_SCORE = -80
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LabelTree(Estimator):
-    """Clusters the labels into trees, and learns a linear classifier for each edge.
+    """`LabelTree` clusters the labels into trees, and trains a linear classifier for each edge.
+
+    It ranks by beam search, and a label's score is the product of the edge scores on its path from
+    the root. The class also takes the arguments of `Estimator`.
 
     Args:
-        trees: How many. They differ in their clustering, and their scores are averaged.
-        branching: The most children that an inner node has.
-        leaf_size: A node with no more labels than this is a leaf.
-        max_depth: A node this far below the root is a leaf of any size; None for no limit.
-        balanced: Whether a node's children are of equal size, or found by plain k-means.
-        cost: Weight of a classifier's squared hinge loss against its L2 penalty.
-        tolerance, epochs: A classifier is done when its projected gradients span no more than the
-            one, or after the other.
-        threshold: Weights no larger than this are dropped. The default suits unit documents.
-        beam: How many nodes of a level are searched further.
-        power: An edge scores exp(-max(0, 1 - w . x)^power).
-        scaling: "unit" divides each document by its Euclidean length; "none" leaves it.
+        trees: The number of trees. They differ in their clustering, and their scores are averaged.
+        branching: The maximum number of children of an inner node.
+        leaf_size: A node with at most this many labels becomes a leaf.
+        max_depth: A node this many levels below the root becomes a leaf, however many labels it
+            has. None sets no limit.
+        balanced: If True, a node's labels are divided into children of equal size. If False, they
+            are clustered by ordinary spherical k-means, into children of any size.
+        cost: The weight of a classifier's squared hinge loss relative to its L2 penalty.
+        tolerance: A classifier's training stops when the range of its projected gradients within an
+            epoch is at most this.
+        epochs: The maximum number of epochs for each classifier.
+        threshold: Weights whose magnitude is at most this are dropped after training. The default
+            suits documents of unit length.
+        beam: The beam width, which is the number of nodes that the search keeps at each level.
+        power: The exponent in an edge's score, exp(-max(0, 1 - w . x)^power).
+        scaling: "unit" scales each document's features to unit Euclidean length, and "none" leaves
+            them unchanged.
     """
 
     trees: int = 3

@@ -1,4 +1,7 @@
-"""FastXML's first step at a node: two groups of documents, each well served by one ranking."""
+"""This module divides a FastXML node's documents into two groups that each share a label ranking.
+
+This is the first step of a split. The node's separator is then trained to tell the groups apart.
+"""
 
 import numpy as np
 
@@ -7,20 +10,21 @@ from xmtc_baselines.jit import kernel
 from xmtc_baselines.selection import argsort_descending
 from xmtc_baselines.sparse import Rows, add_row, dot
 
-_TOLERANCE = 1e-6  # of the mean nDCG's gain in a round
+_TOLERANCE = 1e-6  # the search stops when a round raises the mean nDCG by less than this
 
 
 def rank_discounts(n: int) -> np.ndarray:
-    """1 / log2(1 + rank), for ranks 1 to n."""
+    """Return the DCG's discounts 1 / log2(1 + rank), for the ranks 1 to n."""
     return 1 / np.log2(np.arange(n) + 2)
 
 
 @kernel()
 def split(gains: Rows, discounts: np.ndarray, state: np.ndarray, stop: np.ndarray) -> np.ndarray:
-    """Each document's side, 0 or 1, at a local maximum of the total DCG.
+    """Return each document's side, 0 or 1, at a local maximum of the total DCG.
 
-    From random sides, it alternates between the best ranking for each side and the best side for
-    each document. `gains` is documents x labels; with rows divided by their ideal DCG, it is nDCG.
+    Starting from random sides, the search alternates between finding the best label ranking for
+    each side and the best side for each document. `gains` has the shape (documents, labels). If
+    each row has been divided by its ideal DCG, the objective is nDCG.
     """
     n = len(gains.indptr) - 1
     sides = np.empty(n, np.int8)

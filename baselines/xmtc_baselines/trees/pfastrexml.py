@@ -1,4 +1,4 @@
-"""PfastreXML (Jain, Prabhu and Varma, 2016), as the authors' program runs it."""
+"""This module implements PfastreXML (Jain, Prabhu and Varma, 2016), as in the authors' program."""
 
 from dataclasses import dataclass
 
@@ -16,16 +16,20 @@ from xmtc_baselines.trees.fastxml import FastXML
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class PfastreXML(FastXML):
-    """FastXML that favours rare labels: it weights them up, then re-ranks by label centroids.
+    """`PfastreXML` is a variant of FastXML that favours rare labels.
 
-    A label's score is forest^alpha * tail^(1 - alpha), where tail = sigmoid(-gamma * d^2) and d is
-    the distance from the unit document to the mean of the label's unit documents.
+    It weights the training labels by their inverse propensities, and re-ranks the forest's best
+    labels with a tail classifier. A label's final score is forest^alpha * tail^(1 - alpha), where
+    tail = sigmoid(-gamma * d^2). Here d is the distance from the document to the label's centroid,
+    the mean of its training documents, with every document scaled to unit length. The class also
+    takes the arguments of `FastXML`.
 
     Args:
-        propensity_a, propensity_b: The constants of `inverse_propensity`.
-        alpha: The forest's share of the score; 1 turns re-ranking off.
-        gamma: How fast the tail score falls with distance.
-        candidates: How many of the forest's best labels are re-ranked. The rest are dropped.
+        propensity_a: The constant `a` of `inverse_propensity`.
+        propensity_b: The constant `b` of `inverse_propensity`.
+        alpha: The weight of the forest in the final score. 1 turns re-ranking off.
+        gamma: How quickly the tail score falls with the distance.
+        candidates: The number of the forest's best labels that are re-ranked. The rest are dropped.
     """
 
     propensity_a: float = 0.55
@@ -54,7 +58,7 @@ class PfastreXML(FastXML):
         self._grow_forest(X, weighted, weighted, report)
 
     def _score(self, X: csr_array) -> csr_array:
-        # Label by label, so that each centroid is unpacked once.
+        # CSC orders the scores by label, so `paired_dots` expands each centroid only once.
         scores = keep_top_k(super()._score(X), self.candidates).tocsc()
         documents = scores.indices.astype(np.int64)
         labels = np.repeat(np.arange(self.n_labels_), np.diff(scores.indptr))
