@@ -1,10 +1,11 @@
-"""This module defines `kernel`, the decorator that compiles all of our numba functions."""
+"""This module defines `kernel` and `subroutine`, the decorators that compile our numba code."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,7 +28,8 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     numba invalidates the cache only when the kernel's own file changes. After editing a kernel that
     is called by kernels in other files, delete the `__pycache__` folders of those files.
     """
-    options = {"nogil": True, "error_model": "numpy"} | options
+    # No kernel is passed as a first-class function, so the C wrapper would only cost compile time.
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
 
     def compile_(function: Function) -> Function:
         try:
@@ -36,3 +38,13 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
             return numba.njit(**options)(function)
 
     return compile_
+
+
+def subroutine(**options: Any) -> Callable[[Function], Function]:
+    """Return a decorator for a helper function that only kernels call.
+
+    The helper is compiled and cached as part of its caller. That is faster than compiling it as a
+    kernel, which needs a wrapper to convert Python objects and a cache file of its own. If it is
+    called from Python, it runs uncompiled.
+    """
+    return register_jitable(error_model="numpy", **options)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from xmtc_baselines import rng
-from xmtc_baselines.jit import VECTORISE, kernel
+from xmtc_baselines.jit import VECTORISE, kernel, subroutine
 from xmtc_baselines.parallel import blocks
 from xmtc_baselines.scaling import unit_rows
 from xmtc_baselines.selection import argsort_descending
@@ -80,7 +80,7 @@ def bisect(vectors: Rows, size: int, state: np.ndarray, stop: np.ndarray) -> np.
     return sides
 
 
-@kernel(fastmath=VECTORISE)
+@subroutine(fastmath=VECTORISE)
 def _set_direction(sums: np.ndarray, direction: np.ndarray) -> float:
     """Set `direction` to centre 0 minus centre 1, where a centre is a row of `sums` at unit length.
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc_baselines.jit import Float, Int, kernel
+from xmtc_baselines.jit import Float, Int, kernel, subroutine
 from xmtc_baselines.ranking import NO_LABEL, Ranking
 from xmtc_baselines.sparse import Rows, offsets, span
 
@@ -96,7 +96,7 @@ def argsort_descending(values: np.ndarray) -> np.ndarray:
     return order
 
 
-@kernel()
+@subroutine()
 def _insertion_sort(entries: np.ndarray) -> None:
     for end in range(1, len(entries)):
         entry, hole = entries[end], end
@@ -106,7 +106,7 @@ def _insertion_sort(entries: np.ndarray) -> None:
         entries[hole] = entry
 
 
-@kernel()
+@subroutine()
 def _radix_sort(entries: np.ndarray) -> None:
     """Sort the entries in place and stably by their high 32 bits, one byte in each pass.
 

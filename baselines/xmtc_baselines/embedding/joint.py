@@ -17,7 +17,7 @@ from xmtc_baselines import rng
 from xmtc_baselines.callbacks import Step
 from xmtc_baselines.embedding.cluster import Cluster
 from xmtc_baselines.embedding.products import add_scaled, inner
-from xmtc_baselines.jit import VECTORISE, kernel
+from xmtc_baselines.jit import VECTORISE, kernel, subroutine
 from xmtc_baselines.ranking import NO_LABEL
 from xmtc_baselines.sparse import Rows, span
 
@@ -81,7 +81,9 @@ def _epoch(
     for i in order:
         if stop[0]:
             break
-        documents[0], documents[1 : 1 + n_positives] = i, neighbours[i]
+        documents[0] = i
+        for place in range(n_positives):  # a slice assignment takes numba seconds to compile
+            documents[1 + place] = neighbours[i, place]
         for draw in range(1 + n_positives, len(documents)):
             documents[draw] = rng.below(state, len(neighbours))
         Z[:] = 0
@@ -129,7 +131,7 @@ def differentiate(Z: np.ndarray, loss: Loss, gradients: np.ndarray) -> float:
     return value
 
 
-@kernel()
+@subroutine()
 def _slopes(cosines: np.ndarray, loss: Loss, slopes: np.ndarray) -> float:
     """Return the loss, and write its derivative with respect to each cosine into `slopes`.
 

@@ -88,7 +88,8 @@ def _epoch(
             scores[cluster] = dot(X, i, weights[cluster])
         best = scores.argmax()
         w, total, root = weights[best], sums[best], roots[best]
-        others[:n_positives] = neighbours[i]
+        for place in range(n_positives):  # a slice assignment takes numba seconds to compile
+            others[place] = neighbours[i, place]
         for draw in range(n_positives, len(others)):
             others[draw] = rng.below(state, len(neighbours))
         for draw, j in enumerate(others):

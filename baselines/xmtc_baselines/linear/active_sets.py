@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc_baselines.jit import VECTORISE, kernel
+from xmtc_baselines.jit import VECTORISE, kernel, subroutine
 from xmtc_baselines.linear import bisimplex
 from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import NO_LABEL
@@ -148,7 +148,7 @@ def _add_up(X: Rows, by_label: _Pairs, sums: Sums, first: int, end: int) -> Rows
     return Rows(indptr, all_features[: indptr[-1]].copy(), all_values[: indptr[-1]].copy(), X.width)
 
 
-@kernel()
+@subroutine()
 def _soft(value: np.float32, l1: np.float32) -> np.float32:
     return value - min(max(value, -l1), l1)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xmtc_baselines.jit import kernel
+from xmtc_baselines.jit import kernel, subroutine
 
 
 @kernel()
@@ -38,7 +38,7 @@ def project(b: np.ndarray, c: np.ndarray, limit: float, scratch: np.ndarray) -> 
         c[p] = max(c[p] - (sum_c - mass) / j, 0.0) if mass > 0 else 0.0
 
 
-@kernel()
+@subroutine()
 def _sort_descending(values: np.ndarray, out: np.ndarray) -> None:
     """Sort `values` into `out`. Insertion sort is enough, as a document has few active labels."""
     for end, value in enumerate(values):

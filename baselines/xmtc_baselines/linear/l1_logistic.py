@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xmtc_baselines import rng
-from xmtc_baselines.jit import VECTORISE, kernel
+from xmtc_baselines.jit import VECTORISE, kernel, subroutine
 from xmtc_baselines.sparse import Rows, add_row, dot, span, transpose
 
 _ARMIJO = 0.01
@@ -93,7 +93,7 @@ def solve(
     return weights
 
 
-@kernel()
+@subroutine()
 def _viable_features(X: Rows, targets: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """Return the features whose gradient can exceed 1, the slope of the L1 penalty.
 
@@ -112,7 +112,7 @@ def _viable_features(X: Rows, targets: np.ndarray, costs: np.ndarray) -> np.ndar
     return features[:count]
 
 
-@kernel()
+@subroutine()
 def _violation(weight: float, gradient: float) -> float:
     """Return the magnitude of the objective's smallest subgradient with respect to one weight."""
     if weight == 0:
@@ -120,7 +120,7 @@ def _violation(weight: float, gradient: float) -> float:
     return abs(gradient + np.copysign(1.0, weight))
 
 
-@kernel(fastmath=VECTORISE)
+@subroutine(fastmath=VECTORISE)
 def _expand(
     columns: Rows,
     w: np.ndarray,
@@ -150,7 +150,7 @@ def _expand(
     return kept, total, worst
 
 
-@kernel(fastmath=VECTORISE)
+@subroutine(fastmath=VECTORISE)
 def _descend(
     columns: Rows,
     w: np.ndarray,
@@ -199,7 +199,7 @@ def _descend(
     return goal, shift, sweeps
 
 
-@kernel()
+@subroutine()
 def _search_line(
     w: np.ndarray,
     goal: np.ndarray,

@@ -7,7 +7,7 @@ its non-zero weights. A label that has no weight on any of a document's features
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc_baselines.jit import Int, kernel
+from xmtc_baselines.jit import Int, kernel, subroutine
 from xmtc_baselines.parallel import Workers, blocks
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.selection import replace_worst, sort_heap
@@ -74,18 +74,19 @@ def find_violators(
         heap[:] = lowest_false if lowest_false < np.inf else lowest_true - 1
         _collect(dense, starts[i], np.int64(len(dense)), found[i], heap)
         _collect(dense, np.int64(0), starts[i], found[i], heap)
-        highest_false = max(highest_false, heap.max())
+        for score in heap:  # compiles faster than heap.max()
+            highest_false = max(highest_false, score)
         losses[i] = max(1 + highest_false - lowest_true, 0.0)
 
 
-@kernel()
+@subroutine()
 def _score(X: Rows, i: int, weights: Rows, dense: np.ndarray) -> None:
     dense[:] = 0
     for p in span(X.indptr, i):
         add_row(weights, np.int64(X.indices[p]), np.float64(X.data[p]), dense)
 
 
-@kernel()
+@subroutine()
 def _collect(dense: np.ndarray, start: Int, end: Int, labels: np.ndarray, heap: np.ndarray) -> None:
     """Push the labels `start` to `end` - 1 onto a top-k heap if their scores are high enough.
 

@@ -9,7 +9,7 @@ documents are trained together, in the same passes over the data.
 import numpy as np
 
 from xmtc_baselines import lanes, rng
-from xmtc_baselines.jit import VECTORISE, Float, kernel
+from xmtc_baselines.jit import VECTORISE, Float, kernel, subroutine
 from xmtc_baselines.lanes import LANES
 from xmtc_baselines.scaling import squared_lengths
 from xmtc_baselines.sparse import Rows
@@ -56,7 +56,7 @@ def solve(
     return weights
 
 
-@kernel(fastmath=VECTORISE)
+@subroutine(fastmath=VECTORISE)
 def _step(
     margins: np.ndarray,
     targets: np.ndarray,

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from xmtc_baselines import lanes
-from xmtc_baselines.jit import kernel
+from xmtc_baselines.jit import kernel, subroutine
 from xmtc_baselines.lanes import LANES
 from xmtc_baselines.ranking import NO_LABEL, Ranking
 from xmtc_baselines.selection import beats, replace_worst
@@ -90,7 +90,7 @@ def _descend(
             _unpack(weights, edge, n_lanes, 0.0, unpacked)
 
 
-@kernel()
+@subroutine()
 def _unpack(weights: Rows, first: int, n_lanes: int, factor: float, unpacked: np.ndarray) -> None:
     """Write `n_lanes` rows of `weights`, from row `first` on, into the columns of `unpacked`.
 
@@ -101,7 +101,7 @@ def _unpack(weights: Rows, first: int, n_lanes: int, factor: float, unpacked: np
             unpacked[weights.indices[p], lane] = factor * weights.data[p]
 
 
-@kernel()
+@subroutine()
 def _loss(margin: float, power: int) -> float:
     hinge, loss = max(1.0 - margin, 0.0), 1.0
     for _ in range(power):

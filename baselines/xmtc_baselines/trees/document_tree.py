@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from xmtc_baselines.jit import kernel
+from xmtc_baselines.jit import kernel, subroutine
 from xmtc_baselines.linear import l1_logistic
 from xmtc_baselines.selection import keep_top_k
 from xmtc_baselines.sparse import UNSEEN, Rows, dot, indicator, paired_dots, submatrix
@@ -120,7 +120,7 @@ def _split_level(
     return cuts, Rows(indptr, indices[: indptr[-1]], data[: indptr[-1]], X.width)
 
 
-@kernel()
+@subroutine()
 def _balance(sides: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
     """Return targets of -1 and +1 for the sides, and costs that give both sides equal weight."""
     n, n_right = len(sides), sides.sum()
@@ -131,7 +131,7 @@ def _balance(sides: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
     return targets, costs
 
 
-@kernel()
+@subroutine()
 def _partition(members: np.ndarray, X: Rows, w: np.ndarray) -> int:
     """Move the members with a negative margin X[i] . w to the front, and return their number.
 
