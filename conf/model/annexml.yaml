@@ -1,19 +1,20 @@
-# Tagami (2017), with the defaults of the author's program.
+# AnnexML (Tagami, 2017) learns a partition and an embedding that keep documents with similar labels
+# close together. The defaults are those of the author's program.
 _target_: xmtc_baselines.AnnexML
-learners: 15
-clusters: null # null: one to every 6,000 documents
-dim: 50
-neighbours: 10 # that vote in each learner
-metric: cosine # of the vote; or euclidean
-scaling: unit # each document divided by its length; or none
+learners: 15 # members of the ensemble
+clusters: null # clusters in each learner; null: one for every 6,000 documents
+dim: 50 # dimensions of the embeddings
+neighbours: 10 # nearest training documents that vote in each learner
+metric: cosine # the distance by which the voting neighbours are found: cosine or euclidean
+scaling: unit # unit: scale each document to unit Euclidean length; none: leave it unchanged
 
-label_neighbours: 10
-negatives: 10
-gamma: 10.0 # multiplies the cosines in the loss
-epochs: 10
-partition_epochs: 10
-rate: 0.1
-partition_l1: 4.0
+label_neighbours: 10 # documents with similar labels that each document is pulled towards
+negatives: 10 # random documents that each document is pushed away from
+gamma: 10.0 # factor by which the loss multiplies the cosines
+epochs: 10 # epochs for learning the embedding
+partition_epochs: 10 # epochs for learning the partition
+rate: 0.1 # learning rate for both the partition and the embedding
+partition_l1: 4.0 # L1 penalty on the partition's weights
 
 search:
   dim: { low: 25, high: 150, log: true }

@@ -1,6 +1,7 @@
+# The training documents that are nearest by cosine vote on a document's labels.
 _target_: xmtc_baselines.KNN
-neighbours: 100
-sharpness: 8.0 # a vote weighs exp(sharpness x cosine)
+neighbours: 100 # nearest training documents that vote
+sharpness: 8.0 # a vote has the weight exp(sharpness * cosine); 0: all weigh the same
 
 search:
   neighbours: { low: 5, high: 200, log: true }

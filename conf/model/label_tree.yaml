@@ -1,17 +1,18 @@
-# The family of Parabel, Bonsai and XR-Linear; docs/baselines.md has the settings of each.
+# This method clusters the labels into trees, and trains a linear classifier for each edge.
+# Parabel, Bonsai and XR-Linear are special cases; docs/baselines.md lists the settings of each.
 _target_: xmtc_baselines.LabelTree
-trees: 3
-branching: 16 # the most children of a node
-leaf_size: 200 # labels
-max_depth: null # nodes this deep are leaves of any size; null: no limit
-balanced: true # false: plain k-means, with clusters of any size
-cost: 0.75 # of a classifier's loss, against its L2 penalty
-tolerance: 0.2 # of a classifier's projected gradients
-epochs: 20 # at most, for a classifier
-threshold: 0.075 # smaller weights are dropped
-beam: 10
-power: 4 # an edge scores exp(-hinge^power)
-scaling: unit # each document divided by its length; or none
+trees: 3 # trees whose scores are averaged
+branching: 16 # maximum number of children of an inner node
+leaf_size: 200 # a node with at most this many labels becomes a leaf
+max_depth: null # a node this deep becomes a leaf, however many labels it has; null: no limit
+balanced: true # true: children of equal size; false: ordinary k-means, children of any size
+cost: 0.75 # weight of a classifier's squared hinge loss relative to its L2 penalty
+tolerance: 0.2 # a classifier stops when the range of its projected gradients is at most this
+epochs: 20 # maximum number of epochs for each classifier
+threshold: 0.075 # weights of at most this magnitude are dropped after training
+beam: 10 # nodes that the beam search keeps at each level
+power: 4 # an edge scores exp(-max(0, 1 - w . x)^power)
+scaling: unit # unit: scale each document to unit Euclidean length; none: leave it unchanged
 
 search:
   cost: { low: 0.2, high: 5.0, log: true }

@@ -1,7 +1,7 @@
-# LEML with label features from co-occurrence.
+# LEML-IMC is LEML with label features, which are computed from label co-occurrence.
 defaults:
   - leml
 
 _target_: xmtc_baselines.LEMLIMC
 uses: [cooccurrence]
-label_features: 256
+label_features: 256 # singular vectors of the co-occurrence matrix that serve as label features

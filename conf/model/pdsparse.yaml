@@ -1,13 +1,15 @@
-# Yen et al. (2016).
+# PD-Sparse (Yen et al., 2016) is a sparse linear model with a max-margin ranking loss.
 _target_: xmtc_baselines.PDSparse
-l1: 0.01 # the paper's lambda; larger is sparser and faster
-cost: 1.0 # of the loss, against both penalties
-epochs: 50 # at most
-new_labels: null # per document and epoch; null: twice the mean number of labels, at least 5
-sweeps: 3 # over the active sets, per epoch
-tolerance: 0.01 # stop at this relative duality gap
-patience: 5 # or after this many epochs without a better validation score
-scaling: none # or unit: each document divided by its length
+l1: 0.01 # L1 penalty, the paper's lambda; larger values give a sparser and faster model
+cost: 1.0 # weight of the loss relative to the L1 and L2 penalties
+epochs: 50 # maximum number of epochs
+# The most labels that an epoch adds to a document's active set.
+# null: twice the mean number of labels per document, but at least 5.
+new_labels: null
+sweeps: 3 # optimisation passes over the active sets in each epoch
+tolerance: 0.01 # stop when the duality gap is at most this fraction of the objective
+patience: 5 # also stop after this many epochs without a better validation score
+scaling: none # unit: scale each document to unit Euclidean length; none: leave it unchanged
 
 search:
   l1: { low: 0.001, high: 1.0, log: true }

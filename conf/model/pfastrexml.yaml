@@ -1,15 +1,16 @@
-# Jain, Prabhu and Varma (2016), with the defaults of the authors' program.
+# PfastreXML (Jain, Prabhu and Varma, 2016) is FastXML with inverse propensity weights and a tail
+# classifier, which both favour rare labels. The defaults are those of the authors' program.
 _target_: xmtc_baselines.PfastreXML
-trees: 50
-cost: 1.0 # of a separator's loss, against its L1 penalty
-leaf_size: 10 # documents
-leaf_labels: 100 # kept in a leaf
-scaling: none # or unit: each document divided by its length
+trees: 50 # trees in the forest
+cost: 1.0 # weight of a separator's logistic loss relative to its L1 penalty
+leaf_size: 10 # a node with at most this many documents becomes a leaf
+leaf_labels: 100 # labels that each leaf keeps, highest scores first
+scaling: none # unit: scale each document to unit Euclidean length; none: leave it unchanged
 propensity_a: ${dataset.propensity.a}
 propensity_b: ${dataset.propensity.b}
-alpha: 0.8 # the forest's share of a score; the rest is the tail classifier's
-gamma: 30.0 # how fast the tail score falls with the distance to a label's centroid
-candidates: 1000 # labels that are re-ranked
+alpha: 0.8 # a label's score is forest^alpha * tail^(1 - alpha); 1: no re-ranking
+gamma: 30.0 # how quickly the tail score falls with the distance to a label's centroid
+candidates: 1000 # how many of the forest's best labels are re-ranked; the rest are dropped
 
 search:
   cost: { low: 0.3, high: 30.0, log: true }

@@ -1,1 +1,2 @@
+# This baseline gives every document the labels that are most frequent in the training set.
 _target_: xmtc_baselines.Popularity

@@ -1,8 +1,8 @@
-# Bhatia et al. (2015).
+# SLEEC (Bhatia et al., 2015) learns embeddings that preserve the similarity of documents' labels.
 defaults:
   - shared/regressed@_here_
 
 _target_: xmtc_baselines.SLEEC
-metric: euclidean # of the vote; or cosine
-label_neighbours: 100 # whose similarity the embedding keeps
-steps: 15 # of singular value projection
+metric: euclidean # the distance by which the voting neighbours are found: cosine or euclidean
+label_neighbours: 100 # documents with the most similar labels, whose similarities are preserved
+steps: 15 # iterations of singular value projection

@@ -1,3 +1,3 @@
 # @package model
-filters: 32 # Liu et al., section 4.6
-averaging: 0 # it would take another copy of the output layer
+filters: 32 # as in section 4.6 of Liu et al. (2017)
+averaging: 0 # weight averaging is off, because it needs a second copy of the large output layer

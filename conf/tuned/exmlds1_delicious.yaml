@@ -1,2 +1,2 @@
 # @package model
-metric: euclidean # a point better on validation
+metric: euclidean # scored one point higher than cosine on the validation set

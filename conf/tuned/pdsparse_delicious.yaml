@@ -1,5 +1,6 @@
 # @package model
-# With 19 labels a document, the worst true label cannot be kept above the best false one, and the
-# optimum is close to all zeros. Validation precision is highest after the first epoch.
+# A document has 19 labels on average here, so its worst true label cannot be kept above its best
+# false one, and the optimal weights are nearly all zero. Validation precision is highest after the
+# first epoch.
 epochs: 1
 l1: 0.1

@@ -1,2 +1,2 @@
 # @package model
-l1: 0.001 # the authors' value
+l1: 0.001 # the value that the method's authors use for this dataset

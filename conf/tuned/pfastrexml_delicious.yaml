@@ -1,2 +1,4 @@
 # @package model
-alpha: 1.0 # on validation every share of the tail classifier costs precision: 10 points at 0.8
+# Re-ranking is off. Any weight on the tail classifier lowers the validation precision, and the
+# default alpha of 0.8 lowers it by 10 points.
+alpha: 1.0

@@ -1,2 +1,2 @@
 # @package model
-label_neighbours: 500 # the authors' value
+label_neighbours: 500 # the value that the method's authors use for this dataset

@@ -1,20 +1,22 @@
-# What SLEEC and ExMLDS1 to 3 have in common.
+# SLEEC, ExMLDS1, ExMLDS2 and ExMLDS3 share these settings. Each embeds the documents by their
+# labels, and then regresses the embeddings on the features.
 defaults:
   - _self_
-  - optional /tuned/clusters@_here_: ${dataset} # SLEEC's published settings, which ExMLDS follows
+  # SLEEC's published settings for the dataset, if any, replace those below. ExMLDS uses them too.
+  - optional /tuned/clusters@_here_: ${dataset}
 
-learners: null # null: 5, or 1 where there is one cluster
-clusters: null # null: one to every 6,000 documents
-dim: 100
-neighbours: 25 # that vote in each learner
-scaling: unit # each document divided by its length; or none
+learners: null # members of the ensemble; null: 5, or 1 if there is only one cluster
+clusters: null # clusters in each learner; null: one for every 6,000 documents
+dim: 100 # dimensions of the embeddings
+neighbours: 25 # nearest training documents that vote in each learner
+scaling: unit # unit: scale each document to unit Euclidean length; none: leave it unchanged
 
-penalty: 2.5 # of the ridge regression; 1 / (2 c) in the authors' code
-l1: 0.01 # on the regressed embeddings
-rho: 0.001 # of ADMM
-rounds: 2 # of ADMM
-drop_weights: 0.01 # the share of the regressor that is set to zero
-drop_coordinates: 0.01 # and of the stored embeddings
+penalty: 2.5 # L2 penalty of the regression; it equals 1 / (2 c) in the code of SLEEC's authors
+l1: 0.01 # L1 penalty on the regressed embeddings
+rho: 0.001 # penalty parameter of ADMM, the algorithm that solves the regression
+rounds: 2 # iterations of ADMM
+drop_weights: 0.01 # fraction of the regression weights that is set to zero, smallest first
+drop_coordinates: 0.01 # fraction of the stored embeddings' entries that is set to zero
 
 search:
   dim: { low: 25, high: 200, log: true }

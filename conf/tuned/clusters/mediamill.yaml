@@ -1,3 +1,4 @@
+# These are SLEEC's published settings for this dataset. ExMLDS1 to ExMLDS3 use them too.
 learners: 15
 clusters: 5
 dim: 30
