@@ -7,10 +7,13 @@ computed it, or on the number of threads.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Self, TypeVar
 
 import numpy as np
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -80,6 +83,17 @@ class Workers:
         """Cut range(n) into slices of at most `at_most` items, to spread evenly over threads."""
         count = self.threads * -(-n // (at_most * self.threads))
         return blocks(n, -(-n // count)) if n else []
+
+
+def single_threaded_blas() -> AbstractContextManager[object]:
+    """Return a context in which BLAS uses one thread, so that it does not compete with a pool."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Find the BLAS libraries only once, because the search takes milliseconds."""
+    return ThreadpoolController()
 
 
 def blocks(n: int, size: int) -> list[slice]:

@@ -1,8 +1,9 @@
-"""What every estimator promises."""
+"""These tests hold every estimator to the same contract."""
 
 import json
 import signal
 import threading
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
@@ -55,9 +56,21 @@ X, Y = topics(300, seed=0)
 X_TEST, Y_TEST = topics(70, seed=1)
 
 
-@pytest.fixture(params=MAKERS)
+@pytest.fixture(params=MAKERS, scope="module")
 def make(request):
-    return MAKERS[request.param]
+    return partial(MAKERS[request.param], seed=2)
+
+
+@pytest.fixture(scope="module")
+def fitted(make):
+    """Return a model trained on X and Y. The tests share it, so none may change it."""
+    return make(threads=1).fit(X, Y)
+
+
+@pytest.fixture(scope="module")
+def expected(fitted):
+    """Return the shared model's ranking of the test documents."""
+    return fitted.rank(X_TEST)
 
 
 def assert_same(first, second):
@@ -68,13 +81,14 @@ def assert_same(first, second):
 def assert_well_formed(ranking, n, k, Y):
     assert ranking.labels.shape == ranking.scores.shape == (n, k)
     assert (ranking.labels.dtype, ranking.scores.dtype) == (np.int32, np.float32)
+    training_labels = set(Y.nonzero()[1])
     for labels, scores in zip(*ranking, strict=True):
         found = np.count_nonzero(labels != NO_LABEL)
         assert found > 0
         assert np.isfinite(scores[:found]).all()
         assert (scores[found:] == -np.inf).all()
         assert len(set(labels[:found])) == found
-        assert set(labels[:found]) <= set(Y.nonzero()[1])
+        assert set(labels[:found]) <= training_labels
         pairs = list(zip(-scores[:found], labels[:found], strict=True))
         assert pairs == sorted(pairs)
 
@@ -85,21 +99,19 @@ def test_every_exported_estimator_is_tested():
     assert estimators - {Estimator} == {maker.func for maker in MAKERS.values()}
 
 
-def test_learns(make):
-    ranking = make().fit(X, Y).rank(X_TEST)
-    assert_well_formed(ranking, 70, 5, Y)
-    assert make.func is Popularity or precision_at_1(ranking, Y_TEST) > 0.8
+def test_learns(make, expected):
+    assert_well_formed(expected, 70, 5, Y)
+    assert make.func is Popularity or precision_at_1(expected, Y_TEST) > 0.8
 
 
-def test_the_seed_decides_the_result_whatever_the_threads(make):
-    one = make(seed=3, threads=1).fit(X, Y).rank(X_TEST)
-    assert_same(one, make(seed=3, threads=3).fit(X, Y).rank(X_TEST))
-    other = make(seed=4).fit(X, Y).rank(X_TEST)
-    assert make.func in (Popularity, KNN) or not np.array_equal(one.scores, other.scores)
+def test_the_seed_decides_the_result_whatever_the_threads(make, expected):
+    assert_same(expected, make(threads=3).fit(X, Y).rank(X_TEST))
+    other = make(seed=4, threads=1).fit(X, Y).rank(X_TEST)
+    assert make.func in (Popularity, KNN) or not np.array_equal(expected.scores, other.scores)
 
 
-def test_a_document_is_ranked_the_same_alone_and_for_any_k(make):
-    model = make().fit(X, Y)
+def test_a_document_is_ranked_the_same_alone_and_for_any_k(fitted):
+    model = deepcopy(fitted).set_params(threads=2)  # a batch is then divided between threads
     labels, scores = model.rank(X_TEST, k=10)
     for row in (0, 33, 69):
         alone = model.rank(X_TEST[[row]], k=3)
@@ -107,21 +119,20 @@ def test_a_document_is_ranked_the_same_alone_and_for_any_k(make):
         np.testing.assert_array_equal(alone.scores[0], scores[row, :3])
 
 
-def test_save_and_load(make, tmp_path):
-    model = make(seed=2, threads=1).fit(X, Y)
-    model.save(tmp_path / "new folder")
+def test_save_and_load(make, fitted, expected, tmp_path):
+    fitted.save(tmp_path / "new folder")
     loaded = make.func.load(tmp_path / "new folder")
-    assert_same(model.rank(X_TEST), loaded.rank(X_TEST))
-    assert loaded.get_params() == model.get_params() | {"threads": None}
+    assert_same(expected, loaded.rank(X_TEST))
+    assert loaded.get_params() == fitted.get_params() | {"threads": None}
     assert json.loads((tmp_path / "new folder" / "settings.json").read_text())["seed"] == 2
 
 
 def test_a_second_fit_forgets_the_first(make):
-    model = make().fit(X[:50, :20], Y[:50, :9])
+    model = make(threads=1).fit(X[:50, :20], Y[:50, :9])
     assert_same(model.fit(X, Y).rank(X_TEST), clone(model).fit(X, Y).rank(X_TEST))
 
 
-def test_read_only_memory_maps_with_wide_indices(make, tmp_path):
+def test_read_only_memory_maps_with_wide_indices(make, expected, tmp_path):
     def mapped(matrix, name):
         parts = matrix.data, matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
         for number, part in enumerate(parts):
@@ -130,7 +141,7 @@ def test_read_only_memory_maps_with_wide_indices(make, tmp_path):
         return csr_array(tuple(arrays), shape=matrix.shape)
 
     ranking = make().fit(mapped(X, "X"), mapped(Y, "Y")).rank(mapped(X_TEST, "T"))
-    assert_same(ranking, make().fit(X, Y).rank(X_TEST))
+    assert_same(ranking, expected)
 
 
 def test_inputs_are_left_as_they_were(make):
@@ -139,9 +150,9 @@ def test_inputs_are_left_as_they_were(make):
     assert (features != X).nnz == (labels != Y).nnz == 0
 
 
-def test_dense_arrays_are_accepted(make):
+def test_dense_arrays_are_accepted(make, expected):
     ranking = make().fit(X.toarray().astype(float), Y.toarray() > 0).rank(X_TEST.toarray())
-    assert_same(ranking, make().fit(X, Y).rank(X_TEST))
+    assert_same(ranking, expected)
 
 
 def empty(*shape):
@@ -175,8 +186,8 @@ def test_awkward_data(make, case, tmp_path):
     assert_well_formed(ranking, queries.shape[0], 100, labels)
 
 
-def test_no_documents_to_rank(make):
-    assert make().fit(X, Y).rank(X[:0], k=4).labels.shape == (0, 4)
+def test_no_documents_to_rank(fitted):
+    assert fitted.rank(X[:0], k=4).labels.shape == (0, 4)
 
 
 def test_progress_is_reported_with_a_model_that_ranks(make):
@@ -193,11 +204,11 @@ def test_progress_is_reported_with_a_model_that_ranks(make):
     assert_same(rankings[-1], model.rank(X_TEST))
 
 
-def test_a_failed_fit_leaves_no_model(make):
+def test_a_failed_fit_leaves_no_model(fitted):
     def fail(step):
         raise OSError("the disk is full")
 
-    model = make().fit(X, Y)
+    model = deepcopy(fitted)
     with pytest.raises(OSError, match="disk"):
         model.fit(X, Y, [fail])
     with pytest.raises(NotFittedError):
@@ -210,7 +221,7 @@ def test_a_failed_fit_leaves_no_model(make):
         FastXML(trees=10**9),
         PfastreXML(trees=10**9),
         PDSparse(sweeps=10**9, tolerance=0),
-        LabelTree(epochs=10**15, tolerance=0, cost=1e9),  # all inside one call of a kernel
+        LabelTree(epochs=10**15, tolerance=0, cost=1e9),  # never returns from its first kernel
         SLEEC(steps=10**9),
         ExMLDS1(rounds=10**9, clusters=2),
         ExMLDS2(epochs=10**9, clusters=2),
@@ -221,9 +232,10 @@ def test_a_failed_fit_leaves_no_model(make):
     ids=lambda model: type(model).__name__,
 )
 def test_ctrl_c_ends_an_endless_fit(model):
-    type(model)().fit(X[:30], Y[:30])  # compiles
+    # Compile the kernels first, so that the interrupt arrives during training.
+    next(make for make in MAKERS.values() if make.func is type(model))().fit(X[:30], Y[:30])
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    ctrl_c = threading.Timer(0.3, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
+    ctrl_c = threading.Timer(0.15, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
     try:
         ctrl_c.start()
         with pytest.raises(KeyboardInterrupt):
@@ -243,7 +255,7 @@ def test_every_setting_refuses_nonsense(make):
                 make(**{name: value}).fit(X, Y)
 
 
-def test_bad_input_is_named(make, tmp_path):
+def test_bad_input_is_named(make, fitted, tmp_path):
     with pytest.raises(NotFittedError):
         make().save(tmp_path)
     with pytest.raises(ValueError, match="X has 300 rows but Y has 70"):
@@ -252,8 +264,7 @@ def test_bad_input_is_named(make, tmp_path):
         make().fit(X, Y * 0)
     with pytest.raises(ValueError, match="NaN"):
         make().fit(X * np.nan, Y)
-    model = make().fit(X, Y)
     with pytest.raises(ValueError, match="X has 5 features, expected 60"):
-        model.rank(X[:, :5])
+        fitted.rank(X[:, :5])
     with pytest.raises(ValueError, match="k must be"):
-        model.rank(X, k=0)
+        fitted.rank(X, k=0)

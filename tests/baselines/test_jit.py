@@ -1,4 +1,4 @@
-"""Compiled kernels are kept, also where the package's own folder cannot be written."""
+"""These tests check that compiled kernels are cached, even if the package's folder is read-only."""
 
 import os
 import shutil
@@ -10,21 +10,27 @@ import pytest
 
 import xmtc_baselines
 
+# `rng.below` is the kernel that is quickest to import and compile.
 SCRIPT = """
-from xmtc_baselines import lanes
-assert lanes.__file__.startswith(__import__("os").getcwd())
-assert lanes.zeros(2).shape == (2, 16)
-print(sum(lanes.zeros.stats.cache_hits.values()))
+import os
+from xmtc_baselines import rng
+assert rng.__file__.startswith(os.getcwd())
+assert rng.below(rng.stream(0), 1000) == 23
+print(sum(rng.below.stats.cache_hits.values()))
 """
 
 
 @pytest.fixture
 def cache_hits(tmp_path):
-    """Runs a kernel of a read-only copy of the package, with the user's cache at a given place."""
+    """Return a function that runs a kernel in a new process and counts its cache hits.
+
+    The process imports a read-only copy of the package. The function's argument is the folder to
+    use as the user's home and cache folder.
+    """
     package = tmp_path / "xmtc_baselines"
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(xmtc_baselines.__file__).parent, package, ignore=ignore)
-    (package / "__pycache__").touch()  # a file in the way stops root too, unlike permissions
+    (package / "__pycache__").touch()  # unlike permissions, a file in the way also stops root
 
     def run(home):
         environment = os.environ | {"HOME": str(home), "XDG_CACHE_HOME": str(home)}

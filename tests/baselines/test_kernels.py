@@ -1,14 +1,15 @@
-"""The general kernels, each against its obvious twin."""
+"""These tests compare each general-purpose kernel with a slow and obvious implementation."""
 
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.baselines.problems import running, signed
 from xmtc_baselines import NO_LABEL, lanes, rng
 from xmtc_baselines.kmeans import bisect, spherical_kmeans
-from xmtc_baselines.parallel import Workers
+from xmtc_baselines.parallel import Workers, single_threaded_blas
 from xmtc_baselines.scaling import unit_rows, with_bias
 from xmtc_baselines.selection import argsort_descending, keep_top_k, top_k
 from xmtc_baselines.sparse import UNSEEN, Rows, paired_dots, stack, submatrix, transpose
@@ -69,9 +70,8 @@ def test_top_k_breaks_ties_by_id(k):
     ranking, kept = top_k(scores, k), keep_top_k(scores, k)
     for row, (labels, values) in enumerate(zip(*ranking, strict=True)):
         best = sorted(zip(-scores[[row]].data, scores[[row]].indices, strict=True))[:k]
-        assert list(zip(-values, labels, strict=True)) == best + [(np.inf, NO_LABEL)] * (
-            k - len(best)
-        )
+        padding = [(np.inf, NO_LABEL)] * (k - len(best))
+        assert list(zip(-values, labels, strict=True)) == best + padding
         assert set(kept[[row]].indices) == {label for _, label in best}
 
 
@@ -116,3 +116,14 @@ def test_workers_cover_a_range_in_order(n):
         parts = list(workers.map(lambda block: range(n)[block], workers.share(n, at_most=4)))
     assert [number for part in parts for number in part] == list(range(n))
     assert all(0 < len(part) <= 4 for part in parts)
+
+
+def test_blas_is_limited_to_one_thread_and_then_restored():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before = blas_threads()
+        with single_threaded_blas():
+            assert blas_threads() == {1}
+        assert blas_threads() == before

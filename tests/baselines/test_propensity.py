@@ -1,3 +1,5 @@
+"""These tests check the inverse propensities against the formula of Jain et al. (2016)."""
+
 import numpy as np
 from scipy.sparse import csr_array
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from threadpoolctl import threadpool_limits
 
 from xmtc_baselines import checks
 from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.embedding.nearest import highest_products
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.linear import label_search
-from xmtc_baselines.parallel import Workers, blocks
+from xmtc_baselines.parallel import Workers, blocks, single_threaded_blas
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import unit_rows
 from xmtc_baselines.selection import to_sparse, top_k
@@ -68,5 +67,5 @@ class KNN(Estimator):
         def search(block: slice) -> Ranking:
             return highest_products(queries[block].toarray(), self.index_, k)
 
-        with threadpool_limits(1, "blas"):
+        with single_threaded_blas():
             return Ranking.concatenate(workers.map(search, workers.share(queries.shape[0], _BLOCK)))

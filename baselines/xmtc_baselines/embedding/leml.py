@@ -9,14 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from threadpoolctl import threadpool_limits
 
 from xmtc_baselines import checks
 from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.embedding import nearest
 from xmtc_baselines.embedding.products import Operator, times
 from xmtc_baselines.estimator import Estimator
-from xmtc_baselines.parallel import Workers
+from xmtc_baselines.parallel import Workers, single_threaded_blas
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale, with_bias
 from xmtc_baselines.sparse import Rows
@@ -73,7 +72,7 @@ class LEML(Estimator):
         x, xt, y, yt = (Rows.of(csr_array(matrix)) for matrix in (X, X.T, Y, Y.T))
         dim = min(self.dim, *Y.shape)
         W = np.random.default_rng(self.seed).standard_normal((x.width, dim), np.float32)
-        with Workers(self.threads) as workers, threadpool_limits(1, "blas"):
+        with Workers(self.threads) as workers, single_threaded_blas():
             F = self._label_basis(workers)
             for done in range(1, self.rounds + 1):
                 B = times(x, W, workers)
@@ -105,7 +104,7 @@ class LEML(Estimator):
             Z = self._inputs(X[block]) @ self.projection_
             return nearest.highest_products(Z, self.label_vectors_, k)
 
-        with Workers(self.threads) as workers, threadpool_limits(1, "blas"):
+        with Workers(self.threads) as workers, single_threaded_blas():
             found = Ranking.concatenate(workers.map(rank, workers.share(X.shape[0], _BLOCK)))
         return found.renamed(self.labels_)
 

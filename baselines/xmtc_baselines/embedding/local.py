@@ -11,14 +11,13 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-from threadpoolctl import threadpool_limits
 
 from xmtc_baselines import checks, rng
 from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.embedding import nearest, partition
 from xmtc_baselines.embedding.cluster import Cluster, Embedding
 from xmtc_baselines.estimator import Estimator
-from xmtc_baselines.parallel import Workers
+from xmtc_baselines.parallel import Workers, single_threaded_blas
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale, unit_rows
 from xmtc_baselines.selection import top_k
@@ -111,7 +110,7 @@ class LocalEmbedding(Estimator):
         k = min(self.clusters or max(1, X.shape[0] // _CLUSTER_SIZE), X.shape[0])
         n_learners = self.learners or (self._ENSEMBLE if k > 1 else 1)
         self.labels_, self.learners_ = Y, []
-        with Workers(self.threads) as workers, threadpool_limits(1, "blas"):
+        with Workers(self.threads) as workers, single_threaded_blas():
             divisions = []
             for division in self._divide(unit_rows(X), Y, k, n_learners, workers):
                 divisions.append(division)
@@ -174,7 +173,7 @@ class LocalEmbedding(Estimator):
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
         X = scale(X, self.scaling)
-        with Workers(self.threads) as workers, threadpool_limits(1, "blas"):
+        with Workers(self.threads) as workers, single_threaded_blas():
             clusters = [
                 partition.route(X, learner.partition, workers) for learner in self.learners_
             ]

@@ -1,4 +1,4 @@
-"""The embeddings that are made from labels, each beside its definition on dense matrices."""
+"""These tests compare each embedding made from labels with its definition on dense matrices."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""Partitions, the search for neighbours and their vote."""
+"""These tests check the partitions, the search for neighbours and the neighbours' vote."""
 
 import numpy as np
 import pytest
@@ -75,7 +75,9 @@ def test_a_learned_partition_keeps_label_neighbours_together(cluster):
 @pytest.mark.parametrize("kind", [AnnexML, ExMLDS1])
 @pytest.mark.parametrize("clusters", [1, 4, 1000])
 def test_every_document_is_in_the_cluster_that_it_is_routed_to(cluster, kind, clusters):
-    model = kind(learners=2, clusters=clusters, neighbours=5).fit(cluster.X, cluster.Y)
+    model = kind(learners=2, clusters=clusters, neighbours=5, dim=16, threads=1).fit(
+        cluster.X, cluster.Y
+    )
     for planes, cells in model.learners_:
         routes = partition.route(cluster.X, planes, cluster.workers)
         assert [list(cell.documents) for cell in cells] == [

@@ -1,4 +1,4 @@
-"""The maps from features, each beside an independent solution."""
+"""These tests compare each learned map from the features with an independent solution."""
 
 import numpy as np
 import pytest
@@ -89,7 +89,8 @@ def test_leml_on_one_hot_features_shrinks_the_singular_values(cluster):
     X, Y = np.eye(120), cluster.Y.toarray()
     U, S, Vt = np.linalg.svd(Y, full_matrices=False)
     expected = (U * (S - 2.5).clip(min=0)) @ Vt  # both penalties together are the trace norm
-    scores = dense_scores(LEML(bias=False, penalty=2.5, rounds=200).fit(X, Y).rank(X, 24), 24)
+    model = LEML(bias=False, penalty=2.5, rounds=200, threads=1).fit(X, Y)
+    scores = dense_scores(model.rank(X, 24), 24)
     assert distance(scores, expected) < 0.01
 
 
@@ -97,7 +98,8 @@ def test_leml_imc_ends_where_the_gradient_vanishes(cluster):
     X, Y = cluster.X.toarray(), cluster.Y.toarray()
     values, vectors = (part[..., -8:] for part in np.linalg.eigh(Y.T @ Y))
     F = vectors * np.sqrt(values / values.mean())
-    model = LEMLIMC(bias=False, dim=5, penalty=0.5, label_features=8, rounds=300).fit(X, Y)
+    model = LEMLIMC(bias=False, dim=5, penalty=0.5, label_features=8, rounds=300, threads=1)
+    model.fit(X, Y)
     W, H = model.projection_, np.linalg.lstsq(F, model.label_vectors_)[0]
     np.testing.assert_allclose(F @ H, model.label_vectors_, atol=1e-3)
     errors = X @ W @ (F @ H).T - Y

@@ -1,4 +1,4 @@
-"""FastXML and PfastreXML."""
+"""These tests compare FastXML and PfastreXML with their definitions on dense matrices."""
 
 import numpy as np
 import pytest
@@ -15,7 +15,7 @@ LABELS = Y.toarray()
 
 
 def walk(tree):
-    """Each document's leaf."""
+    """Return the leaf that each training document reaches."""
     margins = np.c_[X.toarray(), np.ones(200)] @ tree.separators.toarray().T
     leaves = []
     for row in margins:
@@ -27,7 +27,7 @@ def walk(tree):
 
 
 def leaf_means(model, labels):
-    """The forest's scores for its own training documents."""
+    """Return the scores that the forest should give to its training documents."""
     together = [walk(tree)[:, None] == walk(tree) for tree in model.trees_]
     return np.mean([normalize(same, "l1") @ labels for same in together], axis=0)
 

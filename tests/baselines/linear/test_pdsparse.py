@@ -1,9 +1,11 @@
+"""These tests check PD-Sparse's scores, its sparsity and its two ways of stopping."""
+
 import numpy as np
 
 from tests.baselines.problems import N_LABELS, dense_scores, topics
 from xmtc_baselines import PDSparse
 
-X, Y = topics(600, seed=0)  # several batches in the first epoch
+X, Y = topics(600, seed=0)  # enough documents for several batches in the first epoch
 
 
 def test_scores_are_those_of_the_linear_model():

@@ -1,3 +1,5 @@
+"""These tests check a label tree's structure, its classifiers and its beam search."""
+
 import numpy as np
 import pytest
 from sklearn.preprocessing import normalize

@@ -1,4 +1,4 @@
-"""Each solver against an independent one."""
+"""These tests compare each solver with an independent one from scikit-learn or SciPy."""
 
 import numpy as np
 import pytest
