@@ -74,8 +74,8 @@ def find_violators(
         heap[:] = lowest_false if lowest_false < np.inf else lowest_true - 1
         _collect(dense, starts[i], np.int64(len(dense)), found[i], heap)
         _collect(dense, np.int64(0), starts[i], found[i], heap)
-        for score in heap:  # compiles faster than heap.max()
-            highest_false = max(highest_false, score)
+        for place in range(len(heap)):  # compiles faster than heap.max()
+            highest_false = max(highest_false, heap[place])
         losses[i] = max(1 + highest_false - lowest_true, 0.0)
 
 
