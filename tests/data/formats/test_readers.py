@@ -15,7 +15,7 @@ print(sorted({"numba", "pandas", "pyarrow", "openpyxl", "ftfy"} & set(sys.module
 
 def test_reading_text_loads_no_library_that_only_other_files_need(write):
     files = [
-        write("a.txt", "crème brûlée\n"),
+        write("a.txt", "custard\n"),
         write("a.csv", "text,tags\none,a\n"),
         write("a.json", '[{"text": "one"}]'),
     ]

@@ -4,13 +4,13 @@ import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
 from xmtc.data.formats import limits
 from xmtc.data.formats.archives import check_size, open_unpacked
-from xmtc.data.formats.decoding import Transcoder
+from xmtc.data.formats.decoding import decode_lines, detect_encoding
 from xmtc.errors import InputError, SettingError
 
 _CHUNK_BYTES = 1 << 21
@@ -140,26 +140,34 @@ class Source:
         if self.start.startswith(b"\xd0\xcf\x11\xe0"):
             raise self.error("is an old or password-protected Office file; save it as xlsx or CSV")
         has_cr_endings = self.start.count(b"\r") > 2 * self.start.count(b"\n")
-        transcoder, number = Transcoder(self.encoding, has_cr_endings), 1
-        for index, data in enumerate(chain(self._raw_pieces(), [b""])):
-            try:
-                piece, windows_lines = transcoder.convert(data)
-            except UnicodeError as error:
-                raise self._decoding_error(error, str(transcoder.encoding), number) from None
-            if index == 0:
-                piece = piece.removeprefix(codecs.BOM_UTF8)
-                # Zero bytes mean a binary file, or UTF-16 or UTF-32 read as something else.
-                has_utf16_mark = self.encoding is None and transcoder.encoding == "utf_16"
-                if b"\0" in piece[:256] and not has_utf16_mark:
-                    raise self.error(
-                        "is neither text nor a known kind of archive (it has zero bytes); save it "
-                        f"as UTF-8 text, or name its encoding, such as utf-32, with {_SETTING}"
-                    )
-            if windows_lines:
-                self._windows_lines[number + windows_lines[0]] = len(windows_lines)
-            if piece:
+        is_utf16 = not self.encoding and detect_encoding(self.start) == "utf_16"
+        encoding, number = "utf_16" if is_utf16 else self.encoding, 1
+        # A UTF-16 text that was truncated inside an emoji is no reason to refuse the file.
+        errors = "replace" if is_utf16 else "strict"
+        pieces = self._raw_pieces()
+        if encoding:
+            pieces = (text.encode() for text in codecs.iterdecode(pieces, encoding, errors))
+        try:
+            for index, data in enumerate(pieces):
+                data = data.replace(b"\r", b"\n") if has_cr_endings else data
+                piece, windows_lines = (data, []) if encoding else decode_lines(data)
+                if index == 0:
+                    piece = piece.removeprefix(codecs.BOM_UTF8)
+                    self._require_text(piece)
+                if windows_lines:
+                    self._windows_lines[number + windows_lines[0]] = len(windows_lines)
                 yield number, piece
                 number += piece.count(b"\n")
+        except UnicodeError as error:
+            raise self._decoding_error(error, str(encoding), number) from None
+
+    def _require_text(self, start: bytes) -> None:
+        """Refuse zero bytes, which mean a binary file, or UTF-16 or UTF-32 that was misread."""
+        if b"\0" in start[:256]:
+            raise self.error(
+                "is neither text nor a known kind of archive (it has zero bytes); save it as UTF-8 "
+                f"text, or name its encoding, such as utf-32, with {_SETTING}"
+            )
 
     def _raw_pieces(self) -> Iterator[bytes]:
         """Yield the unpacked bytes in pieces that end with a line, unless the line is very long."""
