@@ -35,3 +35,20 @@ def test_nothing_is_pickled_or_unpickled(tmp_path):
     np.savez(tmp_path / "state.npz", thing_=np.array([{}]))
     with pytest.raises(ValueError, match="pickle"):
         storage.load(tmp_path / "state.npz", {})
+
+
+class Before(NamedTuple):
+    counts: np.ndarray
+    weights: csr_array | None = None
+
+
+class After(NamedTuple):
+    counts: np.ndarray
+    weights: csr_array | None = None
+    added: float = 0.5
+
+
+def test_a_class_can_gain_an_optional_field_after_it_was_saved(tmp_path):
+    storage.save(tmp_path / "a.npz", {"state": Before(np.arange(2))})
+    counts, *rest = storage.load(tmp_path / "a.npz", {"state": After})["state"]
+    assert (counts.tolist(), rest) == ([0, 1], [None, 0.5])

@@ -12,21 +12,40 @@ import pytest
 
 from tests.helpers.jobs import predict
 from xmtc.analysis import Study, load_runs
+from xmtc.files import sha256
 from xmtc.runs.folder import RunFolder
+from xmtc.tagging.saved import FORMAT_VERSION
 
+ARCHIVES = sorted(Path(__file__).parent.glob("*.zip"))
 RUNS = [
-    (archive, folder.name)
-    for archive in sorted(Path(__file__).parent.glob("*.zip"))
+    f"{archive.stem}/{folder.name}"
+    for archive in ARCHIVES
     for folder in zipfile.Path(archive).iterdir()
     if folder.is_dir()
 ]
+DIGESTS = {
+    "format-1.zip": "5e4c96680e34b5e72b4df62ae7a369340a2ff18b32cc7c16fd93501677632280",
+    "format-2.zip": "ea2b6a2f1760a0f7db3475da9ee100ea923bada5ee75d10a6695289bf010fb3b",
+}
 
 
-@pytest.mark.parametrize(("archive", "name"), RUNS, ids=[name for _, name in RUNS])
-def test_a_saved_run_opens_and_predicts_as_it_did(archive, name, tmp_path):
-    with zipfile.ZipFile(archive) as file:
-        file.extractall(tmp_path)
-    folder = RunFolder(tmp_path / name)
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved")
+    for archive in ARCHIVES:
+        with zipfile.ZipFile(archive) as file:
+            file.extractall(folder / archive.stem)
+    return folder
+
+
+def test_every_format_has_its_samples_and_none_has_changed():
+    assert {archive.name: sha256(archive) for archive in ARCHIVES} == DIGESTS
+    assert len(ARCHIVES) == FORMAT_VERSION
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_saved_run_opens_and_predicts_as_it_did(unpacked, name):
+    folder = RunFolder(unpacked / name)
     assert folder.is_finished
     [run] = load_runs(folder.path)
     assert run.by_document("P@1").mean() == pytest.approx(run.result["metrics"]["P@1"])
@@ -35,7 +54,7 @@ def test_a_saved_run_opens_and_predicts_as_it_did(archive, name, tmp_path):
         json.loads((folder.model / "labels.json").read_bytes()),
         np.load(folder.path / "predictions.npz"),
     )
-    lines = predict(folder.path, tmp_path / "test.jsonl")
+    lines = predict(folder.path, folder.path.with_name("test.jsonl"))
     for line, labels, scores in zip(lines, saved["labels"], saved["scores"], strict=True):
         assert line["scores"] == pytest.approx(scores[labels >= 0], abs=1e-3)
         assert line["labels"][0] in [names[label] for label in labels[scores > scores[0] - 1e-3]]

@@ -1,0 +1,107 @@
+"""A mistyped key or choice is caught, and the nearest one is suggested."""
+
+import pytest
+
+import xmtc
+from tests.helpers import toy
+from tests.helpers.jobs import run_here
+from tests.helpers.jobs import xmtc as command
+from xmtc.errors import SettingError
+from xmtc.runs.composition import compose
+
+
+@pytest.mark.parametrize(
+    ("override", "meant"),
+    [
+        ("modle=knn", "model"),
+        ("experimnet=best_tagger", "experiment"),
+        ("model=xmlcn", "xmlcnn"),
+        ("dataset=rueters", "reuters"),
+        ("model.droput=0.1", "model.dropout"),
+        ("trianer.max_epochs=1", "trainer.max_epochs"),
+        ("lr=0.1", "model.lr"),
+        ("val_frac=0", "val_fraction"),
+    ],
+)
+def test_hydras_error_suggests_the_nearest_name(override, meant):
+    with pytest.raises(SettingError) as error:
+        compose([override])
+    assert f"Did you mean {meant}?" in str(error.value)
+
+
+def test_nothing_is_suggested_where_nothing_is_near():
+    with pytest.raises(SettingError, match=r"no setting zzzz\. To add a new key, write \+zzzz="):
+        compose(["zzzz=1"])
+
+
+@pytest.mark.parametrize(
+    ("overrides", "meant"),
+    [
+        ("features=tfdif", "tfidf"),
+        ("dataset.format=jsnol", "jsonl"),
+        ("dataset.label_separator=semicolin", "semicolon"),
+        ("+vocabulary.mindf=1", "vocabulary.min_df"),
+        ("model=ridge metrics.monitor=ndcg@5", "nDCG@5"),
+        ("model=ridge model.scaling=units", "unit"),
+        ("model=ridge +model.penalti=2", "model.penalty"),
+        ("model=ridge tune.trials=2 +model.search.penalti=[1]", "penalty"),
+        ("model=fasttext +model.batchsize=2", "model.batch_size"),
+        ("model=fasttext model.loss=sofmax", "softmax"),
+        ("model=fasttext +trainer.min_epoch=2", "trainer.min_epochs"),
+    ],
+)
+def test_a_job_fails_with_the_nearest_name(toy_job, overrides, meant):
+    assert (
+        run_here(*toy_job, *overrides.split()).result["reason"].endswith(f"Did you mean {meant}?")
+    )
+
+
+@pytest.mark.parametrize(
+    ("overrides", "meant"),
+    [
+        ("+sead=1", "seed"),
+        ("++max_epochs=1", "trainer.max_epochs"),
+        ("+tune.trails=1", "tune.trials"),
+        ("+wandb.projct=a", "wandb.project"),
+        ("+modle.lr=1", "model.lr"),
+        ("+dataset.text_field=a", "dataset.text_fields"),
+        ("+resources.slec.mem_gb=1", "resources.sleec"),
+        ("model=knn +trainer.max_epoch=1", "trainer.max_epochs"),
+        ("dataset=bibtex +dataset.forms.mulan.tset=a", "dataset.forms.mulan.test"),
+    ],
+)
+def test_a_key_that_nothing_reads_gets_a_warning(caplog, overrides, meant):
+    compose(overrides.split())
+    [warning] = caplog.messages
+    assert warning.startswith("nothing in this job reads ")
+    assert warning.endswith(f"Did you mean {meant}?")
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "+rate=0.1 model.lr=${rate} +trainer.min_epochs=1 +resources.sleec.mem_gb=1",
+        "model=knn trainer.max_epochs=1 tune.trials=2 +model.search.other={low:1,high:2}",
+        "experiment=liu2017_main +experiment.threads.xmlcnn=2",
+        "experiment=liu2017_main threads=4",
+        "model=ensemble +model.members.more={model:ridge} +dataset.published.train=1",
+    ],
+)
+def test_a_key_that_is_read_gets_none(caplog, overrides):
+    compose(overrides.split())
+    assert caplog.messages == []
+
+
+def test_the_command_shows_the_warning(toy_job, capsys):
+    command("fetch", *toy_job, "model=popularity", "+sead=1")
+    assert "warning: nothing in this job reads sead" in capsys.readouterr().err
+
+
+def test_the_python_api_suggests_too():
+    with pytest.raises(SettingError, match=r"Did you mean text_fields\?"):
+        xmtc.load_corpus([], text_field=["a"])
+    corpus = xmtc.load_corpus(list(toy.records(20, seed=0)))
+    with pytest.raises(SettingError, match=r"Did you mean label_tree\?"):
+        xmtc.fit(corpus, "labeltree")
+    with pytest.raises(SettingError, match=r"Did you mean model\.shortlist\?"):
+        xmtc.fit(corpus, "ensemble", {"short_list": 3, "members": {"a": {"model": "knn"}}})

@@ -1,0 +1,45 @@
+"""Write the samples of a new format version: python -m tests.saved.write_samples
+
+It refuses to replace an archive, since a released format's samples must never change.
+"""
+
+import os
+import zipfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.helpers import toy
+from tests.helpers.encoder import write_encoder
+from tests.helpers.jobs import compose, finished
+from xmtc.methods.spec import model_names
+from xmtc.tagging.saved import FORMAT_VERSION
+
+JOB = [
+    *("dataset=custom", "dataset.train=train.jsonl", "dataset.test=test.jsonl", "examples=2"),
+    *("encoder.name=encoder", "embeddings.dim=4", "trainer.max_epochs=2", "calibrate=true"),
+    *("out=out", "data_dir=data", "cache_dir=cache", "wandb.mode=disabled"),
+]
+SMALL = {"trees": 2, "learners": 2, "dim": 4, "units": 8, "filters": 4, "label_features": 4}
+
+
+def write_samples(archive, scratch):
+    toy.write_jsonl(scratch / "train.jsonl", toy.records(60, seed=0))
+    archive.write(toy.write_jsonl(scratch / "test.jsonl", toy.records(8, seed=1)), "test.jsonl")
+    write_encoder(scratch / "encoder")
+    for name in model_names():
+        settings = compose(f"model={name}").model.settings
+        small = SMALL | ({"hidden": 8} if name == "xmlcnn" else {})
+        changes = [f"model.{key}={value}" for key, value in small.items() if key in settings]
+        folder = finished(*JOB, f"model={name}", *changes)
+        for path in sorted(filter(Path.is_file, folder.path.rglob("*"))):
+            content = path.read_bytes()
+            if path.parent == folder.path and path.suffix == ".json":  # They hold absolute paths.
+                content = content.replace(f"{scratch}/".encode(), b"")
+            archive.writestr(f"{name}/{path.relative_to(folder.path)}", content)
+
+
+if __name__ == "__main__":
+    target = Path(__file__).absolute().with_name(f"format-{FORMAT_VERSION}.zip")
+    with zipfile.ZipFile(target, "x", zipfile.ZIP_DEFLATED) as file, TemporaryDirectory() as folder:
+        os.chdir(folder)
+        write_samples(file, Path.cwd())

@@ -1,0 +1,64 @@
+"""Each entry point imports only what it uses, and no modules import each other in a circle."""
+
+import json
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+
+import grimp
+import pytest
+
+import xmtc
+from tests.helpers import toy
+
+TRAINING_LIBRARIES = [
+    *("torch", "pytorch_lightning", "torchmetrics", "transformers"),
+    *("hydra", "omegaconf", "wandb", "matplotlib", "optuna"),
+]
+
+
+def run_without(modules, program, *arguments):
+    """Run a program in a process in which importing any of the modules fails."""
+    block = f"""
+import sys
+class Block:
+    def find_spec(self, name, path=None, target=None):
+        if name in {modules!r}:
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Block())
+"""
+    command = [sys.executable, "-c", block + program, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [("label_tree", {}), ("ensemble", {"members": {"tree": {"model": "label_tree"}}})],
+)
+def test_a_cpu_model_predicts_without_any_training_library(model, settings, write, tmp_path):
+    corpus = xmtc.load_corpus(list(toy.records(80, seed=0)))
+    xmtc.fit(corpus, model, settings, calibrate=True).save(tmp_path / "model")
+    new = write("new.csv", "id,text\n7,topic1word0 topic1word2\n")
+    program = "from xmtc.cli import main; main()"
+    line = run_without(TRAINING_LIBRARIES, program, "predict", tmp_path / "model", new)
+    assert json.loads(line)["labels"][0] == "bread"
+
+
+def test_the_launcher_and_a_jobs_start_load_no_model_library():
+    heavy = ["torch", "sklearn", "numba", "pandas", "wandb"]
+    assert run_without(heavy, "import xmtc.runs.launching.hydra_app; print('launcher')")
+    assert run_without([*heavy, "hydra"], "import xmtc.runs.job.__main__; print('job')")
+
+
+def test_the_commands_help_loads_no_numpy():
+    assert "predict" in run_without(["numpy"], "from xmtc.cli import main; main()", "--help")
+
+
+def test_there_is_no_import_circle():
+    """Imports inside functions count, and so do those for type checking."""
+    packages = ("xmtc", "xmtc_baselines", "hydra_plugins.xmtc_submitit")
+    graph = grimp.build_graph(*packages, cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert set(TopologicalSorter(imports).static_order()) == graph.modules
