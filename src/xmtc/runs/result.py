@@ -1,10 +1,12 @@
 """These types describe result.json. docs/runs.md explains its keys to users."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypedDict, cast
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
 
 from xmtc.methods.facts import TrainingRecord
-from xmtc.training.tuning import Tuning
+
+if TYPE_CHECKING:  # Tuning imports torch, which would cost the launcher seconds.
+    from xmtc.training.tuning import Tuning
 
 FORMAT_VERSION = 1
 
@@ -57,7 +59,7 @@ class Findings(CodeFacts, total=False):
     versions: dict[str, str]
     hardware: dict[str, Any]
     data: DataFacts
-    tuning: Tuning
+    tuning: "Tuning"
     training: TrainingRecord
     threshold: float | None
     truncation: dict[str, Any]
