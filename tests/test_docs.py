@@ -25,7 +25,7 @@ def blocks(page, language):
 @pytest.mark.parametrize("page", ["baselines.md", "metrics.md", "python.md"])
 def test_the_python_examples_hold(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    [example] = blocks(page, "python")
+    example = "".join(blocks(page, "python"))
     assert "assert" in example
     exec(example, {})
 
