@@ -1,4 +1,4 @@
-"""From a folder of runs to tables, figures and a report."""
+"""This package turns a folder of runs into tables, figures and a report."""
 
 from xmtc.analysis.report import write_report
 from xmtc.analysis.runs import Run, load_runs

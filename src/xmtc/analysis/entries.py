@@ -1,31 +1,40 @@
-"""Sorts runs into problems, and within a problem into the rows of its tables."""
+"""This module sorts runs into problems, and a problem's runs into the rows of its tables."""
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
-from xmtc.analysis import titles as names
 from xmtc.analysis.runs import Run
+from xmtc.analysis.titles import FEATURE_TITLES, MODEL_TITLES
+from xmtc.methods.facts import TrainingRecord
 from xmtc.support.settings import Role
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(eq=False)
 class Entry:
-    """One method with one choice of settings: a run for each seed and split, or one that failed.
+    """An `Entry` is a row of the tables: one method, with one choice of settings.
 
     Attributes:
-        remark: How the settings were chosen, if there were several.
-        place: Of its model in the order of the tables.
+        title: The row's title.
+        runs: One run for each seed and split. If no run has test scores, this holds a single run,
+            which says why.
+        remark: A note on how validation chose the settings, and on runs that did not finish.
+        position: The position of its model in the order of the rows.
+        shows_val_fraction: True if the title states the runs' `val_fraction`.
     """
 
     title: str
     runs: list[Run]
     remark: str = ""
-    place: int = 0
+    position: int = 0
+    shows_val_fraction: bool = False
 
     @property
     def first(self) -> Run:
@@ -37,39 +46,40 @@ class Entry:
 
     @property
     def budget(self) -> str:
-        """Where that, and not validation, ended a network's training."""
+        """Return "budget: N epochs" if a limit ended a network's training before early stopping.
+
+        The limit may be on epochs, steps or time. For any other entry the text is empty.
+        """
         for run in self.runs:
-            training, patience = (
-                run.result.get("training", {}),
-                run.config["model"].get("patience", 1),
-            )
+            training = run.result.get("training", TrainingRecord())
+            patience = run.config["model"].get("patience", 1)
             for facts in (training, *training.get("members", {}).values()):
-                if not (n := facts.get("epochs")):
+                if not (epochs := facts.get("epochs")):
                     continue
                 # Some runs of format 1 do not record `stopped_early`, but their best epoch tells.
-                if not facts.get("stopped_early", n - facts.get("best_epoch", -np.inf) >= patience):
-                    return f"budget: {n} {'epoch' if n == 1 else 'epochs'}"
+                epochs_since_best = epochs - facts.get("best_epoch", -np.inf)
+                if not facts.get("stopped_early", epochs_since_best >= patience):
+                    return f"budget: {counted(epochs, 'epoch')}"
         return ""
 
     @property
     def changes(self) -> str:
-        """Its settings that are not the defaults, such as a CPU method's budget."""
+        """Describe the model's settings that differ from its defaults, or return "" if none do."""
         if not self.is_scored or not (changed := self.first.changed_defaults):
             return ""
-        how = (
-            "tuned on validation to"
-            if "tuning" in self.first.result
-            else "in place of its defaults:"
-        )
-        return f"{how} {', '.join(_shown(*change) for change in changed.items())}"
+        settings = ", ".join(_as_override(key, value) for key, value in changed.items())
+        if "tuning" in self.first.result:
+            return f"tuned on validation to {settings}"
+        return f"in place of its defaults: {settings}"
 
     @property
     def full_title(self) -> str:
+        """Return the title, followed by the budget if there is one."""
         return f"{self.title} ({self.budget})" if self.budget else self.title
 
     @property
     def failure(self) -> str:
-        """Why it has no test scores, if it has none."""
+        """Say why the entry has no test scores, or return "" if it has them."""
         if self.is_scored:
             return ""
         result = self.first.result
@@ -79,25 +89,31 @@ class Entry:
 
     @cached_property
     def splits(self) -> dict[str, list[Run]]:
-        """By the fingerprint of their test documents."""
-        return grouped(self.runs, lambda run: run.data.get("test_fingerprint"))
+        """Return the runs, grouped by the hash of their test documents."""
+        return grouped(self.runs, lambda run: run.data.get("test_fingerprint", ""))
 
     def values(self, read: Callable[[Run], float | None]) -> list[float]:
+        """Return the value that `read` finds in each run. An entry without scores has none."""
         return [value for run in self.runs if self.is_scored and (value := read(run)) is not None]
 
     def mean(self, read: Callable[[Run], float | None]) -> float | None:
         return float(np.mean(values)) if (values := self.values(read)) else None
 
     def scores(self, metric: str) -> list[float]:
+        """Return the test score of each run that has this metric."""
         return self.values(lambda run: run.result["metrics"].get(metric))
 
     def score(self, metric: str) -> float | None:
+        """Return the mean test score, or None if no run has this metric."""
         return float(np.mean(scores)) if (scores := self.scores(metric)) else None
 
 
 @dataclass(eq=False)
 class Problem:
-    """One dataset's content under one treatment of its labels. Only within it are runs compared."""
+    """A `Problem` holds the runs that can be compared with each other.
+
+    They read the same data, with the same `label_fraction` and the same `missing_labels`.
+    """
 
     title: str
     runs: list[Run]
@@ -105,7 +121,7 @@ class Problem:
 
     @property
     def first(self) -> Run:
-        """A run that tells what the data is."""
+        """Return a run that describes the data, or the first run if none got as far as the data."""
         return next((run for run in self.runs if run.data), self.runs[0])
 
     @property
@@ -113,121 +129,158 @@ class Problem:
         return _number(self.first.config["label_fraction"])
 
     @property
-    def is_share(self) -> bool:
-        """Of its dataset's labels."""
-        return self.label_fraction != 1
-
-    @property
     def scored(self) -> list[Entry]:
+        """Return the entries that have test scores."""
         return [entry for entry in self.entries if entry.is_scored]
 
 
-def grouped(runs: Iterable[Run], key: Callable[[Run], Hashable]) -> dict:
+def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
     groups = defaultdict(list)
     for run in runs:
         groups[key(run)].append(run)
     return dict(groups)
 
 
-def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Problem]:
-    """In the order of `titles`, which has one for each dataset."""
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 epoch" or "3 epochs"."""
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
-    def setup(run: Run) -> tuple:
+
+def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Problem]:
+    """Sort runs into problems. `titles` gives each dataset's title, and the datasets' order."""
+
+    def sort_key(run: Run) -> tuple[int, float, float]:
         fraction, missing = (_number(run.config[k]) for k in ("label_fraction", "missing_labels"))
         return list(titles).index(run.dataset), missing, -fraction
 
     problems = []
-    for (*_, fraction), own in sorted(grouped(runs, setup).items()):
-        by_content = grouped(own, _content)
-        unread = by_content.pop(None, [])  # jobs that ended before they had data
-        groups = list(by_content.values())
-        for run in unread:
-            homes = [group for group in groups if any(run.files == other.files for other in group)]
-            for group in homes:
-                group.append(run)
-            groups += [] if homes else [[run]]
-        title = titles[own[0].dataset]
-        title += f", {-100 * fraction:g}% of the labels" if fraction != -1 else ""
-        title += hidden_labels(own[0])
+    for _, alike in sorted(grouped(runs, sort_key).items()):
+        title = titles[alike[0].dataset]
+        if (fraction := _number(alike[0].config["label_fraction"])) != 1:
+            title += f", {100 * fraction:g}% of the labels"
+        title += hidden_labels_suffix(alike[0])
+        groups = _by_content(alike)
         for group in groups:
-            name = str(group[0].config["dataset"]["train"]).rpartition("/")[2]
+            file = str(group[0].config["dataset"]["train"]).rpartition("/")[2]
             source = group[0].data.get("source", "unread")[:6]
-            problems.append(Problem(title + f" ({name}, data {source})" * (len(groups) > 1), group))
+            suffix = f" ({file}, data {source})" if len(groups) > 1 else ""
+            problems.append(Problem(title + suffix, group))
     return problems
 
 
-def hidden_labels(run: Run) -> str:
-    """To follow a dataset's title."""
+def hidden_labels_suffix(run: Run) -> str:
+    """Return the suffix of a dataset's title that says how many training labels were hidden."""
     missing = _number(run.config["missing_labels"])
     return f", {100 * missing:g}% of the training labels hidden" if missing else ""
 
 
 def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[str]) -> list[Entry]:
-    """In the order of `titles`, which has one for each model."""
-    own = [run for run in runs if not run.is_external] or runs
-    fractions = Counter(str(run.config["val_fraction"] or 0) for run in own)
-    usual_fraction = fractions.most_common(1)[0][0]
-    ours = {*names.MODELS.values(), *(titles[run.model] for run in runs if not run.is_external)}
+    """Sort one problem's runs into rows.
 
-    def family(run: Run) -> tuple[int, str]:
+    Args:
+        runs: The problem's runs.
+        titles: The title of each model, in the order of the rows.
+        by: The config keys whose values get rows of their own.
+    """
+    our_runs = [run for run in runs if not run.is_external]
+    [(usual_fraction, _)] = Counter(map(_val_fraction, our_runs or runs)).most_common(1)
+    our_titles = {*MODEL_TITLES.values(), *(titles[run.model] for run in our_runs)}
+
+    def position_and_title(run: Run) -> tuple[int, str]:
         result, config = run.result, run.config
         ablation = "" if result["ablation"] == "none" else result["ablation"]
-        parts = [titles[run.model], ablation, names.FEATURES.get(config["features"], "")]
-        marks = ["outside knowledge"] * bool(result["outside_knowledge"])
+        parts = [titles[run.model], ablation, FEATURE_TITLES.get(config["features"], "")]
+        qualifiers = ["outside knowledge"] if result["outside_knowledge"] else []
         if run.is_external:
-            marks += ["another tool"] * (run.model in names.MODELS or titles[run.model] in ours)
+            if run.model in MODEL_TITLES or titles[run.model] in our_titles:
+                qualifiers.append("another tool")
         else:
-            # Validation cannot choose between the values of these two.
-            fraction = str(config["val_fraction"] or 0)
-            marks += [f"val_fraction={fraction}"] * (fraction != usual_fraction)
-            marks += ["refit"] * bool(config["refit"])
-        marks += [_shown(key, value) for key in by if (value := run.setting(key)) is not None]
-        title = " ".join(filter(None, parts)) + (f" ({', '.join(marks)})" if marks else "")
+            # Validation cannot choose a value of these two settings, so each value gets a row.
+            if _val_fraction(run) != usual_fraction:
+                qualifiers.append(f"val_fraction={_val_fraction(run)}")
+            if config["refit"]:
+                qualifiers.append("refit")
+        qualifiers += [_as_override(k, value) for k in by if (value := run.setting(k)) is not None]
+        title = " ".join(filter(None, parts))
+        if qualifiers:
+            title += f" ({', '.join(qualifiers)})"
         return list(titles).index(run.model), title
 
-    families = sorted(grouped(runs, family).items())
-    return [replace(e, place=at) for (at, title), own in families for e in _choose(title, own)]
+    entries = []
+    for (position, title), group in sorted(grouped(runs, position_and_title).items()):
+        is_unusual = not group[0].is_external and _val_fraction(group[0]) != usual_fraction
+        is_shown = is_unusual or "val_fraction" in by
+        for entry in _choose(title, group):
+            entries.append(replace(entry, position=position, shows_val_fraction=is_shown))
+    return entries
+
+
+def _by_content(runs: list[Run]) -> list[list[Run]]:
+    """Group runs by the content of their data.
+
+    A job that ended before it read its data joins every group that was given the same files.
+    """
+    by_content = grouped(runs, _content)
+    unread = by_content.pop(None, [])
+    groups = list(by_content.values())
+    for run in unread:
+        matching = [group for group in groups if any(run.files == other.files for other in group)]
+        for group in matching:
+            group.append(run)
+        if not matching:
+            groups.append([run])
+    return groups
 
 
 def _choose(title: str, runs: list[Run]) -> list[Entry]:
-    """Among several settings, the best on validation. Without validation, all of them."""
+    """Return the entry whose settings are best on validation, among runs with the same title.
+
+    If the runs have no validation metric in common, each choice of settings gets an entry.
+    """
+    # Of repeated runs the last one counts, so put those with most metrics, and the newest, last.
     runs = sorted(runs, key=lambda run: (len(run.result["metrics"]), run.result["time"]))
     if not (scored := [run for run in runs if run.is_scored]):
         return [Entry(title, runs[-1:])]
-    options = [_newest(own) for own in grouped(scored, _settings_key).values()]
-    n_failed = len({_key(run) for run in runs} - {_key(run) for run in scored})
+    # An option holds the runs of one choice of settings.
+    options = [_without_repeats(group) for group in grouped(scored, _settings_key).values()]
+    n_failed = len({_run_key(run) for run in runs} - {_run_key(run) for run in scored})
     failures = f"Runs that did not finish: {n_failed}." if n_failed else ""
     if len(options) == 1:
         return [Entry(title, options[0], failures)]
 
-    shared = set.intersection(*({run.data["fingerprint"] for run in own} for own in options))
-    validated = [[r for r in own if r.data["fingerprint"] in shared] for own in options]
-    metric = _criterion([run for own in validated for run in own])
+    # The options are compared only on the splits that all of them have.
+    shared = set.intersection(*({run.data["fingerprint"] for run in option} for option in options))
+    comparable = [[r for r in option if r.data["fingerprint"] in shared] for option in options]
+    metric = _criterion([run for option in comparable for run in option])
     if metric is None:
-        return [Entry(f"{title} ({_differences(own, options)})", own) for own in options]
-    means = [np.mean([run.result["val_metrics"][metric] for run in own]) for own in validated]
+        return [Entry(f"{title} ({_differences(option, options)})", option) for option in options]
+    means = [np.mean([r.result["val_metrics"][metric] for r in option]) for option in comparable]
     best = options[int(np.argmax(means))]
     remark = f"The best of {len(options)} settings by validation {metric}"
     return [Entry(title, best, f"{remark}: {_differences(best, options)}. {failures}".strip())]
 
 
 def _criterion(runs: list[Run]) -> str | None:
-    """A metric that all of them have on validation: if it may be, the one that they stopped by."""
+    """Return the validation metric that chooses among the runs, or None if they share none.
+
+    It is their `metrics.monitor` if they agree on that, and otherwise nDCG at the largest common k.
+    """
     if not runs:
         return None
     common = set.intersection(*(set(run.result["val_metrics"]) for run in runs))
-    asked = {run.config["metrics"]["monitor"] for run in runs}
-    if len(asked) == 1 and asked <= common:
-        return asked.pop()
+    monitors = {run.config["metrics"]["monitor"] for run in runs}
+    if len(monitors) == 1 and monitors <= common:
+        return monitors.pop()
     return max((m for m in common if m.startswith("nDCG@")), key=lambda m: int(m[5:]), default=None)
 
 
-def _newest(runs: list[Run]) -> list[Run]:
-    """One for each seed and split: the last."""
-    return list({_key(run): run for run in runs}.values())
+def _without_repeats(runs: list[Run]) -> list[Run]:
+    """Keep only the last run of each seed and split."""
+    return list({_run_key(run): run for run in runs}.values())
 
 
-def _key(run: Run) -> tuple:
+def _run_key(run: Run) -> tuple[str, str]:
+    """Return a key that runs share if they have the same settings, seed and split."""
     return _settings_key(run), json.dumps(run.values_of(Role.REPEAT), sort_keys=True)
 
 
@@ -235,13 +288,14 @@ def _settings_key(run: Run) -> str:
     return json.dumps(run.settings, sort_keys=True)
 
 
-def _differences(own: list[Run], options: list[list[Run]]) -> str:
-    settings = own[0].settings
+def _differences(option: list[Run], options: list[list[Run]]) -> str:
+    """List the settings in which one option differs from any of the others."""
+    settings = option[0].settings
     varying = [k for k, v in settings.items() if any(o[0].settings.get(k) != v for o in options)]
-    return ", ".join(_shown(key, settings[key]) for key in varying) or "defaults"
+    return ", ".join(_as_override(key, settings[key]) for key in varying) or "defaults"
 
 
-def _shown(key: str, value: object) -> str:
+def _as_override(key: str, value: object) -> str:
     text = value if isinstance(value, str) else json.dumps(value)
     return f"{key.removeprefix('model.')}={text}"
 
@@ -252,6 +306,10 @@ def _content(run: Run) -> str | None:
     return run.data["source"] + json.dumps(run.values_of(Role.DATA), sort_keys=True)
 
 
+def _val_fraction(run: Run) -> str:
+    return str(run.config["val_fraction"] or 0)
+
+
 def _number(value: object) -> float:
-    """A failed job's setting may be anything."""
+    """Return a setting as a float. It is 0 if a job failed because the setting is no number."""
     return float(value) if isinstance(value, int | float) else 0.0

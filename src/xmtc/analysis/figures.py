@@ -1,4 +1,4 @@
-"""The figures. Each function returns None where the runs give nothing to draw."""
+"""These functions draw the figures. Each returns None if the runs give it too little to draw."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,24 +9,31 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from xmtc.analysis import titles as names
 from xmtc.analysis.entries import Problem
 from xmtc.analysis.tables.costs import train_seconds
 from xmtc.analysis.tables.frequency import Recalls
+from xmtc.analysis.titles import ABLATION_TITLES
 
-# Names are text, also where they hold dollars.
-STYLE: Any = {"text.parse_math": False, "font.size": 9, "pdf.fonttype": 42, "axes.axisbelow": True}
-STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "grid.color": "0.9"}
+STYLE: Any = {
+    "text.parse_math": False,  # A name with dollar signs in it is not a formula.
+    "font.size": 9,
+    "pdf.fonttype": 42,
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.color": "0.9",
+}
 _MARKERS = "os^DvPX"
 
 
 def accuracy_against_time(problem: Problem, metric: str, title: str) -> Figure | None:
+    """Plot each method's score against its training time. `title` is that of the metric."""
     points = [
         (seconds, 100 * score, entry)
         for entry in problem.scored
         if (seconds := entry.mean(train_seconds)) and (score := entry.score(metric)) is not None
     ]
-    if len(points) > 2:  # the floor would squeeze all the others into a corner
+    if len(points) > 2:  # The popularity baseline would squeeze all the others into a corner.
         points = [point for point in points if point[2].first.model != "popularity"]
     if len(points) < 2:
         return None
@@ -41,32 +48,33 @@ def accuracy_against_time(problem: Problem, metric: str, title: str) -> Figure |
 
 
 def ablation(problem: Problem, metrics: Mapping[str, str]) -> Figure | None:
+    """Draw bars for each step of an ablation. `metrics` maps each metric to its title."""
     models = {e.first.model for e in problem.scored if e.first.result["ablation"] != "none"}
     entries = [entry for entry in problem.scored if entry.first.model in models]
     if len(entries) < 2:
         return None
     figure, axes = _figure(3.4)
-    places, width = np.arange(len(metrics)), 0.85 / len(entries)
+    positions, width = np.arange(len(metrics)), 0.85 / len(entries)
     colours = colormaps["Blues"](np.linspace(0.35, 0.95, len(entries)))
-    is_plain = models == {"cnnkim"} and len({e.first.result["ablation"] for e in entries}) == len(
-        entries
-    )
+    # The steps' short titles suffice only if each step of CNN-Kim's ablation has one row.
+    steps = {entry.first.result["ablation"] for entry in entries}
+    has_short_titles = models == {"cnnkim"} and len(steps) == len(entries)
     for number, entry in enumerate(entries):
         scores = [100 * np.array(entry.scores(metric) or [np.nan]) for metric in metrics]
-        step = names.ABLATIONS.get(entry.first.result["ablation"], entry.title)
-        step += f" ({entry.budget})" * bool(entry.budget)
+        step = ABLATION_TITLES.get(entry.first.result["ablation"], entry.title)
+        if entry.budget:
+            step += f" ({entry.budget})"
+        deviations = [values.std(ddof=1) if len(values) > 1 else 0 for values in scores]
         bars = axes.bar(
-            places + (number - (len(entries) - 1) / 2) * width,
+            positions + (number - (len(entries) - 1) / 2) * width,
             [values.mean() for values in scores],
             width,
-            yerr=[v.std(ddof=1) if len(v) > 1 else 0 for v in scores]
-            if len(entry.runs) > 1
-            else None,
+            yerr=deviations if len(entry.runs) > 1 else None,
             color=colours[number],
-            label=_label(step if is_plain else entry.full_title),
+            label=_label(step if has_short_titles else entry.full_title),
         )
         axes.bar_label(bars, fmt="%.1f", fontsize=7, padding=1)
-    axes.set_xticks(places, list(metrics.values()))
+    axes.set_xticks(positions, list(metrics.values()))
     axes.set(ylabel="Test score (%)", title=problem.title)
     axes.margins(y=0.08)
     figure.legend(loc="outside right upper", frameon=False)
@@ -74,13 +82,16 @@ def ablation(problem: Problem, metrics: Mapping[str, str]) -> Figure | None:
 
 
 def scalability(problems: Sequence[Problem], title: str) -> Figure | None:
-    """`problems` are one dataset with different shares of its labels."""
+    """Plot each method's training time against the number of labels.
+
+    The `problems` are one dataset with different values of `label_fraction`.
+    """
     limited = {entry.title for problem in problems for entry in problem.scored if entry.budget}
     curves: dict[str, list[tuple[int, float]]] = {}
     for problem in problems:
         for entry in problem.scored:
             if seconds := entry.mean(train_seconds):
-                method = entry.title + " (with a budget)" * (entry.title in limited)
+                method = f"{entry.title} (with a budget)" if entry.title in limited else entry.title
                 curves.setdefault(method, []).append((entry.first.data["labels"], seconds))
     curves = {method: sorted(points) for method, points in curves.items() if len(points) > 1}
     if not curves:
@@ -100,17 +111,18 @@ def scalability(problems: Sequence[Problem], title: str) -> Figure | None:
 
 
 def by_frequency(problem: Problem, recalls: Recalls) -> Figure | None:
+    """Draw a heat map of each method's recall in each band of label frequency."""
     k, sizes, by_entry = recalls
     if len(sizes) < 2:
         return None
-    values = 100 * np.array([[own.get(b, np.nan) for b in sizes] for own in by_entry.values()])
+    values = 100 * np.array(
+        [[row.get(band, np.nan) for band in sizes] for row in by_entry.values()]
+    )
     figure, axes = _figure(0.24 * len(by_entry) + 1.3)
     axes.imshow(values, cmap="Blues", vmin=0, vmax=100, aspect="auto")
     for (row, column), value in np.ndenumerate(values):
-        text, colour = (
-            "-" if np.isnan(value) else f"{value:.0f}",
-            "white" if value > 60 else "black",
-        )
+        text = "-" if np.isnan(value) else f"{value:.0f}"
+        colour = "white" if value > 60 else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour)
     axes.set_xticks(range(len(sizes)), list(sizes))
     axes.set_yticks(range(len(by_entry)), [_label(entry.full_title) for entry in by_entry])
@@ -133,12 +145,14 @@ def _look(number: int) -> dict[str, Any]:
 
 
 def _label(title: str) -> str:
-    """Short enough to leave room for the plot. A legend would drop what starts with _."""
+    """Shorten a title, so that the legend leaves room for the plot."""
     title = title if len(title) < 48 else f"{title[:22]} ... {title[-22:]}"
+    # Matplotlib leaves a label out of the legend if it starts with an underscore.
     return f" {title}" if title.startswith("_") else title
 
 
 def _logarithmic(axes: Axes, which: str) -> None:
+    """Make the "x" or "y" axis logarithmic, with more ticks the narrower its range is."""
     getattr(axes, f"set_{which}scale")("log")
     axis, (low, high) = getattr(axes, f"{which}axis"), getattr(axes, f"get_{which}lim")()
     steps = [1.0] if high > 300 * low else [1.0, 2.0, 5.0] if high > 5 * low else np.arange(1.0, 10)

@@ -1,4 +1,4 @@
-"""Figures that others have published, from published.csv: scores in percent, and seconds."""
+"""This module reads published.csv, which holds the scores and times that papers report."""
 
 import csv
 from functools import cache
@@ -11,15 +11,26 @@ _KEYS = ("source", "dataset", "missing_labels", "model")
 
 
 class Published(NamedTuple):
+    """`Published` holds one paper's figures for one model on one dataset.
+
+    Attributes:
+        source: The paper, such as "Liu et al. 2017".
+        figures: The scores in percent under their metrics' names, and the seconds under "train"
+            and "test".
+    """
+
     source: str
-    figures: dict[str, float]  # by metric, and "train" and "test"
+    figures: dict[str, float]
 
 
-def published_for(dataset: Run, model: str) -> list[Published]:
-    """Nothing unless the run's data had the published counts."""
-    if not dataset.data.get("has_published_counts"):
+def published_for(run: Run, model: str) -> list[Published]:
+    """Return the figures that papers report for a model on the dataset of `run`.
+
+    The list is empty unless the run's data has the published counts.
+    """
+    if not run.data.get("has_published_counts"):
         return []
-    wanted = dataset.dataset, float(dataset.config["missing_labels"]), model
+    wanted = run.dataset, float(run.config["missing_labels"]), model
     return [
         Published(row["source"], {k: float(v) for k, v in row.items() if v and k not in _KEYS})
         for row in _rows()

@@ -1,4 +1,4 @@
-"""One self-contained page, and its tables and figures as files."""
+"""This module writes the report: one self-contained page, and each table and figure as a file."""
 
 import base64
 import os
@@ -14,7 +14,7 @@ from xmtc.analysis.study import Study
 from xmtc.errors import require
 from xmtc.files import as_cell, staged
 
-# Each section's title, its kinds of table, and its kinds of figure.
+# Each section of the page has a title, its kinds of table, and its kinds of figure.
 _SECTIONS = [
     ("Data", ["data"], []),
     ("Scores", ["overview", "scores"], []),
@@ -24,7 +24,7 @@ _SECTIONS = [
     ("Rare labels", ["frequency"], ["frequency"]),
     ("Examples", ["examples"], []),
 ]
-_OWN_NAMES = ("index.html", "scores.csv", "tables", "figures")
+_WRITTEN_NAMES = ("index.html", "scores.csv", "tables", "figures")
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
 \usepackage{booktabs,graphicx,iftex,longtable}
@@ -38,11 +38,21 @@ _PREAMBLE = r"""\documentclass{article}
 
 
 def write_report(study: Study, folder: str | os.PathLike[str]) -> Path:
-    """Returns the page. An earlier report in `folder` is replaced, and other files there stay."""
+    """Write a study's report, and return the path of its index.html.
+
+    The report consists of index.html, scores.csv, tables/ and figures/.
+
+    Args:
+        study: The runs, and the choices of what to show.
+        folder: The folder to write to, which is created if need be. An earlier report there is
+            replaced, and other files stay. If the folder has one of the four names above but holds
+            no report, it is refused.
+    """
     folder = Path(folder)
-    is_free = not any((folder / name).exists() for name in _OWN_NAMES)
-    is_ours = (folder / "tables" / "all.tex").exists()
-    require(is_free or is_ours, f"{folder}: holds files that a report would replace; name another")
+    is_free = not any((folder / name).exists() for name in _WRITTEN_NAMES)
+    has_report = (folder / "tables" / "all.tex").exists()
+    problem = f"{folder}: holds files that a report would replace; name another folder"
+    require(is_free or has_report, problem)
     folder.mkdir(parents=True, exist_ok=True)
     with staged(folder / "figures") as pictures, staged(folder / "tables") as texts:
         pictures.mkdir()
@@ -71,7 +81,7 @@ def write_report(study: Study, folder: str | os.PathLike[str]) -> Path:
 
 
 def _draw(study: Study, kinds: list[str], folder: Path) -> dict[str, str]:
-    """Saves the figures, and returns each one's PNG in base 64."""
+    """Save the figures as PDF and PNG, and return each PNG in Base64, for the page to embed."""
     images = {}
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")

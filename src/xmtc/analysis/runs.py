@@ -1,4 +1,4 @@
-"""Finished, failed and skipped runs, read from a folder or from W&B."""
+"""This module reads finished, failed and skipped runs from a folder or from W&B."""
 
 import logging
 import os
@@ -11,7 +11,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from xmtc.analysis import titles as names
+from xmtc.analysis.titles import MODEL_TITLES
 from xmtc.errors import InputError
 from xmtc.files import fingerprint, make_once, read_json, user_folder
 from xmtc.methods.spec import ModelSpec
@@ -24,10 +24,18 @@ from xmtc.support.settings import Entry, Role, entries, flatten, with_defaults
 
 logger = logging.getLogger(__name__)
 
+# This matches the config keys that are passed to the model's class.
+_MODEL_KEYWORD = re.compile(r"model\.(?!_target_|search)")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """A run's folder, and the content of its result.json."""
+    """A `Run` gives access to what one job left in its folder. `load_runs` creates them.
+
+    Attributes:
+        path: The run's folder.
+        result: The content of its result.json, whose keys docs/runs.md explains.
+    """
 
     path: Path
     result: RunResult
@@ -37,10 +45,12 @@ class Run:
 
     @property
     def model(self) -> str:
+        """Return the name of the model's config, or the name that another tool was scored under."""
         return self.result["model"]
 
     @property
     def dataset(self) -> str:
+        """Return the name of the dataset's config."""
         return self.result["dataset"]
 
     @cached_property
@@ -55,19 +65,25 @@ class Run:
 
     @property
     def is_scored(self) -> bool:
+        """Tell whether the job finished and has test scores."""
         return self.result["status"] == "finished" and bool(self.result["metrics"])
 
     @property
     def is_external(self) -> bool:
+        """Tell whether the run holds another tool's predictions, which `xmtc score` added."""
         return bool(self.result.get("external"))
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """Return the settings that shaped the model, by dotted key. Seed and split are not such."""
+        """Return the settings that shaped the model, by dotted key, without seed and split."""
         return {entry.key: entry.value for entry in self._entries if entry.role is Role.METHOD}
 
     def values_of(self, role: Role) -> dict[str, Any]:
-        """Return the settings of one role, by dotted key, except those that only lead to files."""
+        """Return the settings of one role by dotted key, except those that only lead to files.
+
+        Args:
+            role: What the settings change. `Role.REPEAT`, for example, gives seed and split.
+        """
         return {e.key: e.value for e in self._entries if e.role is role and not e.by_content}
 
     @cached_property
@@ -76,41 +92,63 @@ class Run:
 
     @property
     def changed_defaults(self) -> dict[str, Any]:
-        """The settings of one of our models that differ from conf/model, after any tuning."""
-        if self.is_external or self.model not in names.MODELS:
+        """Return the model's settings, after any tuning, that differ from those in conf/model.
+
+        The defaults are those of the installed version. A model from outside xmtc has no changes.
+        """
+        if self.is_external or self.model not in MODEL_TITLES:
             return {}
         defaults = dict(flatten({"model": ModelSpec.named(self.model).settings}))
-        own = {k: v for k, v in self.settings.items() if re.match(r"model\.(?!_target_|search)", k)}
+        used = {key: value for key, value in self.settings.items() if _MODEL_KEYWORD.match(key)}
         if tuning := self.result.get("tuning"):
-            own |= flatten(tuning["best"], "model.")
-        return {k: v for k, v in own.items() if defaults.get(k) != v}
+            used |= flatten(tuning["best"], "model.")
+        return {key: value for key, value in used.items() if defaults.get(key) != value}
 
     @property
     def files(self) -> str:
-        """The same for jobs that were given the same data, even if they never read it."""
+        """Return a key that jobs share if they were given the same files, read or not."""
         dataset = self.config["dataset"]
         return str([dataset.get(key) for key in ("folder", "train", "test", "test_fraction")])
 
     def setting(self, key: str) -> Any:
-        """Any value of the config, such as "model.lr"; None if it has none."""
+        """Return one value of the config, or None if the config lacks it.
+
+        Args:
+            key: The dotted key, such as "model.lr".
+        """
         return dict(flatten(self.config)).get(key)
 
     @property
     def predictions(self) -> np.ndarray:
-        """(test documents, k) label ids, best first."""
+        """Read the predicted label ids, of shape (test documents, k) and best first.
+
+        A row with fewer than k labels is padded with -1.
+        """
         with np.load(RunFolder(self.path).predictions) as file:
             return file["labels"]
 
     @property
     def truth(self) -> Truth:
+        """Read the test set's true labels, with each label's frequency and weight."""
         return Truth.load(RunFolder(self.path).truth)
 
     @property
     def examples(self) -> list[dict[str, Any]]:
+        """Read the example test documents, which are the same for every method.
+
+        Each has its "row" in the test set, an excerpt as "text", its true "labels", the
+        "predicted" labels, and "hits", which says of each predicted label whether it is true.
+        """
         return read_json(RunFolder(self.path).examples)
 
     def by_document(self, metric: str) -> np.ndarray | None:
-        """A value for each test document, whose mean is the metric; None if it is no such mean."""
+        """Return a score for each test document, such that their mean is the run's score.
+
+        It returns None if the run lacks the metric, and for coverage and F1, which are not means.
+
+        Args:
+            metric: The metric's name, such as "P@1".
+        """
         if "@" not in metric or metric not in self.result["metrics"]:
             return None
         truth, k = self.truth, int(metric.partition("@")[2])
@@ -118,7 +156,12 @@ class Run:
 
 
 def load_runs(source: str | os.PathLike[str]) -> list[Run]:
-    """All runs at any depth below a folder, or those of "wandb://ENTITY/PROJECT"."""
+    """Read all finished, failed and skipped runs. A damaged run is left out, with a warning.
+
+    Args:
+        source: A folder, which is searched at any depth, or a W&B project, written as
+            "wandb://ENTITY/PROJECT". A project's files are downloaded into the user's cache.
+    """
     if str(source).startswith("wandb://"):
         folders = list(_download(str(source).removeprefix("wandb://")))
     elif Path(source).is_dir():
@@ -132,6 +175,7 @@ def load_runs(source: str | os.PathLike[str]) -> list[Run]:
 
 
 def _find(root: Path) -> Iterator[Path]:
+    """Yield each folder that has a result, without looking inside runs or hidden folders."""
     for folder, subfolders, files in os.walk(root, followlinks=True):
         is_run = "result.json" in files or "config.json" in files
         skips_all = is_run and ("result.json" in files or Path(folder) != root)
@@ -145,8 +189,8 @@ def _read(path: Path) -> Run | None:
         result = RunFolder(path).result
         version = result["format_version"]
         if version <= FORMAT_VERSION and (run := Run(path, result)).is_scored:
-            _ = run.predictions, run.truth, run.examples
-    except Exception as error:  # whatever the parsers raise
+            _ = run.predictions, run.truth, run.examples  # Find damage before a table does.
+    except Exception as error:  # The parsers of JSON, zip and npy raise errors of many kinds.
         logger.warning(f"{path} is left out: it is damaged ({error})")
         return None
     if version > FORMAT_VERSION:
@@ -155,6 +199,7 @@ def _read(path: Path) -> Run | None:
 
 
 def _download(project: str) -> Iterator[Path]:
+    """Yield a cached folder for each run of a W&B project, with the files that a report needs."""
     import wandb
 
     from xmtc.runs.tracking.wandb_run import choose_mode
@@ -163,7 +208,7 @@ def _download(project: str) -> Iterator[Path]:
     file_names = [path.name for path in RunFolder(Path()).report_files]
     try:
         for run in wandb.Api().runs(project):
-            if "status" not in run.summary:  # still running, or not one of ours
+            if "status" not in run.summary:  # It is still running, or xmtc did not log it.
                 continue
             files = [file for file in run.files(file_names) if file.size]
 

@@ -1,4 +1,4 @@
-"""Paired t-tests over test documents, between each method and the best."""
+"""This module compares each method with the best, by a paired t-test over test documents."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,21 +8,31 @@ from scipy.stats import ttest_1samp
 
 from xmtc.analysis.entries import Entry
 
+# For each split, this holds the test documents' row indices in the dataset, and their scores.
+_ScoresBySplit = dict[str, tuple[np.ndarray, np.ndarray]]
+
 
 class Standing(NamedTuple):
+    """A `Standing` says how an entry compares with the best one, by one metric.
+
+    Attributes:
+        is_best: True if no entry has a higher mean score.
+        p_value: The p-value of the t-test. It is None for the best, and where no test is possible.
+    """
+
     is_best: bool
-    p_value: float | None  # None for the best, and where no test is possible
+    p_value: float | None
 
 
 def standings(entries: Sequence[Entry], metric: str, holm: bool) -> dict[Entry, Standing]:
-    """Of the entries that have the metric."""
+    """Test each entry against the best one. Entries that lack the metric are left out."""
     scores = {entry: score for entry in entries if (score := entry.score(metric)) is not None}
     if not scores:
         return {}
     best = max(scores, key=scores.__getitem__)
     rivals = [entry for entry in scores if scores[entry] < scores[best] - 1e-12]
-    of_best = _by_split(best, metric) if rivals else {}
-    tests = {entry: _paired(of_best, _by_split(entry, metric)) for entry in rivals}
+    best_scores = _by_split(best, metric) if rivals else {}
+    tests = {entry: _paired(best_scores, _by_split(entry, metric)) for entry in rivals}
     p_values = {entry: p for entry, p in tests.items() if p is not None}
     if holm:
         p_values = dict(zip(p_values, holm_corrected(list(p_values.values())), strict=True))
@@ -30,14 +40,15 @@ def standings(entries: Sequence[Entry], metric: str, holm: bool) -> dict[Entry, 
 
 
 def holm_corrected(p_values: Sequence[float]) -> list[float]:
+    """Adjust p-values for multiple comparisons, by Holm's step-down method."""
     order = np.argsort(p_values)
     corrected = np.empty(len(order))
     corrected[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
     return corrected.clip(max=1).tolist()
 
 
-def _by_split(entry: Entry, metric: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """The test documents' places in the dataset, and their scores averaged over seeds."""
+def _by_split(entry: Entry, metric: str) -> _ScoresBySplit:
+    """Return each test document's score in each split, averaged over the seeds."""
     found = {}
     for split, runs in entry.splits.items():
         if seeds := [values for run in runs if (values := run.by_document(metric)) is not None]:
@@ -45,8 +56,11 @@ def _by_split(entry: Entry, metric: str) -> dict[str, tuple[np.ndarray, np.ndarr
     return found
 
 
-def _paired(first: dict, second: dict) -> float | None:
-    """On the splits that both have. A document that several of them test is one trial."""
+def _paired(first: _ScoresBySplit, second: _ScoresBySplit) -> float | None:
+    """Return the p-value of a paired t-test on the splits that both methods have.
+
+    A document that several splits test is one observation, with the mean of its differences.
+    """
     if not (shared := sorted(first.keys() & second.keys())):
         return None
     rows = np.concatenate([first[split][0] for split in shared])
@@ -55,6 +69,6 @@ def _paired(first: dict, second: dict) -> float | None:
     gaps = np.bincount(document, gaps) / counts
     if len(gaps) < 2:
         return None
-    if np.ptp(gaps) < 1e-12:  # t is undefined without any spread
+    if np.ptp(gaps) < 1e-12:  # The t statistic is undefined when the variance is 0.
         return float(abs(gaps[0]) < 1e-12)
     return float(ttest_1samp(gaps, 0).pvalue)

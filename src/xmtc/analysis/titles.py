@@ -1,6 +1,6 @@
-"""What the tables call things, and in which order."""
+"""These are the titles that the report shows. Models appear in the order of this list."""
 
-MODELS = {
+MODEL_TITLES = {
     "popularity": "Popularity",
     "knn": "kNN",
     "ridge": "Ridge",
@@ -20,5 +20,5 @@ MODELS = {
     "transformer": "Transformer",
     "ensemble": "Ensemble",
 }
-FEATURES = {"tfidf": "", "encoder": "on encoder vectors", "both": "with encoder vectors"}
-ABLATIONS = {"none": "CNN-Kim", "v1": "v1: BCE", "v2": "v2: + hidden", "v3": "v3: + chunks"}
+FEATURE_TITLES = {"tfidf": "", "encoder": "on encoder vectors", "both": "with encoder vectors"}
+ABLATION_TITLES = {"none": "CNN-Kim", "v1": "v1: BCE", "v2": "v2: + hidden", "v3": "v3: + chunks"}

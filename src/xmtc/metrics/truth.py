@@ -11,6 +11,10 @@ from xmtc.metrics.f1 import hits
 
 # A label falls into a band by its number of training documents. Each band starts at one of these.
 _BAND_STARTS = (0, 1, 3, 10, 30, 100, 300, 1000)
+BAND_NAMES = (
+    *(f"{a}-{b - 1}" if b > a + 1 else str(a) for a, b in pairwise(_BAND_STARTS)),
+    f"{_BAND_STARTS[-1]}+",
+)
 
 
 class Band(NamedTuple):
@@ -44,14 +48,12 @@ class Truth(NamedTuple):
 
     def by_frequency(self, top: np.ndarray) -> list[Band]:
         """Return the recall of the ranked ids `top` in each band that has a true label."""
-        names = [f"{a}-{b - 1}" if b > a + 1 else str(a) for a, b in pairwise(_BAND_STARTS)]
-        names.append(f"{_BAND_STARTS[-1]}+")
         band = np.searchsorted(_BAND_STARTS, self.counts, side="right") - 1
         n_true, n_found = (
-            np.bincount(band[labels], minlength=len(names)).tolist()
+            np.bincount(band[labels], minlength=len(BAND_NAMES)).tolist()
             for labels in (self.labels.indices, top[hits(top, self.labels)])
         )
-        bands = zip(names, n_true, n_found, strict=True)
+        bands = zip(BAND_NAMES, n_true, n_found, strict=True)
         return [Band(name, n, found / n) for name, n, found in bands if n]
 
     def save(self, path: Path) -> None:

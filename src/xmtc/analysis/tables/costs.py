@@ -1,9 +1,9 @@
-"""The tables of time, memory and size."""
+"""This module builds the tables of time, memory and model size."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from xmtc.analysis.entries import Entry, Problem
+from xmtc.analysis.entries import Entry, Problem, counted
 from xmtc.analysis.runs import Run
 from xmtc.analysis.tables.overview import notes_across, rows_across
 from xmtc.analysis.tables.render import Cell, Table
@@ -25,6 +25,7 @@ def peak_mebibytes(run: Run) -> float | None:
 
 
 def cost_table(problem: Problem) -> Table:
+    """Build the table of all costs on one problem, with any published times in italics."""
     columns: dict[str, Cost] = {
         "Train s": train_seconds,
         "Test s": test_seconds,
@@ -48,7 +49,7 @@ def cost_table(problem: Problem) -> Table:
 
 
 def costs_across(title: str, columns: Mapping[Problem, str], cost: Cost) -> Table:
-    """One cost, with a column for each problem."""
+    """Build the table of one cost. `columns` maps each problem to its column's title."""
     entries = [entry for problem in columns for entry in problem.entries]
     rows = [
         [method, Cell(_devices([e for e in entries if e.title == method.text])), *costs]
@@ -59,7 +60,10 @@ def costs_across(title: str, columns: Mapping[Problem, str], cost: Cost) -> Tabl
 
 
 def scalability_table(shares: Sequence[Problem], title: str, cost: Cost) -> Table:
-    """`shares` are one dataset with different shares of its labels."""
+    """Build the table of one cost by the share of the labels, under rows for the data's size.
+
+    The `shares` are one dataset with different values of `label_fraction`.
+    """
     table = costs_across(title, {p: f"{100 * p.label_fraction:g}%" for p in shares}, cost)
     sizes = [["labels", ""], ["training documents", ""]]
     for data in (problem.first.data for problem in shares):
@@ -70,6 +74,7 @@ def scalability_table(shares: Sequence[Problem], title: str, cost: Cost) -> Tabl
 
 
 def _conditions(problems: Sequence[Problem]) -> Iterator[str]:
+    """Yield the notes that say what the times include, and on which CPUs they were measured."""
     yield "Training includes validation, any refit, and compiling on first use."
     results = [run.result for problem in problems for e in problem.scored for run in e.runs]
     if encoding := max((result["seconds"].get("encode", 0) for result in results), default=0):
@@ -81,6 +86,7 @@ def _conditions(problems: Sequence[Problem]) -> Iterator[str]:
 
 
 def _exceptions(problem: Problem) -> Iterator[str]:
+    """Return a note for each entry that has no scores, or does not have its default settings."""
     return (f"{e.title}: {text}." for e in problem.entries if (text := e.failure or e.changes))
 
 
@@ -91,9 +97,9 @@ def _devices(entries: Sequence[Entry]) -> str:
 
 def _device(run: Run) -> str:
     facts = run.result["training"]
-    is_gpu = facts.get("device", "cpu") != "cpu"
-    count, unit = (run.result["world_size"], "GPU") if is_gpu else (facts["threads"], "thread")
-    return f"{count} {unit}{'s' * (count != 1)}"
+    if facts.get("device", "cpu") == "cpu":
+        return counted(facts["threads"], "thread")
+    return counted(run.result["world_size"], "GPU")
 
 
 def _mebibytes(size: int | None) -> float | None:
@@ -101,4 +107,5 @@ def _mebibytes(size: int | None) -> float | None:
 
 
 def _short(value: float | None) -> str:
+    """Format a cost, with fewer decimals the larger it is."""
     return "-" if value is None else f"{value:,.{0 if value >= 100 else 1 if value >= 1 else 2}f}"

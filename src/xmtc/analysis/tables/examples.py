@@ -1,10 +1,11 @@
-"""The tables of data and of examples."""
+"""This module builds the table of dataset statistics, and the tables of example documents."""
 
 from collections.abc import Sequence
 
 from xmtc.analysis.entries import Problem
 from xmtc.analysis.tables.render import HIT, MISS, Cell, Table
 
+# These are the columns' titles, by the symbols under which result.json has the statistics.
 _STATISTICS = {
     "N": "Training",
     "M": "Test",
@@ -28,7 +29,10 @@ def data_table(problems: Sequence[Problem]) -> Table:
 
 
 def example_tables(problem: Problem, count: int) -> list[Table]:
-    """For a few random test documents, the labels of each method that was tested on them."""
+    """Build a table for each of `count` random test documents, with each method's top labels.
+
+    The documents come from the split that most methods were tested on. Other methods are left out.
+    """
     splits = [split for entry in problem.scored for split in entry.splits]
     split = max(splits, key=splits.count)
     runs = {entry: entry.splits[split][0] for entry in problem.scored if split in entry.splits}
@@ -39,9 +43,9 @@ def example_tables(problem: Problem, count: int) -> list[Table]:
         rows.append(
             [Cell("True labels", italic=True), Cell("; ".join(example["labels"]), bold=True)]
         )
-        for entry, own in examples.items():
-            if at < len(own):
-                pairs = zip(own[at]["hits"], own[at]["predicted"], strict=True)
+        for entry, documents in examples.items():
+            if at < len(documents):
+                pairs = zip(documents[at]["hits"], documents[at]["predicted"], strict=True)
                 marked = ((HIT if hit else MISS) + label for hit, label in pairs)
                 rows.append([Cell(entry.title), Cell("; ".join(marked))])
         title = f"{problem.title}: test document {example['row'] + 1:,}"

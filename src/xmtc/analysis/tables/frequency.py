@@ -1,4 +1,4 @@
-"""How many of the true labels each method finds, by how often they occur in training."""
+"""This module measures each method's recall by how many training documents a label has."""
 
 from typing import NamedTuple, Self
 
@@ -6,11 +6,21 @@ import numpy as np
 
 from xmtc.analysis.entries import Entry, Problem
 from xmtc.analysis.tables.render import Cell, Table
+from xmtc.metrics.truth import BAND_NAMES
 
 
 class Recalls(NamedTuple):
-    k: int  # of the top labels that count
-    sizes: dict[str, int]  # each band's test pairs in one split, from rare to frequent
+    """`Recalls` holds each method's recall in each band of label frequency.
+
+    Attributes:
+        k: The number of top labels that count as found.
+        sizes: Each band's number of (test document, true label) pairs in one split, from the
+            rarest band to the most frequent.
+        by_entry: Each entry's recall by band, averaged over its runs.
+    """
+
+    k: int
+    sizes: dict[str, int]
     by_entry: dict[Entry, dict[str, float]]
 
     @classmethod
@@ -25,22 +35,22 @@ class Recalls(NamedTuple):
                     sizes.setdefault(band.name, band.n_pairs)
                     found.setdefault(band.name, []).append(band.recall)
             by_entry[entry] = {name: float(np.mean(values)) for name, values in found.items()}
-        in_order = sorted(sizes, key=lambda name: int(name.rstrip("+").partition("-")[0]))
-        return cls(k, {name: sizes[name] for name in in_order}, by_entry)
+        return cls(k, {name: sizes[name] for name in BAND_NAMES if name in sizes}, by_entry)
 
 
 def frequency_table(problem: Problem, recalls: Recalls) -> Table:
     k, sizes, by_entry = recalls
-    best = {band: max(own.get(band, 0) for own in by_entry.values()) for band in sizes}
+    best = {band: max(by_band.get(band, 0) for by_band in by_entry.values()) for band in sizes}
     counts = (f"{size:,}" for size in sizes.values())
     rows = [[Cell(text, italic=True) for text in ("true test labels", *counts)]]
-    for entry, own in by_entry.items():
+    for entry, by_band in by_entry.items():
         cells = (
-            Cell(f"{100 * own[band]:.1f}", bold=0 < own[band] == best[band])
-            if band in own
+            Cell(f"{100 * by_band[band]:.1f}", bold=0 < by_band[band] == best[band])
+            if band in by_band
             else Cell("-")
             for band in sizes
         )
         rows.append([Cell(entry.full_title), *cells])
     title = f"{problem.title}: percent of true labels in the top {k}, by their training documents"
-    return Table(title, ["Method", *sizes], rows, is_detail=len(sizes) > 1)  # as it has a figure
+    # With several bands the page has a figure of the same numbers, so it folds the table.
+    return Table(title, ["Method", *sizes], rows, is_detail=len(sizes) > 1)

@@ -1,13 +1,13 @@
-"""Tables with a row for each method, and a column for each problem."""
+"""This module builds tables that have a row for each method and a column for each problem."""
 
 from collections.abc import Callable, Iterator, Mapping
 
 from xmtc.analysis.entries import Entry, Problem
 from xmtc.analysis.significance import Standing
 from xmtc.analysis.tables.render import Cell, Table
-from xmtc.analysis.tables.scores import legend, regime_of, score_cell
+from xmtc.analysis.tables.scores import legend, score_cell, training_share
 
-_UNUSUAL = "\u2021"
+_UNUSUAL = "\u2021"  # The double dagger marks a cell with a budget, or with changed settings.
 
 
 def overview_table(
@@ -17,6 +17,7 @@ def overview_table(
     alpha: float,
     holm: bool,
 ) -> Table:
+    """Build the table of one metric on every problem. `title` is that of the metric."""
     columns = {problem: problem.title for problem in standings}
     rows = rows_across(columns, lambda p, entry: score_cell(entry, metric, standings[p], alpha))
     notes = [*legend(rows, alpha, holm), *notes_across(columns)]
@@ -24,26 +25,26 @@ def overview_table(
 
 
 def rows_across(
-    columns: Mapping[Problem, str], cell: Callable[[Problem, Entry], Cell]
+    columns: Mapping[Problem, str], make_cell: Callable[[Problem, Entry], Cell]
 ) -> list[list[Cell]]:
-    """A cell stays empty where the method was not run."""
+    """Return a row for each method. Its cell stays empty for a problem that it was not run on."""
     rows: dict[tuple[int, str], list[Cell]] = {}
     for column, problem in enumerate(columns, 1):
         for entry in problem.entries:
             blank = [Cell(entry.title), *[Cell("")] * len(columns)]
-            own = cell(problem, entry)
+            cell = make_cell(problem, entry)
             if any(mark for mark, _ in _causes(entry)):
-                own = own._replace(mark=own.mark + _UNUSUAL)
-            rows.setdefault((entry.place, entry.title), blank)[column] = own
+                cell = cell._replace(mark=cell.mark + _UNUSUAL)
+            rows.setdefault((entry.position, entry.title), blank)[column] = cell
     return [rows[key] for key in sorted(rows)]
 
 
 def notes_across(columns: Mapping[Problem, str]) -> Iterator[str]:
-    """What keeps the cells from being like for like."""
-    regimes = {column: regime for p, column in columns.items() if (regime := regime_of(p))}
-    if len(kinds := set(regimes.values())) > 1:
-        kinds = {"; ".join(f"{regime} on {column}" for column, regime in regimes.items())}
-    for shares in kinds:
+    """Yield notes on all that makes cells hard to compare: training data, settings and code."""
+    by_problem = {column: share for p, column in columns.items() if (share := training_share(p))}
+    if len(descriptions := set(by_problem.values())) > 1:
+        descriptions = {"; ".join(f"{share} on {column}" for column, share in by_problem.items())}
+    for shares in descriptions:
         yield f"Unless marked, our methods trained on this much of the training set: {shares}."
 
     by_cause: dict[tuple[str, str], dict[str, list[str]]] = {}
@@ -61,7 +62,7 @@ def notes_across(columns: Mapping[Problem, str]) -> Iterator[str]:
 
 
 def _causes(entry: Entry) -> list[tuple[str, str]]:
-    """Each with the mark of its cell."""
+    """Return what is unusual about an entry, as pairs of its cell's mark and a note's text."""
     if entry.failure:
         return [("", entry.failure)]
     return [(_UNUSUAL, text) for text in (entry.budget, entry.changes) if text]

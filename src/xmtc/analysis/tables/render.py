@@ -1,4 +1,4 @@
-"""A table of text, and its forms in HTML, Markdown, LaTeX and CSV. No cell is read as markup."""
+"""This module renders a table as HTML, Markdown, LaTeX or CSV, with all of its text escaped."""
 
 import csv
 import html
@@ -10,27 +10,49 @@ from typing import NamedTuple
 
 from xmtc.files import as_cell
 
-HIT, MISS = "\u2713\u00a0", "\u2717\u00a0"  # go before a predicted label
-_LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {sign: f"{{{sign}}}" for sign in '[]*`"'}
-_LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\u2713": r"$\surd$"}
-_LATEX |= {"\u2717": r"$\times$", "\u00b1": r"$\pm$", "\u2020": r"\dag{}", "\u2021": r"\ddag{}"}
+HIT, MISS = "\u2713\u00a0", "\u2717\u00a0"  # A tick or a cross goes before a predicted label.
+_LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{sign: f"{{{sign}}}" for sign in '[]*`"'},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "\u2713": r"$\surd$",
+    "\u2717": r"$\times$",
+    "\u00b1": r"$\pm$",
+    "\u2020": r"\dag{}",
+    "\u2021": r"\ddag{}",
+}
 
 
 class Cell(NamedTuple):
+    """A `Cell` is a piece of plain text with its style. `mark` is a footnote sign, such as "*"."""
+
     text: str
     bold: bool = False
     italic: bool = False
-    mark: str = ""  # that a note explains
+    mark: str = ""
 
 
 @dataclass(frozen=True)
 class Table:
-    """
+    """A `Table` holds rows of text, and renders them as HTML, Markdown, LaTeX or CSV.
+
+    All text is escaped, so no cell is read as markup. Jupyter displays a table as HTML.
+
     Attributes:
-        n_left: So many columns hold text; the others hold numbers.
-        is_prose: The last column holds sentences, which may wrap.
-        is_detail: The report's page shows only its title, until that is clicked.
+        title: The caption.
+        header: The columns' titles.
+        rows: The rows. Each cell has a `text`, the flags `bold` and `italic`, and a `mark`, which
+            is a footnote sign.
+        notes: The sentences below the table, which explain its marks and its gaps.
+        n_left: The number of leading columns that hold text and are aligned left. The others hold
+            numbers and are aligned right.
+        is_prose: If true, the last column holds sentences, which may wrap.
+        is_detail: If true, the report's page shows only the title until that is clicked.
     """
 
     title: str
@@ -42,6 +64,8 @@ class Table:
     is_detail: bool = False
 
     def html(self) -> str:
+        """Return the table with its title and notes as an HTML fragment."""
+
         def row(tag: str, cells: Sequence[Cell]) -> str:
             shown = (_styled(c, _html, "<b>{}</b>", "<i>{}</i>") for c in cells)
             marks = (f"<sup>{html.escape(c.mark)}</sup>" if c.mark else "" for c in cells)
@@ -52,9 +76,10 @@ class Table:
 
         body = "\n".join(f"<tr>{row('td', cells)}</tr>" for cells in self.rows)
         notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
+        style = " prose" if self.is_prose else ""
         return (
             # Jupyter's MathJax would otherwise read dollars in a label as a formula.
-            f'<div class="table tex2jax_ignore mathjax_ignore{" prose" * self.is_prose}">'
+            f'<div class="table tex2jax_ignore mathjax_ignore{style}">'
             f'<p class="caption">{html.escape(self.title)}</p><div class="scroll" tabindex="0">'
             f"<table><thead><tr>{row('th', list(map(Cell, self.header)))}</tr></thead>"
             f'<tbody>\n{body}</tbody></table></div><ul class="notes">{notes}</ul></div>'
@@ -64,6 +89,8 @@ class Table:
         return self.html()
 
     def markdown(self) -> str:
+        """Return the table with its title and notes as GitHub-flavoured Markdown."""
+
         def row(cells: Sequence[Cell]) -> str:
             texts = (_styled(c, _markdown, "**{}**", "_{}_") + _markdown(c.mark) for c in cells)
             return f"| {' | '.join(texts)} |"
@@ -71,11 +98,15 @@ class Table:
         rule = ["---" if at < self.n_left else "--:" for at in range(len(self.header))]
         lines = [f"**{_markdown(self.title)}**", "", row(list(map(Cell, self.header)))]
         lines += [f"|{'|'.join(rule)}|", *map(row, self.rows)]
-        lines += ["", *(f"- {_markdown(note)}" for note in self.notes)] if self.notes else []
+        if self.notes:
+            lines += ["", *(f"- {_markdown(note)}" for note in self.notes)]
         return "\n".join(lines) + "\n"
 
     def latex(self) -> str:
-        """It needs the packages booktabs, graphicx and longtable."""
+        """Return the table as LaTeX, with its title and notes in the caption.
+
+        The document must load the packages booktabs, graphicx and longtable.
+        """
 
         def row(cells: Sequence[Cell]) -> str:
             texts = (_styled(c, _latex, r"\textbf{{{}}}", r"\textit{{{}}}") for c in cells)
@@ -101,7 +132,10 @@ class Table:
         return "\n".join(lines) + "\n"
 
     def csv(self) -> str:
-        """Without marks and notes."""
+        """Return the header and the rows as CSV, without the title, the marks and the notes.
+
+        A cell that a spreadsheet would take for a formula gets an apostrophe before it.
+        """
         file = io.StringIO()
         rows = [self.header, *([cell.text for cell in row] for row in self.rows)]
         csv.writer(file).writerows(map(as_cell, row) for row in rows)
@@ -114,6 +148,7 @@ def _styled(cell: Cell, escape: Callable[[str], str], bold: str, italic: str) ->
 
 
 def _html(text: str) -> str:
+    """Escape text for HTML, and highlight each predicted label that is a hit."""
     return re.sub(f"{HIT}.*?(?=; {HIT}|; {MISS}|$)", r"<mark>\g<0></mark>", html.escape(text))
 
 

@@ -1,21 +1,22 @@
-"""The tables of test scores."""
+"""This module builds the tables of test scores."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from xmtc.analysis.entries import Entry, Problem
+from xmtc.analysis.entries import Entry, Problem, counted
 from xmtc.analysis.published import Published, published_for
 from xmtc.analysis.significance import Standing
 from xmtc.analysis.tables.render import Cell, Table
 
-Standings = Mapping[str, Mapping[Entry, Standing]]  # by metric
-_UNPAIRED = "\u2020"
+Standings = Mapping[str, Mapping[Entry, Standing]]  # The outer keys are the metrics' names.
+_UNPAIRED = "\u2020"  # The dagger marks a method that shares no test set with the best.
 
 
 def score_table(
     problem: Problem, metrics: Mapping[str, str], standings: Standings, alpha: float, holm: bool
 ) -> Table:
+    """Build one problem's table of scores. `metrics` maps each metric to its column's title."""
     rows, sources = [], set()
     for entry in problem.entries:
         cells = (score_cell(entry, metric, standings[metric], alpha) for metric in metrics)
@@ -29,8 +30,8 @@ def score_table(
                 )
 
     notes = list(legend(rows, alpha, holm))
-    if regime := regime_of(problem):
-        notes.append(f"Unless marked, our methods trained on {regime} of the training set.")
+    if share := training_share(problem):
+        notes.append(f"Unless marked, our methods trained on {share} of the training set.")
     if sources:
         variant = problem.first.data["variant"]
         caveat = f" Ours are on a near variant: {variant}." if variant else ""
@@ -43,6 +44,7 @@ def score_table(
 
 
 def legend(rows: Sequence[Sequence[Cell]], alpha: float, holm: bool) -> Iterator[str]:
+    """Yield the notes that explain bold type and the marks of significance."""
     correction = ", with Holm's correction" if holm else ""
     yield (
         "Bold: the best. *: a paired t-test over test documents cannot tell it from the best "
@@ -55,6 +57,7 @@ def legend(rows: Sequence[Sequence[Cell]], alpha: float, holm: bool) -> Iterator
 def score_cell(
     entry: Entry, metric: str, standings: Mapping[Entry, Standing], alpha: float
 ) -> Cell:
+    """Return the cell with an entry's mean score, its spread, and its standing in the t-test."""
     if entry not in standings:
         return Cell("-")
     scores, (is_best, p_value) = 100 * np.array(entry.scores(metric)), standings[entry]
@@ -65,19 +68,24 @@ def score_cell(
     return Cell(f"{scores.mean():.2f}{spread}", bold=is_best, mark=mark)
 
 
-def regime_of(problem: Problem) -> str | None:
-    """What the rows without a mark of their own were trained on."""
-    plain = (e.first for e in problem.scored if "val_fraction=" not in e.title)
-    if not (
-        run := next((run for run in plain if not (run.is_external or run.config["refit"])), None)
-    ):
-        return None
-    share = run.data["train"] / (run.data["train"] + run.data["val"])
-    return "all" if share == 1 else f"{share:.0%}"
+def training_share(problem: Problem) -> str | None:
+    """Return how much of the training set the ordinary rows trained on, such as "75%" or "all".
+
+    Those are the rows of our models whose titles state neither a `val_fraction` nor a refit.
+    """
+    for entry in problem.scored:
+        run = entry.first
+        if not (entry.shows_val_fraction or run.is_external or run.config["refit"]):
+            share = run.data["train"] / (run.data["train"] + run.data["val"])
+            return "all" if share == 1 else f"{share:.0%}"
+    return None
 
 
 def published_beside(problem: Problem, entry: Entry) -> list[Published]:
-    """After the last of a model's plain rows."""
+    """Return the published figures that go directly below an entry's row, if any do.
+
+    They follow the model's last row that has no ablation and no encoder features.
+    """
     plain = [
         other
         for other in problem.entries
@@ -89,16 +97,19 @@ def published_beside(problem: Problem, entry: Entry) -> list[Published]:
 
 
 def published_title(problem: Problem, source: str) -> str:
-    return f"published{', near variant' * bool(problem.first.data['variant'])}: {source}"
+    if problem.first.data["variant"]:
+        return f"published, near variant: {source}"
+    return f"published: {source}"
 
 
 def _remarks(problem: Problem) -> Iterator[str]:
+    """Yield each note on the entries once, after their titles unless it holds for all of them."""
     by_remark: dict[str, list[str]] = {}
     for entry in problem.entries:
-        result, n_splits = entry.first.result, len(entry.splits)
+        result = entry.first.result
         remarks = [entry.remark, *(f"{text}." for text in (entry.changes, entry.failure) if text)]
         if len(entry.runs) > 1:
-            splits = f"{n_splits} split{'s' * (n_splits > 1)}"
+            splits = counted(len(entry.splits), "split")
             remarks.append(f"Mean \u00b1 standard deviation of {len(entry.runs)} runs on {splits}.")
         if result["outside_knowledge"]:
             remarks.append(f"It was told {result['outside_knowledge']}.")
@@ -113,10 +124,11 @@ def _remarks(problem: Problem) -> Iterator[str]:
 
 
 def _warnings(problem: Problem) -> Iterator[str]:
+    """Yield a warning where runs come from different code, and then the runs' own warnings."""
     by_code: dict[str, dict[str, None]] = {}
     for entry in problem.scored:
-        own_code = {(r.result.get("model_code"), r.result.get("outside_code")) for r in entry.runs}
-        if any(len(set(hashes) - {None}) > 1 for hashes in zip(*own_code, strict=True)):
+        by_run = {(r.result.get("model_code"), r.result.get("outside_code")) for r in entry.runs}
+        if any(len(set(hashes) - {None}) > 1 for hashes in zip(*by_run, strict=True)):
             yield f"Warning: the runs of {entry.title} come from different code of its own."
         for run in entry.runs:
             if code := run.result.get("code"):
