@@ -1,4 +1,4 @@
-"""The CPU methods beside PECOS, Omikuji and napkinXC.
+"""This script compares our CPU methods with three peers: PECOS, Omikuji and napkinXC.
 
     python benchmarks/baselines.py                                    # trees and linear models
     python benchmarks/baselines.py --datasets tib --methods pecos "label_tree trees=1"
@@ -6,8 +6,9 @@
     python benchmarks/baselines.py --datasets generated --methods label_tree
     python benchmarks/baselines.py --datasets delicious --methods pecos sleec exmlds1 annexml
 
-Every method trains on the whole training set, in a fresh process, with the same threads. Ours take
-the settings that `run.py` would give them. The peers get unit rows, as `label_tree` makes them.
+Every method trains on the whole training set, in a fresh process, with the same number of threads.
+Our methods take the settings that a job would give them. The peers get documents that are scaled to
+unit length, since `label_tree` scales its own in that way. The output is a Markdown table.
 """
 
 import argparse
@@ -20,7 +21,7 @@ from pathlib import Path
 
 import numpy as np
 from baselines_generated import amazon670k_shaped
-from common import compose, hardware, load_corpus, precision
+from common import argument_parser, compose, hardware, load_corpus, precision, require_peers
 from scipy.sparse import csr_array, save_npz
 
 from xmtc.support.machine import usable_cores
@@ -31,29 +32,49 @@ HERE = Path(__file__).parent
 PEERS = ["pecos", "omikuji", "napkinxc"]
 OURS = ["label_tree trees=1", "label_tree", "fastxml", "pfastrexml", "pdsparse"]
 DATASETS = ["bibtex", "delicious", "rcv1v2_subset", "reuters", "cooking", "tib"]
-GENERATED = "generated"  # of Amazon-670K's shape
-COLUMNS = ["Data", "Method", "P@1 / P@3 / P@5", "Train s", "x PECOS", "Predict s", "x PECOS"]
-COLUMNS += ["Peak MiB", "Compile s"]
+GENERATED = "generated"
+COLUMNS = [
+    "Data",
+    "Method",
+    "P@1 / P@3 / P@5",
+    "Train s",
+    "x PECOS",
+    "Predict s",
+    "x PECOS",
+    "Peak MiB",
+    "Compile s",
+]
 
-Matrices = tuple[csr_array, csr_array, csr_array, csr_array]  # X and Y, for training and test
+Matrices = tuple[csr_array, csr_array, csr_array, csr_array]  # X, Y, X_test and Y_test
 Figures = dict[str, float]
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    parser = argument_parser(__doc__, has_peers=True)
+    option = parser.add_argument
+    option(
+        "--datasets",
+        nargs="+",
+        default=DATASETS,
+        metavar="NAME",
+        help=f"the datasets; {GENERATED} is random data of Amazon-670K's shape",
     )
-    parser.add_argument("--datasets", nargs="+", default=DATASETS)
-    parser.add_argument("--methods", nargs="+", default=PEERS + OURS, help="NAME [KEY=VALUE ...]")
-    parser.add_argument("--splits", type=int, default=1, help="report the mean of this many")
-    parser.add_argument("--documents", type=int, help="train on only the first so many")
-    parser.add_argument("--threads", type=int, default=usable_cores())
-    parser.add_argument("--cold", action="store_true", help="compile, in place of using the cache")
-    parser.add_argument("--peers", default=".venv-peers/bin/python", metavar="PYTHON")
-    parser.add_argument("--data-dir", default="../shared/data")
+    option(
+        "--methods",
+        nargs="+",
+        default=PEERS + OURS,
+        metavar="METHOD",
+        help=f"{', '.join(PEERS)}, or one of our models as 'NAME [KEY=VALUE ...]'",
+    )
+    option("--splits", type=int, default=1, metavar="N", help="report the mean of N splits")
+    option("--documents", type=int, metavar="N", help="train on only the first N documents")
+    option(
+        "--threads", type=int, default=usable_cores(), help="for each method (default: all cores)"
+    )
+    option("--cold", action="store_true", help="compile the numba kernels anew, to time that too")
     options = parser.parse_args()
-    if set(options.methods) & set(PEERS) and not Path(options.peers).exists():
-        parser.error(f"{options.peers} does not exist: run `make peers`, or name it with --peers")
+    if set(options.methods) & set(PEERS):
+        require_peers(options.peers)
     return options
 
 
@@ -66,13 +87,15 @@ def load(dataset: str, split: int, data_dir: str) -> Matrices:
 
 
 def settings_of(method: str, dataset: str) -> str:
+    """Return a method's class and settings as JSON. `method` is "NAME [KEY=VALUE ...]"."""
     name, *changes = method.split()
     dataset = "amazon670k" if dataset == GENERATED else dataset
     config = compose(f"model={name}", f"dataset={dataset}", *(f"model.{c}" for c in changes))
-    return json.dumps(config.model.settings | {"_target_": config.values["model"]["_target_"]})
+    return json.dumps({**config.model.settings, "_target_": config.model.target})
 
 
 def measure(method: str, dataset: str, data: Matrices, options: argparse.Namespace) -> Figures:
+    """Train and test a method in a fresh process, and return its scores, seconds and memory."""
     X, Y, X_test, Y_test = data
     X, Y = X[: options.documents], Y[: options.documents]
     if method in PEERS:
@@ -97,6 +120,7 @@ def measure(method: str, dataset: str, data: Matrices, options: argparse.Namespa
 
 
 def describe(figures: Figures, pecos: Figures | None) -> list[str]:
+    """Return a method's cells of the table, with its times also as multiples of PECOS's."""
     cells = [" / ".join(f"{100 * figures[f'P@{k}']:.2f}" for k in (1, 3, 5))]
     for stage in ("train", "predict"):
         cells += [f"{figures[stage]:.2f}", f"{figures[stage] / pecos[stage]:.2f}" if pecos else ""]

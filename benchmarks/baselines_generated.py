@@ -1,4 +1,7 @@
-"""Random data of Amazon-670K's shape, for measuring time and memory. Its scores mean little."""
+"""This module generates random data of Amazon-670K's shape, for measuring time and memory.
+
+Scores on this data mean little.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,12 +12,12 @@ N_TRAIN, N_TEST, N_FEATURES, N_LABELS = 490_449, 153_025, 135_909, 670_091
 # Labels come in topics, as products do, and a document takes its labels from one topic.
 _TOPIC_SIZE = 20
 _LABEL_DRAWS = 5
-# A document's words: drawn from those of its labels, of its topic, and of the whole language.
+# A document draws so many words from each of its labels, from its topic, and from all words.
 _LABEL_WORDS, _TOPIC_WORDS, _COMMON_WORDS = 2, 25, 55
 
 
 def amazon670k_shaped(seed: int) -> tuple[csr_array, csr_array, csr_array, csr_array]:
-    """X and Y for training, then for testing: about 75 words and 5.5 labels a document."""
+    """Return X, Y, X_test and Y_test. A document has about 75 words and 5.5 labels."""
     random = np.random.default_rng(seed)
     n = N_TRAIN + N_TEST
 
@@ -42,7 +45,7 @@ def amazon670k_shaped(seed: int) -> tuple[csr_array, csr_array, csr_array, csr_a
 
 
 def _matrix(columns: np.ndarray, width: int) -> csr_array:
-    """Ones in each row's columns, however often a column is named."""
+    """Return a binary matrix in which row i has a 1 in each column that `columns[i]` names."""
     n, count = columns.shape
     indptr = np.arange(n + 1, dtype=np.int32) * count
     ones = np.ones(columns.size, np.float32)

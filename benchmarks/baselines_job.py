@@ -1,9 +1,10 @@
-"""Trains one of our CPU methods in a process of its own, as peers/trees.py does for a peer.
+"""This script trains one of our CPU methods for baselines.py, as peers/trees.py does for a peer.
 
     python baselines_job.py SETTINGS FOLDER THREADS
 
-SETTINGS is a model's config as JSON. A fit on a few documents comes first: it compiles the kernels,
-or loads them from the cache, and is timed apart.
+SETTINGS is a model's config as JSON. FOLDER holds X.npz, Y.npz and X_test.npz, and gets answer.npz
+with the top five labels, the seconds and the peak memory. A warm-up fit on a few documents comes
+first. It compiles the numba kernels, or loads them from the cache, and is timed separately.
 """
 
 import json
@@ -18,7 +19,7 @@ from sklearn.base import clone
 import xmtc_baselines
 from xmtc.support.machine import peak_memory
 
-_WARM_UP = 300  # documents
+_WARM_UP = 300  # The warm-up fit takes so many documents.
 
 
 def main() -> None:
@@ -28,10 +29,10 @@ def main() -> None:
     X, Y, X_test = (load_npz(folder / f"{name}.npz") for name in ("X", "Y", "X_test"))
 
     start = time.perf_counter()
-    # Enough to reach every kernel.
+    # These settings make the warm-up quick, and still call every kernel.
     small = {"trees": 2, "leaf_size": 2, "epochs": 2, "learners": 1, "clusters": 2, "dim": 8}
-    rehearsal = clone(model).set_params(**{k: v for k, v in small.items() if k in settings})
-    rehearsal.fit(X[:_WARM_UP], Y[:_WARM_UP]).rank(X[:_WARM_UP])
+    warm_up = clone(model).set_params(**{k: v for k, v in small.items() if k in settings})
+    warm_up.fit(X[:_WARM_UP], Y[:_WARM_UP]).rank(X[:_WARM_UP])
     compiled = time.perf_counter()
     model.fit(X, Y)
     trained = time.perf_counter()

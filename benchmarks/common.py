@@ -1,6 +1,11 @@
-"""What the benchmark scripts share."""
+"""These are the helpers that the benchmark scripts share."""
 
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Mapping
+from shutil import which
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,38 +15,65 @@ from xmtc.metrics.scoring import Scoring
 from xmtc.runs import composition
 from xmtc.runs.config import Config
 from xmtc.runs.launching.process import launch
+from xmtc.runs.result import RunResult
 from xmtc.support import machine
 from xmtc_baselines import Ranking
 
-peak_memory = machine.peak_memory
+
+def argument_parser(description: str | None, has_peers: bool = False) -> ArgumentParser:
+    """Return a parser that has --data-dir, and --peers if the script runs other tools."""
+    parser = ArgumentParser(description=description, formatter_class=RawDescriptionHelpFormatter)
+    parser.add_argument(
+        "--data-dir",
+        default=compose().places.data_dir,
+        metavar="DIR",
+        help="the folder of datasets (default, as in jobs: $XMTC_DATA or the user's data folder)",
+    )
+    if has_peers:
+        parser.add_argument(
+            "--peers",
+            default=".venv-peers/bin/python",
+            metavar="PYTHON",
+            help="the Python that has the other tools (default: the one that `make peers` creates)",
+        )
+    return parser
+
+
+def require_peers(python: str) -> None:
+    """Exit with the remedy if the peers' environment is missing, before anything is trained."""
+    if not which(python):
+        sys.exit(f"{python} does not exist: run `make peers`, or name another with --peers")
 
 
 def compose(*overrides: str) -> Config:
-    """The config of `run.py OVERRIDES`."""
+    """Return the config of `xmtc run OVERRIDES`."""
     return composition.compose(overrides)
 
 
 def load_corpus(config: Config) -> Corpus:
+    """Download any missing input of a job, and return its corpus."""
     config.fetch()
     return config.load_corpus()
 
 
-def run_job(*overrides: str) -> dict:
-    """The result of `run.py OVERRIDES` on the CPU, leaving nothing behind."""
+def run_job(*overrides: str) -> RunResult:
+    """Run `xmtc run OVERRIDES` on the CPU, and return its result. The run folder is deleted."""
     quiet = ["wandb.mode=disabled", "trainer.accelerator=cpu", "trainer.enable_progress_bar=false"]
     with TemporaryDirectory() as out:
-        result = launch(compose(*overrides, *quiet, f"out={out}"), sweep=None).read_result()
-    assert result["status"] == "finished", result["reason"]
+        result = launch(compose(*overrides, *quiet, f"out={out}"), sweep=None).result
+    if result["status"] != "finished":
+        sys.exit(f"the job did not finish: {result['reason']}")
     return result
 
 
-def summary(result: dict) -> str:
+def summary(result: Mapping[str, Any]) -> str:
+    """Describe the precision and the training time of a job, or of a peer."""
     scores = " / ".join(f"{100 * result['metrics'][f'P@{k}']:.2f}" for k in (1, 3, 5))
     return f"P@1/3/5 {scores} after {result['seconds']['train']:.1f} s"
 
 
 def precision(ranking: Ranking, truth: csr_array) -> dict[str, float]:
-    """P@1, P@3 and P@5, as fractions."""
+    """Return P@1, P@3 and P@5, as numbers from 0 to 1."""
     scores = Scoring(np.ones(truth.shape[1])).score(ranking, truth)
     return {name: value for name, value in scores.items() if name.startswith("P@")}
 

@@ -1,34 +1,47 @@
-"""`fasttext` with its defaults beside Facebook's fastText, on the same words and threads.
+"""This script compares our `fasttext` with Facebook's fastText, on `cooking` and `reuters`.
 
-The peer trains on the whole training set. Ours keeps a quarter of it for deciding when to stop.
+Both get the same words and the same number of threads. Facebook's trains on the whole training set.
+Ours has its default settings, and holds out a quarter of that set for early stopping.
 """
 
-import argparse
 import json
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import compose, hardware, load_corpus, precision, run_job, summary
+from common import (
+    argument_parser,
+    compose,
+    hardware,
+    load_corpus,
+    precision,
+    require_peers,
+    run_job,
+    summary,
+)
 
 from xmtc.data.documents import Documents
 from xmtc.runs.config import Config
 from xmtc.support.machine import usable_cores
 from xmtc_baselines import Ranking
 
-PEER_EPOCHS_AND_RATE = {"cooking": (25, 0.5), "reuters": (50, 1.0)}  # its defaults underfit
+# With its default number of epochs and learning rate, the peer underfits these datasets.
+PEER_EPOCHS_AND_RATE = {"cooking": (25, 0.5), "reuters": (50, 1.0)}
 
 
 def write(path: Path, documents: Documents, with_labels: bool) -> None:
+    """Write documents in fastText's format, with token ids as words and label ids as labels."""
+    assert documents.tokens is not None
     texts = np.split(documents.tokens.values, documents.tokens.offsets[1:-1])
     labels = np.split(documents.labels.indices, documents.labels.indptr[1:-1])
     with path.open("w") as file:
-        for words, own in zip(texts, labels, strict=True):
-            print(*(f"__label__{label}" for label in own if with_labels), *words, file=file)
+        for words, ids in zip(texts, labels, strict=True):
+            print(*(f"__label__{label}" for label in ids if with_labels), *words, file=file)
 
 
 def peer(python: str, config: Config) -> dict:
+    """Train and test Facebook's fastText, and return its seconds and metrics."""
     corpus = load_corpus(config)
     with TemporaryDirectory() as folder:
         write(Path(folder, "train.txt"), corpus.train, with_labels=True)
@@ -41,14 +54,12 @@ def peer(python: str, config: Config) -> dict:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", default=".venv-peers/bin/python", help="see `make peers`")
-    parser.add_argument("--data-dir", default="../shared/data")
-    options = parser.parse_args()
+    options = argument_parser(__doc__, has_peers=True).parse_args()
+    require_peers(options.peers)
     print(hardware())
     for name in PEER_EPOCHS_AND_RATE:
         job = ["model=fasttext", f"dataset={name}", f"data_dir={options.data_dir}"]
-        run_job(*job, "trainer.max_steps=2")  # compiles the kernels
+        run_job(*job, "trainer.max_steps=2")  # This compiles the kernels.
         ours, theirs = run_job(*job), peer(options.peers, compose(*job, "val_fraction=0"))
         ratio = ours["seconds"]["train"] / theirs["seconds"]["train"]
         print(f"{name}: {summary(ours)}; fastText {summary(theirs)}: {ratio:.2f} of its time")

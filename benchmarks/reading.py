@@ -1,11 +1,14 @@
-"""The sparse reader beside scikit-learn's `load_svmlight_file`, on the same plain files."""
+"""This script compares our reader of the sparse format with scikit-learn's `load_svmlight_file`.
 
-import argparse
+It writes the training sets of four datasets as uncompressed files, checks that both readers return
+the same matrix, and reports the fastest of three readings by each.
+"""
+
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from timeit import repeat
 
-from common import compose, hardware, load_corpus
+from common import argument_parser, compose, hardware, load_corpus
 from scipy.sparse import csr_array, vstack
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
@@ -27,9 +30,7 @@ def theirs(path: Path) -> csr_array:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-dir", default="../shared/data")
-    data_dir = parser.parse_args().data_dir
+    data_dir = argument_parser(__doc__).parse_args().data_dir
     print(hardware())
     for name in ("bibtex", "delicious", "rcv1v2_subset", "tib"):
         train = load_corpus(

@@ -1,7 +1,8 @@
-"""XML-CNN with the loss over all labels, and with the sampled one.
+"""This script compares XML-CNN's loss over all labels with its loss over a sample of them.
 
-labels: time and memory at Liu et al.'s large setting, on generated text with 670,091 labels.
-tib:    precision after training to convergence.
+labels: Measure speed and memory on generated text with 670,091 labels, with the settings that
+        Liu et al. (2017) use for large datasets.
+tib:    Measure precision on `tib`, after training until early stopping.
 """
 
 import argparse
@@ -10,18 +11,19 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from baselines_generated import N_FEATURES, N_LABELS
-from common import hardware, run_job, summary
+from common import argument_parser, hardware, run_job, summary
 
 SAMPLED = "model.sampled_labels=4096"
 _LABELS_EACH, _WORDS_EACH, _N_TEST = 5, 250, 2048
 
 
 def write(path: Path, labels: np.ndarray, random: np.random.Generator) -> None:
+    """Write a document of random words for each row of `labels`, in fastText's format."""
     with path.open("w") as file:
-        for own in labels:
-            words = (N_FEATURES ** random.random(_WORDS_EACH)).astype(int)  # by Zipf's law
+        for ids in labels:
+            words = (N_FEATURES ** random.random(_WORDS_EACH)).astype(int)  # Zipf's law
             text = " ".join(map(str, words.tolist()))
-            print(*(f"__label__{label}" for label in own), text, file=file)
+            print(*(f"__label__{label}" for label in ids), text, file=file)
 
 
 def many_labels(_: argparse.Namespace) -> None:
@@ -32,7 +34,7 @@ def many_labels(_: argparse.Namespace) -> None:
         write(Path(folder, "test"), labels[:_N_TEST], random)
         job = ["dataset=custom", f"dataset.train={folder}/train", f"dataset.test={folder}/test"]
         job += [f"cache_dir={folder}", "val_fraction=0"]
-        run_job(*job, "model=popularity")  # prepares the data
+        run_job(*job, "model=popularity")  # This prepares the data, so that the next jobs need not.
         job += ["tuned=xmlcnn_amazon670k", "embeddings=random", "embeddings.dim=300"]
         rates = []
         for name, steps, loss in [("full", 30, []), ("sampled", 300, [SAMPLED])]:
@@ -53,11 +55,8 @@ def tib(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("benchmark", choices=["labels", "tib"])
-    parser.add_argument("--data-dir", default="../shared/data")
+    parser = argument_parser(__doc__)
+    parser.add_argument("benchmark", choices=["labels", "tib"], help="the benchmark to run")
     options = parser.parse_args()
     print(hardware())
     {"labels": many_labels, "tib": tib}[options.benchmark](options)

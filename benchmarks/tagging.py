@@ -1,39 +1,58 @@
-"""Peak memory and speed of `xmtc predict` from CSV to CSV, by the number of records."""
+"""This script measures the time and the memory of `xmtc predict`, by the number of records.
 
-import argparse
+It trains `label_tree` on `cooking`, and tags CSV files that repeat that dataset's test documents.
+Each measurement covers the whole command in a process of its own, from the start of Python to the
+finished CSV file, so it includes the imports and the loading of the model.
+"""
+
 import csv
-import multiprocessing
+import json
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterable
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
-from common import compose, hardware, load_corpus, peak_memory
+from common import argument_parser, compose, hardware, load_corpus
 
 import xmtc
-from xmtc import cli
+
+XMTC = Path(sysconfig.get_path("scripts"), "xmtc")
+MEASURE = Path(__file__).with_name("measure.py")
 
 
-def tag(folder: Path) -> tuple[float, int]:
-    start = perf_counter()
-    cli.main(["predict", f"{folder}/model", f"{folder}/in.csv", "--output", f"{folder}/out.csv"])
-    return perf_counter() - start, peak_memory()
+def tag(folder: Path, texts: Iterable[str], count: int) -> dict[str, float]:
+    """Tag `count` records with the model in `folder`, and return what measure.py reports."""
+    with (folder / "in.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("id", "text"), *enumerate(islice(cycle(texts), count))])
+    command = [XMTC, "predict", folder / "model", folder / "in.csv", f"--output={folder}/out.csv"]
+    return json.loads(subprocess.check_output([sys.executable, MEASURE, *map(str, command)]))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-dir", default="../shared/data")
-    corpus = load_corpus(compose("dataset=cooking", f"data_dir={parser.parse_args().data_dir}"))
+    parser = argument_parser(__doc__)
+    parser.add_argument(
+        "--counts",
+        nargs="+",
+        type=int,
+        default=[1, 10_000, 100_000, 1_000_000],
+        metavar="N",
+        help="the numbers of records to tag (default: %(default)s)",
+    )
+    options = parser.parse_args()
+    corpus = load_corpus(compose("dataset=cooking", f"data_dir={options.data_dir}"))
+    texts = list(corpus.test.texts or ())
     print(hardware())
     with TemporaryDirectory() as folder:
-        xmtc.fit(corpus, "label_tree").save(Path(folder, "model"))
-        for count in (10_000, 100_000, 1_000_000):
-            with Path(folder, "in.csv").open("w", encoding="utf-8", newline="") as file:
-                rows = enumerate(islice(cycle(corpus.test.texts), count))
-                csv.writer(file).writerows([("id", "text"), *rows])
-            with multiprocessing.get_context("spawn").Pool(1) as fresh:
-                seconds, memory = fresh.apply(tag, [Path(folder)])
-            print(f"{count:,} records: {seconds:.1f} s, {memory / 2**20:.0f} MiB")
+        xmtc.fit(corpus, "label_tree", verbose=False).save(Path(folder, "model"))
+        tag(Path(folder), texts, 1)  # This compiles the kernels, which happens on first use only.
+        print("  records   wall s    CPU s  peak MiB")
+        for count in options.counts:
+            cost = tag(Path(folder), texts, count)
+            wall, cpu, peak = cost["wall"], cost["cpu"], cost["peak_bytes"] / 2**20
+            print(f"{count:9,} {wall:8.2f} {cpu:8.2f} {peak:9.0f}", flush=True)
 
 
 if __name__ == "__main__":

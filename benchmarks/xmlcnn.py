@@ -1,12 +1,14 @@
-"""XML-CNN beside LibMultiLabel's, with the same architecture, token ids, vectors and threads.
+"""This script compares our XML-CNN with LibMultiLabel's.
 
-speed:   documents a second on tib, with 300-dimensional vectors.
-reuters: time and precision with the 50-dimensional GloVe: our defaults, and the peer's 24 epochs.
+Both get the same architecture, token ids, word vectors and number of threads.
+
+speed:   Measure documents per second on `tib`, with random 300-dimensional word vectors.
+reuters: Measure training time and precision on `reuters`, with GloVe vectors. Ours has its default
+         settings, and LibMultiLabel's trains for 24 epochs.
 
 Our figures are those of a whole job, so they include building the network and Lightning's loop.
 """
 
-import argparse
 import json
 import os
 import subprocess
@@ -14,9 +16,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import compose, hardware, load_corpus, precision, run_job, summary
+from common import (
+    argument_parser,
+    compose,
+    hardware,
+    load_corpus,
+    precision,
+    require_peers,
+    run_job,
+    summary,
+)
 from scipy.sparse import save_npz
 
+from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.runs.config import Config
 from xmtc.support import machine
 from xmtc_baselines import Ranking
@@ -25,7 +37,14 @@ PEER_SETTINGS = {"dropout": 0.2, "embedding_dropout": 0.2, "lr": 0.001}
 
 
 def peer(python: str, config: Config, steps: int, n_test: int | None = None) -> dict:
-    corpus, settings = load_corpus(config), config.model.settings | PEER_SETTINGS | {"steps": steps}
+    """Train LibMultiLabel's network for so many steps, and return its seconds and metrics.
+
+    It is tested on `n_test` random test documents, or by default on all of them.
+    """
+    corpus = load_corpus(config)
+    settings = {**config.model.settings, **PEER_SETTINGS, "steps": steps}
+    assert config.embeddings is not None
+    assert isinstance(corpus.featuriser, Vocabulary)
     trained = np.unique(corpus.train.labels.indices)
     arrays = {
         "vectors": config.embeddings.vectors(corpus.featuriser, corpus.train.features, seed=0)
@@ -53,40 +72,49 @@ def speed(python: str, common: list[str]) -> None:
         "val_fraction=0",
         "embeddings=random",
         "embeddings.dim=300",
+        *(f"model.{name}={value}" for name, value in PEER_SETTINGS.items()),
     ]
-    overrides += [f"model.{name}={value}" for name, value in PEER_SETTINGS.items()]
-    config, mine = compose(*overrides), run_job(*overrides, f"trainer.max_steps={steps}")
+    config, ours = compose(*overrides), run_job(*overrides, f"trainer.max_steps={steps}")
     theirs = peer(python, config, steps=40, n_test=n_peer_test)
     counts = {
-        "train": (steps * config.values["model"]["batch_size"], theirs["n_trained"]),
-        "test": (mine["data"]["test"], n_peer_test),
+        "train": (steps * config.model.settings["batch_size"], theirs["n_trained"]),
+        "test": (ours["data"]["test"], n_peer_test),
     }
-    for phase, (n_mine, n_theirs) in counts.items():
-        a, b = n_mine / mine["seconds"][phase], n_theirs / theirs["seconds"][phase]
+    for phase, (n_ours, n_theirs) in counts.items():
+        a, b = n_ours / ours["seconds"][phase], n_theirs / theirs["seconds"][phase]
         print(f"{phase}: {a:,.0f} documents a second, LibMultiLabel {b:,.0f}: {a / b:.1f} times")
 
 
-def reuters(python: str, common: list[str]) -> None:
-    glove = Path(compose(*common).values["data_dir"], "glove", "glove.6B.50d.top100k.txt.gz")
-    overrides = [*common, "dataset=reuters", "embeddings=file", f"embeddings.path={glove}"]
-    config, mine = compose(*overrides), run_job(*overrides)
-    steps = 24 * -(-mine["data"]["train"] // config.values["model"]["batch_size"])
-    for name, result in {"xmtc": mine, "LibMultiLabel": peer(python, config, steps)}.items():
+def reuters(python: str, common: list[str], glove: Path | None) -> None:
+    vectors = ["embeddings=glove", "embeddings.dim=50"]
+    if glove:
+        vectors = ["embeddings=file", f"embeddings.path={glove}"]
+    overrides = [*common, "dataset=reuters", *vectors]
+    config, ours = compose(*overrides), run_job(*overrides)
+    steps = 24 * -(-ours["data"]["train"] // config.model.settings["batch_size"])
+    for name, result in {"xmtc": ours, "LibMultiLabel": peer(python, config, steps)}.items():
         print(f"{name}: {summary(result)}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    parser = argument_parser(__doc__, has_peers=True)
+    parser.add_argument("benchmark", choices=["speed", "reuters"], help="the benchmark to run")
+    parser.add_argument(
+        "--glove",
+        type=Path,
+        metavar="FILE",
+        help="the word vectors for reuters (default: the 50-dimensional GloVe 6B, which is "
+        "downloaded into the data folder on first use)",
     )
-    parser.add_argument("benchmark", choices=["speed", "reuters"])
-    parser.add_argument("--peers", default=".venv-peers/bin/python", help="see `make peers`")
-    parser.add_argument("--data-dir", default="../shared/data")
     options = parser.parse_args()
+    require_peers(options.peers)
     print(hardware())
     common = [f"data_dir={options.data_dir}"]
-    run_job(*common, "dataset=cooking", "trainer.max_steps=2")  # compiles the kernels
-    {"speed": speed, "reuters": reuters}[options.benchmark](options.peers, common)
+    run_job(*common, "dataset=cooking", "trainer.max_steps=2")  # This compiles the kernels.
+    if options.benchmark == "speed":
+        speed(options.peers, common)
+    else:
+        reuters(options.peers, common, options.glove)
 
 
 if __name__ == "__main__":

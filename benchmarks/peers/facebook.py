@@ -1,6 +1,9 @@
-"""Facebook's fastText on FOLDER/train.txt and FOLDER/test.txt. Runs in the peers' environment.
+"""This script trains Facebook's fastText for fast_text.py. It runs in the peers' environment.
 
-python facebook.py FOLDER THREADS EPOCHS RATE
+    python facebook.py FOLDER THREADS EPOCHS RATE
+
+It trains on FOLDER/train.txt, and prints JSON with the seconds that this took and the top five
+labels of each document in FOLDER/test.txt.
 """
 
 import json

@@ -1,9 +1,10 @@
-"""Trains one C++ label tree with its default settings. Runs in the peers' environment.
+"""This script trains one peer's label tree for baselines.py. It runs in the peers' environment.
 
     python trees.py {pecos,omikuji,napkinxc} FOLDER THREADS
 
-FOLDER holds X.npz, Y.npz and X_test.npz. The top five labels, seconds and peak memory go to
-FOLDER/answer.npz. Only a peer's own calls are timed, not the conversions that it needs.
+FOLDER holds X.npz, Y.npz and X_test.npz, and gets answer.npz with the top five labels, the seconds
+and the peak memory. The peer has its default settings. Only its own calls are timed, and not the
+conversions of the data that it needs.
 """
 
 import sys
@@ -34,7 +35,8 @@ def pecos(X, Y, X_test, threads, scratch):
         vectors = LabelEmbeddingFactory.create(Y, X, method="pifa", threads=threads)
         model = XLinearModel.train(X, Y, C=Indexer.gen(vectors, threads=threads), threads=threads)
     model.save(str(scratch))
-    model = XLinearModel.load(str(scratch), is_predict_only=True)  # its fast layout
+    # Loaded in this way, the weights have the layout in which PECOS predicts fastest.
+    model = XLinearModel.load(str(scratch), is_predict_only=True)
     with timed("predict"):
         scores = model.predict(X_test, only_topk=K, threads=threads)
     return [row.indices[np.argsort(-row.data, kind="stable")] for row in scores]
@@ -46,7 +48,7 @@ def omikuji(X, Y, X_test, threads, scratch):
     def pairs(row):
         return list(zip(row.indices.tolist(), row.data.tolist(), strict=True))
 
-    # It trains from a file only, and its reader refuses a document without features.
+    # Omikuji trains only from a file, and its reader refuses a document without features.
     usable = np.flatnonzero(X.getnnz(axis=1))
     with (scratch / "train.txt").open("w") as file:
         print(len(usable), X.shape[1], Y.shape[1], file=file)
@@ -55,7 +57,7 @@ def omikuji(X, Y, X_test, threads, scratch):
             print(",".join(map(str, labels.indices)), *features, file=file)
     with timed("train"):
         model = Model.train_on_data(str(scratch / "train.txt"), n_threads=threads)
-    model.densify_weights(n_threads=threads)  # its fast layout
+    model.densify_weights(n_threads=threads)  # Omikuji predicts faster from dense weights.
     model.init_prediction_thread_pool(threads)
     documents = [pairs(row) for row in X_test]
     with timed("predict"):
@@ -75,7 +77,7 @@ def napkinxc(X, Y, X_test, threads, scratch):
 
 
 def peak_memory():
-    """In bytes. On Linux, getrusage would count the process that started this one."""
+    """Return the peak memory in bytes. Linux's getrusage would include the parent's peak."""
     status = Path("/proc/self/status").read_text()
     return 1024 * int(status.split("VmHWM:")[1].split()[0])
 

@@ -1,6 +1,11 @@
-"""LibMultiLabel's XMLCNN on prepared token ids. Runs in the peers' environment; prints JSON.
+"""This script trains LibMultiLabel's XMLCNN for ../xmlcnn.py. It runs in the peers' environment.
 
-Batches are shuffled for training and padded to their longest document, as its own loader does.
+    python xmlcnn.py FOLDER SETTINGS
+
+FOLDER holds the token ids and the word vectors in arrays.npz, and the labels in labels.npz.
+SETTINGS is JSON. The script prints JSON with the seconds and each test document's top five labels.
+As in LibMultiLabel's own loader, training batches are shuffled, and each batch is padded to its
+longest document.
 """
 
 import json
@@ -16,14 +21,14 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 WARM_UP_STEPS = 2
-RANKING_BATCH_SIZE = 256  # its default
+RANKING_BATCH_SIZE = 256  # This is LibMultiLabel's default.
 
 
 def main(folder: str, settings: dict) -> None:
     torch.manual_seed(0)
     arrays = np.load(f"{folder}/arrays.npz")
     labels = load_npz(f"{folder}/labels.npz")
-    train, test = (  # id 0 is its padding
+    train, test = (  # The ids are shifted by 1, because LibMultiLabel pads with 0.
         torch.from_numpy(arrays[part] + 1).long().split(arrays[f"{part}_lengths"].tolist())
         for part in ("train", "test")
     )
