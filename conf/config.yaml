@@ -1,139 +1,261 @@
-# Each entry of this list overrides those before it, and the command line overrides them all.
+# These are the settings of a job, with their defaults. Change one on the command line as KEY=VALUE,
+# with dots for nested keys: xmtc run model=label_tree dataset=cooking metrics.k=[1,10].
+
+# Most entries of this list choose a file from the folder of that name, as model=sleec chooses
+# model/sleec.yaml. Each entry overrides those before it, and the command line overrides them all.
 defaults:
-  - _self_
-  - embeddings: corpus
-  - model: xmlcnn
-  - dataset: pydocs
-  - ablation: none
-  - optional tuned: ${model}_${dataset} # settings for one model on one dataset
-  - experiment: null
-  - override hydra/job_logging: none
-  - override hydra/help: xmtc
+  - _self_ # the values in this file
+  - embeddings: corpus # the first word vectors of a word CNN: corpus, glove, file or random
+  - model: xmlcnn # the method to train
+  - dataset: pydocs # the data; custom reads your own files, and `xmtc data list` shows the others
+  - ablation: none # a step from CNN-Kim towards XML-CNN: none, v1, v2 or v3
+  - optional tuned: ${model}_${dataset} # settings for this model on this dataset, if there are any
+  - experiment: null # a prepared group of settings, such as best_tagger or a paper's grid
+  - override hydra/job_logging: none # xmtc sets up its own logging
+  - override hydra/help: xmtc # the text of `xmtc run --help`
 
-seed: 0 # of the model; it never moves a document
-threads: null # all the cores that this process may use
-memory_gb: null # that a network must fit in, in GiB; null: what this process may use
-val_fraction: 0.25 # of the training set; 0 trains on all of it and keeps the last weights
-refit: false # after choosing on validation, train again on training and validation together
-calibrate: false # turn scores into probabilities, by what validation shows
-features: tfidf # for a CPU method: tfidf (or a dataset's own), a pretrained encoder's, or both
-label_fraction: 1 # the share of the labels to keep, with the documents that have any
-missing_labels: 0 # the share of the training set's (document, label) pairs to hide
-cooccurrence: train # of labels, for models that use it; or outside knowledge: complete, or a file
-force: false # run a finished job again
+# The seed of all that is random in training. It never changes a split; dataset.split does.
+seed: 0
+# The number of CPU threads for a job. null takes all the cores that the process may use.
+threads: null
+# A network that would need more main memory than this, in GiB, is skipped before it trains. null
+# takes the limit of the machine or its container. On a GPU, the GPU's memory is the limit.
+memory_gb: null
+# The share of the training set that is held out for validation. With 0, a model trains on all of
+# it, and a network keeps its last weights, since nothing can choose its best epoch.
+val_fraction: 0.25
+# If true, the model is trained a second time, on the training and validation sets together, with
+# all that validation chose the first time.
+refit: false
+# If true, scores are turned into probabilities, by isotonic regression on the validation set.
+calibrate: false
+# The input of a CPU method. A network or an ensemble is skipped under any value but tfidf.
+#   tfidf:   TF-IDF vectors of the texts, or the dataset's own features if it has no texts
+#   encoder: sentence vectors from the pretrained encoder that encoder.name names
+#   both:    the two side by side
+features: tfidf
+# The share of the labels to keep, for experiments on scalability. They are drawn at random, and
+# documents that have none of them are dropped.
+label_fraction: 1
+# The share of the training set's (document, label) pairs to hide from the model, for experiments on
+# missing labels.
+missing_labels: 0
+# Where exmlds3 and leml_imc get their counts of how often two labels occur together. The report
+# marks the last two choices as outside knowledge.
+#   train:    the training labels that the model sees
+#   complete: the training labels before missing_labels hid any
+#   a path:   a file with lines of label<TAB>label<TAB>count, or an npz matrix
+cooccurrence: train
+# If true, a job runs again even if it has finished before with the same settings, data and code.
+force: false
 
-examples: 20 # test documents whose text and labels are kept for the report and W&B
+# The number of test documents whose text and labels are kept as examples for the report and W&B.
+examples: 20
 
+# The folder in which each job creates its run folder.
 out: outputs
-export: null # a further folder for the finished model
-data_dir: ${oc.env:XMTC_DATA,null} # null: the user's data folder
-cache_dir: ${oc.env:XMTC_CACHE,null} # null: the user's cache folder
+# A folder that gets a copy of the finished model, for `xmtc predict`. null makes no copy.
+export: null
+# The folder with a subfolder for each dataset. The default is $XMTC_DATA, or the user's data
+# folder.
+data_dir: ${oc.env:XMTC_DATA,null}
+# The folder for prepared data and sentence vectors, which can be deleted when no job runs. The
+# default is $XMTC_CACHE, or the user's cache folder.
+cache_dir: ${oc.env:XMTC_CACHE,null}
 
-# A model's config adds _target_, its class, and the keywords of that class.
+# The chosen file in model/ adds _target_, which names the model's class, and the keywords of that
+# class. Change those as model.KEYWORD=VALUE.
 model:
+  # The model's name in run folders and reports.
   name: ${hydra:runtime.choices.model}
-  uses: [] # which of trainer, embeddings, encoder and cooccurrence it reads
-  ablations: [] # those that it accepts, besides none
-  search: {} # for tuning, by setting: a list of choices, or { low, high, log }
+  # Which of trainer, embeddings, encoder and cooccurrence the model reads. The others have no
+  # effect on it. An ensemble reads whatever its members read, and needs no list of its own.
+  uses: []
+  # The ablations that the model accepts, besides none. A job with any other is skipped.
+  ablations: []
+  # The space that tuning searches. For each of the model's settings it has a list of choices, or a
+  # range such as { low: 0.1, high: 10.0, log: true }.
+  search: {}
 
 tune:
-  trials: 0 # of model.search, on validation; the first is the model as it is configured
+  # The number of settings from model.search to try on validation. The first trial is the model as
+  # it is configured. 0 turns tuning off.
+  trials: 0
 
-# For features=encoder or both, and for the models that use one.
+# The pretrained encoder, for features=encoder or both, and for the models that use one.
 encoder:
-  name: sentence-transformers/all-MiniLM-L6-v2 # on the Hugging Face hub, or a folder
-  max_tokens: 128 # word pieces of each text
-  prefix: "" # goes before each text; E5's models want "query: "
+  # A model's name on the Hugging Face hub, or a folder that holds such a model.
+  name: sentence-transformers/all-MiniLM-L6-v2
+  # The number of subword tokens that are read of each text.
+  max_tokens: 128
+  # A string to put before each text. The E5 models, for example, expect "query: ".
+  prefix: ""
 
 ablation:
+  # The ablation's name in run folders and reports.
   name: ${hydra:runtime.choices.ablation}
-  settings: {} # replace the model's
+  # The values that replace those of the model. The chosen file in ablation/ fills them in.
+  settings: {}
 
+# The chosen file in embeddings/ adds further keys, such as dim and path.
 embeddings:
+  # The name of that file. Downloaded vectors go into <data_dir>/<name>.
   name: ${hydra:runtime.choices.embeddings}
 
-# A dataset's config fills in what it needs. Paths may lead into an archive: a.zip/b/train.txt.
+# The chosen file in dataset/ fills in the keys that it needs. With dataset=custom, you give them on
+# the command line. A path may lead into an archive, as a.zip/b/train.txt does.
 dataset:
+  # The dataset's name in run folders and reports.
   name: ${hydra:runtime.choices.dataset}
+  # A description in one line, which `xmtc data list` shows.
   about: null
+  # The terms of use, and the credit for the data.
   terms: null
-  folder: null # what paths start from; null: <data_dir>/<name>
-  builder: null # or a function that makes that folder, given cache_dir
+  # The folder that relative paths start from. null means <data_dir>/<name>.
+  folder: null
+  # The dotted name of a function that generates the files. It takes cache_dir and returns a folder,
+  # which is used in place of the one above.
+  builder: null
+
+  # The file of training documents.
   train: null
-  val: null # null: taken out of train, by val_fraction
-  test: null # null: taken out of train, by test_rows, test_last or test_fraction
-  train_labels: null # files of labels, a row for each document
+  # The file of validation documents. With null, val_fraction of the training set is held out.
+  val: null
+  # The file of test documents. With null, they are taken out of the training file, as test_rows,
+  # test_last or test_fraction says.
+  test: null
+  # Files of labels with a row for each document, for data that keeps its labels in separate files.
+  train_labels: null
   val_labels: null
   test_labels: null
-  train_rows: null # files of row numbers from 1, a column for each split
+  # Files that list which rows of the training file to train on and to test on. They count rows from
+  # 1, and have a column for each published split.
+  train_rows: null
   test_rows: null
+  # The number of rows at the end of the training file that form the test set.
   test_last: null
+  # The share of the training file that is drawn at random as the test set, if nothing above gives
+  # one. With 0 there is no test set.
   test_fraction: 0.2
-  split: 1 # the column of those files, and the seed of every random split
-  skip_untagged: false # leave records without labels out of training and validation
-  format: auto # or csv xlsx parquet json jsonl libmultilabel fasttext annif text sparse arff npz
-  encoding: null # of text files, such as cp1251; null: detected
-  sheet: null # of a workbook
-  id_field: null # a table's columns; by default those with the usual names
+  # The number of the split, from 1. It chooses the column of train_rows and test_rows, and it seeds
+  # every random split.
+  split: 1
+  # If true, records without labels are left out of training and validation.
+  skip_untagged: false
+
+  # The files' format, which docs/formats.md describes. auto detects it. The others are csv, xlsx,
+  # parquet, json, jsonl, libmultilabel, fasttext, annif, text, sparse, arff and npz.
+  format: auto
+  # The encoding of text files, by its name in Python, such as cp1251. null detects UTF-8, UTF-16
+  # with a byte-order mark, and Windows-1252. Any other encoding must be named.
+  encoding: null
+  # The sheet to read, if a file is a workbook.
+  sheet: null
+  # A table's column of ids, its columns of text, and its columns of labels. Left empty, each is
+  # found by its usual names, such as id, title and subjects.
+  id_field: null
   text_fields: []
   label_fields: []
-  label_separator: auto # in a cell: comma, semicolon, bar, space, none, or flags for 0/1 columns
-  label_xml: null # Mulan's list of the labels in an ARFF file; by default the one beside it
-  label_names: null # a table of label and name, or for numbered labels one name a line
-  index_base: null # whether feature indices start at 0 or 1; null: by what the files hold
-  downloads: [] # each with file, url and perhaps sha256
-  origin: null # where to turn for files that cannot be downloaded
-  published: {} # expected counts of train, test, features, labels, train_labels
-  variant: null # how it differs from the data of the papers
-  propensity: { a: 0.55, b: 1.5 }
-  forms: {} # published forms by name, each with its own values for the keys above
-  form: null # null: the first that is here, or else the first that can be downloaded
+  # What separates the labels in one cell: comma, semicolon, bar or space. With none, each cell is
+  # one label. With flags, each column is a label and its cells are 0 or 1. auto detects it.
+  label_separator: auto
+  # Mulan's XML file, which says which attributes of an ARFF file are labels. null takes the one
+  # beside that file.
+  label_xml: null
+  # A file that gives the labels readable names: a table of label and name, or, for numbered labels,
+  # one name on each line.
+  label_names: null
+  # The first feature index in the files, 0 or 1. null infers it from the indices that occur.
+  index_base: null
 
+  # The files to download if they are missing. Each entry has file, url and optionally sha256.
+  downloads: []
+  # Where to get files that cannot be downloaded. The error about a missing file shows this text.
+  origin: null
+  # The counts that the data should have, under the keys train, test, features, labels and
+  # train_labels. A job warns if they differ, and the report then shows no published scores.
+  published: {}
+  # How the data differs from that of the papers, if it does. The report quotes this beside the
+  # published scores.
+  variant: null
+  # The constants A and B of the label propensity model (Jain et al., 2016), for PSP and PSnDCG.
+  propensity: { a: 0.55, b: 1.5 }
+  # For a dataset that is published in several forms: each form's name, with its own values for the
+  # keys above.
+  forms: {}
+  # The form to read. null takes the first whose files are present, or else the first that can be
+  # downloaded.
+  form: null
+
+# The vocabulary is made from the training texts.
 vocabulary:
-  min_df: 2 # training documents that a word must occur in
+  # A word is kept only if it occurs in at least so many training documents.
+  min_df: 2
+  # The largest number of words to keep.
   max_words: 500000
 
 metrics:
+  # The cut-offs at which rankings are scored, as in P@1, P@3 and P@5.
   k: [1, 3, 5]
-  monitor: null # what chooses on validation; null: nDCG at the largest k
+  # The validation metric that chooses the best epoch and the best tuning trial, such as P@1. null
+  # means nDCG at the largest k.
+  monitor: null
 
-# Lightning's Trainer. Add any other of its arguments as +trainer.NAME=VALUE.
+# These are arguments of Lightning's Trainer, and only networks read them. Add another one as
+# +trainer.NAME=VALUE. Six are refused, because xmtc sets them itself: callbacks, logger, plugins,
+# default_root_dir, enable_checkpointing and use_distributed_sampler. strategy can only be auto, ddp
+# or ddp_find_unused_parameters_true.
 trainer:
-  max_epochs: 50
-  max_steps: -1
-  max_time: null
-  accelerator: auto
-  devices: 1 # on each node
-  num_nodes: 1
-  precision: 32-true
-  gradient_clip_val: null
-  accumulate_grad_batches: 1
-  limit_train_batches: null
-  limit_val_batches: null
-  val_check_interval: null
-  deterministic: null
-  enable_progress_bar: true
+  max_epochs: 50 # the limit on epochs; early stopping may end the training before it
+  max_steps: -1 # the limit on optimiser steps; -1 sets none
+  max_time: null # the limit on training time, as "DD:HH:MM:SS"; null sets none
+  accelerator: auto # cpu or cuda; auto takes cuda if there is such a GPU
+  devices: 1 # the number of GPUs, or of CPU processes, on each node
+  num_nodes: 1 # the number of machines that train together
+  precision: 32-true # the floating-point precision, such as bf16-mixed for mixed precision
+  gradient_clip_val: null # the largest norm of the gradient; null does not clip it
+  accumulate_grad_batches: 1 # the number of batches in one optimiser step
+  limit_train_batches: null # the number or the share of batches in an epoch; null takes all
+  limit_val_batches: null # the same for validation
+  val_check_interval: null # validate after so many batches, or this share of an epoch; null: once
+  deterministic: null # if true, PyTorch uses only deterministic algorithms
+  enable_progress_bar: true # if false, training shows no progress bar
 
-# Under a submitit launcher, these replace settings of hydra.launcher for some jobs. A model's name
-# is a key too: +resources.sleec.mem_gb=64.
+# Under a submitit (Slurm) launcher, these replace settings of hydra.launcher for some of the jobs.
+# A model's name can be a key too, as in +resources.sleec.mem_gb=64.
 resources:
-  networks: { max_num_timeout: 10 } # how often a job that runs out of time is requeued
+  # The settings for networks. max_num_timeout is how often a job that runs out of time is requeued.
+  networks: { max_num_timeout: 10 }
+  # The settings for CPU methods.
   baselines: {}
 
 download:
-  mirror: ${oc.env:XMTC_MIRROR,null} # serves <mirror>/<dataset>/<file> in place of every host
+  # The URL of a server to download from in place of every host. It must serve
+  # <mirror>/<dataset>/<file>. The default is $XMTC_MIRROR, or no mirror.
+  mirror: ${oc.env:XMTC_MIRROR,null}
+  # How often a failed download is tried again.
   retries: 3
-  verify: true # against the checksum, where one is known
+  # If true, a download must match its checksum, where one is known.
+  verify: true
 
+# Logging to Weights & Biases, which docs/wandb.md describes.
 wandb:
-  mode: ${oc.env:WANDB_MODE,null} # null: online where logged in and reachable, else offline
+  # online, offline or disabled. The default is $WANDB_MODE. Without that, a job logs online if you
+  # are logged in and the server answers, and offline otherwise.
+  mode: ${oc.env:WANDB_MODE,null}
+  # The project to log to. The default is $WANDB_PROJECT, or xmtc.
   project: ${oc.env:WANDB_PROJECT,xmtc}
+  # The user or team that owns the project. null takes your default in W&B.
   entity: null
-  group: null # null: the sweep
+  # The group that the run belongs to. null groups the jobs of one sweep.
+  group: null
+  # The tags to put on the run.
   tags: []
-  log_model: false # as an artifact
+  # If true, the saved model is uploaded as an artifact.
+  log_model: false
 
-# Jobs name their own folders. Hydra keeps only its record of each sweep.
+# These settings of Hydra need no change. Jobs create their own run folders, so Hydra writes only
+# its record of each sweep.
 hydra:
   output_subdir: null
   run:

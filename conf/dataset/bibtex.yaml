@@ -12,7 +12,7 @@ forms:
         # This is the checksum of a copy of the file, not of a download from this address.
         sha256: 403d0e82fca1cbb3259cc00c553bebc807ed053967b2d9e8582a511bc3ae5757
   mulan:
-    variant: Mulan's split, which is none of the repository's ten
+    variant: Mulan's split, which is not one of the Extreme Classification Repository's ten
     train: bibtex-train.arff
     test: bibtex-test.arff
     label_xml: bibtex.xml

@@ -1,3 +1,3 @@
-about: Your own files, by dataset.train=FILE and dataset.test=FILE
+about: Your own files, given as dataset.train=FILE and dataset.test=FILE
 folder: .
 skip_untagged: true

@@ -11,7 +11,7 @@ forms:
         url: https://drive.usercontent.google.com/download?id=0B3lPMIHmG6vGdG1jZ19VS2NWRVU&export=download&confirm=t&resourcekey=0-viF3jLCBFuBSDjdlKL_32g
         sha256: 9a4e79e9bd1835225e59eef09ba0ee29c5430f785045a9245943511836542806
   mulan:
-    variant: Mulan's split, which is none of the repository's ten
+    variant: Mulan's split, which is not one of the Extreme Classification Repository's ten
     train: delicious-train.arff
     test: delicious-test.arff
     label_xml: delicious.xml

@@ -1,4 +1,4 @@
-about: EURLex-4K; features only, and not the documents of eurlex
+about: EURLex-4K; features only, for other documents than eurlex has
 terms: Not checked; see the Extreme Classification Repository before passing it on.
 published: { train: 15539, test: 3809, features: 5000, labels: 3993 }
 forms:

@@ -1,4 +1,4 @@
-about: Docstrings of the installed packages, by module and called functions
+about: Docstrings of the installed packages, by module and by the functions called
 terms: Those of the packages; nothing is downloaded or passed on.
 builder: xmtc.data.pydocs.build
 train: train.jsonl

@@ -5,7 +5,7 @@ defaults:
 
 about: Reuters news by topic (RCV1-v2), as stemmed tokens
 terms: Lewis et al. (2004), who distribute the tokens; the news itself needs Reuters' agreement.
-variant: the public stemmed tokens, where the paper has running text
+variant: the public stemmed tokens, whereas Liu et al. use running text
 published: { train: 23149, test: 781265, labels: 103 }
 train: rcv1_topics_train.txt.bz2
 test: rcv1_topics_test.txt.bz2

@@ -1,6 +1,6 @@
 about: Subset 1 of RCV1-v2; features only
 terms: None stated. Lewis et al. (2004).
-variant: subset 1 of RCV1-v2; the poster does not say which it used
+variant: subset 1 of RCV1-v2; Gupta et al. do not say which subset they used
 published: { train: 3000, test: 3000, features: 47236, labels: 101 }
 forms:
   # These files cannot be downloaded. They are the data of github.com/fcharte/mldr.datasets,

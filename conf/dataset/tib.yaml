@@ -1,7 +1,7 @@
 about: English library records by GND subject (TIB-SID)
 terms: CC BY-SA 4.0 (D'Souza et al., 2026). Labelled by TIB's subject specialists.
 origin: >-
-  No address serves these files. They are the English train and dev records of
+  These files cannot be downloaded. They are the English train and dev records of
   github.com/sciknoworg/tib-sid at 9e6f2eacf452726e64c261de86b2b65058de8568, converted to JSON Lines
   with title, abstract and labels, and the subjects' German names as label<TAB>name.
 train: train.jsonl.gz

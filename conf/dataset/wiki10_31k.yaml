@@ -1,9 +1,9 @@
 defaults:
   - override /embeddings@_global_.embeddings: glove
 
-about: Wikipedia articles by tag; the nearest to Liu's Wiki-30K, not the same
+about: Wikipedia articles by tag; similar to Wiki-30K of Liu et al.
 terms: Not checked; see the Extreme Classification Repository before passing it on.
-variant: Wiki10-31K, where Liu et al. have Wiki-30K
+variant: Wiki10-31K, whereas Liu et al. use Wiki-30K
 published: { train: 14146, test: 6616, labels: 30938 }
 train: wiki10_31k_raw_texts_train.txt.bz2
 test: wiki10_31k_raw_texts_test.txt.bz2

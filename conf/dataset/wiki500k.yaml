@@ -5,7 +5,7 @@ defaults:
 
 about: Wikipedia articles by category
 terms: Not checked; see the Extreme Classification Repository before passing it on.
-variant: another split of Wiki-500K than Liu et al.'s
+variant: a split of Wiki-500K that differs from that of Liu et al.
 published: { train: 1813391, test: 783743, labels: 501070 }
 propensity: { a: 0.5, b: 0.4 }
 forms:

@@ -1,13 +1,17 @@
-# Members' shortlists, fused by weights that are fitted on validation.
+# This model trains several other models, its members. Each member proposes a shortlist of labels,
+# and a small classifier that is fitted on validation, the fusion, ranks all of those labels.
 _target_: xmtc.ensemble.Ensemble
 
-members: # each names a model, and settings in place of its defaults; null drops one
+# Each member names a model, and any settings that replace that model's defaults. Drop one with
+# model.members.NAME=null. The ensemble reads trainer, embeddings, encoder and cooccurrence whenever
+# one of its members does.
+members:
   tree: { model: label_tree, features: both }
   neighbours: { model: knn, features: encoder, neighbours: 50, sharpness: 20.0 }
-shortlist: 50 # labels from each member
-label_names: true # also compare the text with the labels' names
-hidden: 16 # units of the fusion; 0 for a plain logistic regression
-penalty: 3.0 # on its squared weights
+shortlist: 50 # the number of labels that each member proposes for a document
+label_names: true # if true, the fusion also compares the text with the labels' names
+hidden: 16 # the number of hidden units in the fusion; 0 makes it a plain logistic regression
+penalty: 3.0 # the strength of the L2 penalty on the fusion's weights
 
 search:
   members.tree.cost: { low: 0.3, high: 4.0, log: true }
