@@ -1,4 +1,7 @@
-"""These functions check a setting's value. Each takes the setting's name and then the value."""
+"""These functions check a setting's value, and raise `InvalidSetting` if it is not valid.
+
+Each check takes the setting's name and then the value.
+"""
 
 import math
 from collections.abc import Collection, Iterable
@@ -8,10 +11,11 @@ from typing import Any
 
 
 class InvalidSetting(ValueError):
-    """A setting has a value that it may not have. The message starts with the setting's name."""
+    """This error says that a setting's value is invalid. Its message starts with the name."""
 
 
 def integer(name: str, value: Any, at_least: int = 1) -> None:
+    """Require a whole number of at least `at_least`. True and False do not count as numbers."""
     valid = _is(value, Integral) and value >= at_least
     _require(valid, name, value, f"a whole number of at least {at_least}")
 
@@ -25,21 +29,25 @@ def non_negative(name: str, value: Any) -> None:
 
 
 def share(name: str, value: Any) -> None:
+    """Require a number of at least 0 and below 1. Unlike `fraction`, this refuses 1."""
     _require(
         isinstance(value, Real) and 0 <= float(value) < 1, name, value, "at least 0 and below 1"
     )
 
 
 def fraction(name: str, value: Any) -> None:
+    """Require a number from 0 to 1, both included."""
     between(name, value, 0, 1)
 
 
 def between(name: str, value: Any, low: float, high: float) -> None:
+    """Require a number from `low` to `high`, both included."""
     valid = _is(value, Real) and low <= value <= high
     _require(valid, name, value, f"a number from {low} to {high}")
 
 
 def one_of(name: str, value: Any, choices: Collection[Any]) -> None:
+    """Require one of the `choices`. The error suggests the nearest one."""
     if value not in list(choices):
         listed, hint = ", ".join(map(str, choices)), suggestion(value, choices)
         raise InvalidSetting(f"{name} must be one of {listed}; got {value!r}{hint}")
@@ -62,6 +70,7 @@ def suggestion(typed: Any, known: Iterable[Any]) -> str:
 
 
 def _is(value: Any, kind: type) -> bool:
+    """Tell whether `value` is a number of this kind, and not a bool."""
     return isinstance(value, kind) and not isinstance(value, bool)
 
 

@@ -30,6 +30,8 @@ _VECTOR = _VectorType("Lanes")
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
+    """This tells numba to represent a `_VectorType` as an LLVM vector."""
+
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _LLVM_VECTOR)
 

@@ -57,7 +57,7 @@ class Workers:
         return inner
 
     def check(self) -> None:
-        """Raise CancelledError if the pool has been stopped, to end a job that nobody awaits."""
+        """Raise CancelledError if the pool has been stopped, so that a running job ends early."""
         if self.stop[0]:
             raise CancelledError
 

@@ -45,6 +45,7 @@ class Rows(NamedTuple):
 
 
 def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
+    """Return the array as kernels take it: contiguous, writable and of this type."""
     return np.require(array, dtype, ["C_CONTIGUOUS", "WRITEABLE", "ENSUREARRAY"])
 
 

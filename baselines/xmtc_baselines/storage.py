@@ -16,11 +16,16 @@ _CSR_PARTS = ("data", "indices", "indptr", "shape")
 
 
 def save(path: Path, state: Mapping[str, Any]) -> None:
+    """Write the named values in `state` to the .npz file at `path`."""
     np.savez(path, allow_pickle=False, **dict(_flatten(state, "")))
 
 
 def load(path: Path, types: Mapping[str, Any]) -> dict[str, Any]:
-    """Read what `save` wrote. `types` must give the class of each NamedTuple, by name."""
+    """Read the state that `save` wrote.
+
+    `types` gives the type of each value that is a NamedTuple or a list of them, by the value's
+    name.
+    """
     with np.load(path, allow_pickle=False) as arrays:
         return restore(arrays, types)
 
@@ -32,6 +37,7 @@ def restore(arrays: Mapping[str, np.ndarray], types: Mapping[str, Any]) -> dict[
 
 
 def _flatten(state: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield each array in `state` with its dotted name, which starts with `prefix`."""
     for name, value in state.items():
         if getattr(value, "format", None) == "csr":
             yield from _flatten({p: getattr(value, p) for p in _CSR_PARTS}, f"{prefix}{name}.")
@@ -46,6 +52,7 @@ def _flatten(state: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, np.nd
 
 
 def _restore(arrays: Mapping[str, np.ndarray], key: str, kind: Any) -> Any:
+    """Rebuild the value that is stored under `key`. `kind` is its type, or None if not needed."""
     if key in arrays:
         value = arrays[key]
         return value.item() if value.ndim == 0 else value

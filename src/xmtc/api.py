@@ -38,7 +38,8 @@ Data = PathLike | Iterable[Mapping[str, Any]]
 
 _DATASET_KEYS = [*FILE_KEYS, *names_of(Reading), *names_of(Splitting)]
 _KEYWORDS = "|".join([*_DATASET_KEYS, *names_of(VocabularyLimits)])
-# This finds the prefix of a config key in an error message, where `load_corpus` has a keyword.
+# Error messages name config keys, such as `dataset.format`. This matches the prefix of each key
+# that is also a keyword of `load_corpus`, so that it can be removed.
 _PREFIX = re.compile(rf"(?<!\S)(dataset|vocabulary)\.(?=({_KEYWORDS})(?![\w/]|\.\w))")
 
 
@@ -74,17 +75,18 @@ def load_corpus(
         val_fraction: The share of the training documents that is held out for validation.
         test_fraction: The share of `train` that is held out for testing, if there is no `test`.
         split: The seed of those random splits.
-        min_df: A word is kept if it occurs in at least so many training documents.
-        max_words: The vocabulary keeps at most so many words.
+        min_df: A word is kept if it occurs in at least this many training documents.
+        max_words: The vocabulary keeps at most this many words.
         id_field: A table's column of ids. By default it is found by its name.
-        text_fields: Its columns of text. By default they are found by their names.
-        label_fields: Its columns of labels. By default they are found by their names.
-        label_separator: What separates the labels in one cell.
+        text_fields: A table's columns of text. By default they are found by their names.
+        label_fields: A table's columns of labels. By default they are found by their names.
+        label_separator: What separates the labels in one cell, such as "comma" or ";". By default
+            it is detected.
         format: The files' format. By default it is detected.
         sheet: The sheet to read, if a file is a workbook.
         encoding: The encoding of text files. By default it is detected.
         propensity: The constants "a" and "b" of the propensity-scored metrics.
-        verbose: If false, nothing is shown while the files are read.
+        verbose: If false, no progress bar is shown while the files are read.
         **dataset: Any other `dataset.*` key of conf/config.yaml that names a file or says how files
             are read or split, such as `train_labels` or `index_base`.
     """
@@ -137,7 +139,7 @@ def fit(
     """Train a model on the corpus exactly as a job does, and return it as a tagger.
 
     Args:
-        corpus: What `load_corpus` returned.
+        corpus: The data, from `load_corpus`.
         model: The name of a config in conf/model, or a subclass of `xmtc_baselines.Estimator` or
             of `xmtc.deep.Network`.
         settings: The model's settings that differ from its defaults. A key with dots, such as
@@ -151,14 +153,16 @@ def fit(
         search: The space that tuning searches, in place of the one in the model's config. For each
             setting it has a list of choices, or "low", "high" and perhaps "log".
         k: The cut-offs of the validation metrics.
-        monitor: The metric that chooses on validation. By default it is nDCG at the largest k.
-        refit: If true, the model is trained again on training and validation together, with all
-            that validation chose.
-        calibrate: If true, scores are turned into probabilities by what validation shows.
-        seed: The seed of all that is random in training.
+        monitor: The validation metric by which tuning and early stopping choose. By default it is
+            nDCG at the largest k.
+        refit: If true, the model is trained again on the training and validation sets together,
+            with the settings, the number of epochs and the threshold that validation chose.
+        calibrate: If true, scores are turned into probabilities by isotonic regression on the
+            validation set.
+        seed: The random seed for training.
         threads: The number of cores for a CPU method. By default it takes all.
         memory_gb: A network that would need more GiB than this is refused before it trains. By
-            default the limit is the machine's memory.
+            default the limit is the machine's memory. On a GPU it is always the GPU's memory.
         verbose: If false, no progress and no message is shown.
     """
     from xmtc.training.train import Workspace, train  # This loads torch, which takes seconds.
@@ -190,7 +194,7 @@ def evaluate(
 
     Args:
         tagger: A trained model, which may come from other data than this corpus.
-        corpus: What `load_corpus` returned.
+        corpus: The data, from `load_corpus`. It must have a test set.
         k: The cut-offs of the metrics.
     """
     from xmtc.training import evaluation  # This loads torch, which takes seconds.

@@ -1,4 +1,4 @@
-"""These are the errors that a user can mend. The commands show them without a traceback."""
+"""These are the errors that a user can fix. The commands show them without a traceback."""
 
 from collections.abc import Callable
 from typing import ParamSpec
@@ -9,19 +9,22 @@ _Arguments = ParamSpec("_Arguments")
 
 
 class XmtcError(ValueError):
-    """The base of xmtc's errors. Its message names the cause and, if there is one, the remedy."""
+    """This is the base class of xmtc's errors. The message names the cause, and any remedy."""
 
 
 class InputError(XmtcError):
-    """A file is missing, damaged or not what it should be."""
+    """This error says that a file is missing, damaged or not in the expected format."""
 
 
 class SettingError(XmtcError):
-    """A setting is out of range, or contradicts another."""
+    """This error says that a setting is invalid, or contradicts another."""
 
 
 class Skipped(XmtcError):
-    """The job is impossible as asked, such as a word CNN without words. A sweep goes on."""
+    """This error says that a job is impossible, such as a word CNN on data without text.
+
+    The job is recorded as skipped and not as failed, so its sweep still succeeds.
+    """
 
 
 def require(condition: object, message: str) -> None:
@@ -31,6 +34,8 @@ def require(condition: object, message: str) -> None:
 
 
 def _raising_setting_errors(check: Callable[_Arguments, None]) -> Callable[_Arguments, None]:
+    """Wrap one of the baselines' checks, so that it raises a `SettingError`."""
+
     def checked(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> None:
         try:
             check(*arguments, **keywords)

@@ -1,4 +1,4 @@
-"""This module writes files so that nobody sees them half done, and hashes their content."""
+"""This module writes files atomically, so that none is seen half written, and hashes files."""
 
 import hashlib
 import json
@@ -41,7 +41,10 @@ def staged(path: Path, unique: bool = False) -> Iterator[Path]:
 
 
 def make_once(path: Path, write: Callable[[Path], object]) -> Path:
-    """Have `write` make the file or folder `path` unless it exists. Parallel jobs wait for it."""
+    """Call `write` to create the file or folder `path` unless it exists, and return `path`.
+
+    A lock lets only one process write it. Any others wait, and then use the result.
+    """
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock")):
@@ -52,6 +55,7 @@ def make_once(path: Path, write: Callable[[Path], object]) -> Path:
 
 
 def remove(path: Path) -> None:
+    """Delete a file, or a folder with all its content. A missing path is not an error."""
     if path.is_dir():
         shutil.rmtree(path)
     else:
@@ -61,6 +65,7 @@ def remove(path: Path) -> None:
 def write_json(
     path: Path, value: Any, indent: int | None = 2, default: Callable[[Any], Any] | None = None
 ) -> None:
+    """Write `value` atomically as JSON in UTF-8. `default` converts what JSON cannot hold."""
     text = json.dumps(value, indent=indent, ensure_ascii=False, default=default) + "\n"
     with staged(path) as draft:
         # A lone surrogate has no UTF-8 form; its backslash escape is the JSON for it.
@@ -85,7 +90,7 @@ def as_cell(text: str) -> str:
 
 
 def user_folder(kind: str) -> Path:
-    """Return the default folder for `kind`, which is "data" or "cache"."""
+    """Return the default "data" or "cache" folder: $XMTC_DATA or $XMTC_CACHE, or the user's."""
     default = platformdirs.user_data_dir if kind == "data" else platformdirs.user_cache_dir
     return Path(os.getenv(f"XMTC_{kind.upper()}") or default("xmtc")).expanduser()
 

@@ -143,8 +143,10 @@ def _error(X: Rows, Y: Rows, W: np.ndarray, H: np.ndarray, workers: Workers) -> 
 
 
 def _dots(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """Return the inner product of each column of A with the same column of B."""
     return np.einsum("ij,ij->j", A, B)
 
 
 def _ratio(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return a / b, with 0 wherever b is too small to divide by."""
     return np.divide(a, b, out=np.zeros_like(a), where=b > np.finfo(b.dtype).tiny)

@@ -103,6 +103,7 @@ def _unpack(weights: Rows, first: int, n_lanes: int, factor: float, unpacked: np
 
 @subroutine()
 def _loss(margin: float, power: int) -> float:
+    """Return the hinge loss of a margin, raised to `power` and capped."""
     hinge, loss = max(1.0 - margin, 0.0), 1.0
     for _ in range(power):
         loss *= hinge

@@ -94,6 +94,7 @@ class Clustering:
         return parts
 
     def _cut(self, part: _Part, state: np.ndarray) -> list[_Part]:
+        """Cut a part into all its pieces by k-means, or into two parts if the tree is balanced."""
         parent, labels, pieces = part
         if pieces == 1:
             return [part]

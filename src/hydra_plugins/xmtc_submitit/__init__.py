@@ -1,4 +1,4 @@
-"""These submitit launchers ask for each job's own resources, where Hydra's ask the same for all.
+"""These submitit launchers request resources for each job, whereas Hydra's treat all jobs alike.
 
 Hydra takes launchers from its `hydra_plugins` namespace only, and imports all of it whenever any
 application starts. So the heavier imports wait until they are needed.

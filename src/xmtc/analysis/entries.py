@@ -97,6 +97,7 @@ class Entry:
         return [value for run in self.runs if self.is_scored and (value := read(run)) is not None]
 
     def mean(self, read: Callable[[Run], float | None]) -> float | None:
+        """Return the mean of the values that `read` finds in the runs, or None without any."""
         return float(np.mean(values)) if (values := self.values(read)) else None
 
     def scores(self, metric: str) -> list[float]:
@@ -301,6 +302,7 @@ def _as_override(key: str, value: object) -> str:
 
 
 def _content(run: Run) -> str | None:
+    """Return a key that runs share if they had the same data, or None if the run read none."""
     if not run.data:
         return None
     return run.data["source"] + json.dumps(run.values_of(Role.DATA), sort_keys=True)
@@ -311,5 +313,5 @@ def _val_fraction(run: Run) -> str:
 
 
 def _number(value: object) -> float:
-    """Return a setting as a float. It is 0 if a job failed because the setting is no number."""
+    """Return a setting as a float. A failed job's setting may not be a number, and gives 0."""
     return float(value) if isinstance(value, int | float) else 0.0

@@ -141,6 +141,7 @@ def _figure(height: float) -> tuple[Figure, Axes]:
 
 
 def _look(number: int) -> dict[str, Any]:
+    """Return the colour and the marker for the series with this number."""
     return {"color": colormaps["tab10"](number % 10), "marker": _MARKERS[number % len(_MARKERS)]}
 
 

@@ -79,7 +79,7 @@ class Run:
         return {entry.key: entry.value for entry in self._entries if entry.role is Role.METHOD}
 
     def values_of(self, role: Role) -> dict[str, Any]:
-        """Return the settings of one role by dotted key, except those that only lead to files.
+        """Return the settings of one role by dotted key, except those that only name files.
 
         Args:
             role: What the settings change. `Role.REPEAT`, for example, gives seed and split.
@@ -106,7 +106,7 @@ class Run:
 
     @property
     def files(self) -> str:
-        """Return a key that jobs share if they were given the same files, read or not."""
+        """Return a key that runs share if their configs name the same data files."""
         dataset = self.config["dataset"]
         return str([dataset.get(key) for key in ("folder", "train", "test", "test_fraction")])
 

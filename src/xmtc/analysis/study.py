@@ -176,6 +176,7 @@ class Study:
         }
 
     def _each(self, kind: str, make: Callable[[Problem], Table | None]) -> dict[str, Table]:
+        """Return the table that `make` builds for each problem, by its name in the report."""
         return {
             f"{kind}-{self._keys[problem]}": replace(table, is_detail=problem in self._minor)
             for problem in self._problems

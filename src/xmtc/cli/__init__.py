@@ -1,6 +1,6 @@
 """This package is the `xmtc` command, with a module for each subcommand.
 
-Each of those imports what it needs only when it runs, so that the others start quickly.
+A subcommand imports what it needs only when it runs, so that it does not slow the others down.
 """
 
 import os
@@ -13,7 +13,7 @@ from xmtc.support.progress import messages
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run the command line, and exit with a one-line message on an error that the user can mend."""
+    """Run the command line. An error that the user can fix ends it with a one-line message."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with messages():

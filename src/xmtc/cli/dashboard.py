@@ -6,6 +6,7 @@ from xmtc.cli.arguments import Commands, add_command
 
 
 def add_to(commands: Commands) -> None:
+    """Declare `xmtc dashboard` and its arguments."""
     option = add_command(
         commands, "dashboard", run, "add a ready view to a W&B project"
     ).add_argument

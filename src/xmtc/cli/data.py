@@ -13,6 +13,7 @@ logger = logging.getLogger(__name__)
 
 
 def add_to(commands: Commands) -> None:
+    """Declare `xmtc data` and its arguments."""
     parser = commands.add_parser("data", help="list the datasets, or describe one")
     topics = parser.add_subparsers(required=True, metavar="COMMAND")
     about = "list the named datasets, and say whether their files are here"
@@ -23,6 +24,7 @@ def add_to(commands: Commands) -> None:
 
 
 def list_datasets(options: Namespace) -> None:
+    """Print a table of the named datasets, with their published counts and their files' state."""
     from xmtc.data.dataset import choose_form
     from xmtc.runs.composition import compose
     from xmtc.runs.console import print_table
@@ -45,6 +47,7 @@ def list_datasets(options: Namespace) -> None:
 
 
 def print_stats(options: Namespace) -> None:
+    """Print the statistics of a named dataset or of a file, and say how it was read."""
     from xmtc.data.formats.archives import file_on_disk
     from xmtc.data.stats import describe
     from xmtc.runs.composition import compose

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 def add_to(commands: Commands) -> None:
+    """Declare `xmtc predict` and its arguments."""
     option = add_command(commands, "predict", run, "tag documents with a saved model").add_argument
     option("model", type=Path, metavar="MODEL_DIR", help="a run folder, or its model/")
     option("file", metavar="FILE", help="the documents; - reads standard input")

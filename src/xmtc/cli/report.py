@@ -7,6 +7,7 @@ from xmtc.cli.arguments import Commands, add_command
 
 
 def add_to(commands: Commands) -> None:
+    """Declare `xmtc report` and its arguments."""
     about = "write the tables and figures of a folder of runs"
     option = add_command(commands, "report", run, about).add_argument
     option("runs", metavar="OUT_DIR", help="the folder of runs, or wandb://ENTITY/PROJECT")
@@ -29,7 +30,10 @@ def run(options: Namespace) -> None:
 
 
 def _titles(words: list[str] | None) -> dict[str, str] | None:
-    """Parse NAME=TITLE items. Commas separate them too, except in a word that holds a space."""
+    """Parse NAME=TITLE items into titles by name. A name without a title gets "".
+
+    One argument may hold several items with commas between them, unless it contains a space.
+    """
     if not words:
         return None
     items = [

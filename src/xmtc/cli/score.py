@@ -10,6 +10,7 @@ logger = logging.getLogger(__name__)
 
 
 def add_to(commands: Commands) -> None:
+    """Declare `xmtc score` and its arguments."""
     parser = add_command(commands, "score", run, "score another tool's predictions, for the report")
     option = parser.add_argument
     option("name", metavar="NAME", help="what the tables call the tool")

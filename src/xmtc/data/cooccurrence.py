@@ -1,4 +1,4 @@
-"""This module counts how often labels occur together, for methods that take such knowledge."""
+"""This module reads or counts how often labels occur together, for the methods that use that."""
 
 import math
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from xmtc.files import fingerprint
 
 @dataclass(frozen=True)
 class Cooccurrence:
-    """A `Cooccurrence` is knowledge of label pairs from outside the labels that a method sees.
+    """A `Cooccurrence` gives counts of label pairs from outside the labels that a method sees.
 
     Args:
         path: The file that holds the counts. If it is None, they come from the training labels
@@ -43,7 +43,10 @@ class Cooccurrence:
         return fingerprint(*identify(self.path, cache_dir))
 
     def counts(self, complete: Corpus) -> tuple[csr_array, list[str]]:
-        """Return the counts, of shape (known labels, known labels), and warnings about the file."""
+        """Return the counts, of shape (known labels, known labels), and warnings about the file.
+
+        `complete` is the corpus before any of its labels were hidden.
+        """
         names = complete.label_names[: complete.n_known_labels]
         if self.path is None:
             labels = complete.train.labels[:, : len(names)]
@@ -56,7 +59,10 @@ class Cooccurrence:
 
 
 def _read_matrix(source: Source, names: list[str]) -> csr_array:
-    """Read an npz file. A label's row is its number, if it is one, or its index in `names`."""
+    """Read the counts from a square matrix in an npz file.
+
+    If all labels are numbers, a label's row is that number. Otherwise it is its index in `names`.
+    """
     matrix = npz.read_matrix(source, "labels")
     is_numbered = all(name.isdecimal() for name in names)
     rows = np.array(list(map(int, names))) if is_numbered else np.arange(len(names))
@@ -70,6 +76,7 @@ def _read_matrix(source: Source, names: list[str]) -> csr_array:
 
 
 def _read_pairs(source: Source, names: list[str]) -> csr_array:
+    """Read the counts from lines of the form `label<TAB>label<TAB>count`."""
     ids = {name: number for number, name in enumerate(names)}
     entries = []
     for order, (number, line) in enumerate(source.filled_lines()):

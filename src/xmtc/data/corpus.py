@@ -31,24 +31,26 @@ class Corpus:
 
     Attributes:
         train: The documents that a method learns from.
-        val: The validation documents. It is empty if none are held out.
-        test: The test documents. It may be empty too.
+        val: The validation documents. There are none if none are held out.
+        test: The test documents. There may be none of these either.
         label_names: The name of each label, by its id.
         label_captions: A readable name for each label, if the dataset has a table of them.
-        n_known_labels: The labels with a lower id are known before testing. Only the test set has
-            the others.
+        n_known_labels: The number of labels that occur in training or validation, or that a file's
+            header declares. They have the lowest ids. The others occur only in the test set.
         label_weights: Each label's inverse propensity, for the propensity-scored metrics.
-        featuriser: It turns new documents into the same form. It is fitted on `train` alone.
+        featuriser: The vocabulary or the feature space, which turns new documents into the same
+            form. A vocabulary is fitted on `train` alone.
         formats: The format in which each file was read.
         layout: The columns that held the id, the text and the labels, if the data was a table.
         n_untagged: The number of records that were left out because they have no label.
         n_test_in_train: The number of test documents that also occur in `train` or `val`.
         test_rows: Each test document's position in the dataset's files.
-        source: A hash of the files and the split settings, without the split's number.
-        fingerprint: A hash of the files and of this very split.
+        source: A hash of the files, the split settings and `label_fraction`. It leaves out
+            `dataset.split`, so all splits of a dataset share it.
+        fingerprint: A hash of `source`, `dataset.split` and `val_fraction`.
         warnings: Anything odd that was noticed while reading.
         settings: The settings that made the corpus, under the keys of conf/config.yaml.
-        cooccurrence: Counts for pairs of the known labels that come from outside training, if any.
+        cooccurrence: Co-occurrence counts of the known labels from outside training, if any.
     """
 
     train: Documents
@@ -76,7 +78,7 @@ class Corpus:
 
     @property
     def encoder(self) -> Featuriser:
-        """Return the featuriser. This name for it is kept for programs that use it."""
+        """Return `featuriser`. This older name for it is kept for backward compatibility."""
         return self.featuriser
 
     @property
@@ -91,7 +93,10 @@ class Corpus:
 
     @property
     def counts(self) -> dict[str, int]:
-        """Return the numbers of documents in each part, of features and of labels."""
+        """Return the numbers of documents in each part, of features and of labels.
+
+        The count "train_labels" is that of the labels which occur in training or validation.
+        """
         return {
             "train": len(self.train),
             "val": len(self.val),
@@ -122,12 +127,13 @@ class Corpus:
 def load_corpus(
     dataset: Dataset, cache_dir: Path, settings: CorpusSettings | None = None
 ) -> Corpus:
-    """Prepare a dataset whose files are in place, or find it prepared in `cache_dir`."""
+    """Return the corpus of a dataset whose files are present, from `cache_dir` if it is there."""
     content = dataset.content_fingerprint(cache_dir)
     return _load(dataset, cache_dir, content, Preparation(settings or CorpusSettings()))
 
 
 def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparation) -> Corpus:
+    """Parse and prepare whatever the cache lacks, and load it. `content` is the files' hash."""
     settings, splitting = preparation.settings, asdict(dataset.splitting)
     source = fingerprint(content, splitting | {"split": None}, float(settings.label_fraction))
     data = fingerprint(source, splitting["split"], float(settings.val_fraction))

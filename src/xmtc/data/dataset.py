@@ -21,7 +21,7 @@ class Dataset:
         files: The paths by their role, such as "train". They may lead into archives.
         form: The name of the form, for a dataset that has several.
         variant: How it differs from the data that the papers used, if it does.
-        origin: Where to turn for files that cannot be downloaded.
+        origin: A note that tells the user where to get the files that cannot be downloaded.
         published: The counts that the data should have.
     """
 
@@ -54,6 +54,7 @@ class Dataset:
 
     @property
     def missing(self) -> list[Path]:
+        """Return the paths for which neither a file nor an archive is on disk."""
         return [path for path in self.paths.values() if file_on_disk(path) is None]
 
     def source(self, role: str) -> Source:
@@ -61,11 +62,15 @@ class Dataset:
         return Source(self.paths[role], encoding=self.reading.encoding)
 
     def download_for(self, path: Path) -> Download | None:
+        """Return the download that provides `path`, or the archive around it, if there is one."""
         holders = (path, *path.parents)
         return next((d for d in self.downloads if self.folder / d.file in holders), None)
 
     def fetch(self, downloader: Downloader) -> "Dataset":
-        """Download what is missing. The result also names the XML file beside an ARFF file."""
+        """Download the missing files, and return the dataset.
+
+        If the training file is ARFF, the returned dataset also names the XML file of its labels.
+        """
         for path in self.missing:
             if download := self.download_for(path):
                 downloader.fetch(download, self.folder)
@@ -84,8 +89,8 @@ class Dataset:
     def content_fingerprint(self, cache_dir: Path) -> str:
         """Hash the files' content and the settings that read them, but not their paths.
 
-        The report compares only runs with the same hash, also across versions of xmtc. So a
-        setting that format 1 did not have counts only where it is set.
+        The report compares only runs with the same hash, also across versions of xmtc. So
+        `encoding`, which older runs did not have, is hashed only if it is set.
         """
         contents = {role: identify(path, cache_dir) for role, path in self.paths.items()}
         reading = asdict(self.reading)
@@ -95,13 +100,16 @@ class Dataset:
 
 
 def identify(path: Path, cache_dir: Path) -> tuple[str, str]:
-    """Return the SHA-256 of the file that holds `path`, and the path within that archive."""
+    """Return the SHA-256 of the file at `path`, and the member's path if that is an archive.
+
+    For a plain file, the second value is ".".
+    """
     file = file_on_disk(path) or path
     return sha256(file, cache_dir), path.relative_to(file).as_posix()
 
 
 def choose_form(forms: Sequence[Dataset]) -> Dataset:
-    """Choose the first form whose files are here, or else the first that can be downloaded."""
+    """Return the first form whose files are present, or else the first that has a download."""
     return min(forms, key=lambda form: (bool(form.missing), not form.downloads))
 
 

@@ -12,7 +12,8 @@ def hide_labels(corpus: Corpus, share: float, seed: list[int]) -> Corpus:
     """Remove a random `share` of the (document, label) pairs from training and validation.
 
     Validation loses labels too, or a method could choose its settings by knowledge that it should
-    not have. The test labels and the labels' propensities stay as they are.
+    not have. The test labels and the labels' propensities stay as they are. A set that has any
+    pairs keeps at least one.
     """
     random = np.random.RandomState(seed)  # Its stream is the same in every version of NumPy.
 

@@ -109,7 +109,7 @@ class CorpusSettings:
 
 
 def _names(value: Any) -> list[str]:
-    """Return a list of strings. A config may give a name as a number, or one without a list."""
+    """Return a setting as a list of strings. It may be one name or a list, and hold numbers."""
     values = value if isinstance(value, list | tuple) else [value]
     return [str(name) for name in values if name is not None]
 

@@ -1,4 +1,4 @@
-"""This module presents the networks as methods."""
+"""This module holds the adapter that gives the networks the `Method` interface."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -39,6 +39,10 @@ class NetworkMethod(Adapter, of=Network):
         return self.network.max_tokens
 
     def check(self, task: Task) -> None:
+        """Check the settings, and raise `Skipped` if the data or the memory does not suffice.
+
+        The network is built on PyTorch's meta device, which allocates no memory for its weights.
+        """
         require(task.trainer is not None, "a network's config must list trainer under model.uses")
         if task.train.tokens is None and not self.model_class.takes_features:
             raise Skipped("the model reads words, and the dataset has features only")
@@ -67,6 +71,7 @@ class NetworkMethod(Adapter, of=Network):
         return train(self.network, task)
 
     def refit(self, task: Task, earlier: TrainingFacts) -> None:
+        """Train a new network, for the number of epochs that was best in the `earlier` fit."""
         trainer = {**(task.trainer or {}), "max_epochs": earlier.best_epoch or earlier.epochs}
         del self.network  # Its memory is needed for the new one.
         self.fit(replace(task, trainer=trainer))
@@ -97,6 +102,7 @@ class NetworkMethod(Adapter, of=Network):
         return self
 
     def _create(self, sizes: Sizes, pretrained: bool) -> Network:
+        """Construct the network. `pretrained` tells a subclass to load its encoder's weights."""
         return self.model_class(sizes, **self.settings)
 
     def _start(self, task: Task) -> None:

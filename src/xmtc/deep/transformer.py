@@ -1,4 +1,4 @@
-"""This module holds the network that fine-tunes a pretrained encoder under the output layer."""
+"""This module holds the network that fine-tunes a pretrained encoder, and its adapter."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -36,8 +36,8 @@ class Transformer(Network):
         encoder_lr: Adam's learning rate for the encoder. `lr` is that of the output layer.
         warmup: The number of steps over which both learning rates rise linearly to their values.
         patience: The number of validations without a better score after which training stops.
-        max_tokens: A further limit on the subword tokens that are read. None leaves the cutting to
-            the job's `encoder.max_tokens`.
+        max_tokens: A limit on the subword tokens that are read, in addition to the job's
+            `encoder.max_tokens`. With None, only that one applies.
         **training: The other settings of `Network`.
     """
 

@@ -13,7 +13,7 @@ _PATTERNS = ("*.json", "*.safetensors", "*.model", "vocab.txt", "merges.txt")
 
 
 def require_transformers() -> None:
-    """Name the install command if the optional `transformers` package is missing."""
+    """Raise an error that gives the install command if `transformers` is not installed."""
     require(
         find_spec("transformers"),
         "pretrained encoders need an extra: run pip install -e '.[encoder]' in xmtc's folder, "
@@ -82,7 +82,7 @@ class Pretrained:
 
     @property
     def pooling(self) -> str:
-        """Return "first" if the model takes its first token's state, and otherwise "mean"."""
+        """Return "first" if the model pools by its first token (CLS), and otherwise "mean"."""
         path = self.folder / _POOLING_FILE
         values = read_json(path) if path.exists() else {}
         is_first = values.get("pooling_mode_cls_token") or values.get("pooling_mode") == "cls"

@@ -21,9 +21,10 @@ from xmtc.layers import onednn
 from xmtc.support.progress import progress_bar
 from xmtc.support.sources import source_fingerprint
 
-_BLOCK_TEXTS = 8192  # So many texts are sorted by length together.
+_BLOCK_TEXTS = 8192  # This many texts at a time are tokenised and sorted by length.
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 32768}
-# No subword token is nearly this long, so the rest of a long text need not be tokenised.
+# A text is cut to this many characters for each token that is read, which saves tokenising the rest
+# of a long one. No subword token is nearly this long.
 _CHARACTERS_PER_TOKEN = 24
 
 
@@ -36,7 +37,7 @@ class SentenceEncoder:
         max_tokens: The number of subword tokens that are read of each text.
         prefix: A string that is put before each text.
         pooling: "mean" averages the tokens' last hidden states, and "first" takes the first one.
-        cache: A folder that keeps the vectors of whole datasets.
+        cache: The folder in which the vectors of whole datasets are cached, if any.
         uses_gpu: If true, it runs on a GPU where there is one.
     """
 
@@ -49,6 +50,7 @@ class SentenceEncoder:
 
     @classmethod
     def of(cls, files: Pretrained, cache_dir: Path, uses_gpu: bool = True) -> Self:
+        """Return the encoder that `files` names, which keeps its vectors under `cache_dir`."""
         key = fingerprint(files.content_fingerprint(cache_dir), source_fingerprint(__name__))
         settings = files.max_tokens, files.prefix, files.pooling
         return cls(files.folder, *settings, cache_dir / "vectors" / key, uses_gpu)
@@ -111,6 +113,7 @@ class SentenceEncoder:
 
     @torch.inference_mode()
     def _encode(self, texts: Texts, vectors: np.ndarray) -> np.ndarray:
+        """Fill `vectors` with a row for each text, and return it."""
         device = self._frozen.model.device
         with progress_bar("Encoding", len(texts), leave=False, delay=1) as bar:
             for start in range(0, len(texts), _BLOCK_TEXTS):
@@ -141,6 +144,7 @@ class SentenceEncoder:
         return self._open(_transformers().AutoConfig)
 
     def _open(self, kind: Any, **options: Any) -> Any:
+        """Load a model, a tokeniser or a config from the folder. `kind` is its Auto class."""
         try:
             return kind.from_pretrained(
                 self.folder, local_files_only=True, trust_remote_code=False, **options
@@ -182,6 +186,7 @@ def _batches(lengths: np.ndarray, n_tokens: int) -> Iterator[np.ndarray]:
 
 
 def _transformers() -> Any:
+    """Import and return `transformers`, with its warnings and progress bars turned off."""
     import transformers
 
     transformers.logging.set_verbosity_error()

@@ -23,17 +23,20 @@ from xmtc.methods.spec import ModelSpec
 from xmtc.support.settings import as_config, names_of, require_known
 from xmtc_baselines import Ranking, storage
 
-_BLOCK = 4096  # The candidates of so many documents are held at once.
+_BLOCK = 4096  # The candidates of this many documents are held at once.
 _HELD_OUT = 0.25  # Without a validation set, this share of the training set fits the fusion.
 _FOLDS = 3
-_MAX_FITTED = 20_000  # The fusion learns from at most so many validation documents.
+_MAX_FITTED = 20_000  # The fusion learns from at most this many validation documents.
 
 
 class Ensemble(Method):
-    """An `Ensemble`'s members learn from the training set, and its fusion from validation.
+    """An `Ensemble` trains several models, and learns to fuse their rankings into one.
+
+    Each member proposes a shortlist of labels for a document, and the fusion scores those
+    candidates. The members learn from the training set, and the fusion from the validation set.
 
     Args:
-        settings: Those of conf/model/ensemble.yaml, which explains them.
+        settings: The keys of conf/model/ensemble.yaml, which explains them.
     """
 
     evidence: LabelEvidence
@@ -70,6 +73,11 @@ class Ensemble(Method):
                 raise SettingError(f"the member {name}: {error}") from error
 
     def fit(self, task: Task) -> TrainingFacts:
+        """Train the members and the fusion.
+
+        Without a validation set, a part of the training set is held out for the fusion, and the
+        members are then trained again on all of it.
+        """
         if len(task.val):
             return self._fit(task, _FOLDS)
         facts = self._fit(_with_validation(task), n_folds=0)
@@ -77,6 +85,7 @@ class Ensemble(Method):
         return facts
 
     def refit(self, task: Task, earlier: TrainingFacts) -> None:
+        """Train the members and the label evidence again. The fusion stays as it is."""
         for name, member, member_task in self._each(task):
             member.refit(member_task, earlier.members[name])
         self.evidence = LabelEvidence.fit(task, self.options.label_names)
@@ -85,6 +94,7 @@ class Ensemble(Method):
         return self._rank(documents, k, [self.fusion])
 
     def rank_validation(self, val: Documents, k: int) -> Ranking:
+        """Rank each validation document with the fusion that was fitted without its fold."""
         return self._rank(val, k, self.fold_fusions)
 
     def save(self, folder: Path) -> None:
@@ -104,6 +114,7 @@ class Ensemble(Method):
         return self
 
     def _fit(self, task: Task, n_folds: int) -> TrainingFacts:
+        """Train the members, the fusion, and one more fusion for each validation fold."""
         facts = {name: member.fit(member_task) for name, member, member_task in self._each(task)}
         self.evidence = LabelEvidence.fit(task, self.options.label_names)
         rows = np.sort(np.random.RandomState(task.seed).permutation(len(task.val))[:_MAX_FITTED])
@@ -129,7 +140,7 @@ class Ensemble(Method):
         )
 
     def _rank(self, documents: Documents, k: int, fusions: list[Fusion]) -> Ranking:
-        """Rank document i with fusion i modulo their number, which is the one for its fold."""
+        """Rank the documents. Document i is in fold i % len(fusions), and gets that fusion."""
         parts = []
         for rows in np.split(np.arange(len(documents)), range(_BLOCK, len(documents), _BLOCK)):
             candidates = self._candidates(documents.take(rows), max(k, self.options.shortlist))
@@ -177,4 +188,5 @@ def _with_validation(task: Task) -> Task:
 
 
 def _log_as(name: str, log: Log, points: dict[str, float]) -> None:
+    """Log a member's points, with the member's name before each curve's name."""
     log({f"{name}/{key}": value for key, value in points.items()})

@@ -1,4 +1,4 @@
-"""The fusion turns a candidate label's signals into its probability."""
+"""The fusion turns a candidate label's signals (its input features) into a probability."""
 
 from typing import NamedTuple, Self
 
@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 _STEPS = 200
-# The hidden layer learns from only this share of the candidates that are plainly false.
+# The fit with the hidden layer keeps only this share of the false candidates to which plain
+# logistic regression gives less than 1%. It weights them up to make up for the rest.
 _UNLIKELY_KEPT = 0.1
 
 
@@ -27,7 +28,8 @@ class Fusion(NamedTuple):
     ) -> Self:
         """Learn which candidates are true from their signals, of shape (candidates, signals).
 
-        `penalty` weighs the squared weights against the summed loss, so it fades as data grows.
+        `hidden` is the number of hidden units. `penalty` is the factor of the L2 penalty. The loss
+        is a sum over the candidates, so the penalty matters less the more of them there are.
         """
         mean, spread = signals.mean(axis=0), signals.std(axis=0).clip(1e-3)
         inputs, random = (signals - mean) / spread, np.random.default_rng(seed)
@@ -42,6 +44,7 @@ class Fusion(NamedTuple):
         return cls(mean, spread, *_learn(*examples, hidden, penalty, random))
 
     def __call__(self, signals: np.ndarray) -> np.ndarray:
+        """Return the probability that each candidate is a true label."""
         inputs = ((signals - self.mean) / self.spread).astype(np.float64)
         hidden = np.tanh(inputs @ self.inner + self.inner_bias) @ self.outer
         return expit(inputs @ self.direct + self.bias + hidden)

@@ -1,4 +1,4 @@
-"""This module compares documents with what is known of each label, apart from any member."""
+"""This module compares documents with labels directly, without using any member's scores."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -15,15 +15,15 @@ from xmtc_baselines.embedding.nearest import highest_products
 from xmtc_baselines.embedding.products import unit
 from xmtc_baselines.selection import top_k
 
-_PROPOSED = 10  # Each kind of evidence proposes so many labels for a document.
+_PROPOSED = 10  # Each kind of evidence proposes this many labels for a document.
 _BLOCK_PAIRS = 1 << 14
 
 
 class LabelEvidence(NamedTuple):
     """`LabelEvidence` holds each label's frequency, its centroid and its name.
 
-    A kind of evidence is None where the data or the settings do not give it, and in a saved model
-    that is older than that kind. It then proposes no labels and gives no signals.
+    A kind of evidence is None where the data or the settings do not give it, and in a model that
+    was saved before xmtc had that kind. It then proposes no labels and gives no signals.
 
     Attributes:
         counts: The number of each label's training documents.
@@ -39,6 +39,7 @@ class LabelEvidence(NamedTuple):
 
     @classmethod
     def fit(cls, task: Task, with_names: bool) -> Self:
+        """Collect the evidence from the training set. `with_names` adds the labels' names."""
         train, centroids, name_vectors, name_words = task.train, None, None, None
         if train.vectors is not None:
             centroids = unit(train.labels.T @ train.vectors)

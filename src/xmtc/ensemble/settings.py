@@ -15,9 +15,10 @@ def _require_members(key: str, value: Any) -> None:
 
 @dataclass(frozen=True)
 class EnsembleSettings:
-    """A saved ensemble gets the default of any setting that was added after it was saved.
+    """These are the settings of an `Ensemble`.
 
-    If that default would change its predictions, a migration must give it the old behaviour.
+    A saved ensemble gets the default of any setting that was added after it was saved. If that
+    default would change its predictions, a migration must give it the old behaviour.
     """
 
     members: Mapping[str, Any] = setting({}, check=_require_members)

@@ -1,7 +1,7 @@
 """This module collects the candidate labels of each document, and the signals that score them.
 
-A saved fusion takes its inputs by name. So a signal may be added, but one that exists must keep its
-name and its meaning.
+A signal is one input of the fusion, such as a member's score for the label. A saved fusion takes
+its inputs by name. So a signal may be added, but an existing one must keep its name and meaning.
 """
 
 from collections.abc import Mapping, Sequence
@@ -72,13 +72,18 @@ class Candidates(NamedTuple):
 def _member_signals(
     ranking: Ranking, keys: np.ndarray, rows: np.ndarray, n_labels: int
 ) -> dict[str, np.ndarray]:
-    """Describe each pair by one member's ranking. A label that it left out gets its last score."""
+    """Return the signals that one member's ranking gives for each pair.
+
+    A label that is not on the member's shortlist gets the shortlist's lowest score, or 0 if the
+    shortlist is not full.
+    """
     filled, k = ranking.labels >= 0, ranking.labels.shape[1]
     lowest = np.where(filled.all(axis=1), ranking.scores[:, -1], 0)
     at = np.searchsorted(keys, _keys(ranking.labels, n_labels))
     scores, listed = lowest[rows], np.zeros(len(keys))
     scores[at], listed[at] = ranking.scores[filled], 1
-    # A rounding error could change a label's rank, so this counts the labels ahead of it softly.
+    # A rounding error could change a label's exact rank. So this is a smooth rank, in which a label
+    # with nearly the same score counts as only partly ahead.
     others = np.where(filled, ranking.scores, -np.inf)
     width = 0.1 * np.abs(scores) + _LOWEST_SCORE
     ahead = sum(np.clip(0.5 + (others[rows, at] - scores) / width, 0, 1) for at in range(k))

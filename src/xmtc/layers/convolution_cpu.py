@@ -29,6 +29,8 @@ def fast_pooled_convolution(
 
 
 class _PooledConvolution(torch.autograd.Function):
+    """This autograd function convolves and pools. Only the winning windows get a gradient."""
+
     @staticmethod
     def forward(
         ctx: Any,

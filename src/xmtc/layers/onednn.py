@@ -37,6 +37,8 @@ class Linear(nn.Linear):
 
 
 class _Linear(torch.autograd.Function):
+    """This autograd function computes a linear layer and its gradients with `product`."""
+
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(inputs, weight)
@@ -50,6 +52,7 @@ class _Linear(torch.autograd.Function):
 
 
 def _suits(inputs: Tensor, weight: Tensor) -> bool:
+    """Tell whether oneDNN is available and can multiply these two tensors."""
     is_plain = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32
     is_filled = inputs.numel() > 0 and weight.numel() > 0
     return _IS_AVAILABLE and is_plain and is_filled and not torch.is_autocast_enabled("cpu")

@@ -1,1 +1,1 @@
-"""This package holds the one interface behind which every model trains and ranks."""
+"""This package holds `Method`, the interface through which every model trains and ranks."""

@@ -1,4 +1,4 @@
-"""`Method` is the one interface behind which every model trains, ranks and is saved."""
+"""This module defines `Method`, the interface through which models train, rank and are saved."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -21,11 +21,12 @@ if TYPE_CHECKING:  # These load torch, which a CPU model does not need in order 
 
 FEATURES = ("tfidf", "encoder", "both")  # An estimator can read any of these.
 
-Log = Callable[[dict[str, float]], None]  # It takes one point of each of some training curves.
+# A `Log` takes the next points of the training curves, such as {"epoch": 3, "train/loss": 0.2}.
+Log = Callable[[dict[str, float]], None]
 
 
 def discard(points: dict[str, float]) -> None:
-    """This `Log` keeps nothing."""
+    """Ignore the points. This is the `Log` for training whose curves are not wanted."""
 
 
 class InitialVectors(NamedTuple):
@@ -40,7 +41,8 @@ class Runtime:
     """A `Runtime` says where a method trains, and what it may use of the machine.
 
     Attributes:
-        work_dir: A folder for checkpoints. It outlasts an interruption, but not a finished job.
+        work_dir: A folder for checkpoints. It is kept after an interruption, and deleted when the
+            job finishes.
         threads: The number of cores to use.
         memory: The bytes of main memory that training may use, where that is known.
         log: The function that takes the points of training curves.
@@ -62,14 +64,16 @@ class Task:
 
     Attributes:
         train: The training documents. Every label column has at least one of them.
-        val: The validation documents, which may be none. Their label matrix has more columns than
-            `train`'s, for the labels that training lacks.
-        featuriser: It made the documents' features, and can make more.
-        scoring: The metrics, and the one among them that chooses on validation.
-        label_texts: A readable name for each of `train`'s labels, as far as the data has one.
+        val: The validation documents, of which there may be none. Their label matrix has `train`'s
+            columns, followed by one for each label that training lacks.
+        featuriser: The vocabulary or the feature space that made the documents' features.
+        scoring: The metrics, and the one among them that decides which model is best.
+        runtime: The folder, the threads and the memory that training may use.
+        seed: The random seed.
+        label_texts: The readable name of each of `train`'s labels, or else the label itself.
         trainer: The arguments of Lightning's Trainer, for a network.
-        cooccurrence: Counts for pairs of `train`'s labels that come from outside it, if any.
-        word_vectors: The first word vectors, for a network that uses `embeddings`.
+        cooccurrence: Co-occurrence counts of `train`'s labels from outside it, if any.
+        word_vectors: The initial word vectors, for a network that uses `embeddings`.
         sentence_encoder: The pretrained encoder, for a method that uses one.
     """
 
@@ -135,7 +139,10 @@ class Method(ABC):
         """Return the k best labels of each document."""
 
     def rank_validation(self, val: Documents, k: int) -> Ranking:
-        """Rank the validation set after `fit`. A method that learned from it ranks out of fold."""
+        """Rank the validation set after `fit`.
+
+        A method that has learned from that set overrides this, and ranks it by cross-validation.
+        """
         return self.rank(val, k)
 
     @abstractmethod
@@ -144,13 +151,13 @@ class Method(ABC):
 
     @abstractmethod
     def load(self, files: ModelFiles) -> Self:
-        """Read what `save` wrote, in place of training."""
+        """Read what `save` wrote, and return this method, which is then ready to rank."""
 
 
 class Adapter(Method):
-    """An `Adapter` presents a family of model classes, such as the estimators, as a `Method`.
+    """An `Adapter` gives the `Method` interface to all the subclasses of one model class.
 
-    A subclass names the family's base class in its definition: `class A(Adapter, of=Estimator)`.
+    An adapter names that base class in its definition: `class A(Adapter, of=Estimator)`.
     """
 
     _BY_FAMILY: ClassVar[dict[type, type["Adapter"]]] = {}
@@ -164,5 +171,5 @@ class Adapter(Method):
 
     @staticmethod
     def find(model_class: type) -> "type[Adapter] | None":
-        """Return the adapter of the nearest family that the class belongs to, if there is one."""
+        """Return the adapter for the class or its nearest base class, or None if none has one."""
         return next(filter(None, map(Adapter._BY_FAMILY.get, model_class.__mro__)), None)

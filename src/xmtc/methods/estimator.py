@@ -1,4 +1,4 @@
-"""This module presents the estimators of `xmtc_baselines` as methods."""
+"""This module holds the adapter that gives `xmtc_baselines`' estimators the `Method` interface."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -86,6 +86,7 @@ class EstimatorMethod(Adapter, of=Estimator):
         self.estimator.fit(self._features(task.train), task.train.labels, callbacks, **known)
 
     def _features(self, documents: Documents) -> csr_array:
+        """Return the estimator's input: TF-IDF, sentence vectors, or the two side by side."""
         if self.features == "tfidf":
             return documents.features
         vectors = csr_array(documents.vectors)

@@ -41,7 +41,11 @@ class TrainingFacts:
     earlier_seconds: float = 0.0
 
     def record(self) -> TrainingRecord:
-        """Return the facts that apply, without the last two, which result.json has elsewhere."""
+        """Return the facts that are not None, in the form in which they are saved.
+
+        `world_size` and `earlier_seconds` are left out, since result.json has the first as a key of
+        its own, and counts the second in the training time.
+        """
         values = {
             "epochs": self.epochs,
             "steps": self.steps,

@@ -1,4 +1,4 @@
-"""This module gives access to a saved model's files, as the current format has them."""
+"""This module reads a saved model's files, after any migration to the current format."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -7,11 +7,13 @@ from xmtc.support.progress import progress_bar, shows_progress
 from xmtc_baselines import Callback, Step
 
 # Every epoch is validated, since its score may stop the training. Other steps, such as trees, are
-# validated only often enough to draw a curve with so many points.
+# validated only often enough to draw a curve with this many points.
 _CURVE_POINTS = 5
 
 
 def callbacks_for(task: Task) -> list[Callback]:
+    """Return the callbacks that validate each step, log it, and show it on a progress bar."""
+
     def validate(step: Step) -> None:
         stride = 1 if step.unit == "epoch" else -(-step.total // _CURVE_POINTS)
         if step.rank and len(task.val) and (step.total - step.done) % stride == 0:
@@ -28,7 +30,11 @@ def callbacks_for(task: Task) -> list[Callback]:
 
 
 class ProgressBar:
-    """This callback shows one bar at a time. A finished tree does not interrupt its nodes' bar."""
+    """This callback shows one progress bar at a time.
+
+    Steps can be nested, as the nodes of a tree are within the trees of a forest. A finished outer
+    step does not replace the bar of the inner steps.
+    """
 
     def __init__(self) -> None:
         self.bar: tqdm | None = None

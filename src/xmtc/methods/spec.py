@@ -57,13 +57,17 @@ class ModelSpec:
 
     @classmethod
     def named(cls, name: str) -> Self:
-        """Read a model's config from conf/model without Hydra, as it is for a user's own data."""
+        """Read a model's config from conf/model without Hydra, and without conf/tuned."""
         require_choice("model", name, model_names())
         return cls.from_config(deepcopy(_read_model_config(name)))
 
     @classmethod
     def of_class(cls, model_class: type) -> Self:
-        """Describe a class. One of ours has its config, and a subclass that config's search."""
+        """Return the spec for a model class.
+
+        A class that has a config in conf/model gets that config. Any other class keeps its own
+        defaults, and gets the search space of its nearest base class that has a config.
+        """
         ours = {spec.target: spec for spec in map(cls.named, model_names())}
         configs = [
             next((spec for target, spec in ours.items() if _is_named(base, target)), None)
@@ -101,7 +105,7 @@ class ModelSpec:
         return needs if self.settings.get("features", "tfidf") == "tfidf" else needs | {"encoder"}
 
     def config(self) -> dict[str, Any]:
-        """Return the spec as a config that has every default written out."""
+        """Return the spec as a config that `from_config` can read, without its search space."""
         return {"_target_": self.target, "uses": list(self.uses), **self.settings}
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
@@ -112,7 +116,7 @@ class ModelSpec:
         return replace(self, settings=settings)
 
     def with_features(self, features: str) -> Self:
-        """Return the spec for other features. TF-IDF adds no setting, so it suits every model."""
+        """Return the spec with `features` set. "tfidf" adds no setting, so any model takes it."""
         require_choice("features", features, FEATURES)
         return self if features == "tfidf" else self.changed({"features": features})
 
@@ -174,5 +178,6 @@ def _read_yaml(name: str) -> dict[str, Any]:
 
 
 def _changed(settings: Mapping[str, Any], path: list[str], value: Any) -> dict[str, Any]:
+    """Return a copy of the nested `settings`, with `value` under the keys in `path`."""
     key, *rest = path
     return {**settings, key: _changed(settings.get(key) or {}, rest, value) if rest else value}

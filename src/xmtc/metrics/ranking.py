@@ -87,6 +87,8 @@ class _Outcome:
 
 
 class _AtK(Metric):
+    """This is the base class of the metrics that look at each document's top k labels."""
+
     higher_is_better = True
     is_differentiable = False
     full_state_update = False

@@ -43,6 +43,7 @@ class Scoring:
 
     @property
     def criterion(self) -> str:
+        """Return the name of the validation metric by which tuning and early stopping choose."""
         return self.monitor or f"nDCG@{self.top_k}"
 
     def collection(self) -> MetricCollection:

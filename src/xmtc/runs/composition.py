@@ -29,7 +29,7 @@ def compose(overrides: Sequence[str], config_dir: Path | None = None) -> Config:
 
 
 def resolve(composed: DictConfig) -> Config:
-    """Resolve the current Hydra job's config, make its folders absolute, and warn of stray keys."""
+    """Resolve the current Hydra job's config, make its folders absolute, and warn of typos."""
     with plain_errors():
         values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
     values["data_dir"] = _absolute(values["data_dir"] or user_folder("data"))

@@ -42,10 +42,12 @@ class Config:
 
     @cached_property
     def settings(self) -> JobSettings:
+        """Return the values as typed settings, or raise a `SettingError` for an invalid one."""
         return read(JobSettings, self.values, self.uses)
 
     @cached_property
     def places(self) -> Places:
+        """Return the folders and the W&B settings, even if other settings are invalid."""
         return read(Places, self.values)
 
     @cached_property
@@ -73,16 +75,17 @@ class Config:
 
     @property
     def trainer(self) -> TrainerSettings | None:
-        """Return the Trainer's settings if the model is a network, whatever the other settings."""
+        """Return the Trainer's settings for a network, even if other settings are invalid."""
         return read(TrainerSettings, self.values["trainer"]) if "trainer" in self.uses else None
 
     @property
     def pretrained(self) -> Pretrained | None:
+        """Return the pretrained encoder's settings, or None if the job does not use one."""
         return self.settings.encoder if "encoder" in self.uses else None
 
     @cached_property
     def embeddings(self) -> Embeddings | None:
-        """Return the first word vectors, if the model uses any. Downloads go into `data_dir`."""
+        """Return the word vectors' settings, if the model uses any. Downloads go to `data_dir`."""
         if "embeddings" not in self.uses:
             return None
         embeddings = self.settings.embeddings
@@ -91,7 +94,7 @@ class Config:
 
     @cached_property
     def cooccurrence(self) -> Cooccurrence | None:
-        """Return the outside knowledge, or None if the model sees only its training labels."""
+        """Return the source of outside co-occurrence counts, or None if the job has none."""
         setting = str(self.settings.cooccurrence or "train")
         if setting == "train":
             return None
@@ -122,7 +125,7 @@ class Config:
         ]
 
     def check(self) -> None:
-        """Refuse what is wrong or impossible whatever the data, before anything is downloaded."""
+        """Raise an error for any problem that can be found without downloading or reading data."""
         settings, (model, _, ablation) = self.settings, self.names
         if settings.export:
             require_replaceable(Path(settings.export))
@@ -130,7 +133,7 @@ class Config:
             raise Skipped(f"{model} has no ablation {ablation}")
 
     def fetch(self) -> None:
-        """Put every input file in place, and raise an error for any that cannot be had."""
+        """Download every missing input file, and raise an error if one cannot be found."""
         _ = self.dataset, self.cooccurrence, self.pretrained and self.pretrained.folder
         if self.embeddings:
             self.embeddings.fetch(self.settings.download)
@@ -139,6 +142,7 @@ class Config:
         return load_corpus(self.dataset, self.cache_dir, read(CorpusSettings, self.values))
 
     def _form(self, values: Mapping[str, Any], name: str | None) -> Dataset:
+        """Build the `Dataset` for the form called `name`, from that form's config values."""
         settings = read(DatasetSettings, values, prefix="dataset.")
         if settings.builder:
             folder = pkgutil.resolve_name(settings.builder)(self.cache_dir)

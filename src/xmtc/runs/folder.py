@@ -1,4 +1,7 @@
-"""This module lays out a run's folder. result.json is written last, so a finished run is whole."""
+"""This module names the files in a run's folder.
+
+result.json is written last, so a run that it calls finished has all of its files.
+"""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -49,7 +52,10 @@ class RunFolder:
         return self.path / "traceback.txt"
 
     def start(self, config: Config) -> None:
-        """Begin an attempt. The checkpoints of an unfinished one stay, so that it can resume."""
+        """Prepare the folder for a job: write the config, and remove any earlier result.
+
+        The checkpoints of an unfinished job are kept, so that it can resume.
+        """
         self.path.mkdir(parents=True, exist_ok=True)
         if self.is_finished:
             remove(self.checkpoints)
@@ -81,5 +87,6 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
+        """Tell whether the result says finished, and the model and the report's files exist."""
         result, files = self.read_result(), [self.model / "model.json", *self.report_files]
         return bool(result and result["status"] == "finished" and all(map(Path.exists, files)))

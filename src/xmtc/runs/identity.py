@@ -1,7 +1,8 @@
-"""Two jobs are the same run if their settings, their input's content and their code are the same.
+"""This module computes a run's identity, the hash that names its folder.
 
-The settings' roles say which of them count. The code is all that a job's stages and its model can
-import, so it leaves out the launcher, the console, W&B, the report and every other model.
+Two jobs are the same run if they have the same settings, input files with the same content, and the
+same code. The settings' roles say which of them count. The code is all that a job's stages and its
+model can import, so it leaves out the launcher, the console, W&B, the report and every other model.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -27,7 +28,8 @@ _AFTER_TUNING = ("tune.trials", "refit", "calibrate", "examples")
 def run_name(config: Config, has_input: bool) -> str:
     """Return the name of the job's run folder, such as `xmlcnn-reuters-3fa9c2d17e`.
 
-    A job whose input files cannot be had is identified by their paths in place of their content.
+    If `has_input` is false, the input files are missing, so their paths are hashed and not their
+    content.
     """
     return _name(config, has_input)
 
@@ -65,7 +67,7 @@ def late_imports(config: Config, imported: Iterable[str]) -> dict[str, str]:
 
 
 def is_outdated(folder: RunFolder) -> bool:
-    """Tell whether a file that the folder's job imported late has changed since then."""
+    """Tell whether any file in the run's `late_imports` has changed since its job ran."""
     result = folder.read_result()
     hashes = result.get("late_imports", {}) if result else {}
     return any(Path(p).is_file() and hash_file(Path(p)) != known for p, known in hashes.items())
@@ -108,6 +110,7 @@ def _specs(config: Config) -> list[ModelSpec]:
 
 
 def _model_files(config: Config) -> dict[str, Path]:
+    """Return the source files that the job's model and its members can import, by module name."""
     names = [name for spec in _specs(config) for name in _targets(spec.config())]
     return source_files([*names, _ENCODER] if "encoder" in config.uses else names)
 

@@ -35,7 +35,9 @@ def score(name: str, path: Path, config: Config, train_seconds: float | None = N
     require(name.strip(), "the tool needs a name")
     is_time = train_seconds is None or 0 <= train_seconds < math.inf
     require(is_time, f"--train-seconds must be a number of 0 or more, got {train_seconds}")
-    config = Config(config.values | {"model": {"name": name, "uses": []}})  # It is none of ours.
+    config = Config(
+        config.values | {"model": {"name": name, "uses": []}}
+    )  # The tool has no config.
     corpus, source = config.load_corpus(), Source(path)
     scoring = scoring_of(corpus, config.settings.metrics)
     ranking = _read(source, corpus, scoring.top_k)
@@ -89,6 +91,7 @@ def _is_score(value: object) -> bool:
 
 
 def _rows(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
+    """Yield each document's predictions from an npz file, JSON Lines, or lines of labels."""
     if npz.is_npz(source):
         yield from _from_arrays(source, corpus, k)
     elif source.head and source.head[0].lstrip().startswith("{"):

@@ -1,4 +1,4 @@
-"""This module quotes paths in overrides, since Hydra's grammar refuses many as people type them."""
+"""This module quotes the paths in overrides, since Hydra's grammar refuses many unquoted paths."""
 
 import re
 from collections.abc import Sequence
@@ -26,6 +26,7 @@ def quote_overrides(arguments: Sequence[str]) -> list[str]:
 
 
 def quoted(value: str) -> str:
+    """Return `value` in quotes, escaped so that Hydra reads it as one string."""
     return QuotedString(value, Quote.single).with_quotes()
 
 

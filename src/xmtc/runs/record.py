@@ -17,6 +17,7 @@ _EXCERPT_CHARACTERS = 400
 
 
 def describe_data(config: Config, corpus: Corpus) -> DataFacts:
+    """Return the facts about the corpus that result.json holds under "data"."""
     dataset, counts = config.dataset, corpus.counts
     is_whole = config.settings.label_fraction == 1 and bool(dataset.published)
     return DataFacts(
@@ -42,7 +43,11 @@ def describe_data(config: Config, corpus: Corpus) -> DataFacts:
 
 
 def write_predictions(folder: RunFolder, config: Config, corpus: Corpus, ranking: Ranking) -> None:
-    """Write the test set's ranking, its truth and some examples. No label may be hidden."""
+    """Write the test set's ranking, its true labels and some examples to the run's folder.
+
+    `corpus` must be the complete one, without hidden labels, since it gives the labels'
+    frequencies.
+    """
     ranking = ranking.top(max(config.settings.metrics.k))
     with staged(folder.predictions) as draft, draft.open("wb") as file:
         np.savez_compressed(file, labels=ranking.labels, scores=ranking.scores)

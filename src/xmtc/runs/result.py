@@ -14,7 +14,28 @@ Status = Literal["finished", "failed", "skipped"]
 
 
 class DataFacts(TypedDict):
-    """`DataFacts` describe the data of a run. The first six are counts."""
+    """`DataFacts` describe the data of a run.
+
+    Attributes:
+        train: The number of training documents.
+        val: The number of validation documents.
+        test: The number of test documents.
+        features: The number of features.
+        labels: The number of labels.
+        train_labels: The number of labels that occur in training or validation.
+        train_pairs: The number of (document, label) pairs in training, after any were hidden.
+        untagged: The number of records that were left out because they have no label.
+        statistics: The figures that `xmtc data stats` shows, by their symbols.
+        source: The corpus's hash of its files, which all their splits share.
+        fingerprint: The corpus's hash of its files and of this split.
+        test_fingerprint: A hash that runs share if they have the same test documents.
+        has_published_counts: True if the dataset has published counts, and the data matches them.
+        form: The name of the form that was read, for a dataset that has several.
+        variant: How the data differs from what the papers used, if it does.
+        formats: The format in which each file was read.
+        layout: A description of the columns that were read, if the data was a table.
+        files: The files' paths, by their role.
+    """
 
     train: int
     val: int
@@ -53,7 +74,7 @@ class CodeFacts(TypedDict, total=False):
 
 
 class Findings(CodeFacts, total=False):
-    """`Findings` are what a job finds out on its way. One that fails has only some of them."""
+    """`Findings` are the facts that a job collects as it runs. A failed job has only some."""
 
     sweep: str | None
     versions: dict[str, str]
@@ -88,7 +109,7 @@ class RunResult(Findings):
 
 
 def completed(values: Mapping[str, Any]) -> RunResult:
-    """Fill in what a result lacks, because its job did not get so far or its version was older."""
+    """Return a result with defaults for the keys that a failed or an older run may lack."""
     defaults = Findings(
         world_size=1, metrics={}, val_metrics={}, seconds={}, outside_knowledge=None, warnings=[]
     )

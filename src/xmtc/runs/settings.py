@@ -58,9 +58,9 @@ class WandbSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Places:
-    """These settings say where a job keeps things and whom it tells.
+    """These settings say where a job keeps its files, whether it is forced, and where it logs.
 
-    They have no checks, so they can be read even where a job fails on another setting.
+    They have no checks, so they can be read even if another setting is invalid.
     """
 
     out: str = setting("outputs", Role.PLACE)
@@ -94,7 +94,11 @@ def model_spec(values: Mapping[str, Any]) -> ModelSpec:
 
 
 def uses_of(values: Mapping[str, Any]) -> set[str]:
-    """Return what a job uses, of all that a setting can need. The config need not be valid."""
+    """Return which of trainer, embeddings, encoder, cooccurrence and tune a job uses.
+
+    A setting that `needs` one of these counts only if the job uses it. The config need not be
+    valid.
+    """
     uses = {"tune"} if values["tune"]["trials"] else set()
     with suppress(XmtcError):
         uses |= model_spec(values).needs

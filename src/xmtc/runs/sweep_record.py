@@ -1,4 +1,7 @@
-"""The jobs of a sweep may run on other machines, so each leaves a small file for its last table."""
+"""This module records how each job of a sweep ended, for the table at the sweep's end.
+
+The jobs may run on other machines, so each writes a small file to the sweep's folder.
+"""
 
 from pathlib import Path
 

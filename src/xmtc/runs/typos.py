@@ -48,6 +48,7 @@ def warn_of_unread_keys(config: Config, composed: DictConfig) -> None:
 
 
 def _explain(error: Exception) -> str:
+    """Return a one-line message for an error of Hydra's or OmegaConf's."""
     message = " ".join(str(error).partition("Config search path")[0].split())
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, choice = error.missing_cfg_file.rpartition("/")
@@ -88,7 +89,7 @@ def _stray_keys(config: Config) -> Iterator[tuple[str, list[str]]]:
 def _added_in_vain(config: Config) -> Iterator[str]:
     """Yield the keys that `+` added to a group which this job does not read.
 
-    Such a group is fine as it stands, since a sweep may mix models that read it with others.
+    The group's usual keys get no warning, since a sweep may mix models that read it with others.
     """
     used = entries(JobSettings, config.values, config.uses)
     read = [entry.key for entry in used if not entry.key.startswith("experiment.")]

@@ -71,5 +71,6 @@ def versions() -> dict[str, str]:
 
 
 def _field(path: str, name: str) -> str | None:
+    """Return the value in the line "name: value" of a file in /proc, or None without one."""
     match = Path(path).exists() and re.search(rf"^{name}\s*:\s*(.+)", Path(path).read_text(), re.M)
     return match[1] if match else None

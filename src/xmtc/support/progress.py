@@ -1,4 +1,4 @@
-"""Library code logs and never prints. This module shows its messages and its progress bars.
+"""This module shows the messages that library code logs, and its progress bars.
 
 Both follow the level of the `xmtc` logger: they appear at INFO, and not at WARNING or above.
 """
@@ -15,6 +15,7 @@ _LOGGER = logging.getLogger("xmtc")
 
 
 def shows_progress() -> bool:
+    """Tell whether progress is shown, which it is if the `xmtc` logger lets INFO through."""
     return _LOGGER.isEnabledFor(logging.INFO)
 
 
@@ -47,6 +48,8 @@ def messages(verbose: bool = True) -> Iterator[None]:
 
 
 class _StandardError(logging.StreamHandler):
+    """This handler writes to standard error, with a prefix such as "warning: " above INFO."""
+
     def format(self, record: logging.LogRecord) -> str:
         is_plain = record.levelno < logging.WARNING
         return ("" if is_plain else f"{record.levelname.lower()}: ") + record.getMessage()

@@ -1,8 +1,8 @@
 """This module declares settings, each with its type, its default and its role.
 
 A group of settings is a frozen dataclass, and a field whose default is such a dataclass is a nested
-group. A run's identity, the report and a saved model's recipe all learn from the roles what counts,
-so a new setting needs no entry in any other list.
+group. The roles decide which settings enter a run's identity, the report and a saved model's
+recipe, so a new setting needs no entry in any other list.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -28,7 +28,7 @@ class Role(Enum):
         DATA: It changes the problem. The report puts such runs in different tables.
         REPEAT: It repeats the experiment, as a seed does. The report averages over such runs.
         RECORD: It changes what a run records, but not its model. The report shows one such run.
-        PLACE: It says where things are kept or who is told, and changes no result.
+        PLACE: It changes no result. Paths and logging have this role.
     """
 
     METHOD = auto()
@@ -40,6 +40,8 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class _Declaration:
+    """A `_Declaration` keeps the arguments of `setting` in a field's metadata."""
+
     role: Role | None = None
     check: Check | None = None
     needs: str | None = None
@@ -59,11 +61,13 @@ def setting(
     """Declare a dataclass field as a setting, or as a nested group of settings.
 
     Args:
-        role: What it changes. By default it has the role of the group that it is in.
-        check: A function that refuses invalid values. None passes if it is the default.
-        needs: The setting counts only in jobs that use this, such as "trainer".
-        by_content: It leads to files, so a run's identity hashes those in place of its value.
-        strict: An undeclared key in this group is an error, where elsewhere it gets a warning.
+        default: The default value. If it is a dataclass, the field is a nested group.
+        role: What the setting changes. By default it has the role of the group that it is in.
+        check: A function that refuses invalid values. If the default is None, None is always valid.
+        needs: What a job must use for the setting to count, such as "trainer".
+        by_content: If true, the setting names files. A run's identity then hashes their content,
+            and not the setting's value.
+        strict: If true, an undeclared key in this group is an error, and not just a warning.
     """
     metadata = {_Declaration: _Declaration(role, check, needs, by_content, strict)}
     if isinstance(default, dict):
@@ -82,7 +86,14 @@ def check_values(group: Any, prefix: str = "") -> None:
 def read(
     kind: type[Group], values: Mapping[str, Any], uses: Collection[str] = (), prefix: str = ""
 ) -> Group:
-    """Build a group from a config's values. What is absent, or is not used, keeps its default."""
+    """Build a group of settings from a config's values.
+
+    Args:
+        kind: The group's dataclass.
+        values: The config's values. A setting that they lack keeps its default.
+        uses: What the job uses. A setting that `needs` anything else keeps its default too.
+        prefix: The text that error messages put before a setting's name.
+    """
     arguments: dict[str, Any] = {}
     for each in _declared(kind):
         declaration, key = _declaration(each), prefix + each.name
@@ -104,7 +115,8 @@ def read(
 def as_config(group: Any, uses: Collection[str] | None = None) -> dict[str, Any]:
     """Return a group's values in the form that `read` takes.
 
-    With `uses`, it leaves out the settings that have no part in the result of such a job.
+    With `uses`, it leaves out the settings that cannot change the result of a job that uses those
+    things: the ones with the role PLACE, and the ones that need anything else.
     """
     values = dict(getattr(group, _OTHERS, {}))
     for each in _declared(group):
@@ -115,7 +127,7 @@ def as_config(group: Any, uses: Collection[str] | None = None) -> dict[str, Any]
 
 
 def with_defaults(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
-    """Add the default of each setting that a config lacks, as that of an older run may."""
+    """Return the values with the default of each missing setting, as an older run may lack some."""
     filled = dict(values)
     for each in _declared(kind):
         if not is_dataclass(each.default):
@@ -126,7 +138,7 @@ def with_defaults(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Entry(NamedTuple):
-    """An `Entry` is one value of a config, with what its declaration says of it."""
+    """An `Entry` is one value of a config, with its dotted key and its declared properties."""
 
     key: str
     value: Any
@@ -144,7 +156,7 @@ def entries(kind: type, values: Mapping[str, Any], uses: Collection[str]) -> Ite
 
 
 def undeclared_keys(kind: type, values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    """Yield the dotted keys that `read` passes over in silence."""
+    """Yield the dotted keys that are not declared, and that `read` therefore ignores."""
     declared = {each.name: each for each in _declared(kind)}
     for name, value in values.items():
         each = declared.get(name)
@@ -204,6 +216,7 @@ def _declared(group: Any) -> list[Field]:
 
 
 def _is_open(kind: Any) -> bool:
+    """Tell whether a group collects its undeclared keys in the field `others`."""
     return any(each.name == _OTHERS for each in fields(kind))
 
 

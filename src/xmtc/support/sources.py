@@ -1,8 +1,8 @@
 """This module finds the source files that a piece of code can import, and hashes them.
 
-Caches and runs are keyed on such hashes, so they follow the code wherever it moves. The files are
+Caches and runs are keyed on such hashes, so a change to the code invalidates them. The files are
 parsed and never imported. Imports inside functions count. Those under `if TYPE_CHECKING:` do not,
-nor do those of the standard library and of installed libraries.
+nor do imports of the standard library and of installed libraries.
 """
 
 import ast
@@ -23,6 +23,8 @@ OUR_PACKAGES = ("xmtc", "xmtc_baselines")
 
 
 class _Module(NamedTuple):
+    """A `_Module` says where a module's source is on disk."""
+
     file: Path | None  # A namespace package has none.
     folders: list[str]  # A package's submodules lie in these.
 
@@ -110,6 +112,7 @@ def _is_in_library(folder: Path) -> bool:
 
 @cache
 def _holds_distributions(folder: Path) -> bool:
+    """Tell whether packages are installed into this folder, as they are into site-packages."""
     return folder.name in ("site-packages", "dist-packages") or (
         str(folder) in sys.path and any(folder.glob("*.dist-info"))
     )
@@ -126,6 +129,7 @@ def _imports(name: str, module: _Module, suffix: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _parse(source: bytes, package: str) -> list[str]:
+    """Return the dotted names that `source` imports. Relative imports start from `package`."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return list(_imported_names(ast.parse(source).body, package))

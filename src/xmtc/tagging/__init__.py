@@ -1,1 +1,4 @@
-"""This package holds all that prediction needs. It never imports a training library."""
+"""This package saves, loads and applies a trained model.
+
+It imports no training library itself, so a CPU model predicts without torch.
+"""

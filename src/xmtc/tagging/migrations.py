@@ -1,7 +1,7 @@
 """These steps let a model that was saved in an older format open as one of the current format.
 
-A step takes the files of one version and makes them read as the next. It works in memory, and it
-describes the formats as they were, so it must never change and never call the code that saves.
+A step converts the files of one format version to the next, in memory. It describes those two
+formats as they were, so it must never change, and never call the code that saves today's format.
 """
 
 from collections.abc import Callable, Mapping
@@ -18,13 +18,14 @@ _EVIDENCE_OF_1 = {
 
 
 def _from_version_1(files: ModelFiles) -> None:
-    """Version 2 added the recipe, and named the ensemble's label evidence and fusion inputs."""
+    """Convert format 1 to format 2, which added the recipe and named the ensemble's inputs."""
     files.replace("training.json", None)
     _name_fusion_inputs(files, files.json("model.json")["settings"])
 
 
 def _name_fusion_inputs(files: ModelFiles, settings: Mapping[str, Any]) -> None:
-    if not (files.folder / "fusion.npz").exists():  # The model is no ensemble.
+    """Give names to an ensemble's label evidence and fusion inputs, which had only positions."""
+    if not (files.folder / "fusion.npz").exists():  # The model is not an ensemble.
         return
     arrays = files.arrays("fusion.npz")
     renamed = {key: value for key, value in arrays.items() if key.startswith("fusion.")}
@@ -33,7 +34,7 @@ def _name_fusion_inputs(files: ModelFiles, settings: Mapping[str, Any]) -> None:
     members = {name: values for name, values in settings["members"].items() if values}
     for number, (name, values) in enumerate(members.items(), 1):
         signals += [f"member.{name}.{signal}" for signal in _MEMBER_SIGNALS_OF_1]
-        _name_fusion_inputs(files.subfolder(f"member-{number}"), values)  # It may be one too.
+        _name_fusion_inputs(files.subfolder(f"member-{number}"), values)  # Ensembles can nest.
     for old_name, kind in _EVIDENCE_OF_1.items():
         if keys := [key for key in arrays if key.startswith(old_name)]:
             renamed |= {key.replace(old_name, f"evidence.{kind}"): arrays[key] for key in keys}

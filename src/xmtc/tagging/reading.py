@@ -46,6 +46,7 @@ def _encode_features(
     space: FeatureSpace,
     index_base: int | None,
 ) -> Documents:
+    """Return a block of features as documents, with the feature indices that the model has."""
     if not contents.may_count_from_one:
         if matrix.shape[1] > space.n_features:
             counts = f"{matrix.shape[1]:,} features, but the model has {space.n_features:,}"

@@ -30,7 +30,10 @@ def require_replaceable(folder: Path) -> None:
 
 @contextmanager
 def writing(folder: Path, manifest: dict[str, Any], unique: bool = False) -> Iterator[Path]:
-    """Yield a draft folder to fill. It then gets model.json, with a checksum of each file."""
+    """Yield a temporary folder to fill, which replaces `folder` if the block succeeds.
+
+    It first gets a model.json, which holds `manifest` and a checksum of each other file.
+    """
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with staged(folder, unique) as draft:
@@ -49,7 +52,7 @@ def copy(model: Path, target: Path) -> None:
 
 
 def migrated(folder: Path, version: int) -> ModelFiles:
-    """Return the files of a model of this format version, as the current format has them."""
+    """Return the files of a model saved in format `version`, migrated to the current format."""
     files = ModelFiles(folder)
     for step in migrations.STEPS[version - 1 :]:
         step(files)
@@ -79,7 +82,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def _number(value: Any) -> Any:
-    """Let a setting be a NumPy number. Any other type that JSON lacks could not be read back."""
+    """Convert a NumPy value for JSON. Refuse any other type, since it could not be read back."""
     if not hasattr(value, "tolist"):
         raise InputError(f"a model cannot be saved with the setting {value!r}, which is not JSON")
     return value.tolist()

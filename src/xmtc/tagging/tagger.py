@@ -60,7 +60,7 @@ class Tagger:
     Attributes:
         target: The dotted name of the model's class.
         method: The trained model.
-        featuriser: It turns documents into the model's input.
+        featuriser: The vocabulary or the feature space, which turns documents into model input.
         label_names: The name of each label, by its id.
         label_captions: A readable name for each label, if the dataset had a table of them.
         trained_labels: The label id of each of the model's outputs.
@@ -86,7 +86,7 @@ class Tagger:
 
     @property
     def encoder(self) -> Featuriser:
-        """Return the featuriser. This name for it is kept for programs that use it."""
+        """Return `featuriser`. This older name for it is kept for backward compatibility."""
         return self.featuriser
 
     def predict(
@@ -96,8 +96,8 @@ class Tagger:
 
         Args:
             texts: A list of texts, or one column of a DataFrame.
-            top_k: The most labels to give a text. By default it is 5, or with a threshold, enough
-                for all the labels of nearly every training document.
+            top_k: The most labels to give a text. By default it is 5. With a threshold, the default
+                is `decision.depth`, which covers all the labels of nearly every training document.
             threshold: The lowest score to give, or "auto" for the one that validation chose.
         """
         is_column = not (isinstance(texts, str | Mapping) or hasattr(texts, "columns"))
@@ -115,7 +115,11 @@ class Tagger:
         top_k: int | None,
         threshold: Threshold,
     ) -> Iterator[Prediction]:
-        """Tag blocks of documents, each given with its ids. An id of None becomes a number."""
+        """Yield a prediction for each document. Each block comes with its documents' ids.
+
+        An id of None is replaced by the document's number, counted from 1. `top_k` and `threshold`
+        are as for `predict`.
+        """
         k, floor = self._cut(top_k, threshold)
         n_before = 0
         for documents, ids in blocks:
@@ -126,7 +130,8 @@ class Tagger:
                 prediction = Prediction(
                     id=n_before + row + 1 if id_ is None else id_,
                     labels=[self.label_names[label] for label in given],
-                    scores=[float(str(score)) for score in scores[row, kept]],  # No false digits.
+                    # Going through `str` gives the float32 0.1 as 0.1, not as 0.10000000149.
+                    scores=[float(str(score)) for score in scores[row, kept]],
                 )
                 if self.label_captions:
                     prediction["names"] = [self.label_captions[label] for label in given]
@@ -136,7 +141,7 @@ class Tagger:
             n_before += len(ids)
 
     def rank(self, documents: Documents, k: int) -> Ranking:
-        """Return the ids and the calibrated scores of each document's k best labels."""
+        """Return the ids and scores of each document's k best labels, after any calibration."""
         if self.sentence_encoder and documents.texts is not None:
             documents = replace(documents, vectors=self.sentence_encoder.vectors(documents.texts))
         ranking = self.method.rank(documents, k).renamed(self.trained_labels)
@@ -153,7 +158,7 @@ class Tagger:
         self.write(Path(folder))
 
     def write(self, folder: Path) -> None:
-        """Write the model to `folder`, replacing whatever it holds, without the check of `save`."""
+        """Write the model to `folder`, replacing whatever it holds, without `save`'s check."""
         manifest = {"target": self.target, "settings": self.method.settings}
         with saved.writing(folder, manifest) as draft:
             self.method.save(draft)

@@ -9,14 +9,14 @@ from scipy.sparse import csr_array
 from xmtc.metrics.f1 import hits
 from xmtc_baselines import Ranking
 
-# No method's shortlist is shorter than this, so asking for so many labels changes no top k.
+# No method's shortlist is shorter than this, so asking for this many labels changes no top k.
 _MAX_DEPTH = 50
-_BIN = 20  # Calibration pools at least so many scores into each bin.
+_BIN = 20  # Calibration pools at least this many scores into each bin.
 
 
 @dataclass(frozen=True)
 class Decision:
-    """A `Decision` says which of a document's ranked labels it is given. Validation chooses it.
+    """A `Decision` holds the calibration and the threshold that were fitted on validation.
 
     Attributes:
         depth: The number of a document's best labels that are considered.
@@ -33,7 +33,10 @@ class Decision:
 
     @staticmethod
     def depth_for(labels: csr_array, top_k: int) -> int:
-        """Return a depth that covers all the labels of 99% of the documents, and `top_k`."""
+        """Return a depth that covers all the labels of 99% of the documents.
+
+        That depth is capped at `_MAX_DEPTH`, and then raised to `top_k` if it is less.
+        """
         usual = int(np.ceil(np.quantile(np.diff(labels.indptr), 0.99)))
         return max(top_k, min(usual, _MAX_DEPTH))
 
@@ -51,6 +54,7 @@ class Decision:
         return replace(decision, threshold=_best_threshold(scores, is_true, truth.nnz))
 
     def calibrate(self, ranking: Ranking) -> Ranking:
+        """Return the ranking with probabilities as its scores, or unchanged if not calibrated."""
         if not self.raw:
             return ranking
         scores = np.interp(ranking.scores, self.raw, self.calibrated).astype(np.float32)
@@ -82,6 +86,7 @@ def _best_threshold(scores: np.ndarray, is_true: np.ndarray, n_labels: int) -> f
     """Return the threshold with the best micro F1.
 
     It lies halfway between two scores, so that rounding on another machine moves no label across.
+    `n_labels` is the number of true (document, label) pairs, whether they were ranked or not.
     """
     values, counts, n_true = (array[::-1] for array in _tally(scores, is_true))
     best = int(np.argmax(n_true.cumsum() / (counts.cumsum() + n_labels)))

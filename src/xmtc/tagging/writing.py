@@ -1,4 +1,4 @@
-"""This module writes predictions as JSON Lines or CSV."""
+"""This module writes predictions as JSON Lines, CSV or TSV."""
 
 import csv
 import json
@@ -26,12 +26,14 @@ def write_file(predictions: Iterable[Prediction], path: Path, tagger: Tagger) ->
 
 
 def write_lines(predictions: Iterable[Prediction], file: TextIO) -> None:
+    """Write the predictions as JSON Lines."""
     file.writelines(json.dumps(prediction, ensure_ascii=False) + "\n" for prediction in predictions)
 
 
 def _write_table(
     predictions: Iterable[Prediction], file: TextIO, delimiter: str, tagger: Tagger
 ) -> None:
+    """Write the predictions as CSV or TSV, joining lists by a separator that no label contains."""
     names = "".join([*tagger.label_names, *(tagger.label_captions or ())])
     separator = next((text for text in ("; ", " | ") if text.strip() not in names), "\n")
 

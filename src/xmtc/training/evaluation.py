@@ -55,6 +55,7 @@ def score(
 
 
 def scoring_of(corpus: Corpus, settings: MetricSettings) -> Scoring:
+    """Return the metrics that `settings` ask for, with the corpus's label propensities."""
     return Scoring(corpus.label_weights, settings.k, settings.monitor)
 
 

@@ -81,9 +81,11 @@ class Fitting:
         self.runtime.log({f"refit/{key.removeprefix('train/')}": v for key, v in points.items()})
 
     def _task(self, spec: ModelSpec, with_vectors: bool) -> Task:
-        """Build the method's task. It numbers the labels that have a training document from 0.
+        """Build the method's task.
 
-        The validation set has the other labels in the columns after those.
+        The labels that have a training document are renumbered from 0. The validation set has the
+        other labels in the columns after those. `with_vectors` adds the documents' sentence
+        vectors.
         """
         corpus, settings, needs = self.corpus, self.settings, spec.needs
         trained = corpus.trained_labels

@@ -19,7 +19,7 @@ def _require_switch(key: str, value: Any) -> None:
 
 @dataclass(frozen=True)
 class TuneSettings:
-    """These settings say how long the model's search space is searched."""
+    """These settings say how many trials tuning runs. With 0, the model is not tuned."""
 
     trials: int = setting(0, check=require_natural)
 
@@ -29,7 +29,7 @@ class TuneSettings:
 
 @dataclass(frozen=True)
 class MetricSettings:
-    """These settings give the metrics' cut-offs, and the metric that chooses on validation."""
+    """These settings give the metrics' cut-offs, and the validation metric that picks the best."""
 
     k: Sequence[int] = setting((1, 3, 5), Role.RECORD)
     monitor: str | None = None
@@ -37,7 +37,7 @@ class MetricSettings:
 
 @dataclass(frozen=True)
 class TrainerSettings:
-    """These are arguments of Lightning's Trainer, which checks them. `others` holds any further."""
+    """These are arguments of Lightning's Trainer. `others` holds those that are not listed here."""
 
     max_epochs: int | None = 50
     max_steps: int = -1

@@ -1,7 +1,7 @@
-"""`train` is the one way from a corpus to a tagger, for jobs and for `xmtc.fit` alike.
+"""This module holds `train`, which both jobs and `xmtc.fit` call to turn a corpus into a tagger.
 
-It checks that the model can be trained, encodes the texts if the model needs sentence vectors,
-tunes, fits, and then perhaps fits again on training and validation together.
+`train` checks that the model can be trained, encodes the texts if the model needs sentence vectors,
+tunes, fits, and with `refit` fits again on the training and validation sets together.
 """
 
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class Workspace:
         trials_dir: The folder for finished tuning trials, from which a later search goes on.
         cache_dir: The cache, which keeps the sentence vectors of whole datasets.
         log: The function that takes the points of training curves.
-        is_rank_zero: Under DDP every rank trains, but only rank 0 writes files.
+        is_rank_zero: False in the processes of DDP's other ranks, which train but write no files.
     """
 
     work_dir: Path
@@ -46,14 +46,15 @@ class Workspace:
 
 @dataclass(frozen=True)
 class Trained:
-    """`Trained` holds a tagger, and all that was learned on the way to it.
+    """`Trained` is the outcome of `train`: a tagger, and the facts about its training.
 
     Attributes:
         corpus: The corpus of the last fit. After a refit, its vocabulary is the tagger's too.
         val_metrics: The scores on validation, before any refit.
         tuning: The trials and the best settings, if the model was tuned.
         threads: The number of threads that training had.
-        seconds: The time of "train", which includes "refit", and of "encode" and "tune".
+        seconds: The time of each stage that ran: "encode", "tune", "train" and "refit". The time of
+            "train" includes that of "refit".
     """
 
     tagger: Tagger
@@ -107,6 +108,7 @@ def train(
 def _prepare(
     corpus: Corpus, spec: ModelSpec, settings: TrainSettings, workspace: Workspace
 ) -> tuple[Fitting, Search | None]:
+    """Check that the model can be trained, and return its fitting and its search, if any."""
     sentence_encoder = None
     if "encoder" in spec.needs:
         from xmtc.encoders.sentence import SentenceEncoder
@@ -135,6 +137,7 @@ def _config(corpus: Corpus, spec: ModelSpec, settings: TrainSettings) -> dict[st
 
 @contextmanager
 def _timed(name: str, seconds: dict[str, float]) -> Iterator[None]:
+    """Store the time that the block takes as `seconds[name]`."""
     start = perf_counter()
     yield
     seconds[name] = perf_counter() - start

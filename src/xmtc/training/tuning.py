@@ -19,11 +19,14 @@ from xmtc_baselines.checks import suggestion
 
 logger = logging.getLogger(__name__)
 
-_RANDOM_TRIALS = 6  # The sampler starts to learn from the scores after so many trials.
+_RANDOM_TRIALS = 6  # The sampler starts to learn from the scores after this many trials.
 
 
 class Trial(TypedDict):
-    """A `Trial` has a number from 1, and either a score or the reason why it has none."""
+    """A `Trial` records one choice of settings, with its score or the reason why it failed.
+
+    Trials are numbered from 1.
+    """
 
     trial: int
     settings: dict[str, Any]
@@ -32,7 +35,7 @@ class Trial(TypedDict):
 
 
 class Tuning(TypedDict):
-    """A `Tuning` holds the metric that chose, the best trial's settings, and all the trials."""
+    """A `Tuning` holds the name of the metric, the best trial's settings, and all the trials."""
 
     criterion: str
     best: dict[str, Any]
@@ -43,10 +46,11 @@ class Tuning(TypedDict):
 class Search:
     """A `Search` tries settings from the space `spec.search`.
 
-    Its first trial is the model as it is configured, so tuning never chooses a worse one.
+    Its first trial is the model as it is configured, so tuning never lowers the validation score.
 
     Args:
-        folder: It keeps each finished trial, so that an interrupted or a longer search can go on.
+        folder: The folder that keeps each finished trial, so that a search can resume or be
+            extended.
     """
 
     spec: ModelSpec
@@ -71,13 +75,19 @@ class Search:
         }
 
     def run(self, fitting: Fitting, is_rank_zero: bool = True) -> Tuning:
-        """Run the trials that the folder lacks. Jobs that share the folder take turns."""
+        """Run the trials that the folder lacks, and return all trials and the best settings.
+
+        Jobs that share the folder take turns.
+        """
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{self.folder}.lock") if is_rank_zero else nullcontext():
             return self._search(fitting, is_rank_zero)
 
     def _has_parent(self, name: str) -> bool:
-        """Tell whether a nested setting's parent exists. An ensemble's dropped member does not."""
+        """Tell whether the mapping that holds a dotted setting exists.
+
+        It does not if the setting belongs to an ensemble's member that was removed.
+        """
         parent: Any = self.spec.settings
         for key in name.split(".")[:-1]:
             parent = parent.get(key) if isinstance(parent, Mapping) else None
@@ -101,6 +111,11 @@ class Search:
     def _try(
         self, number: int, settings: dict[str, Any], fitting: Fitting, is_rank_zero: bool
     ) -> Trial:
+        """Fit the model with these settings, and return the trial.
+
+        An error counts as a failed trial, except in the first trial, which has the configured
+        model.
+        """
         trial, spec = Trial(trial=number, settings=settings), self.spec.changed(settings)
         fitting = replace(fitting, runtime=fitting.runtime.for_part(f"trial-{number}", discard))
         try:
@@ -140,6 +155,7 @@ class Search:
         return study.ask(self.distributions).params
 
     def _record(self, trial: Trial, path: Path, fitting: Fitting) -> None:
+        """Save a trial to `path`, add it to the curves, and log it."""
         path.parent.mkdir(parents=True, exist_ok=True)
         write_json(path, trial, indent=None)
         criterion, settings = fitting.scoring.criterion, trial["settings"]
@@ -156,6 +172,7 @@ class Search:
 
 
 def _distribution(name: str, values: Any) -> Any:
+    """Return Optuna's distribution for a list of choices, or for a range from low to high."""
     from optuna import distributions
 
     try:

@@ -60,7 +60,7 @@ def costs_across(title: str, columns: Mapping[Problem, str], cost: Cost) -> Tabl
 
 
 def scalability_table(shares: Sequence[Problem], title: str, cost: Cost) -> Table:
-    """Build the table of one cost by the share of the labels, under rows for the data's size.
+    """Build the table of one cost for each share of the labels. Its top rows give the data's size.
 
     The `shares` are one dataset with different values of `label_fraction`.
     """

@@ -19,6 +19,7 @@ _STATISTICS = {
 
 
 def data_table(problems: Sequence[Problem]) -> Table:
+    """Build the table of each dataset's statistics."""
     rows = [
         [Cell(problem.title), *(Cell(_number(statistics[symbol])) for symbol in _STATISTICS)]
         for problem in problems

@@ -39,6 +39,7 @@ class Recalls(NamedTuple):
 
 
 def frequency_table(problem: Problem, recalls: Recalls) -> Table:
+    """Build the table of each method's recall in each band of label frequency."""
     k, sizes, by_entry = recalls
     best = {band: max(by_band.get(band, 0) for by_band in by_entry.values()) for band in sizes}
     counts = (f"{size:,}" for size in sizes.values())

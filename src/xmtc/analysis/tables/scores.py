@@ -97,6 +97,7 @@ def published_beside(problem: Problem, entry: Entry) -> list[Published]:
 
 
 def published_title(problem: Problem, source: str) -> str:
+    """Return the title of a row of published figures, which says if our data is a variant."""
     if problem.first.data["variant"]:
         return f"published, near variant: {source}"
     return f"published: {source}"

@@ -33,7 +33,19 @@ from xmtc.support.progress import progress_bar
 
 @dataclass
 class FileFacts:
-    """A `FileFacts` records what was found while reading one file."""
+    """A `FileFacts` records what was found while reading one file.
+
+    Attributes:
+        name: The file's name, without its folder.
+        format: The format in which it was read.
+        is_text: True if it holds texts, and false if it holds features.
+        may_count_from_one: True if its format lets feature indices start at either 0 or 1.
+        declared_features: The number of features that the file declares, if it does.
+        n_rows: The number of documents.
+        has_index_zero: True if any document has a feature with the index 0.
+        last_index: The highest feature index, or -1 if there is none.
+        warnings: The warnings about this file and its file of labels.
+    """
 
     name: str
     format: str
@@ -66,7 +78,7 @@ class ParsedFiles:
         self.digests = self.store.read("digests", np.uint64)
 
     def rows(self, role: str) -> np.ndarray:
-        """Return the row numbers of one file, or none if the dataset has no such file."""
+        """Return the row numbers of the "train", "val" or "test" file. A missing one has none."""
         roles = np.repeat(list(self.files), [facts.n_rows for facts in self.files.values()])
         return np.flatnonzero(roles == role)
 
@@ -76,9 +88,11 @@ class ParsedFiles:
         return Texts(utf8, np.arange(len(utf8)), read_json(self.store.folder / "texts.json"))
 
     def words(self) -> list[str]:
+        """Return every distinct word of the dataset, in the order of first occurrence."""
         return read_json(self.store.folder / "words.json")
 
     def tokens(self) -> Ragged:
+        """Return each document's words, as indices into `words()`."""
         return self.store.read_rows("tokens")
 
     def features(self) -> csr_array:
@@ -121,6 +135,7 @@ def parse_files(dataset: Dataset, folder: Path) -> None:
 
 
 def _format(sources: dict[str, Source], role: str, setting: str, options: ReadOptions) -> str:
+    """Return the format in which to read the file that has this role."""
     name = choose_format(sources[role], setting, options)
     has_label_file = f"{role}_labels" in sources
     if has_label_file and setting == "auto" and name in ("libmultilabel", "annif", "fasttext"):
@@ -129,6 +144,8 @@ def _format(sources: dict[str, Source], role: str, setting: str, options: ReadOp
 
 
 class _Writer:
+    """A `_Writer` appends files to a store, and numbers words and labels as they first occur."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self.word_ids: dict[str, int] = defaultdict(count().__next__)
@@ -140,6 +157,7 @@ class _Writer:
     def add_file(
         self, source: Source, labels: Source | None, name: str, options: ReadOptions
     ) -> FileFacts:
+        """Read and store a file in the format `name`. `labels` is its file of labels, if any."""
         contents = READERS[name](source, options)
         self.layouts.append(contents.layout)
         if labels:
@@ -173,6 +191,7 @@ class _Writer:
         return n_labels
 
     def _add_content(self, block: Block, facts: FileFacts) -> None:
+        """Store a block's texts or features, and a hash of each document to find duplicates by."""
         content = block.content
         if isinstance(content, list):
             word_id = self.word_ids.__getitem__
@@ -197,6 +216,7 @@ class _Writer:
 
 
 def _why_no_labels(facts: FileFacts, layout: Layout, has_label_file: bool) -> str:
+    """Return the error message for a file in which no label was found."""
     if not facts.n_rows:
         return "holds no documents"
     if has_label_file:
@@ -213,7 +233,10 @@ def _why_no_labels(facts: FileFacts, layout: Layout, has_label_file: bool) -> st
 
 
 def _space(files: list[FileFacts], index_base: int | None) -> FeatureSpace:
-    """Decide once for all files whether indices count from 0 or from 1, and how many there are."""
+    """Return the number of features, and whether their indices count from 0 or from 1.
+
+    Both are decided once for all the files of a dataset.
+    """
     open_files = [facts for facts in files if facts.may_count_from_one]
     with_zero = next((facts for facts in open_files if facts.has_index_zero), None)
     if index_base is None:

@@ -30,6 +30,7 @@ class Preparation:
     merged: bool = False
 
     def write(self, dataset: Dataset, parsed: ParsedFiles, folder: Path) -> None:
+        """Split the parsed files, and write each part's labels and features to the new `folder`."""
         split, n_untagged = split_rows(dataset, parsed, self.settings.val_fraction)
         is_kept = np.ones(len(parsed.label_names), bool)
         if self.settings.label_fraction < 1:
@@ -64,6 +65,7 @@ class Preparation:
         write_json(folder / "corpus.json", meta, indent=None)
 
     def _write_text(self, store: Store, parsed: ParsedFiles, split: Split) -> Vocabulary:
+        """Fit and return the vocabulary, and store each part's word ids and TF-IDF features."""
         words, tokens = parsed.words(), parsed.tokens()
         lengths = tokens.lengths
         training = (tokens.take(block) for block in in_blocks(split.train, lengths))
@@ -82,8 +84,8 @@ def _order_labels(parsed: ParsedFiles, split: Split, is_kept: np.ndarray) -> tup
     """Return the kept labels in their final order, and how many are known before testing.
 
     Labels that the file's header declares keep their numbers. The labels of training and
-    validation follow, sorted. Labels that only the test set has come last, so that it has no
-    influence on any id that a model uses.
+    validation follow, sorted. Labels that occur only in the test set come last, so that the test
+    set has no influence on any id that a model uses.
     """
     n_declared = parsed.n_declared_labels
     known = np.arange(len(is_kept)) < n_declared
@@ -98,6 +100,7 @@ def _order_labels(parsed: ParsedFiles, split: Split, is_kept: np.ndarray) -> tup
 
 
 def _write_labels(store: Store, parsed: ParsedFiles, split: Split, order: list[int]) -> None:
+    """Store each part's label matrix, with its columns in `order`, and the part's row numbers."""
     for part, rows in split._asdict().items():
         matrix = parsed.labels.take(rows).counts(len(parsed.label_names))[:, order]
         require(
@@ -110,6 +113,7 @@ def _write_labels(store: Store, parsed: ParsedFiles, split: Split, order: list[i
 
 
 def _write_features(store: Store, parsed: ParsedFiles, split: Split, space: FeatureSpace) -> None:
+    """Store each part's feature matrix, with its indices shifted to count from 0."""
     features, files = parsed.features(), parsed.files.values()
     lengths = np.diff(features.indptr)
     may_count_from_one = np.repeat([f.may_count_from_one for f in files], [f.n_rows for f in files])

@@ -14,7 +14,7 @@ from xmtc.data.features.vocabulary import Vocabulary
 
 @dataclass(frozen=True)
 class FeatureSpace:
-    """The features of a dataset that comes as a matrix and has no text.
+    """A `FeatureSpace` is the featuriser of a dataset that comes as a matrix and has no text.
 
     Attributes:
         index_base: The index of the first feature in LIBSVM-style files, which is 0 or 1.

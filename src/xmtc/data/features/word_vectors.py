@@ -26,7 +26,7 @@ _MAX_DOCUMENTS = 200_000
 
 @dataclass(frozen=True)
 class Embeddings:
-    """These settings say where a network's first word vectors come from.
+    """These settings say where a network's initial word vectors come from.
 
     Args:
         source: "file" reads them, "corpus" learns them from the training text, and "random"

@@ -24,6 +24,8 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 class _Attribute(NamedTuple):
+    """An `_Attribute` is one column that the header declares."""
+
     name: str
     values: dict[str, float] | None  # the number for each nominal value; None if numeric
 

@@ -32,6 +32,8 @@ HEADER = re.compile(r"\s*([0-9]{1,30})\s+([0-9]{1,30})\s+([0-9]{1,30})\s*")
 
 
 class _Header(NamedTuple):
+    """A `_Header` holds the three counts that a file's header declares, and its line number."""
+
     line: int
     rows: int
     features: int

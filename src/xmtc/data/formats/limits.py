@@ -1,6 +1,7 @@
-"""A file is refused past these sizes, so that a damaged one cannot exhaust the machine.
+"""These are the size limits past which a file is refused.
 
-For comparison, Wiki-500K has 2.6 million documents, 2.4 million features and 0.5 million labels.
+They keep a damaged file from exhausting the machine. For comparison, Wiki-500K has 2.6 million
+documents, 2.4 million features and 0.5 million labels.
 """
 
 LINE_BYTES = 64 << 20

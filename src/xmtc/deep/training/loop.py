@@ -1,4 +1,4 @@
-"""This module fits a network with Lightning, and leaves it with its best weights by validation."""
+"""This module trains a network with Lightning, and keeps the weights that validate best."""
 
 import inspect
 import logging
@@ -49,7 +49,10 @@ _FIXED_ARGUMENTS = (
 
 
 def train(network: Network, task: Task) -> TrainingFacts:
-    """Train the network, resuming if there is a checkpoint. It stays on the training device."""
+    """Train the network, resuming from a checkpoint if there is one, and say how it went.
+
+    Afterwards the network has its best weights, and is still on the device that trained it.
+    """
     monitor, work_dir = f"val/{task.scoring.criterion}", task.runtime.work_dir
     best = BestWeights(work_dir / "best.safetensors", monitor)
     last = LastEpoch(work_dir / "last.ckpt", task.seed)
@@ -124,7 +127,10 @@ def create_trainer(task: Task, callbacks: Sequence[Callback] = ()) -> Trainer:
 
 
 def _drop_training_state(network: Network, trainer: Trainer, callbacks: list[Callback]) -> None:
-    """Free the gradients, moments and averages, which the network keeps alive by its trainer."""
+    """Free the gradients, the optimiser's moments and the moving average.
+
+    The network refers to its trainer, so they would otherwise stay in memory as long as it does.
+    """
     network.zero_grad()
     trainer.optimizers[0].state.clear()
     for callback in callbacks:
@@ -133,7 +139,7 @@ def _drop_training_state(network: Network, trainer: Trainer, callbacks: list[Cal
 
 
 class _Curves(Logger):
-    """This logger passes what a network logs on to the job, as the estimators' callbacks do."""
+    """This Lightning logger passes a network's metrics on to the job's training curves."""
 
     name = version = ""
 

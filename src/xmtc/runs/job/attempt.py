@@ -61,7 +61,7 @@ def create_job(
     findings: Findings | None = None,
     is_rank_zero: bool = True,
 ) -> "Job":
-    """Set up the stages of a job. Only now is torch imported, which takes seconds."""
+    """Return a `Job` for the config. This imports torch, which takes seconds."""
     from xmtc.runs.job.stages import Job
     from xmtc.training.train import Workspace
 
@@ -78,6 +78,7 @@ def _attempt(
     log: Log,
     findings: Findings,
 ) -> None:
+    """Run the job, and write its result as finished, skipped or failed."""
     modules_before = set(sys.modules)
     try:
         config.check()
@@ -97,6 +98,7 @@ def _attempt(
 
 
 def _fail(config: Config, folder: RunFolder, findings: Findings, error: Exception) -> None:
+    """Write the result of a failed job, and the traceback if the error was unexpected."""
     reason = str(error)
     if not isinstance(error, XmtcError):
         _keep_traceback(folder)

@@ -30,7 +30,8 @@ class Job:
 
     Args:
         threads: The share of the cores that the launcher gave it.
-        findings: Each stage adds to them, so that a failed job still records how far it came.
+        findings: The facts for result.json. Each stage adds to them, so that a failed job still
+            records how far it came.
     """
 
     config: Config
@@ -45,7 +46,7 @@ class Job:
         check(seen, self.config.model, self.config.training(self.threads), self.workspace)
 
     def run(self) -> None:
-        """Do all the stages. Under DDP every rank does, and only rank 0 writes files."""
+        """Run all the stages. Under DDP every rank runs them, but only rank 0 writes files."""
         config, findings, settings = self.config, self.findings, self.config.training(self.threads)
         complete, seen = self._prepare()
         self._introduce(complete)
@@ -83,6 +84,7 @@ class Job:
         return complete, seen
 
     def _introduce(self, corpus: Corpus) -> None:
+        """Log the corpus's size, how it was read, and the warnings about it."""
         counts = corpus.counts
         sizes = ", ".join(f"{counts[name]:,} {name}" for name in ("train", "val", "test", "labels"))
         logger.info(f"{self.config.dataset.name}: {sizes}")
@@ -92,6 +94,7 @@ class Job:
             logger.warning(warning)
 
     def _note(self, trained: Trained, corpus: Corpus) -> None:
+        """Add the outcome of training to the findings."""
         findings, tagger = self.findings, trained.tagger
         findings["seconds"] |= trained.seconds
         findings["val_metrics"] = trained.val_metrics

@@ -1,6 +1,6 @@
 """This module logs each job as one run in Weights & Biases.
 
-The library is slow to import, so that happens only where it is used.
+`wandb` is slow to import, so only the functions that use it import it.
 """
 
 import json
@@ -41,7 +41,8 @@ _IN_THE_SUMMARY = (
 def tracked(config: Config, folder: RunFolder, sweep: str | None) -> Iterator[Log]:
     """Open a W&B run, and yield the function that logs curves to it.
 
-    The run ends with the result that the block has left in the folder, and fails if that did.
+    When the block ends, the run gets the result that is in the folder. It is marked as failed if
+    the job failed or left no result.
     """
     options, (model, dataset, ablation) = config.places.wandb, config.names
     if (mode := choose_mode(options.mode)) == "disabled":
@@ -122,7 +123,10 @@ def _tables(folder: RunFolder, result: RunResult) -> dict[str, tuple[list[Any], 
 
 
 def choose_mode(setting: str | None) -> str:
-    """Return the mode to run W&B in, which is never one in which it would prompt for a key."""
+    """Return "online", "offline" or "disabled", such that W&B never prompts for a key.
+
+    Without a `setting`, the mode is online if the user is logged in and the server answers.
+    """
     setting = {"dryrun": "offline", "run": "online"}.get(setting or "", setting or None)
     if setting:
         require_choice("wandb.mode", setting, _MODES)
@@ -151,6 +155,7 @@ def _is_logged_in(settings: Any) -> bool:
 
 
 def _answers(url: str) -> bool:
+    """Tell whether the server at `url` answers a request in time."""
     import requests
 
     try:

@@ -111,6 +111,7 @@ def _name(item: Any) -> str:
 
 
 def _having(cells: Counter[str], separator: str) -> Counter[str]:
+    """Return the cells that contain the separator, with their counts."""
     return Counter({cell: n for cell, n in cells.items() if _SIGNS[separator].search(cell)})
 
 
@@ -157,6 +158,7 @@ def _commas_are_in_names(cells: Counter[str]) -> bool:
 
 
 def _share(texts: Iterable[str], pattern: str) -> float:
+    """Return the share of the texts whose start matches `pattern`."""
     matches = [bool(re.match(pattern, text)) for text in texts]
     return sum(matches) / max(len(matches), 1)
 
