@@ -189,7 +189,7 @@ dataset:
 
 # The vocabulary is made from the training texts.
 vocabulary:
-  # A word is kept only if it occurs in at least so many training documents.
+  # A word is kept only if it occurs in at least this many training documents.
   min_df: 2
   # The largest number of words to keep.
   max_words: 500000
@@ -217,7 +217,7 @@ trainer:
   accumulate_grad_batches: 1 # the number of batches in one optimiser step
   limit_train_batches: null # the number or the share of batches in an epoch; null takes all
   limit_val_batches: null # the same for validation
-  val_check_interval: null # validate after so many batches, or this share of an epoch; null: once
+  val_check_interval: null # validate after this many batches, or this share of an epoch; null: once
   deterministic: null # if true, PyTorch uses only deterministic algorithms
   enable_progress_bar: true # if false, training shows no progress bar
 

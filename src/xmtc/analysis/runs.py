@@ -20,7 +20,7 @@ from xmtc.metrics.truth import Truth
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.result import FORMAT_VERSION, DataFacts, RunResult
 from xmtc.runs.settings import JobSettings, uses_of
-from xmtc.support.settings import Entry, Role, entries, flatten, with_defaults
+from xmtc.support.settings import Role, UsedValue, flatten, used_values, with_defaults
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ class Run:
     @cached_property
     def settings(self) -> dict[str, Any]:
         """Return the settings that shaped the model, by dotted key, without seed and split."""
-        return {entry.key: entry.value for entry in self._entries if entry.role is Role.METHOD}
+        return {used.key: used.value for used in self._used_values if used.role is Role.METHOD}
 
     def values_of(self, role: Role) -> dict[str, Any]:
         """Return the settings of one role by dotted key, except those that only name files.
@@ -84,11 +84,11 @@ class Run:
         Args:
             role: What the settings change. `Role.REPEAT`, for example, gives seed and split.
         """
-        return {e.key: e.value for e in self._entries if e.role is role and not e.by_content}
+        return {e.key: e.value for e in self._used_values if e.role is role and not e.by_content}
 
     @cached_property
-    def _entries(self) -> list[Entry]:
-        return list(entries(JobSettings, self.config, uses_of(self.config)))
+    def _used_values(self) -> list[UsedValue]:
+        return list(used_values(JobSettings, self.config, uses_of(self.config)))
 
     @property
     def changed_defaults(self) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from xmtc.support.settings import check_values, setting
 
 
 def _require_members(key: str, value: Any) -> None:
-    require(isinstance(value, Mapping) and any(value.values()), f"{key} is empty")
+    has_one = isinstance(value, Mapping) and any(value.values())
+    require(has_one, f"{key} must name at least one model, as in {{tree: {{model: label_tree}}}}")
 
 
 @dataclass(frozen=True)

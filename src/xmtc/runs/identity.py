@@ -17,7 +17,7 @@ from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.result import CodeFacts
 from xmtc.runs.settings import JobSettings
-from xmtc.support.settings import Role, as_config, entries
+from xmtc.support.settings import Role, as_config, used_values
 from xmtc.support.sources import OUR_PACKAGES, hash_file, hash_files, loaded_files, source_files
 
 _STAGES = "xmtc.runs.job.stages"
@@ -80,11 +80,11 @@ def is_done(config: Config, folder: RunFolder) -> bool:
 
 def _name(config: Config, has_input: bool, ignoring: Collection[str] = ()) -> str:
     settings = {
-        entry.key: entry.value
-        for entry in entries(JobSettings, config.values, config.uses)
-        if entry.role is not Role.PLACE
-        and entry.key not in ignoring
-        and not (has_input and entry.by_content)
+        used.key: used.value
+        for used in used_values(JobSettings, config.values, config.uses)
+        if used.role is not Role.PLACE
+        and used.key not in ignoring
+        and not (has_input and used.by_content)
     }
     members = [spec.config() for spec in _specs(config)][1:]  # Their defaults are in other files.
     inputs = _input_hashes(config) if has_input else None

@@ -27,7 +27,7 @@ from xmtc_baselines.selection import top_k
 # A row has its line number, its labels, and perhaps their scores.
 Row = tuple[int, list[Any], list[float] | None]
 _SCORED = re.compile(r"(.+):([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
-_UNSCORED = "must have a number among its scores for each label"
+_UNSCORED = "must give each of its labels one score, which is a number"
 
 
 def score(name: str, path: Path, config: Config, train_seconds: float | None = None) -> RunFolder:

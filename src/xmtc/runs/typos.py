@@ -16,7 +16,7 @@ from xmtc.errors import SettingError, XmtcError
 from xmtc.methods.spec import model_names
 from xmtc.runs.config import Config
 from xmtc.runs.settings import DatasetSettings, JobSettings
-from xmtc.support.settings import entries, flatten, names_of, undeclared_keys, with_defaults
+from xmtc.support.settings import flatten, names_of, undeclared_keys, used_values, with_defaults
 from xmtc_baselines.checks import suggestion
 
 logger = logging.getLogger(__name__)
@@ -91,7 +91,7 @@ def _added_in_vain(config: Config) -> Iterator[str]:
 
     The group's usual keys get no warning, since a sweep may mix models that read it with others.
     """
-    used = entries(JobSettings, config.values, config.uses)
+    used = used_values(JobSettings, config.values, config.uses)
     read = [entry.key for entry in used if not entry.key.startswith("experiment.")]
     for override in HydraConfig.get().overrides.task:
         added = re.match(r"\+{1,2}(\w+\.[\w.]+)=", override)

@@ -137,8 +137,8 @@ def with_defaults(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
     return filled
 
 
-class Entry(NamedTuple):
-    """An `Entry` is one value of a config, with its dotted key and its declared properties."""
+class UsedValue(NamedTuple):
+    """A `UsedValue` is one value of a config, with its dotted key and its declared properties."""
 
     key: str
     value: Any
@@ -146,13 +146,17 @@ class Entry(NamedTuple):
     by_content: bool
 
 
-def entries(kind: type, values: Mapping[str, Any], uses: Collection[str]) -> Iterator[Entry]:
+def used_values(
+    kind: type, values: Mapping[str, Any], uses: Collection[str]
+) -> Iterator[UsedValue]:
     """Yield each value that a job uses, under its dotted key. The values need not be valid.
 
     An undeclared key at the top level counts as a setting of the method, so that two runs which
     differ in it are never taken for one.
     """
-    return _entries(kind, with_defaults(kind, values), uses, Entry("", None, Role.METHOD, False))
+    return _used_values(
+        kind, with_defaults(kind, values), uses, UsedValue("", None, Role.METHOD, False)
+    )
 
 
 def undeclared_keys(kind: type, values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
@@ -190,9 +194,9 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{key}", value
 
 
-def _entries(
-    kind: type, values: Mapping[str, Any], uses: Collection[str], parent: Entry
-) -> Iterator[Entry]:
+def _used_values(
+    kind: type, values: Mapping[str, Any], uses: Collection[str], parent: UsedValue
+) -> Iterator[UsedValue]:
     declared = {each.name: each for each in _declared(kind)}
     prefix = f"{parent.key}." if parent.key else ""
     for name, value in values.items():
@@ -201,14 +205,14 @@ def _entries(
         if not _is_used(declaration, uses) or (not each and prefix and not _is_open(kind)):
             continue
         by_content = declaration.by_content or parent.by_content
-        entry = Entry(f"{prefix}{name}", value, declaration.role or parent.role, by_content)
+        used = UsedValue(f"{prefix}{name}", value, declaration.role or parent.role, by_content)
         if each and is_dataclass(each.default) and isinstance(value, Mapping):
-            yield from _entries(type(each.default), value, uses, entry)
+            yield from _used_values(type(each.default), value, uses, used)
         elif each and each.type is float and isinstance(value, float) and value.is_integer():
-            yield entry._replace(value=int(value))  # 0 and 0.0 are the same setting.
+            yield used._replace(value=int(value))  # 0 and 0.0 are the same setting.
         else:
             leaves = flatten({name: value}, prefix)
-            yield from (entry._replace(key=key, value=leaf) for key, leaf in leaves)
+            yield from (used._replace(key=key, value=leaf) for key, leaf in leaves)
 
 
 def _declared(group: Any) -> list[Field]:

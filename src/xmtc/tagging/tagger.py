@@ -216,7 +216,7 @@ class Tagger:
         """Return how many labels to rank, and the score that they must reach."""
         if top_k is None:
             top_k = self.decision.depth if self.decision and threshold is not None else _TOP_K
-        require_count("top-k", top_k)
+        require_count("the number of labels to give (top-k)", top_k)
         if threshold == "auto":
             if not self.decision:
                 raise SettingError("the model had no validation set to choose a threshold on")

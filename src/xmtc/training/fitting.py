@@ -52,7 +52,8 @@ class Fitting:
             raise Skipped("a pretrained encoder reads text, and the dataset has features only")
         has_encoder = self.sentence_encoder or not method.needs_encoder
         require(has_encoder, "the model needs a pretrained encoder: list encoder under model.uses")
-        require(len(corpus.val) or not self.settings.calibrate, "calibrate needs a validation set")
+        if self.settings.calibrate:
+            require(len(corpus.val), "calibrate needs a validation set; raise val_fraction")
         method.check(self._task(spec, with_vectors=False))
 
     def fit(self, spec: ModelSpec) -> Fitted:

@@ -135,7 +135,7 @@ def _warnings(problem: Problem) -> Iterator[str]:
             if code := run.result.get("code"):
                 by_code.setdefault(code[:6], {})[entry.title] = None
     if len(by_code) > 1:
-        versions = "; ".join(f"{code} for {', '.join(own)}" for code, own in by_code.items())
+        versions = "; ".join(f"{code} for {', '.join(rows)}" for code, rows in by_code.items())
         yield f"Warning: these runs come from different code: {versions}."
     warnings = dict.fromkeys(text for run in problem.runs for text in run.result["warnings"])
     yield from (f"Warning: {warning}." for warning in warnings)

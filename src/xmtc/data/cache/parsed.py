@@ -121,7 +121,7 @@ def parse_files(dataset: Dataset, folder: Path) -> None:
     ]
     if len({facts.is_text for facts in files}) > 1:
         kinds = " but ".join(f"{f.name} holds {'text' if f.is_text else 'features'}" for f in files)
-        raise InputError(f"{kinds}; give all in the same form")
+        raise InputError(f"{kinds}; give all the files as text, or all as features")
     meta = {
         "files": {role: asdict(facts) for role, facts in zip(roles, files, strict=True)},
         "layout": asdict(writer.layouts[0]),
@@ -248,7 +248,7 @@ def _space(files: list[FileFacts], index_base: int | None) -> FeatureSpace:
         raise InputError(f"{with_zero.name}: has a feature 0; set dataset.index_base=0")
     widths = []
     for facts in files:
-        width = facts.last_index + 1 - index_base * facts.may_count_from_one
+        width = facts.last_index + 1 - (index_base if facts.may_count_from_one else 0)
         if facts.declared_features is not None and width > facts.declared_features:
             raise InputError(
                 f"{facts.name}, line 1: the header declares {facts.declared_features:,} features "

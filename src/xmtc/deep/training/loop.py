@@ -20,7 +20,7 @@ from xmtc.deep.network import Network
 from xmtc.deep.training.averaging import MovingAverage
 from xmtc.deep.training.best_weights import BestWeights
 from xmtc.deep.training.resuming import LastEpoch, WholeCheckpoints
-from xmtc.errors import SettingError, require
+from xmtc.errors import SettingError, require, require_choice
 from xmtc.layers import distributed
 from xmtc.methods.base import Log, Task
 from xmtc.methods.facts import TrainingFacts
@@ -37,6 +37,8 @@ _ADVICE_THAT_DOES_NOT_APPLY = (
     ".*recommended to use `self.log.*sync_dist",  # The metrics are synchronised already.
     ".*was called before the ``update`` method",  # A rank had no validation document.
 )
+# Only these strategies let a job start its own processes.
+_STRATEGIES = ("auto", "ddp", "ddp_find_unused_parameters_true")
 # `create_trainer` gives these arguments itself.
 _FIXED_ARGUMENTS = (
     "callbacks",
@@ -97,13 +99,9 @@ def create_trainer(task: Task, callbacks: Sequence[Callback] = ()) -> Trainer:
     for name in _FIXED_ARGUMENTS:
         require(name not in arguments, f"trainer.{name} cannot be set, since xmtc sets it itself")
     require_known(arguments, list(inspect.signature(Trainer).parameters), "trainer.")
-    require(
-        arguments.get("strategy", "auto") in ("auto", "ddp", "ddp_find_unused_parameters_true"),
-        "trainer.strategy must be auto or ddp: a job starts its own processes",
-    )
-    if (
-        arguments["accelerator"] == "auto"
-    ):  # Lightning would also take Apple's GPUs, without float64.
+    require_choice("trainer.strategy", arguments.get("strategy", "auto"), _STRATEGIES)
+    # Left to itself, Lightning would also take Apple's GPUs, which lack 64-bit floats.
+    if arguments["accelerator"] == "auto":
         arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
     if not len(task.val):
         arguments["limit_val_batches"] = 0

@@ -62,4 +62,4 @@ def publish(project: str, name: str, k: int) -> str:
     try:
         return build(entity or str(wandb.Api().default_entity), project, name, k).save().url
     except (wandb.Error, ValueError) as error:
-        raise XmtcError(f"W&B did not take the dashboard: {error}") from error
+        raise XmtcError(f"W&B could not save the dashboard: {error}") from error
