@@ -47,11 +47,11 @@ def test_it_tunes_by_the_monitor_as_a_job_does(toy_job, corpus):
 
 
 def test_it_weighs_labels_and_limits_words_as_a_job_does(toy_job, toy_files):
-    overrides = ["model=popularity", "dataset.propensity.a=2", "vocabulary.max_words=7"]
+    overrides = ["model=pfastrexml", "dataset.propensity.a=2", "vocabulary.max_words=7"]
     files = {part: toy_files / f"{part}.jsonl" for part in ("train", "test")}
     corpus = xmtc.load_corpus(**files, propensity={"a": 2}, max_words=7)
     assert corpus.encoder.n_features == 7
-    scores = xmtc.evaluate(xmtc.fit(corpus, "popularity"), corpus)
+    scores = xmtc.evaluate(xmtc.fit(corpus, "pfastrexml"), corpus)
     assert scores == pytest.approx(finished(*toy_job, *overrides).result["metrics"])
 
 

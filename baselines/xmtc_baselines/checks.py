@@ -63,7 +63,7 @@ def suggestion(typed: Any, known: Iterable[Any]) -> str:
     group, _, last = word.rpartition(".")
     by_last = {name.rpartition(".")[2]: name for name in sorted(names, key=len, reverse=True)}
     beside = {name.rpartition(".")[2]: name for name in names if name.rpartition(".")[0] == group}
-    for candidates, cutoff in [(beside, 0.8), (by_last, 0.8), (beside, 0.6)]:
+    for candidates, cutoff in [(beside, 0.8), (by_last, 0.8), (by_last, 0.72), (beside, 0.6)]:
         if found := get_close_matches(last, candidates, n=1, cutoff=cutoff):
             return f". Did you mean {names[candidates[found[0]]]}?"
     return ""

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -32,6 +33,8 @@ from xmtc.support.progress import messages
 from xmtc.support.settings import names_of, read, require_known
 from xmtc.tagging.tagger import Tagger
 from xmtc.training.settings import MetricSettings, TrainerSettings, TrainSettings, TuneSettings
+
+logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 Data = PathLike | Iterable[Mapping[str, Any]]
@@ -168,7 +171,10 @@ def fit(
     from xmtc.training.train import Workspace, train  # This loads torch, which takes seconds.
 
     require(isinstance(corpus, Corpus), "fit takes a corpus: pass your data to load_corpus first")
-    spec = ModelSpec.of_class(model) if isinstance(model, type) else ModelSpec.named(model)
+    if isinstance(model, type):
+        spec = ModelSpec.of_class(model, corpus.settings)
+    else:
+        spec = ModelSpec.named(model, corpus.settings)
     spec = spec.changed(settings or {}).with_features(features)
     options = TrainSettings(
         seed=seed,
@@ -183,6 +189,11 @@ def fit(
         encoder=Pretrained(str(encoder)),
     )
     with TemporaryDirectory() as scratch, messages(verbose):
+        for name, value in {"trainer": trainer, "embeddings": embeddings}.items():
+            if value and name not in spec.needs:
+                logger.warning(f"this model does not use {name}, so that argument has no effect")
+        if search and not trials:
+            logger.warning("search has no effect unless trials is above 0")
         workspace = Workspace(Path(scratch), Path(scratch, "trials"), user_folder("cache"))
         return train(corpus, replace(spec, search=search or spec.search), options, workspace).tagger
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers.jobs import compose, finished, results, xmtc
-from xmtc.runs import identity
+from xmtc.runs import identity, late_imports
 from xmtc.runs.identity import code_hashes, is_done, run_name
 from xmtc.support import sources
 
@@ -85,6 +85,9 @@ def test_the_data_has_the_hashes_that_it_had_in_format_1(write):
         ("xmtc/cli/predict.py", []),
         ("xmtc/analysis/study.py", []),
         ("xmtc/api.py", []),
+        ("xmtc/runs/job/attempt.py", []),
+        ("xmtc/support/progress.py", []),
+        ("xmtc/methods/progress.py", []),
         ("xmtc_baselines/trees/fastxml.py", []),
         ("xmtc/deep/bowcnn.py", []),
         ("xmtc_baselines/trees/beam_search.py", ["label_tree", "ensemble"]),
@@ -138,13 +141,32 @@ def test_a_job_runs_again_after_a_helper_that_it_imports_in_a_function_is_edited
     assert len({result["metrics"]["P@1"] for result in results(tmp_path / "out")}) == 2
 
 
-def test_a_helper_that_is_imported_by_a_computed_name_counts_too(outside, write):
-    job = outside(inside="step = __import__('my_' + 'helper').step")
+@pytest.mark.parametrize(
+    "inside",
+    [
+        "step = __import__('my_' + 'helper').step",
+        "import runpy; step = runpy.run_path(__file__.replace('my_model', 'my_helper'))['step']",
+    ],
+    ids=["by a computed name", "by its path"],
+)
+def test_a_helper_that_the_source_does_not_show_counts_too(outside, write, inside):
+    job = outside(inside=inside)
     folder = finished(*job)
     assert list(folder.result["late_imports"]) == [str(write("code/my_helper.py", "step = 1"))]
     assert is_done(compose(*job), folder)
     write("code/my_helper.py", "step = -1")
     assert not is_done(compose(*job), folder)
+
+
+def test_such_a_helper_counts_as_it_was_when_it_ran_and_for_the_trials_too(outside):
+    edit = "open(helper.__file__, 'a').write(' # edited while the job runs')"
+    job = outside(inside=f"helper = __import__('my_' + 'helper'); step = helper.step; {edit}")
+    job += ["tune.trials=1", "+model.search.features=[tfidf]"]
+    folder, trials = finished(*job), identity.trials_folder(compose(*job))
+    assert not is_done(compose(*job), folder)
+    assert (trials / "trial-0001.json").exists()
+    late_imports.remove_if_outdated(trials)
+    assert not trials.exists()
 
 
 def test_jobs_share_their_trials_unless_the_search_differs(toy_job):

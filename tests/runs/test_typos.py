@@ -1,11 +1,14 @@
 """A mistyped key or choice is caught, and the nearest one is suggested."""
 
+import re
+
 import pytest
 
 import xmtc
 from tests.helpers import toy
 from tests.helpers.jobs import run_here
 from tests.helpers.jobs import xmtc as command
+from xmtc.analysis import Study, load_runs
 from xmtc.errors import SettingError
 from xmtc.runs.composition import compose
 
@@ -20,6 +23,7 @@ from xmtc.runs.composition import compose
         ("model.droput=0.1", "model.dropout"),
         ("trianer.max_epochs=1", "trainer.max_epochs"),
         ("lr=0.1", "model.lr"),
+        ("epochs=3", "trainer.max_epochs"),
         ("val_frac=0", "val_fraction"),
     ],
 )
@@ -46,6 +50,7 @@ def test_nothing_is_suggested_where_nothing_is_near():
         ("model=ridge +model.penalti=2", "model.penalty"),
         ("model=ridge tune.trials=2 +model.search.penalti=[1]", "penalty"),
         ("model=fasttext +model.batchsize=2", "model.batch_size"),
+        ("model=ensemble +model.members.tree.costs=1", "model.members.tree.cost"),
         ("model=fasttext model.loss=sofmax", "softmax"),
         ("model=fasttext +trainer.min_epoch=2", "trainer.min_epochs"),
     ],
@@ -92,9 +97,19 @@ def test_a_key_that_is_read_gets_none(caplog, overrides):
     assert caplog.messages == []
 
 
+def test_a_key_that_is_spelt_right_but_unused_gets_no_suggestion(caplog):
+    compose(["model=knn", "++trainer.max_epochs=3"])
+    assert caplog.messages == ["nothing in this job reads the setting trainer.max_epochs"]
+
+
+def test_a_deleted_or_null_key_is_no_typo():
+    config = compose(["~trainer.max_epochs", "resources=null", "~features"])
+    assert (config.settings.trainer.max_epochs, config.settings.features) == (None, "tfidf")
+
+
 def test_the_command_shows_the_warning(toy_job, capsys):
     command("fetch", *toy_job, "model=popularity", "+sead=1")
-    assert "warning: nothing in this job reads sead" in capsys.readouterr().err
+    assert "warning: nothing in this job reads the setting sead" in capsys.readouterr().err
 
 
 def test_the_python_api_suggests_too():
@@ -105,3 +120,23 @@ def test_the_python_api_suggests_too():
         xmtc.fit(corpus, "labeltree")
     with pytest.raises(SettingError, match=r"Did you mean model\.shortlist\?"):
         xmtc.fit(corpus, "ensemble", {"short_list": 3, "members": {"a": {"model": "knn"}}})
+
+
+def test_the_python_api_warns_of_what_it_does_not_use(capsys):
+    corpus = xmtc.load_corpus(list(toy.records(20, seed=0)))
+    xmtc.fit(corpus, "knn", trainer={"max_epochs": 1}, search={"neighbours": [1]})
+    members = {"members": {"near": {"model": "knn"}}}
+    xmtc.fit(corpus, "ensemble", members, trials=1, search={"hidden": [0], "members.naer.k": [1]})
+    assert re.findall("warning: (.*)", capsys.readouterr().err) == [
+        "this model does not use trainer, so that argument has no effect",
+        "search has no effect unless trials is above 0",
+        "members.naer.k is not searched, since the model has no members.naer. "
+        "Did you mean members.near?",
+    ]
+
+
+@pytest.mark.parametrize("choice", [{"models": ["ridg"]}, {"by": ["model.penalti"]}])
+def test_the_report_suggests_too(toy_job, choice):
+    runs = load_runs(run_here(*toy_job, "model=ridge").path)
+    with pytest.raises(SettingError, match=r"Did you mean (ridge|model\.penalty)\?"):
+        Study(runs, **choice)

@@ -9,7 +9,6 @@ from tests.helpers.jobs import compose, finished
 from xmtc.data.corpus import load_corpus
 from xmtc.data.settings import CorpusSettings
 from xmtc.methods.base import Runtime
-from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.spec import ModelSpec
 from xmtc.support.settings import read
 from xmtc.training.fitting import Fitted, Fitting
@@ -38,11 +37,12 @@ def test_a_saved_recipe_trains_the_same_model_again(toy_job, tmp_path, overrides
     settings = read(TrainSettings, config, spec.needs)
     again = train(corpus, spec, settings, Workspace(tmp_path / "a", tmp_path / "b", tmp_path))
     assert again.tagger.predict(TEXTS) == saved.predict(TEXTS)
-    assert again.tagger.recipe["tuned"] == saved.recipe["tuned"]
+    for key in ("tuned", "training"):
+        assert again.tagger.recipe[key] == saved.recipe[key]
 
     # A loaded model can also be fitted again directly, with what validation chose for it.
     fitting = Fitting(corpus.merged(), settings, Runtime(tmp_path / "c", settings.threads or 2))
-    earlier = Fitted(saved, {}, TrainingFacts.from_record(saved.recipe["training"]))
+    earlier = Fitted(saved, {}, again.facts)
     refitted = fitting.refit(spec.changed(saved.recipe["tuned"]), earlier)
     rankings = [tagger.rank(corpus.merged().test, 3) for tagger in (refitted, again.tagger)]
     np.testing.assert_array_equal(*rankings)

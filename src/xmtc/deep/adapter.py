@@ -52,8 +52,8 @@ class NetworkMethod(Adapter, of=Network):
             with torch.device("meta"):
                 outline = self._create(_sizes(task), pretrained=False)
         except TypeError as error:
-            if "keyword argument" in str(error):
-                require_known(self.settings, list(self.model_class.defaults()), "model.")
+            refused = [name for name in self.settings if f"keyword argument '{name}'" in str(error)]
+            require_known(refused, list(self.model_class.defaults()), "model.")
             raise SettingError(f"model: {error}") from error
         trainer = create_trainer(task)
         device = trainer.strategy.root_device

@@ -106,8 +106,8 @@ class Network(LightningModule, ABC):
     def defaults(cls) -> dict[str, Any]:
         """Return the network's settings with their default values.
 
-        The settings are the constructor's keyword-only parameters that have a default. Those of
-        the base classes count too, for as long as each constructor passes `**kwargs` on. Where two
+        The settings are the constructor's parameters that have a default. Those of the base
+        classes count too, for as long as each constructor passes `**kwargs` on. Where two
         classes declare the same setting, the subclass's default wins.
         """
         declared: dict[str, inspect.Parameter] = {}
@@ -120,7 +120,7 @@ class Network(LightningModule, ABC):
         return {
             name: parameter.default
             for name, parameter in declared.items()
-            if parameter.kind is parameter.KEYWORD_ONLY and parameter.default is not parameter.empty
+            if parameter.default is not parameter.empty
         }
 
     @abstractmethod

@@ -70,7 +70,8 @@ class Ensemble(Method):
             try:
                 member.check(member_task)
             except SettingError as error:
-                raise SettingError(f"the member {name}: {error}") from error
+                message = f" {error}".replace(" model.", f" model.members.{name}.")
+                raise SettingError(f"the member {name}:{message}") from error
 
     def fit(self, task: Task) -> TrainingFacts:
         """Train the members and the fusion.

@@ -13,7 +13,7 @@ from xmtc.errors import SettingError, require_choice
 from xmtc.methods.base import FEATURES, Adapter, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
-from xmtc.methods.progress import callbacks_for
+from xmtc.methods.validation import callbacks_for
 from xmtc.support.settings import require_known
 from xmtc_baselines import Callback, Estimator, Ranking, Step
 from xmtc_baselines.checks import InvalidSetting

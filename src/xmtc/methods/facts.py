@@ -1,7 +1,7 @@
 """This module holds what a method reports about its own training."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self, TypedDict, cast
+from typing import TypedDict, cast
 
 
 class TrainingRecord(TypedDict, total=False):
@@ -55,9 +55,3 @@ class TrainingFacts:
             "members": {name: facts.record() for name, facts in self.members.items()} or None,
         }
         return cast(TrainingRecord, {name: v for name, v in values.items() if v is not None})
-
-    @classmethod
-    def from_record(cls, record: TrainingRecord) -> Self:
-        members = {name: cls.from_record(part) for name, part in record.get("members", {}).items()}
-        values: dict[str, Any] = {**record, "members": members}
-        return cls(**values)

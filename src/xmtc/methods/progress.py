@@ -1,32 +1,9 @@
-"""These callbacks add validation, curves and a progress bar to the training of an estimator."""
+"""This module shows the progress of an estimator while it trains."""
 
 from tqdm import tqdm
 
-from xmtc.methods.base import Task
-from xmtc.support.progress import progress_bar, shows_progress
-from xmtc_baselines import Callback, Step
-
-# Every epoch is validated, since its score may stop the training. Other steps, such as trees, are
-# validated only often enough to draw a curve with this many points.
-_CURVE_POINTS = 5
-
-
-def callbacks_for(task: Task) -> list[Callback]:
-    """Return the callbacks that validate each step, log it, and show it on a progress bar."""
-
-    def validate(step: Step) -> None:
-        stride = 1 if step.unit == "epoch" else -(-step.total // _CURVE_POINTS)
-        if step.rank and len(task.val) and (step.total - step.done) % stride == 0:
-            ranking = step.rank(task.val.features, task.scoring.top_k)
-            scores = task.scoring.score(ranking, task.val.labels)
-            step.logs.update({f"val/{name}": value for name, value in scores.items()})
-            step.score = scores[task.scoring.criterion]
-
-    def log(step: Step) -> None:
-        points = {name if "/" in name else f"train/{name}": v for name, v in step.logs.items()}
-        task.runtime.log({step.unit: step.done, **points})
-
-    return [validate, log, ProgressBar()] if shows_progress() else [validate, log]
+from xmtc.support.progress import progress_bar
+from xmtc_baselines import Step
 
 
 class ProgressBar:

@@ -53,22 +53,29 @@ class ModelSpec:
         require("_target_" in values, "a model's config must name its class as _target_")
         config = read(ModelSettings, values, uses=["tune"])
         settings = dict(config.others)
-        return cls(settings.pop("_target_"), settings, tuple(config.uses), config.search or {})
+        return cls(
+            settings.pop("_target_"), settings, tuple(config.uses or ()), config.search or {}
+        )
 
     @classmethod
-    def named(cls, name: str) -> Self:
-        """Read a model's config from conf/model without Hydra, and without conf/tuned."""
+    def named(cls, name: str, job: Mapping[str, Any] | None = None) -> Self:
+        """Read a model's config from conf/model without Hydra, and so without conf/tuned.
+
+        A setting that refers to another key takes its value from `job`, or else that key's default.
+        """
         require_choice("model", name, model_names())
-        return cls.from_config(deepcopy(_read_model_config(name)))
+        values = deepcopy(_read_model_config(name))
+        job = _read_yaml("config") | dict(job or {})
+        return cls.from_config({key: _resolved(value, job) for key, value in values.items()})
 
     @classmethod
-    def of_class(cls, model_class: type) -> Self:
+    def of_class(cls, model_class: type, job: Mapping[str, Any] | None = None) -> Self:
         """Return the spec for a model class.
 
         A class that has a config in conf/model gets that config. Any other class keeps its own
         defaults, and gets the search space of its nearest base class that has a config.
         """
-        ours = {spec.target: spec for spec in map(cls.named, model_names())}
+        ours = {spec.target: spec for spec in (cls.named(name, job) for name in model_names())}
         configs = [
             next((spec for target, spec in ours.items() if _is_named(base, target)), None)
             for base in model_class.__mro__
@@ -162,13 +169,13 @@ def _read_model_config(name: str) -> dict[str, Any]:
     for parent in values.pop("defaults", ()):
         if isinstance(parent, str) and parent != "_self_":
             inherited |= _read_model_config(parent.removesuffix("@_here_"))
-    return inherited | {key: _resolved(value) for key, value in values.items()}
+    return inherited | values
 
 
-def _resolved(value: Any) -> Any:
-    """Replace a reference such as ${dataset.propensity.a} by its default in conf/config.yaml."""
+def _resolved(value: Any, job: Mapping[str, Any]) -> Any:
+    """Replace a reference such as ${dataset.propensity.a} by its value in a job's config."""
     if isinstance(value, str) and value.startswith("${"):
-        return reduce(getitem, value[2:-1].split("."), _read_yaml("config"))
+        return reduce(getitem, value[2:-1].split("."), job)
     return value
 
 

@@ -36,6 +36,8 @@ def resolve(composed: DictConfig) -> Config:
     values["cache_dir"] = _absolute(values["cache_dir"] or user_folder("cache"))
     values["out"] = _absolute(values["out"] or Places.out)
     values["export"] = values["export"] and _absolute(values["export"])
+    if isinstance(values.get("trainer"), dict):
+        values["trainer"].setdefault("max_epochs", None)  # `~trainer.max_epochs` lifts the limit.
     config = Config(values)
     warn_of_unread_keys(config, composed)
     return config

@@ -117,7 +117,7 @@ class Config:
         if settings.form is not None:
             require_choice("dataset.form", settings.form, [*settings.forms, "null"])
         given = {key: values[key] for key in FILE_KEYS if values.get(key) is not None}
-        forms: list[tuple[str | None, Mapping[str, Any]]] = [*settings.forms.items()]
+        forms: list[tuple[str | None, Mapping[str, Any]]] = [*(settings.forms or {}).items()]
         return [
             self._form({**values, **form, **given}, name)
             for name, form in forms or [(None, {})]

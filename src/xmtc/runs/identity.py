@@ -5,7 +5,7 @@ same code. The settings' roles say which of them count. The code is all that a j
 model can import, so it leaves out the launcher, the console, W&B, the report and every other model.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,23 @@ from typing import Any
 from xmtc.errors import XmtcError
 from xmtc.files import fingerprint
 from xmtc.methods.spec import ModelSpec
+from xmtc.runs import late_imports
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.result import CodeFacts
 from xmtc.runs.settings import JobSettings
 from xmtc.support.settings import Role, as_config, used_values
-from xmtc.support.sources import OUR_PACKAGES, hash_file, hash_files, loaded_files, source_files
+from xmtc.support.sources import OUR_PACKAGES, hash_files, source_files
 
 _STAGES = "xmtc.runs.job.stages"
 _ENCODER = "xmtc.encoders.sentence"  # The stages import it only for a model that uses an encoder.
+# The stages import these too, but no score depends on them. What is downloaded counts by content.
+_NOT_COMPUTING = (
+    "xmtc.support.progress",
+    "xmtc.methods.progress",
+    "xmtc.data.download",
+    "xmtc.tagging.migrations",
+)
 _AFTER_TUNING = ("tune.trials", "refit", "calibrate", "examples")
 
 
@@ -44,10 +52,10 @@ def trials_folder(config: Config) -> Path:
 
 def code_hashes(config: Config) -> CodeFacts:
     """Hash the code that every job runs, the model's own code, and any code from outside xmtc."""
-    shared = source_files([_STAGES], without=[_ENCODER])
+    shared = source_files([_STAGES], without=[_ENCODER, *_NOT_COMPUTING])
     ours: dict[str, Path] = {}
     outside: dict[str, Path] = {}
-    for name, path in _model_files(config).items():
+    for name, path in model_files(config).items():
         if name not in shared:
             (ours if name.partition(".")[0] in OUR_PACKAGES else outside)[name] = path
     hashes = CodeFacts(code=hash_files(shared), model_code=hash_files(ours))
@@ -56,26 +64,19 @@ def code_hashes(config: Config) -> CodeFacts:
     return hashes
 
 
-def late_imports(config: Config, imported: Iterable[str]) -> dict[str, str]:
-    """Hash the user's files among the `imported` modules that the run's name does not cover.
-
-    A model can import in ways that its source does not show, by a computed name or after changing
-    `sys.path`. Such files are known only once the job has run, so its result records them.
-    """
-    covered = {path.absolute() for path in _model_files(config).values()}
-    return {str(path): hash_file(path) for path in loaded_files(imported) if path not in covered}
-
-
-def is_outdated(folder: RunFolder) -> bool:
-    """Tell whether any file in the run's `late_imports` has changed since its job ran."""
-    result = folder.read_result()
-    hashes = result.get("late_imports", {}) if result else {}
-    return any(Path(p).is_file() and hash_file(Path(p)) != known for p, known in hashes.items())
+def model_files(config: Config) -> dict[str, Path]:
+    """Return the source files that the job's model can import, by module name."""
+    names = [name for spec in _specs(config) for name in _targets(spec.config())]
+    if "encoder" in config.uses:
+        names.append(_ENCODER)
+    return source_files(names, without=_NOT_COMPUTING)
 
 
 def is_done(config: Config, folder: RunFolder) -> bool:
     """Tell whether the folder holds this job's result, so that it need not run again."""
-    return folder.is_finished and not config.places.force and not is_outdated(folder)
+    if config.places.force or not folder.is_finished:
+        return False
+    return not late_imports.have_changed(folder.result.get("late_imports", {}))
 
 
 def _name(config: Config, has_input: bool, ignoring: Collection[str] = ()) -> str:
@@ -107,12 +108,6 @@ def _specs(config: Config) -> list[ModelSpec]:
     for spec in specs:  # The list grows while it is walked.
         specs += spec.members
     return specs
-
-
-def _model_files(config: Config) -> dict[str, Path]:
-    """Return the source files that the job's model and its members can import, by module name."""
-    names = [name for spec in _specs(config) for name in _targets(spec.config())]
-    return source_files([*names, _ENCODER] if "encoder" in config.uses else names)
 
 
 def _targets(values: Any) -> Iterator[str]:

@@ -14,7 +14,7 @@ from xmtc.data.settings import CorpusSettings, Files, Propensity, Reading, Split
 from xmtc.errors import XmtcError, require_choice, require_share
 from xmtc.methods.base import FEATURES
 from xmtc.methods.spec import ModelSettings, ModelSpec
-from xmtc.support.settings import Role, setting
+from xmtc.support.settings import Role, setting, with_defaults
 from xmtc.training.settings import TrainSettings, require_natural
 
 
@@ -89,8 +89,8 @@ class JobSettings(Places, CorpusSettings, TrainSettings):
 
 def model_spec(values: Mapping[str, Any]) -> ModelSpec:
     """Return the model of a job's config, with its ablation and its features applied."""
-    spec = ModelSpec.from_config(values["model"]).changed(values["ablation"]["settings"])
-    return spec.with_features(values["features"])
+    spec = ModelSpec.from_config(values["model"]).changed(values["ablation"].get("settings") or {})
+    return spec.with_features(values.get("features", JobSettings.features))
 
 
 def uses_of(values: Mapping[str, Any]) -> set[str]:
@@ -99,7 +99,8 @@ def uses_of(values: Mapping[str, Any]) -> set[str]:
     A setting that `needs` one of these counts only if the job uses it. The config need not be
     valid.
     """
-    uses = {"tune"} if values["tune"]["trials"] else set()
+    values = with_defaults(JobSettings, values)
+    uses = {"tune"} if isinstance(values["tune"], Mapping) and values["tune"]["trials"] else set()
     with suppress(XmtcError):
         uses |= model_spec(values).needs
     return uses

@@ -44,7 +44,7 @@ def warn_of_unread_keys(config: Config, composed: DictConfig) -> None:
     for key, known in dict(stray).items():
         if not any(_refers_to(name, key) for name in references):
             hint = suggestion(key, known)
-            logger.warning(f"nothing in this job reads {key}, so it has no effect{hint}")
+            logger.warning(f"nothing in this job reads the setting {key}{hint}")
 
 
 def _explain(error: Exception) -> str:
@@ -76,13 +76,15 @@ def _stray_keys(config: Config) -> Iterator[tuple[str, list[str]]]:
     if stray:
         declared = {key: value for key, value in values.items() if key in names_of(JobSettings)}
         known = [key for key in _keys(declared) if key not in stray]
-        yield from ((key, known) for key in stray)
-    for name, form in settings.dataset.forms.items():
+        # A declared key is spelt correctly, even if this job does not use it.
+        spelt_right = _keys({})
+        yield from ((key, [] if key in spelt_right else known) for key in stray)
+    for name, form in (settings.dataset.forms or {}).items():
         prefix = f"dataset.forms.{name}."
         known = [prefix + key for key in names_of(DatasetSettings)]
         yield from ((key, known) for key in undeclared_keys(DatasetSettings, form, prefix))
     names = ["networks", "baselines", *_model_choices()]
-    for name in settings.resources.keys() - set(names):
+    for name in set(settings.resources or ()) - set(names):
         yield f"resources.{name}", [f"resources.{other}" for other in names]
 
 

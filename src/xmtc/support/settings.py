@@ -2,7 +2,7 @@
 
 A group of settings is a frozen dataclass, and a field whose default is such a dataclass is a nested
 group. The roles decide which settings enter a run's identity, the report and a saved model's
-recipe, so a new setting needs no entry in any other list.
+recipe.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping

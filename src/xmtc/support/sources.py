@@ -74,14 +74,11 @@ def source_files(names: Collection[str], without: Collection[str] = ()) -> dict[
     return {name: module.file for name, module in modules.items() if module and module.file}
 
 
-def loaded_files(module_names: Iterable[str]) -> Iterator[Path]:
-    """Yield the files of those imported modules that are neither ours nor a library's."""
-    for name in module_names:
-        file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
-        if isinstance(file, str) and name.partition(".")[0] not in OUR_PACKAGES:
-            path = Path(file).absolute()
-            if path.is_file() and not _is_in_library(path.parent):
-                yield path
+def is_users_file(path: Path) -> bool:
+    """Tell whether an absolute path is a file that is neither ours nor a library's."""
+    ours = (Path(folder) for name in OUR_PACKAGES for folder in sys.modules[name].__path__)
+    is_ours = any(path.is_relative_to(folder) for folder in ours)
+    return not is_ours and path.is_file() and not _is_in_library(path.parent)
 
 
 def _find(name: str, parent: _Module | None, packages: Collection[str]) -> _Module | None:

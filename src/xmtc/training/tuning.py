@@ -14,6 +14,7 @@ from xmtc.errors import SettingError, XmtcError, require
 from xmtc.files import read_json, remove, write_json
 from xmtc.methods.base import discard
 from xmtc.methods.spec import ModelSpec
+from xmtc.support.settings import flatten
 from xmtc.training.fitting import Fitting
 from xmtc_baselines.checks import suggestion
 
@@ -64,6 +65,14 @@ class Search:
         for name in (key.partition(".")[0] for key in self.distributions):
             hint = suggestion(name, known)
             require(name in known, f"model.search names {name}, which the model lacks{hint}")
+        # A member that is null was dropped on purpose. One that is absent may be a typo.
+        given = dict(flatten(self.spec.settings))
+        for key, space in self.spec.search.items():
+            parent = key.rpartition(".")[0]
+            if space is not None and key not in self.distributions and parent not in given:
+                parents = {other.rpartition(".")[0] for other in given}
+                hint = suggestion(parent, parents)
+                logger.warning(f"{key} is not searched, since the model has no {parent}{hint}")
 
     @cached_property
     def distributions(self) -> dict[str, Any]:

@@ -72,6 +72,11 @@ def test_no_character_is_cut_by_a_sample_or_a_piece(write, monkeypatch, encoding
     assert (read(source), source.warnings) == ([(text, [])], [])
 
 
+@pytest.mark.parametrize("text", ["語" * 20, "한국어", ""])
+def test_utf16_needs_no_ascii_to_be_recognised(write, text):
+    assert "".join(lines(Source(write("a", text.encode("utf-16"))))) == text
+
+
 def test_half_an_emoji_in_utf16_costs_no_other_character(write):
     path = write("a", "é \ud83d\ntea\n".encode("utf-16", "surrogatepass"))
     assert lines(Source(path)) == ["é \ufffd", "tea"]

@@ -12,8 +12,9 @@ import re
 # Given a free choice, charset_normalizer takes short Windows-1252 files for cp1250 or Big5.
 _CANDIDATES = ["utf_8", "utf_16", "cp1252"]
 # A sample that ends inside a character fits no encoding. This one ends with a pair of bytes that
-# ends a character in every candidate: two ASCII bytes, or a pair with a zero byte (UTF-16).
-_SAMPLE = re.compile(rb"(?:(?:[^\0]{2}){0,2048}(?:[\0-\x7f]{2}|.\0|\0.))?", re.DOTALL)
+# ends a character in every candidate: two ASCII bytes, or a pair with a zero byte (UTF-16). Failing
+# that, it is the first four bytes.
+_SAMPLE = re.compile(rb"(?:(?:[^\0]{2}){0,2048}(?:[\0-\x7f]{2}|.\0|\0.)|.{0,4})", re.DOTALL)
 
 
 def detect_encoding(start: bytes) -> str | None:

@@ -1,22 +1,29 @@
 """This module runs a job, and records how it went in its folder and in W&B, whatever happens."""
 
+import logging
 import sys
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
+from xmtc.data.corpus import Corpus
 from xmtc.errors import Skipped, XmtcError
 from xmtc.files import remove
 from xmtc.methods.base import Log, discard
+from xmtc.runs import late_imports
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.identity import code_hashes, late_imports, trials_folder
+from xmtc.runs.identity import code_hashes, model_files, trials_folder
 from xmtc.runs.result import Findings
 from xmtc.runs.tracking.wandb_run import tracked
 from xmtc.support import machine
 
 if TYPE_CHECKING:
     from xmtc.runs.job.stages import Job
+
+logger = logging.getLogger(__name__)
 
 
 def run_job(
@@ -79,22 +86,45 @@ def _attempt(
     findings: Findings,
 ) -> None:
     """Run the job, and write its result as finished, skipped or failed."""
-    modules_before = set(sys.modules)
     try:
         config.check()
         if failure:
             raise XmtcError(failure)
-        create_job(config, folder, threads, log, findings).run()
+        job = create_job(config, folder, threads, log, findings)
+        with _noting_late_imports(job):
+            job.run(on_prepared=partial(_introduce, config, findings))
     except Skipped as error:
         folder.write_result(config, "skipped", findings, reason=str(error))
     except Exception as error:
         _fail(config, folder, findings, error)
     else:
         findings["peak_memory_bytes"] = machine.peak_memory()
-        if "outside_code" in findings:
-            findings["late_imports"] = late_imports(config, sys.modules.keys() - modules_before)
         folder.write_result(config, "finished", findings)
         remove(folder.checkpoints)
+
+
+@contextmanager
+def _noting_late_imports(job: "Job") -> Iterator[None]:
+    """Record the files that a model from outside xmtc runs. Ours need no watching."""
+    if "outside_code" not in job.findings:
+        yield
+        return
+    covered = {path.absolute() for path in model_files(job.config).values()}
+    folders = [job.workspace.work_dir, job.workspace.trials_dir]
+    with late_imports.watching(covered, folders) as hashes:
+        yield
+    job.findings["late_imports"] = hashes
+
+
+def _introduce(config: Config, findings: Findings, corpus: Corpus) -> None:
+    """Log the corpus's sizes, how it was read, and any warnings."""
+    counts = corpus.counts
+    sizes = ", ".join(f"{counts[name]:,} {name}" for name in ("train", "val", "test", "labels"))
+    logger.info(f"{config.dataset.name}: {sizes}")
+    if layout := str(corpus.layout):
+        logger.info(f"Read as {corpus.formats['train']}: {layout}")
+    for warning in findings["warnings"]:
+        logger.warning(warning)
 
 
 def _fail(config: Config, folder: RunFolder, findings: Findings, error: Exception) -> None:

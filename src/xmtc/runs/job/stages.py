@@ -4,7 +4,7 @@ A run's identity hashes this module and all that it imports. So it must not impo
 launches or displays a job.
 """
 
-import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any
@@ -20,8 +20,6 @@ from xmtc.runs.result import Findings
 from xmtc.training.evaluation import Evaluation, evaluate
 from xmtc.training.train import Trained, Workspace, check, train
 from xmtc_baselines import Ranking
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,11 +43,11 @@ class Job:
         _, seen = self._prepare()
         check(seen, self.config.model, self.config.training(self.threads), self.workspace)
 
-    def run(self) -> None:
+    def run(self, on_prepared: Callable[[Corpus], None] = lambda corpus: None) -> None:
         """Run all the stages. Under DDP every rank runs them, but only rank 0 writes files."""
         config, findings, settings = self.config, self.findings, self.config.training(self.threads)
         complete, seen = self._prepare()
-        self._introduce(complete)
+        on_prepared(complete)
         trained = train(seen, config.model, settings, self.workspace)
         self._note(trained, complete)
 
@@ -82,16 +80,6 @@ class Job:
             findings["outside_knowledge"] = str(config.cooccurrence)
             findings["warnings"] += warnings
         return complete, seen
-
-    def _introduce(self, corpus: Corpus) -> None:
-        """Log the corpus's size, how it was read, and the warnings about it."""
-        counts = corpus.counts
-        sizes = ", ".join(f"{counts[name]:,} {name}" for name in ("train", "val", "test", "labels"))
-        logger.info(f"{self.config.dataset.name}: {sizes}")
-        if layout := str(corpus.layout):
-            logger.info(f"Read as {corpus.formats['train']}: {layout}")
-        for warning in self.findings["warnings"]:
-            logger.warning(warning)
 
     def _note(self, trained: Trained, corpus: Corpus) -> None:
         """Add the outcome of training to the findings."""

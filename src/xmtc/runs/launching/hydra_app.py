@@ -92,6 +92,10 @@ def _start(task: Callable[[DictConfig], Any], arguments: list[str]) -> None:
 
 def _run_task(hydra_config: DictConfig) -> None:
     """Launch one job and show its outcome. Hydra's launcher may call this on another machine."""
+    # Hydra has just set up logging. With hydra/job_logging=disabled, it has silenced ours too.
+    for name in list(logging.root.manager.loggerDict):
+        if name.partition(".")[0] == "xmtc":
+            logging.getLogger(name).disabled = False
     with messages():
         _launch_and_show(hydra_config)
 

@@ -17,9 +17,10 @@ from filelock import FileLock, Timeout
 
 from xmtc.errors import XmtcError
 from xmtc.files import remove, write_json
+from xmtc.runs import late_imports
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.identity import is_done, is_outdated, run_name, trials_folder
+from xmtc.runs.identity import is_done, run_name, trials_folder
 from xmtc.runs.launching.placement import Placement
 from xmtc.runs.result import Findings
 from xmtc.support import machine
@@ -61,8 +62,12 @@ def join_as_node(config: Config, placement: Placement) -> None:
 def _attempt(
     config: Config, folder: RunFolder, placement: Placement, sweep: str | None, failure: str | None
 ) -> None:
-    if not failure and "tune" in config.uses and (config.places.force or is_outdated(folder)):
-        remove(trials_folder(config))
+    late_imports.remove_if_outdated(folder.checkpoints)
+    if not failure and "tune" in config.uses:
+        trials = trials_folder(config)
+        late_imports.remove_if_outdated(trials)
+        if config.places.force:
+            remove(trials)
     folder.start(config)
     threads = None if failure else config.settings.threads
     try:
