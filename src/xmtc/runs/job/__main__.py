@@ -4,10 +4,12 @@ For several devices, Lightning starts the same command again for each rank above
 """
 
 import argparse
+import gc
 import os
 import signal
 import sys
 import threading
+from importlib import import_module
 from pathlib import Path
 
 from xmtc.files import read_json
@@ -29,13 +31,29 @@ def _main() -> None:
     folder = RunFolder(options.folder)
     if options.end_with_stdin:
         _end_with_the_launcher()
+    config = Config(read_json(options.config)) if options.config else folder.read_config()
+    if not options.failure:
+        _import_libraries(config)
     is_rank_zero = all(os.getenv(name, "0") == "0" for name in ("NODE_RANK", "LOCAL_RANK"))
     with messages(verbose=is_rank_zero):
         if is_rank_zero:
             run_job(folder, options.sweep, options.failure, options.threads)
         else:
-            config = Config(read_json(options.config)) if options.config else folder.read_config()
             run_other_rank(config, folder, options.threads)
+
+
+def _import_libraries(config: Config) -> None:
+    """Import torch and the job's other libraries, and hide their objects from garbage collection.
+
+    Those objects live as long as the process does. The collector would scan them all many times
+    during the imports and again at exit, which takes seconds. The model's module is not imported
+    here, since the job must see which files it imports and record any error that it raises.
+    """
+    gc.disable()
+    import_module("xmtc.runs.job.stages")
+    import_module("xmtc.deep.adapter" if "trainer" in config.uses else "xmtc.methods.estimator")
+    gc.freeze()
+    gc.enable()
 
 
 def _end_with_the_launcher() -> None:
