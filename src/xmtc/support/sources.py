@@ -54,6 +54,7 @@ def source_files(names: Collection[str], without: Collection[str] = ()) -> dict[
     """
     packages = {*OUR_PACKAGES, *(name.partition(".")[0] for name in names)}
     modules: dict[str, _Module | None] = dict.fromkeys(without)
+    stubs: dict[str, list[str]] = {}
     waiting, seen = list(names), set()
     while waiting:
         if (name := waiting.pop()) in seen:
@@ -68,7 +69,9 @@ def source_files(names: Collection[str], without: Collection[str] = ()) -> dict[
             if not (parent := modules[module_name]):
                 break
             # A lazy package lists its exports in a stub. Only those that are asked for count.
-            exports = _imports(module_name, parent, ".pyi") if parent.folders else []
+            if module_name not in stubs:
+                stubs[module_name] = _imports(module_name, parent, ".pyi") if parent.folders else []
+            exports = stubs[module_name]
             is_whole = parts[depth:] in ([], ["*"])
             waiting += [e for e in exports if is_whole or e.endswith(f".{parts[depth]}")]
     return {name: module.file for name, module in modules.items() if module and module.file}
