@@ -7,7 +7,7 @@ run: .venv/.installed
 	$(BIN)/python run.py -m model=xmlcnn,popularity
 
 test: lint
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -1,14 +1,11 @@
 import doctest
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
+import shlex
 
 import pytest
 
 from tests.helpers import ROOT, toy
-from tests.helpers.jobs import finished, results, run_py
+from tests.helpers.jobs import finished, jobs_in_this_process, results, run_py, xmtc
 from tests.helpers.tables import as_csv
 from xmtc import Tagger
 from xmtc.data.features import tokens
@@ -37,19 +34,19 @@ def test_the_example_of_a_study_holds(toy_job, tmp_path, monkeypatch):
     assert (tmp_path / "paper/tables/scores-custom.tex").exists()
 
 
-def test_the_walk_from_a_csv_file_to_a_nightly_command(write, tmp_path, tiny_encoder):
+def test_the_walk_from_a_csv_file_to_a_nightly_command(write, tmp_path, tiny_encoder, monkeypatch):
     [start] = blocks("own-data.md", "csv")
     rows = [[r["id"], r["text"], "|".join(r["labels"])] for r in toy.records(200, seed=0)]
     write("catalogue.csv", start + as_csv(rows, delimiter=";"))
     write("new.csv", "ID;Title\n0777;topic0word0 topic0word1 topic0word2\n")
     script = "".join(blocks("own-data.md", "bash"))
     script = script.replace("export=tagger", f"export=tagger encoder.name={tiny_encoder}")
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    done = subprocess.run(
-        ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert "labels from 'Subjects', separated by bars" in done.stdout
+    commands = [shlex.split(line, comments=True) for line in script.splitlines()]
+    assert {command[0] for command in commands} == {"xmtc"}
+    monkeypatch.chdir(tmp_path)
+    with jobs_in_this_process():
+        printed = "".join(xmtc(*command[1:]) for command in commands)
+    assert "labels from 'Subjects', separated by bars" in printed
     assert (
         (tmp_path / "tagged.csv").read_text("utf-8").splitlines()[1].startswith("0777,cast iron,")
     )
@@ -65,8 +62,8 @@ def test_the_examples_in_docstrings_hold(module):
 def test_a_method_is_added_as_the_docs_say(write, toy_job, tmp_path):
     write("centroids.py", *blocks("architecture.md", "python"))
     write("myconf/model/centroids.yaml", *blocks("architecture.md", "yaml"))
-    own = ["--config-dir", "myconf", "model=centroids"]
-    done = run_py(*own, *toy_job, env={"PYTHONPATH": "."}, cwd=tmp_path)
+    model = ["--config-dir", "myconf", "model=centroids"]
+    done = run_py(*model, *toy_job, env={"PYTHONPATH": "."}, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert results(tmp_path / "out")[0]["metrics"]["P@1"] > 0.9
 

@@ -12,7 +12,7 @@ HOSTILE = {
 
 @pytest.fixture(scope="session")
 def grid_job(tmp_path_factory):
-    """The overrides of jobs on a noisy corpus whose labels and texts look like markup."""
+    """Return the overrides of jobs on a noisy corpus whose labels and texts look like markup."""
     folder = tmp_path_factory.mktemp("grid")
     records = [
         {
@@ -24,12 +24,12 @@ def grid_job(tmp_path_factory):
     for number, record in enumerate(records[:40]):
         record["labels"].append(f"rare {number // 2}")
     train = toy.write_jsonl(folder / "train.jsonl", records)
-    return ["dataset=custom", f"dataset.train={train}", f"out={folder / 'out'}"]
+    return ["dataset=custom", f"dataset.train={train}", "threads=1", f"out={folder / 'out'}"]
 
 
 @pytest.fixture(scope="session")
 def grid(grid_job):
-    """The folder of a small grid with something for every table and figure."""
+    """Return the folder of a small grid with something for every table and figure."""
     jobs = ["model=popularity", "model=ridge", "model=ridge label_fraction=0.5"]
     jobs += [f"model=fastxml model.trees=2 seed={seed}" for seed in (0, 1)]
     jobs += [f"model=knn model.neighbours={n}" for n in (1, 20)]

@@ -1,9 +1,12 @@
 import csv
+import os
 import shutil
 import subprocess
 
 import nbformat
 import pytest
+from jupyter_client import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 from playwright.sync_api import sync_playwright
 
@@ -80,22 +83,34 @@ def test_a_report_replaces_only_a_report(grid, write, tmp_path):
         xmtc("report", page.parent)
 
 
-def test_a_damaged_run_is_left_out_and_a_newer_one_refused(grid, tmp_path, write, capsys):
+def test_a_damaged_run_is_left_out_and_a_newer_one_refused(grid, tmp_path, write, caplog):
     for run in [run for run in load_runs(grid) if run.model == "knn"]:
         copy = shutil.copytree(run.path, tmp_path / "deep/down" / run.path.name)
     (copy / "truth.npz").write_bytes(b"PK")
     assert len(load_runs(tmp_path)) == 1
-    assert f"{copy.name} is left out" in capsys.readouterr().err
+    assert f"{copy.name} is left out" in caplog.text
     write("new/result.json", '{"format_version": 99}')
     with pytest.raises(SystemExit, match="upgrade xmtc"):
         xmtc("report", tmp_path)
 
 
+@pytest.fixture(scope="module")
+def kernel(grid, tmp_path_factory):
+    """Start one Jupyter kernel for all the notebooks, so that it imports the libraries once."""
+    manager = AsyncKernelManager()
+    environment = os.environ | {"XMTC_RUNS": str(grid)}
+    run_sync(manager.start_kernel)(cwd=str(tmp_path_factory.mktemp("notebooks")), env=environment)
+    yield manager
+    run_sync(manager.shutdown_kernel)()
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_a_notebook_runs_and_shows_tables_and_figures(grid, path, monkeypatch, tmp_path):
-    monkeypatch.setenv("XMTC_RUNS", str(grid))
+def test_a_notebook_runs_and_shows_tables_and_figures(kernel, path):
     notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))  # Forget the last notebook.
+    client = NotebookClient(notebook, km=kernel)
+    client.execute()
+    client.kc.stop_channels()
     shown = {
         kind for c in notebook.cells for out in c.get("outputs", ()) for kind in out.get("data", ())
     }

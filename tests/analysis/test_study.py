@@ -109,8 +109,8 @@ def test_other_test_documents_are_never_paired_and_other_code_is_flagged(runs, g
 
 def test_an_outside_model_is_flagged_only_if_its_own_code_differs(runs):
     def notes(*codes):
-        own = zip(of(runs, "fastxml"), codes, strict=True)
-        forests = [edited(run, outside_code=code) for run, code in own]
+        pairs = zip(of(runs, "fastxml"), codes, strict=True)
+        forests = [edited(run, outside_code=code) for run, code in pairs]
         return " ".join(scores_table([*forests, *of(runs, "ridge")]).notes)
 
     assert "different code" not in notes("a", "a")

@@ -59,9 +59,9 @@ def test_a_project_reads_as_its_folder_does(folders, monkeypatch):
                 Path(root).mkdir(exist_ok=True)
                 return Path(shutil.copy(path, root)).open()
 
-            own = create_autospec(File, instance=True, size=1, md5=path.name)
-            own.download.side_effect = download
-            return own
+            remote_file = create_autospec(File, instance=True, size=1, md5=path.name)
+            remote_file.download.side_effect = download
+            return remote_file
 
         [files] = folder.path.glob("wandb/offline-run-*/files")
         offline = read_run(folder.path)

@@ -16,8 +16,7 @@ TEXTS = ["topic1word0 topic1word1", "", "topic2word0 topic2word3 unheard"]
 @pytest.fixture(scope="module")
 def text_model(toy_files, tmp_path_factory):
     out = tmp_path_factory.mktemp("out")
-    train = f"dataset.train={toy_files / 'train.jsonl'}"
-    return finished("dataset=custom", train, f"out={out}", *toy.SMALL_NETWORK).model
+    return finished(*toy.job(toy_files, out), "dataset.test=null", *toy.SMALL_NETWORK).model
 
 
 @pytest.fixture

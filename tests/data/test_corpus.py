@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from tests.helpers import toy
+from tests.helpers.jobs import compose
 from tests.helpers.reading import label_names, rows
 from xmtc.data import corpus as corpus_module
 from xmtc.data.cache import store
 from xmtc.data.corpus import load_corpus
 from xmtc.data.dataset import Dataset
+from xmtc.data.settings import CorpusSettings
 from xmtc.errors import InputError, SettingError
 
 NUMBERED = "".join(f"{n}\ttext {n}\n" for n in range(40))
@@ -112,9 +114,8 @@ def test_the_cache_goes_by_content_and_is_written_once(write, tmp_path, monkeypa
     monkeypatch.setattr(corpus_module, "parse_files", lambda *a: parsed.append(parse_files(*a)))
 
     def load(path, **options):
-        return load_corpus(
-            Dataset("x", path.parent, {"train": path.name}), tmp_path / "c", **options
-        )
+        dataset = Dataset("x", path.parent, {"train": path.name})
+        return load_corpus(dataset, tmp_path / "c", CorpusSettings(**options))
 
     with ThreadPoolExecutor(4) as jobs:
         corpora = list(jobs.map(load, [write(f"{n}/train{n}", NUMBERED) for n in range(4)]))
@@ -138,3 +139,18 @@ def test_the_size_of_blocks_changes_nothing(corpus_of, monkeypatch):
     in_blocks = corpus_of(train=text + "\n")
     assert in_blocks.featuriser == whole.featuriser
     assert rows(in_blocks.train.features) == rows(whole.train.features)
+
+
+def test_shares_of_the_labels_nest_and_keep_their_documents(toy_job):
+    quarter, half, whole = (
+        compose(*toy_job, f"label_fraction={f}").load_corpus() for f in (0.25, 0.5, 1)
+    )
+    assert set(quarter.label_names) < set(half.label_names)
+    assert (len(quarter.label_names), len(half.label_names)) == (2, 4)
+    for part in ("train", "val", "test"):
+        kept = [
+            [n for n in row if n in half.label_names]
+            for row in label_names(whole, getattr(whole, part))
+        ]
+        assert label_names(half, getattr(half, part)) == list(filter(None, kept))
+    assert np.isin(half.test_rows, whole.test_rows).all()

@@ -86,14 +86,6 @@ def test_each_ablation_changes_one_setting():
     assert changed == [["loss"], ["hidden"], ["chunks"]]
 
 
-@pytest.mark.parametrize(("name", "kind"), [*KINDS.items(), ("transformer", Transformer)])
-def test_a_class_and_its_config_have_the_same_defaults(name, kind):
-    configured = compose(f"model={name}", "dataset=custom").model
-    defaults = {k: list(v) if isinstance(v, tuple) else v for k, v in kind.defaults().items()}
-    assert defaults == dict(configured.settings)
-    assert kind.uses == tuple(configured.uses)
-
-
 @pytest.mark.parametrize("kind", [*KINDS.values(), Transformer])
 def test_the_training_settings_reach_the_base_class(kind):
     arguments = [SIZES]

@@ -1,22 +1,38 @@
-"""Ways to run the product: as a user does, or more quickly inside the test's process."""
+"""These helpers run the product as a user does, or more quickly inside the test's process."""
 
 import json
+import logging
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
+from copy import deepcopy
+from functools import cache, reduce
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
+from unittest.mock import patch
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from tests.helpers import ROOT
 from xmtc import cli
 from xmtc.runs import composition
+from xmtc.runs.config import Config
 from xmtc.runs.job.attempt import run_job
-from xmtc.runs.launching.process import locate
+from xmtc.runs.launching import process
 
 RUN_PY = [sys.executable, str(ROOT / "run.py")]
+
+# This matches an override that gives a key one plain value, such as `model.lr=0.1`.
+_PLAIN_OVERRIDE = re.compile(r"([\w.]+)=([\w./-]+)", re.ASCII)
+# These overrides do more than set their key: they choose a config, or set a value that a config
+# refers to, or name a folder that is made absolute.
+_NEEDS_HYDRA = re.compile(
+    r"(model|dataset|ablation|experiment)=|embeddings|dataset\.propensity|(out|export|\w+_dir)=[^/]"
+)
 
 
 def run_py(*arguments, env=None, cwd=None):
@@ -26,12 +42,40 @@ def run_py(*arguments, env=None, cwd=None):
 
 
 def compose(*overrides):
-    return composition.compose(overrides)
+    """Return the config of `xmtc run OVERRIDES`, with Hydra's work cached between tests.
+
+    Tests mostly differ in plain values, so those are put in after the rest has been composed.
+    A test of composition itself, or of its warnings, calls `composition.compose` instead.
+    """
+    others, plain = [], {}
+    for override in overrides:
+        if (match := _PLAIN_OVERRIDE.fullmatch(override)) and not _NEEDS_HYDRA.match(override):
+            plain[match[1]] = OverridesParser.create().parse_override(override).value()
+        else:
+            plain.pop(override.partition("=")[0], None)  # The last override of a key wins.
+            others.append(override)
+    if any("${" in override or "experiment" in override for override in others):
+        return composition.compose(overrides)
+    variables = {item for item in os.environ.items() if item[0].startswith(("WANDB_", "XMTC_"))}
+    values = deepcopy(_composed(tuple(others), frozenset(variables), Path.cwd()))
+    for key, value in plain.items():
+        *groups, name = key.split(".")
+        group = reduce(lambda outer, inner: outer.get(inner) or {}, groups, values)
+        if name not in group:  # Hydra has the error for that.
+            return composition.compose(overrides)
+        group[name] = value
+    return Config(values)
+
+
+@cache
+def _composed(overrides, variables, working_folder):
+    """Compose a config. It also depends on the last two arguments, so they are part of the key."""
+    return composition.compose(overrides).values
 
 
 def run_here(*overrides):
     config = compose(*overrides)
-    folder, failure = locate(config)
+    folder, failure = process.locate(config)
     folder.start(config)
     run_job(folder, failure=failure)
     return folder
@@ -44,15 +88,46 @@ def finished(*overrides):
     return folder
 
 
+@contextmanager
+def jobs_in_this_process(unless=lambda config: False):
+    """Have a launcher in this process run its jobs here too, which saves their imports.
+
+    A job still gets a process of its own if `unless` is true of its config.
+    """
+    start_process = process._run
+
+    def run(folder, placement, threads, sweep, failure):
+        if unless(folder.read_config()):
+            return start_process(folder, placement, threads, sweep=sweep, failure=failure)
+        run_job(folder, sweep, failure, threads or placement.threads)
+        return 0
+
+    with patch.object(process, "_run", run):
+        yield
+
+
 def results(out):
     return [json.loads(path.read_text()) for path in sorted(Path(out).glob("*/result.json"))]
 
 
 def xmtc(*arguments):
-    """What the command prints. An error arrives as SystemExit with its message."""
+    """Run the command in this process, and return what it prints.
+
+    An error arrives as SystemExit with its message. The jobs of `xmtc run` still get processes.
+    """
     stdout = TextIOWrapper(BytesIO(), encoding="utf-8", write_through=True)
-    with redirect_stdout(stdout):
-        cli.main(list(map(str, arguments)))
+    root = logging.getLogger()
+    level = root.level
+    # Hydra sets up the root logger and reads sys.argv, and neither change may outlive the command.
+    with (
+        redirect_stdout(stdout),
+        patch.object(root, "handlers", []),
+        patch.object(sys, "argv", ["xmtc"]),
+    ):
+        try:
+            cli.main(list(map(str, arguments)))
+        finally:
+            root.setLevel(level)
     return stdout.buffer.getvalue().decode()
 
 
@@ -61,7 +136,7 @@ def predict(*arguments):
 
 
 def start_py(*arguments):
-    """run.py in the background, with Ctrl-C as in a terminal."""
+    """Start run.py in the background, with Ctrl-C as in a terminal."""
     return subprocess.Popen(
         [*RUN_PY, *map(str, arguments)],
         stdout=subprocess.PIPE,

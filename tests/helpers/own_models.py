@@ -14,8 +14,10 @@ class Own(Popularity):
     act: str = "well"
 
     def _fit(self, X, Y, report):
-        assert "pytorch_lightning" not in sys.modules
-        assert os.environ["NUMBA_NUM_THREADS"] == os.environ["OMP_NUM_THREADS"] == str(self.threads)
+        if "xmtc.runs.job" in sys.orig_argv:  # The job has a process of its own.
+            assert "pytorch_lightning" not in sys.modules
+            threads = {os.environ[f"{name}_NUM_THREADS"] for name in ("NUMBA", "OMP")}
+            assert threads == {str(self.threads)}
         if self.act == "raise":
             raise RuntimeError("a bug")
         if self.act == "die":

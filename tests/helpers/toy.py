@@ -1,4 +1,4 @@
-"""A small corpus that any method can learn: each label has words of its own."""
+"""Any method can learn this small corpus, since each label has words of its own."""
 
 import json
 
@@ -14,6 +14,14 @@ SHORT_TRAINING = [
     "trainer.enable_progress_bar=false",
 ]
 SMALL_NETWORK = [*SHORT_TRAINING, "model.filters=16", "model.lr=0.02", "embeddings.dim=16"]
+
+
+def job(files, out, encoder=None):
+    """Return the overrides of a job on the train.jsonl and test.jsonl in the folder `files`."""
+    parts = [f"dataset.{part}={files / part}.jsonl" for part in ("train", "test")]
+    # Without an encoder this names a missing folder, so that no test downloads one by mistake.
+    encoder = encoder or files / "ask-for-the-tiny_encoder-fixture"
+    return ["dataset=custom", *parts, "threads=1", f"encoder.name={encoder}", f"out={out}"]
 
 
 def records(n, seed):
@@ -47,4 +55,6 @@ def as_sparse(rows, header=True, base=0):
         + "".join(f" {WORDS.index(word) + base}:1" for word in sorted(set(row["text"].split())))
         for row in rows
     ]
-    return "\n".join([f"{len(lines)} {len(WORDS)} {len(TOPICS)}"] * header + lines) + "\n"
+    if header:
+        lines.insert(0, f"{len(lines)} {len(WORDS)} {len(TOPICS)}")
+    return "\n".join(lines) + "\n"

@@ -7,6 +7,8 @@ from xmtc.layers.convolution import ChunkedConvolution
 from xmtc.layers.onednn import linear
 from xmtc.layers.word_vectors import WordVectors
 
+pytestmark = pytest.mark.usefixtures("all_threads")
+
 LENGTHS = [0, 1, 2, 7, 8, 9, 40, 0, 133]
 
 

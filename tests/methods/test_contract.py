@@ -1,8 +1,9 @@
-"""What every model under conf/model must do."""
+"""These tests say what every model under conf/model must do."""
 
 import json
 import pkgutil
 import shutil
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -10,16 +11,47 @@ import pytest
 from tests.helpers import ROOT, toy
 from tests.helpers.jobs import compose, finished, predict, run_here
 from xmtc import Tagger
+from xmtc.deep import Network
+from xmtc.ensemble import Ensemble
+from xmtc.ensemble.settings import EnsembleSettings
 from xmtc.methods.spec import ModelSpec
-from xmtc_baselines import Estimator
+
+# A model that has one of these settings gets this value in the tests that need no full size.
+SMALL_SIZES = {"trees": 3, "learners": 2, "units": 100}
 
 
-@pytest.fixture(params=sorted(path.stem for path in (ROOT / "conf/model").glob("*.yaml")))
-def job(request, toy_job):
-    model = f"model={request.param}"
-    config = compose(model)
-    small = toy.SMALL_NETWORK if config.embeddings else toy.SHORT_TRAINING
-    return [*toy_job, model, *(small if config.trainer else [])]
+@pytest.fixture(
+    scope="module", params=sorted(path.stem for path in (ROOT / "conf/model").glob("*.yaml"))
+)
+def name(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def spec(name):
+    return compose(f"model={name}", "dataset=custom").model
+
+
+@pytest.fixture(scope="module")
+def default_job(request, name, spec, toy_files, tmp_path_factory):
+    """Return the overrides of a job with the model's defaults, or a network's short training."""
+    encoder = request.getfixturevalue("tiny_encoder") if "encoder" in spec.needs else None
+    job = [f"model={name}", *toy.job(toy_files, tmp_path_factory.mktemp(name), encoder)]
+    if "trainer" in spec.needs:
+        job += toy.SMALL_NETWORK if "embeddings" in spec.needs else toy.SHORT_TRAINING
+    return job
+
+
+@pytest.fixture(scope="module")
+def job(default_job, spec):
+    sizes = [f"model.{key}={size}" for key, size in SMALL_SIZES.items() if key in spec.settings]
+    return [*default_job, *sizes]
+
+
+@pytest.fixture(scope="module")
+def trained(default_job):
+    """Return the folder of a finished run. Tests share it, so none may change it."""
+    return finished(*default_job)
 
 
 def predictions(folder):
@@ -27,11 +59,14 @@ def predictions(folder):
         return arrays["labels"], arrays["scores"]
 
 
-def assert_predict_repeats_the_run(folder, test_file, model=None):
+def assert_predict_repeats_the_run(folder, test_file, model=None, unranked=()):
+    """Compare with `xmtc predict`, which must give a reason in only the `unranked` rows."""
     names = json.loads((folder.model / "labels.json").read_text(encoding="utf-8"))
     lines = predict(model or folder.model, test_file)
+    assert [row for row, line in enumerate(lines) if "reason" in line] == list(unranked)
     for line, labels, scores in zip(lines, *predictions(folder), strict=True):
-        if "reason" in line:  # nothing in the text to go by
+        if "reason" in line:
+            assert line["labels"] == []
             continue
         assert line["labels"] == [names[label] for label in labels if label >= 0]
         assert line["scores"] == pytest.approx(scores[labels >= 0], rel=1e-4, abs=1e-7)
@@ -40,17 +75,19 @@ def assert_predict_repeats_the_run(folder, test_file, model=None):
     return lines
 
 
-def test_a_cpu_model_and_its_config_have_the_same_defaults(job):
-    config = compose(*job)
-    if issubclass(kind := pkgutil.resolve_name(config.model.target), Estimator):
-        assert kind().get_params() == config.model.settings | {"seed": 0, "threads": None}
+def test_its_class_and_its_config_have_the_same_defaults(spec):
+    kind, settings = pkgutil.resolve_name(spec.target), dict(spec.settings)
+    if issubclass(kind, Network):
+        defaults = {k: list(v) if isinstance(v, tuple) else v for k, v in kind.defaults().items()}
+        assert (defaults, kind.uses) == (settings, spec.uses)
+    elif issubclass(kind, Ensemble):  # Only its config has default members.
+        assert asdict(EnsembleSettings(members=settings["members"])) == settings
+    else:
+        assert kind().get_params() == settings | {"seed": 0, "threads": None}
 
 
-def test_the_python_api_has_the_configs_settings(job):
-    config = compose(f"model={compose(*job).names['model']}")
-    named = ModelSpec.named(config.names.model)
-    assert (named.target, named.uses) == (config.model.target, config.model.uses)
-    assert named.settings.items() <= config.model.settings.items()
+def test_the_python_api_has_the_configs_settings(name, spec):
+    assert ModelSpec.named(name) == spec
 
 
 def test_it_refits_on_training_and_validation(job, toy_files):
@@ -61,15 +98,14 @@ def test_it_refits_on_training_and_validation(job, toy_files):
     assert_predict_repeats_the_run(folder, toy_files / "test.jsonl")
 
 
-def test_it_learns_and_its_moved_model_repeats_its_predictions(job, toy_files, tmp_path):
-    folder = finished(*job)
-    result = folder.read_result()
+def test_it_learns_and_its_moved_model_repeats_its_predictions(trained, toy_files, tmp_path):
+    result = trained.read_result()
     assert result["metrics"]["P@1"] > (0.1 if result["model"] == "popularity" else 0.85)
     assert result["metrics"].keys() == result["val_metrics"].keys()
-    assert {path.suffix for path in folder.model.rglob("*.*")} <= {".json", ".npz", ".safetensors"}
+    assert {path.suffix for path in trained.model.rglob("*.*")} <= {".json", ".npz", ".safetensors"}
 
-    moved = shutil.copytree(folder.model, tmp_path / "moved")
-    lines = assert_predict_repeats_the_run(folder, toy_files / "test.jsonl", moved)
+    moved = shutil.copytree(trained.model, tmp_path / "moved")
+    lines = assert_predict_repeats_the_run(trained, toy_files / "test.jsonl", moved)
     records = list(toy.records(61, seed=1))
     assert [line["id"] for line in lines] == [record["id"] for record in records]
     hits = [line["labels"][0] in r["labels"] for line, r in zip(lines, records, strict=True)]
@@ -79,32 +115,34 @@ def test_it_learns_and_its_moved_model_repeats_its_predictions(job, toy_files, t
     assert alone["scores"] == pytest.approx(lines[7]["scores"], rel=1e-4, abs=1e-7)
 
 
-def test_it_repeats_itself_whatever_the_test_labels(job, tmp_path):
+def test_it_repeats_itself_whatever_the_test_labels(trained, default_job, tmp_path):
     relabelled = [record | {"labels": ["a new one"]} for record in toy.records(61, seed=1)]
-    first = finished(*job)
-    second = finished(*job, f"dataset.test={toy.write_jsonl(tmp_path / 'b.jsonl', relabelled)}")
-    np.testing.assert_array_equal(predictions(first), predictions(second))
+    test = toy.write_jsonl(tmp_path / "b.jsonl", relabelled)
+    second = finished(*default_job, f"dataset.test={test}")
+    np.testing.assert_array_equal(predictions(trained), predictions(second))
     assert set(second.read_result()["metrics"].values()) == {0}
 
 
 @pytest.mark.parametrize("rare_label", [[], ["rare"]], ids=["one label", "two labels"])
 def test_it_takes_awkward_documents_and_fewer_labels_than_k(job, tmp_path, rare_label):
     texts = ["", "one", "one two", "?!", "one " * 600] * 4
-    rows = [{"text": t, "labels": ["all", *rare_label * (t == "one")]} for t in texts]
+    rows = [{"text": t, "labels": ["all", *rare_label] if t == "one" else ["all"]} for t in texts]
     path = toy.write_jsonl(tmp_path / "awkward.jsonl", rows)
     folder = finished(*job, f"dataset.train={path}", f"dataset.test={path}")
     labels, scores = predictions(folder)
     assert labels.shape == (20, 5)
     assert (labels[:, 1 + len(rare_label) :] == -1).all()
     assert np.isfinite(scores[labels >= 0]).all()
-    assert_predict_repeats_the_run(folder, path)
+    unranked = [row for row, text in enumerate(texts) if text in ("", "?!")]
+    assert_predict_repeats_the_run(folder, path, unranked=unranked)
 
 
-def test_it_takes_features_or_is_skipped(job, write):
+def test_it_takes_features_or_is_skipped(job, spec, write):
     train, test = (write(f"{n}.txt", toy.as_sparse(toy.records(n, n), False, 1)) for n in (99, 9))
     folder = run_here(*job, f"dataset.train={train}", f"dataset.test={test}")
     result = folder.read_result()
-    if result["model"] in ("xmlcnn", "cnnkim", "bowcnn", "transformer", "ensemble"):
+    kind = pkgutil.resolve_name(spec.target)
+    if "encoder" in spec.needs or (issubclass(kind, Network) and not kind.takes_features):
         assert (result["status"], "features only" in result["reason"]) == ("skipped", True)
     else:
         assert len(assert_predict_repeats_the_run(folder, test)) == 9

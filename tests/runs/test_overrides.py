@@ -1,7 +1,7 @@
 import pytest
 
-from tests.helpers.jobs import compose
 from xmtc.errors import SettingError
+from xmtc.runs.composition import compose
 from xmtc.runs.overrides import quote_overrides
 
 
@@ -19,13 +19,15 @@ from xmtc.runs.overrides import quote_overrides
     ],
 )
 def test_a_path_arrives_as_typed(path):
-    assert compose(f"dataset.train={path}").values["dataset"]["train"] == path
+    assert compose([f"dataset.train={path}"]).settings.dataset.train == path
 
 
 def test_hydras_own_syntax_still_works():
-    config = compose("metrics.k=[1,10]", "dataset.train='a b'", "dataset.test=${seed}.txt")
-    assert (config.values["metrics"]["k"], config.values["dataset"]["train"]) == ([1, 10], "a b")
-    assert config.values["dataset"]["test"] == "0.txt"
+    settings = compose(
+        ["metrics.k=[1,10]", "dataset.train='a b'", "dataset.test=${seed}.txt"]
+    ).settings
+    assert (settings.metrics.k, settings.dataset.train) == ([1, 10], "a b")
+    assert settings.dataset.test == "0.txt"
 
 
 def test_commas_sweep_unless_they_are_in_an_existing_name(write):
@@ -43,5 +45,5 @@ def test_commas_sweep_unless_they_are_in_an_existing_name(write):
 )
 def test_a_mistyped_override_gets_one_line(override, message):
     with pytest.raises(SettingError, match=message) as error:
-        compose(override)
+        compose([override])
     assert "\n" not in str(error.value)

@@ -1,22 +1,23 @@
-"""run.py as users start it: real processes, and the real W&B library offline."""
+"""These tests run whole commands, with the real W&B library offline."""
 
 import json
 import signal
 
 import pytest
 
-from tests.helpers.jobs import results, run_py, start_py
+from tests.helpers.jobs import jobs_in_this_process, results, run_py, start_py, xmtc
 from tests.helpers.wandb_file import read_run
 
 
-def test_a_sweep_of_a_network_and_a_cpu_model(toy_job, tmp_path):
+def test_a_sweep_of_a_network_and_a_cpu_model(toy_job, tmp_path, capsys, monkeypatch):
     out = tmp_path / "Résultats [1] (new)"
     small = ["embeddings.dim=8", "trainer.max_epochs=2"]
     arguments = ["-m", "model=cnnkim,popularity", *toy_job[:-1], *small, f"out={out}"]
-    done = run_py(*arguments, "wandb.mode=offline", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
+    monkeypatch.chdir(tmp_path)
+    with jobs_in_this_process():
+        printed = xmtc("run", *arguments, "wandb.mode=offline")
     assert list(tmp_path.iterdir()) == [out]
-    table = done.stdout.partition("All jobs")[2]
+    table = printed.partition("All jobs")[2]
 
     runs = [read_run(path.parent) for path in sorted(out.glob("*/result.json"))]
     for result, run in zip(results(out), runs, strict=True):
@@ -37,15 +38,17 @@ def test_a_sweep_of_a_network_and_a_cpu_model(toy_job, tmp_path):
     assert any("train/loss" in point for point in runs[0].history)
 
     before = results(out)
-    assert run_py(*arguments).stderr.count("finished already") == 2
+    xmtc("run", *arguments)
+    assert capsys.readouterr().err.count("finished already") == 2
     assert results(out) == before
 
 
 def test_failures_are_recorded_and_the_sweep_goes_on(toy_job, own_model, tmp_path):
-    done = run_py(
-        "-m", *own_model, "model.act=raise,die,well", *toy_job, "threads=1", "wandb.mode=offline"
-    )
-    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "error: 2 of 3 jobs failed")
+    with (
+        jobs_in_this_process(unless=lambda config: config.model.settings["act"] == "die"),
+        pytest.raises(SystemExit, match=r"^error: 2 of 3 jobs failed$"),
+    ):
+        xmtc("run", "-m", *own_model, "model.act=raise,die,well", *toy_job, "wandb.mode=offline")
     paths = {
         json.loads(p.read_text())["config"]["model"]["act"]: p
         for p in tmp_path.glob("out/*/result.json")
@@ -65,15 +68,20 @@ def test_a_skipped_job_does_not_fail_a_sweep(toy_job, tmp_path):
     assert result["reason"] == "popularity has no ablation v1"
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [('{"text": "a"}\n{"te', ", line 2: is not JSON"), (None, ": no such file")],
-)
-def test_bad_input_gets_one_line_and_no_traceback(toy_job, write, tmp_path, content, message):
-    path = write("bad.jsonl", content) if content else tmp_path / "absent.jsonl"
+def test_a_missing_file_gets_one_line_and_no_traceback(toy_job, tmp_path):
+    path = tmp_path / "absent.jsonl"
     done = run_py("model=popularity", *toy_job, f"dataset.train={path}")
     [line] = done.stderr.splitlines()
-    assert (done.returncode, line.startswith(f"error: {path}{message}")) == (1, True)
+    assert (done.returncode, line.startswith(f"error: {path}: no such file")) == (1, True)
+    assert results(tmp_path / "out")[0]["status"] == "failed"
+
+
+def test_a_damaged_file_gets_one_line_and_no_traceback(toy_job, write, tmp_path, capfd):
+    path = write("bad.jsonl", '{"text": "a"}\n{"te')
+    with jobs_in_this_process(), pytest.raises(SystemExit) as ending:
+        xmtc("run", "model=popularity", *toy_job, f"dataset.train={path}")
+    [line] = (capfd.readouterr().err + ending.value.code).splitlines()
+    assert line.startswith(f"error: {path}, line 2: is not JSON")
     assert results(tmp_path / "out")[0]["status"] == "failed"
 
 

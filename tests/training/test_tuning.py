@@ -1,14 +1,12 @@
-"""Tuning, refitting, and a share of the labels."""
+"""These tests cover tuning, and the refit that may follow it."""
 
-import numpy as np
 import pytest
 
 from tests.helpers import ROOT, toy
 from tests.helpers.jobs import compose, finished, run_here
-from tests.helpers.reading import label_names
 from tests.helpers.wandb_file import read_run
 from xmtc import Tagger
-from xmtc.data.hidden_labels import hide_labels
+from xmtc.errors import SettingError
 from xmtc.training.fitting import Fitting
 from xmtc.training.tuning import Search
 
@@ -53,9 +51,12 @@ def test_a_search_that_cannot_work_is_refused(job, override, reason):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "conf/model").glob("*.yaml")), ids=lambda p: p.stem)
 def test_every_model_with_settings_has_a_space(path, tmp_path):
-    config = compose(f"model={path.stem}")
-    if config.model.settings:
-        assert Search(config.model, 2, tmp_path).distributions
+    spec = compose(f"model={path.stem}").model
+    if spec.settings:
+        assert Search(spec, 2, tmp_path).distributions
+    else:
+        with pytest.raises(SettingError, match="nothing to search"):
+            Search(spec, 2, tmp_path)
 
 
 def test_a_network_refits_for_the_epochs_that_validation_chose(toy_job):
@@ -63,25 +64,3 @@ def test_a_network_refits_for_the_epochs_that_validation_chose(toy_job):
     epochs = [p["refit/epoch"] for p in read_run(folder.path).history if "refit/loss" in p]
     assert max(epochs) == folder.read_result()["training"]["best_epoch"]
     assert Tagger.load(folder.path).featuriser.n_documents == 240
-
-
-def test_refitting_reveals_no_hidden_label(toy_job):
-    hidden = hide_labels(compose(*toy_job).load_corpus(), 0.5, [0])
-    merged = hidden.merged()
-    assert merged.train.labels.nnz == hidden.known_labels.nnz
-    assert list(merged.train.texts) == [*hidden.train.texts, *hidden.val.texts]
-
-
-def test_shares_of_the_labels_nest_and_keep_their_documents(toy_job):
-    quarter, half, whole = (
-        compose(*toy_job, f"label_fraction={f}").load_corpus() for f in (0.25, 0.5, 1)
-    )
-    assert set(quarter.label_names) < set(half.label_names)
-    assert (len(quarter.label_names), len(half.label_names)) == (2, 4)
-    for part in ("train", "val", "test"):
-        kept = [
-            [n for n in row if n in half.label_names]
-            for row in label_names(whole, getattr(whole, part))
-        ]
-        assert label_names(half, getattr(half, part)) == list(filter(None, kept))
-    assert np.isin(half.test_rows, whole.test_rows).all()

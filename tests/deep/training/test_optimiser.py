@@ -4,6 +4,8 @@ from torch.nn import functional as F
 
 from xmtc.deep.training.optimiser import LazyAdam, clip_gradients
 
+pytestmark = pytest.mark.usefixtures("all_threads")
+
 
 def parameters():
     torch.manual_seed(0)

@@ -1,22 +1,20 @@
-"""The named datasets: from a mirror that has small files in the published layouts, and for real."""
+"""These tests load the named datasets, from small files in the published layouts and for real."""
 
 import bz2
 import gzip
 import json
-import re
 
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from tests.helpers import ROOT, toy
-from tests.helpers.jobs import compose, results, run_py, xmtc
+from tests.helpers import toy
+from tests.helpers.jobs import compose, jobs_in_this_process, results, xmtc
 from tests.helpers.packing import as_npz, as_tar, as_zip
 from tests.helpers.server import refusing, serving
 from xmtc.errors import InputError
 
 TRAIN, TEST = list(toy.records(40, seed=0)), list(toy.records(10, seed=1))
-NAMES = sorted(path.stem for path in (ROOT / "conf/dataset").glob("*.yaml"))
 
 
 def pair(pattern, content, parts=("train", "test")):
@@ -106,9 +104,10 @@ def mirror(tmp_path):
 
 
 def test_the_main_command_fetches_what_it_needs_and_runs(mirror, tmp_path):
-    grid = ["-m", "model=xmlcnn,cnnkim", "dataset=rcv1,eurlex", "trainer.max_epochs=1"]
-    done = run_py(*grid, *mirror.overrides)
-    assert done.returncode == 0, done.stderr
+    settings = ["trainer.max_epochs=1", *mirror.overrides]
+    xmtc("run", "model=xmlcnn", "dataset=rcv1", *settings)  # One of the four jobs gets a process.
+    with jobs_in_this_process():
+        xmtc("run", "-m", "model=xmlcnn,cnnkim", "dataset=rcv1,eurlex", *settings)
     assert len(mirror.requests) == len(set(mirror.requests)) == 5
     jobs = {(result["model"], result["dataset"]): result for result in results(tmp_path / "out")}
     assert [result["status"] for result in jobs.values()] == ["finished"] * 4
@@ -126,7 +125,7 @@ def test_each_published_form_downloads_and_loads(mirror, name, form):
     config = compose(f"dataset={name}", f"dataset.form={form or 'null'}", *mirror.overrides)
     counts = config.load_corpus().counts
     assert [counts[key] for key in ("train", "val", "test", "labels")] == [30, 10, 10, 8]
-    assert config.values["dataset"]["terms"]
+    assert config.settings.dataset.terms
 
 
 def test_the_tenth_official_split_is_the_tenth_column(mirror):
@@ -159,25 +158,6 @@ def test_files_without_an_address_are_asked_for():
         InputError, match=r"put train\.jsonl\.gz, test\.jsonl\.gz, .* in .*tib\. .*tib-sid"
     ):
         compose("dataset=tib").fetch()
-
-
-def test_one_config_file_adds_a_dataset(write, tmp_path):
-    write("data/mine/all.txt", toy.as_libmultilabel(TRAIN))
-    write("conf/dataset/mine.yaml", "about: '[bold]My notes'\ntrain: all.txt\ntest_last: 7\n")
-    where = [f"data_dir={tmp_path / 'data'}", "--config-dir", tmp_path / "conf"]
-    listing = xmtc("data", "list", *where)
-    assert re.search(r"\nmine +\[bold\]My notes +here", listing)
-    assert all(f"\n{name} " in listing for name in NAMES)
-    assert re.search(r"M +test documents +7\b", xmtc("data", "stats", "mine", *where))
-
-
-def test_the_statistics_of_a_file(write):
-    lines = ["a b\tone two three\n"] + ["a\tone two\n"] * 4 + ["\tone\n"]
-    train, test = write("a b.txt", "".join(lines)), write("test.txt", "c\tOne  two\n")
-    printed = xmtc("data", "stats", train, f"dataset.test={test}")
-    values = [line.split()[-1] for line in printed.strip().splitlines()[3:]]
-    assert values == ["6", "1", "2", "3", "1.00", "2.00", "2.00", "2.00", "2", "50.00", "1", "1"]
-    assert re.search(r"N +training documents +6", xmtc("data", "stats", train))
 
 
 @pytest.mark.parametrize(

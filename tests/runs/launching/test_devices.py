@@ -1,4 +1,4 @@
-"""Lightning's DDP, for real, on two CPU processes."""
+"""These tests run Lightning's DDP for real, on two CPU processes."""
 
 import json
 
@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 
 from tests.helpers import toy
-from tests.helpers.jobs import compose, results, run_py
+from tests.helpers.jobs import compose, results, run_py, xmtc
 from tests.helpers.wandb_file import read_run
 from xmtc.metrics.scoring import Scoring
 from xmtc.tagging.tagger import Tagger
@@ -24,8 +24,7 @@ def test_two_processes_train_one_model_and_rank_as_one_does(watched, notes, monk
     monkeypatch.setenv("LOCAL_RANK", "3")  # left over from someone else's job
     test = toy.write_jsonl(notes / "test.jsonl", toy.records(1101, seed=2))  # three batches
     job = [*watched, f"dataset.test={test}", "val_fraction=0.254", "model.sampled_labels=4"]
-    done = run_py(*job, "trainer.devices=2", "wandb.mode=offline")
-    assert done.returncode == 0, done.stderr
+    xmtc("run", *job, "trainer.devices=2", "wandb.mode=offline")
     assert_ranks_are_equal(notes)
 
     [path] = notes.glob("out/*/result.json")
@@ -45,13 +44,14 @@ def test_two_processes_train_one_model_and_rank_as_one_does(watched, notes, monk
     assert (len(curve), max(curve)) == (4, pytest.approx(on_validation["nDCG@5"]))
 
 
-def test_a_sweep_mixes_them_with_cpu_models_and_runs_each_job_once(toy_job, notes):
-    models = ["model=fasttext,popularity,bowcnn", "trainer.max_epochs=1"]
-    done = run_py("-m", *models, *toy_job, "trainer.accelerator=cpu", "trainer.devices=2")
-    assert done.returncode == 0, done.stderr
+def test_a_sweep_mixes_them_with_cpu_models_and_runs_each_job_once(toy_job, notes, capfd):
+    models = ["model=bowcnn,popularity", "trainer.max_epochs=1"]
+    printed = xmtc("run", "-m", *models, *toy_job, "trainer.accelerator=cpu", "trainer.devices=2")
+    of_the_jobs = capfd.readouterr()
     sizes = {result["model"]: result["world_size"] for result in results(notes / "out")}
-    assert sizes == {"fasttext": 2, "popularity": 1, "bowcnn": 2}
-    assert (done.stdout.count("All jobs"), done.stderr.count("custom: 180 train")) == (1, 3)
+    assert sizes == {"bowcnn": 2, "popularity": 1}
+    assert (printed + of_the_jobs.out).count("All jobs") == 1
+    assert of_the_jobs.err.count("custom: 180 train") == 2
 
 
 def test_a_failure_in_the_second_process_fails_the_job(watched, notes):
@@ -64,7 +64,7 @@ def test_a_failure_in_the_second_process_fails_the_job(watched, notes):
 
 def test_submitits_tasks_join_as_nodes(watched, notes):
     launcher = ["-m", "hydra/launcher=submitit_local"]
-    done = run_py(*launcher, *watched, "trainer.num_nodes=2", "threads=1", "wandb.mode=offline")
+    done = run_py(*launcher, *watched, "trainer.num_nodes=2", "wandb.mode=offline")
     assert done.returncode == 0, done.stdout + done.stderr
     assert [result["world_size"] for result in results(notes / "out")] == [2]
     assert len(list(notes.glob("out/*/wandb/offline-run-*"))) == 1

@@ -24,9 +24,8 @@ SLURM = asdict(SlurmQueueConf())
 def test_a_parallel_grid_shares_its_data_and_survives_a_failure(
     launcher, own_model, toy_job, tmp_path
 ):
-    done = run_py(
-        "-m", *own_model, "model.act=die,well", *launcher, *toy_job, f"cache_dir={tmp_path}"
-    )
+    job = [*toy_job, "threads=null", f"cache_dir={tmp_path}"]  # The launcher shares out the cores.
+    done = run_py("-m", *own_model, "model.act=die,well", *launcher, *job)
     assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "error: 1 of 2 jobs failed")
     by_status = {result["status"]: result for result in results(tmp_path / "out")}
     assert by_status.keys() == {"finished", "failed"}

@@ -1,4 +1,4 @@
-"""Interrupted, repeated and impossible jobs."""
+"""These tests cover jobs that are interrupted, repeated or impossible."""
 
 import errno
 import os
@@ -11,12 +11,12 @@ import torch
 from safetensors.torch import load_file
 
 from tests.helpers import toy
-from tests.helpers.jobs import finished, results, run_here, run_py, start_py, wait_until, xmtc
+from tests.helpers.jobs import finished, results, run_here, start_py, wait_until
 from xmtc import files
 
 
 def test_after_kill_9_a_network_resumes_to_the_same_weights(watched, notes):
-    job = [*watched, "model.sampled_labels=4", "threads=1"]
+    job = [*watched, "model.sampled_labels=4"]
     (notes / "stall").touch()
     with start_py(*job) as first:
         wait_until((notes / "stalled").exists)
@@ -31,7 +31,7 @@ def test_after_kill_9_a_network_resumes_to_the_same_weights(watched, notes):
     assert second.returncode == 0
     assert not checkpoint.parent.exists()
 
-    run_py(*job, f"out={notes / 'unbroken'}")
+    finished(*job, f"out={notes / 'unbroken'}")
     resumed, unbroken = (
         next(notes.glob(f"{out}/*/model/*.safetensors")) for out in ("out", "unbroken")
     )
@@ -66,7 +66,12 @@ def test_a_full_disk_leaves_no_half_result(toy_job, tmp_path, monkeypatch, name)
         full.setattr(files.Path, "replace", cut_short)
         run_here(*job)
     assert not [*tmp_path.rglob(name), *tmp_path.rglob("*.part")]
-    assert all("No space left" in result["reason"] for result in results(tmp_path / "out"))
+    reasons = [result["reason"] for result in results(tmp_path / "out")]
+    if name == "result.json":
+        assert reasons == []
+    else:
+        [reason] = reasons
+        assert "No space left" in reason
     assert np.load(finished(*job).path / "predictions.npz")["labels"].shape == (61, 5)
 
 
@@ -76,22 +81,3 @@ def test_a_network_that_cannot_fit_is_skipped_with_the_remedy(toy_job):
     assert "GiB, and the job has" in result["reason"]
     assert "lower model.units or model.chunks" in result["reason"]
     assert "the job has 0.5;" in run_here(*toy_job, "memory_gb=0.5").read_result()["reason"]
-
-
-def test_a_dry_run_lists_jobs_and_runs_none(toy_job, tmp_path):
-    done = finished(*toy_job, "model=popularity")
-    grid = ["-m", "model=popularity,cnnkim", "ablation=none,v1", "hydra/launcher=submitit_slurm"]
-    lines = xmtc("run", "--dry-run", *grid, *toy_job).strip().splitlines()
-    assert lines[0] == "2 to do, 1 done, 1 impossible"
-    assert [" ".join(line.split()) for line in lines[3:]] == [
-        f"popularity-custom done {done.path.name}",
-        "popularity-custom-v1 impossible popularity has no ablation v1",
-        "cnnkim-custom to do",
-        "cnnkim-custom-v1 to do",
-    ]
-    assert list((tmp_path / "out").iterdir()) == [done.path]
-
-    named = xmtc("run", "--dry-run", "-m", "dataset=eurlex,tib", f"data_dir={tmp_path / 'data'}")
-    assert "downloads eurlex_raw_texts_train.txt.bz2, eurlex_raw_texts_test.txt.bz2, glove" in named
-    assert "impossible tib: put train.jsonl.gz" in " ".join(named.split())
-    assert not (tmp_path / "data").exists()
