@@ -122,7 +122,7 @@ def toy_job(request, toy_files, tmp_path) -> list[str]:
     """Return the overrides of a job on the toy corpus, with one thread.
 
     The job has an encoder only if the test also asks for the `tiny_encoder` fixture. Otherwise its
-    process, if it gets one, cannot import transformers, matplotlib or pandas.
+    process, if it gets one, cannot import transformers or matplotlib.
     """
     from tests.helpers import toy
 

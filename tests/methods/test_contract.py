@@ -34,7 +34,7 @@ def spec(name):
 
 @pytest.fixture(scope="module")
 def default_job(request, name, spec, toy_files, tmp_path_factory):
-    """Return the overrides of a job with the model's defaults, or a network's short training."""
+    """Return the overrides of a job with the model's defaults, which networks cut short."""
     encoder = request.getfixturevalue("tiny_encoder") if "encoder" in spec.needs else None
     job = [f"model={name}", *toy.job(toy_files, tmp_path_factory.mktemp(name), encoder)]
     if "trainer" in spec.needs:
@@ -44,8 +44,9 @@ def default_job(request, name, spec, toy_files, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def job(default_job, spec):
+    """Return the overrides of a quicker job, with a smaller model and fewer epochs."""
     sizes = [f"model.{key}={size}" for key, size in SMALL_SIZES.items() if key in spec.settings]
-    return [*default_job, *sizes]
+    return [*default_job, *sizes, "trainer.max_epochs=4"]
 
 
 @pytest.fixture(scope="module")

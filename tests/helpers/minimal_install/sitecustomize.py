@@ -1,13 +1,13 @@
-"""This module makes a job's process behave as if some libraries were not installed.
+"""This module makes a job's process behave as if two libraries were not installed.
 
-Python imports it at start-up if its folder is on the path. A job without an encoder needs none of
-these libraries, but torchmetrics and scikit-learn would spend over a second on importing them.
+Python imports it at start-up if its folder is on the path. A job without an encoder needs neither
+library, but torchmetrics would spend about a second on importing them.
 """
 
 import importlib.metadata
 import sys
 
-MISSING = ("transformers", "matplotlib", "pandas")
+MISSING = ("transformers", "matplotlib")
 
 
 def distribution(name, find=importlib.metadata.distribution):
