@@ -55,7 +55,7 @@ def test_nothing_is_suggested_where_nothing_is_near():
         ("model=fasttext +trainer.min_epoch=2", "trainer.min_epochs"),
     ],
 )
-def test_a_job_fails_with_the_nearest_name(toy_job, overrides, meant):
+def test_a_job_fails_with_the_nearest_name(toy_job, tiny_encoder, overrides, meant):
     assert (
         run_here(*toy_job, *overrides.split()).result["reason"].endswith(f"Did you mean {meant}?")
     )

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from xmtc.support.sources import source_files, source_fingerprint
+from xmtc.support.sources import hash_files, source_files
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_the_hash_follows_the_content_but_not_the_line_endings(files_of):
     hashes = []
     for source in ("a = 1\n", "a = 1\r\n", "a = 2\n"):
         files_of({"main.py": "import helper", "helper.py": source})
-        hashes.append(source_fingerprint("main"))
+        hashes.append(hash_files(source_files(["main"])))
     assert hashes[0] == hashes[1] != hashes[2]
 
 

@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 from xmtc.cli import dashboard, data, predict, report, score
 from xmtc.errors import XmtcError
 from xmtc.support.progress import messages
+from xmtc.support.startup import long_lived
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -18,7 +19,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with messages():
             if arguments[:1] in (["run"], ["fetch"]):  # The rest of the line is Hydra's to parse.
-                from xmtc.runs.launching import hydra_app
+                with long_lived():
+                    from xmtc.runs.launching import hydra_app
 
                 getattr(hydra_app, arguments[0])(arguments[1:])
             else:

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from xmtc.cli.arguments import Commands, add_command
 from xmtc.errors import require
+from xmtc.support.startup import long_lived
 
 logger = logging.getLogger(__name__)
 
@@ -38,15 +39,16 @@ def threshold(text: str) -> float | str:
 
 
 def run(options: Namespace) -> None:
-    from xmtc.data.formats.blocks import Layout, ReadOptions
-    from xmtc.data.formats.source import Source
-    from xmtc.tagging import writing
-    from xmtc.tagging.reading import read_documents
-    from xmtc.tagging.tagger import Tagger
-
     if options.output:
         _check_output(options.output, Path(options.file))
-    tagger = Tagger.load(options.model)
+    with long_lived():
+        from xmtc.data.formats.blocks import Layout, ReadOptions
+        from xmtc.data.formats.source import Source
+        from xmtc.tagging import writing
+        from xmtc.tagging.reading import read_documents
+        from xmtc.tagging.tagger import Tagger
+
+        tagger = Tagger.load(options.model)
     layout = Layout(
         options.id_field or tagger.layout.id_field,
         options.text_field or tagger.layout.text_fields,

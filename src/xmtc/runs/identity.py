@@ -7,6 +7,7 @@ model can import, so it leaves out the launcher, the console, W&B, the report an
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ def trials_folder(config: Config) -> Path:
 
 def code_hashes(config: Config) -> CodeFacts:
     """Hash the code that every job runs, the model's own code, and any code from outside xmtc."""
-    shared = source_files([_STAGES], without=[_ENCODER, *_NOT_COMPUTING])
+    shared = _shared_files()
     ours: dict[str, Path] = {}
     outside: dict[str, Path] = {}
     for name, path in model_files(config).items():
@@ -77,6 +78,11 @@ def is_done(config: Config, folder: RunFolder) -> bool:
     if config.places.force or not folder.is_finished:
         return False
     return not late_imports.have_changed(folder.result.get("late_imports", {}))
+
+
+@cache
+def _shared_files() -> dict[str, Path]:
+    return source_files([_STAGES], without=[_ENCODER, *_NOT_COMPUTING])
 
 
 def _name(config: Config, has_input: bool, ignoring: Collection[str] = ()) -> str:

@@ -29,9 +29,10 @@ class _Module(NamedTuple):
     folders: list[str]  # A package's submodules lie in these.
 
 
-def source_fingerprint(*names: str) -> str:
-    """Hash the modules with these dotted names, and all the code that they import."""
-    return hash_files(source_files(names))
+@cache
+def source_fingerprint(name: str) -> str:
+    """Hash a module that is already running, along with all the code that it imports."""
+    return hash_files(source_files([name]))
 
 
 def hash_files(files: Mapping[str, Path]) -> str:

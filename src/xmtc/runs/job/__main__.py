@@ -4,7 +4,6 @@ For several devices, Lightning starts the same command again for each rank above
 """
 
 import argparse
-import gc
 import os
 import signal
 import sys
@@ -17,6 +16,7 @@ from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.job.attempt import run_job, run_other_rank
 from xmtc.support.progress import messages
+from xmtc.support.startup import long_lived
 
 
 def _main() -> None:
@@ -43,17 +43,15 @@ def _main() -> None:
 
 
 def _import_libraries(config: Config) -> None:
-    """Import torch and the job's other libraries, and hide their objects from garbage collection.
+    """Import torch and the job's other libraries.
 
-    Those objects live as long as the process does. The collector would scan them all many times
-    during the imports and again at exit, which takes seconds. The model's module is not imported
-    here, since the job must see which files it imports and record any error that it raises.
+    The model's module is not imported here, since the job must see which files it imports, and
+    record any error that it raises.
     """
-    gc.disable()
-    import_module("xmtc.runs.job.stages")
-    import_module("xmtc.deep.adapter" if "trainer" in config.uses else "xmtc.methods.estimator")
-    gc.freeze()
-    gc.enable()
+    adapter = "xmtc.deep.adapter" if "trainer" in config.uses else "xmtc.methods.estimator"
+    with long_lived():
+        import_module("xmtc.runs.job.stages")
+        import_module(adapter)
 
 
 def _end_with_the_launcher() -> None:
