@@ -241,8 +241,8 @@ def test_another_tools_predictions_join_the_tables(runs, grid_job, tmp_path, wri
     [
         ("bread:0.9 wine:0.1\n", "has 1 rows, but the test set has 100"),
         ("1 2\n" * 100, "few or none"),
-        ("wine:0.9\nwine:0.9 bread:nan\n", "line 2: must have a number"),
-        ('{"labels": ["wine"], "scores": [NaN]}\n', "line 1: must have a number"),
+        ("wine:0.9\nwine:0.9 bread:nan\n", "line 2: must give .* a number"),
+        ('{"labels": ["wine"], "scores": [NaN]}\n', "line 1: must give .* a number"),
         ("wine wine\n", "line 1: has a label twice"),
     ],
 )
