@@ -22,6 +22,9 @@ from xmtc_baselines.sparse import Rows, span
 
 # Besides the labels that have votes, a learner scores this many with the highest inner products.
 _SHORTLIST = 100
+# A sparse sum drops the entries that cancel to zero. Adding this share of the votes keeps a label
+# that has votes in the ranking, and is too small to change any other score.
+_TRACE = np.float32(1e-30)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -71,7 +74,7 @@ class ExMLDS3(ExMLDS1, UsesCooccurrence):
         candidates = Rows.of(votes + to_sparse(best.renamed(cell.labels), self.n_labels_))
         rows = np.searchsorted(cell.labels, candidates.indices)
         _set_products(candidates, rows, np.ascontiguousarray(Z), vectors, vectors.T @ vectors)
-        return votes + candidates.to_scipy()
+        return votes + candidates.to_scipy() + _TRACE * votes
 
 
 @kernel(fastmath=VECTORISE)

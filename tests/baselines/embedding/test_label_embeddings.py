@@ -111,6 +111,17 @@ def test_exmlds3_embeds_the_block_matrix_and_adds_two_unit_scores(cluster):
     np.testing.assert_allclose(model.rank(X[:9]).scores, -np.sort(-scores)[:, :5], atol=2e-3)
 
 
+def test_exmlds3_ranks_a_label_whose_inner_product_cancels_its_votes():
+    X = np.ones((4, 1))
+    model = ExMLDS3(neighbours=1).fit(X, np.ones((4, 1)))
+    embedding = model.learners_[0].cells[0].embedding
+    embedding.projection[:], embedding.labels[:] = 0, 0
+    embedding.projection[0, 0], embedding.labels[0, 0] = 1, -1
+    ranking = model.rank(X[:1], k=1)
+    assert ranking.labels.tolist() == [[0]]
+    np.testing.assert_allclose(ranking.scores, 0, atol=1e-20)
+
+
 @pytest.mark.parametrize(("counts", "message"), [(np.eye(3), "shape"), (-np.eye(24), "negative")])
 def test_bad_cooccurrence_is_named(cluster, counts, message):
     with pytest.raises(ValueError, match=f"cooccurrence must .*{message}"):
