@@ -2,7 +2,8 @@
 # close together. The defaults are those of the author's program.
 _target_: xmtc_baselines.AnnexML
 learners: 15 # members of the ensemble
-clusters: null # clusters in each learner; null: one for every 6,000 documents
+clusters: null # clusters in each learner; null: one for every cluster_size documents
+cluster_size: 6000 # documents for each cluster, if clusters is null
 dim: 50 # dimensions of the embeddings
 neighbours: 10 # nearest training documents that vote in each learner
 metric: cosine # the distance by which the voting neighbours are found: cosine or euclidean

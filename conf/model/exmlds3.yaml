@@ -6,4 +6,9 @@ _target_: xmtc_baselines.ExMLDS3
 uses: [cooccurrence]
 mu_labels: 1.0 # weight of the co-occurrence of two labels
 mu_documents: 1.0 # weight of the number of labels that two documents share
-mu_between: 1.0 # weight of the link between a document and each of its labels
+# The weight of the link between a document and each of its labels. These links are far fewer than
+# the other entries, so with a weight of 1 the labels' embeddings would hardly fit the documents'.
+mu_between: 300.0
+
+search:
+  mu_between: { low: 30.0, high: 3000.0, log: true }

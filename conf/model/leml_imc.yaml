@@ -4,4 +4,4 @@ defaults:
 
 _target_: xmtc_baselines.LEMLIMC
 uses: [cooccurrence]
-label_features: 256 # singular vectors of the co-occurrence matrix that serve as label features
+label_features: 256 # leading singular vectors of the co-occurrence matrix that are computed

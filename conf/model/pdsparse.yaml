@@ -9,8 +9,11 @@ new_labels: null
 sweeps: 3 # optimisation passes over the active sets in each epoch
 tolerance: 0.01 # stop when the duality gap is at most this fraction of the objective
 patience: 5 # also stop after this many epochs without a better validation score
+# Passes of the post-solve, which fits the non-zero weights again without the L1 penalty; 0: none.
+post_sweeps: 0
 scaling: none # unit: scale each document to unit Euclidean length; none: leave it unchanged
 
 search:
   l1: { low: 0.001, high: 1.0, log: true }
   cost: { low: 0.05, high: 5.0, log: true }
+  post_sweeps: [0, 2, 10]

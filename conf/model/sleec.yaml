@@ -5,4 +5,5 @@ defaults:
 _target_: xmtc_baselines.SLEEC
 metric: euclidean # the distance by which the voting neighbours are found: cosine or euclidean
 label_neighbours: 100 # documents with the most similar labels, whose similarities are preserved
-steps: 15 # iterations of singular value projection
+steps: 200 # maximum number of iterations of singular value projection
+tolerance: 0.001 # stop when an iteration lowers the root-mean-square error by less than this

@@ -43,12 +43,14 @@ class ExMLDS3(ExMLDS1, UsesCooccurrence):
     Args:
         mu_labels: The weight of the co-occurrence of two labels.
         mu_documents: The weight of the number of labels that two documents share.
-        mu_between: The weight of the link between a document and each of its labels.
+        mu_between: The weight of the link between a document and each of its labels. These
+            links are far fewer than the other entries. With a weight of 1 they hardly shape the
+            embedding, and the inner products then rank the labels poorly.
     """
 
     mu_labels: float = 1.0
     mu_documents: float = 1.0
-    mu_between: float = 1.0
+    mu_between: float = 300.0
 
     def _check(self) -> None:
         super()._check()

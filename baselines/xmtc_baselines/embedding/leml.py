@@ -6,6 +6,7 @@ It uses the squared loss over all entries of Y, including the zeros:
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,6 +22,20 @@ from xmtc_baselines.scaling import SCALINGS, Scaling, scale, with_bias
 from xmtc_baselines.sparse import Rows
 
 _BLOCK = 2048  # the most documents that one job ranks
+
+
+class LabelFeatures(NamedTuple):
+    """`LabelFeatures` describe F by the eigenpairs of F F'. A label's vector is its row of F H.
+
+    Attributes:
+        directions: The leading eigenvectors, as orthonormal columns (labels, count).
+        variances: Their eigenvalues.
+        other_variance: The eigenvalue that all the remaining eigenvectors share.
+    """
+
+    directions: np.ndarray
+    variances: np.ndarray
+    other_variance: float
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -59,12 +74,11 @@ class LEML(Estimator):
         X = scale(X, self.scaling)
         return with_bias(X) if self.bias else X
 
-    def _label_basis(self, workers: Workers) -> np.ndarray | None:
-        """Return the label features F, or None if F is the identity, as it is in plain LEML.
-
-        A label's vector is its row of F H. The columns of F must be orthogonal.
-        """
-        return None
+    def _label_features(self, workers: Workers) -> LabelFeatures:
+        """Return the label features F. In plain LEML they are the identity matrix."""
+        return LabelFeatures(
+            np.empty((len(self.labels_), 0), np.float32), np.empty(0, np.float32), 1
+        )
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         self.labels_ = np.unique(Y.indices).astype(np.int32)  # the labels that occur in training
@@ -73,7 +87,7 @@ class LEML(Estimator):
         dim = min(self.dim, *Y.shape)
         W = np.random.default_rng(self.seed).standard_normal((x.width, dim), np.float32)
         with Workers(self.threads) as workers, single_threaded_blas():
-            F = self._label_basis(workers)
+            F = self._label_features(workers)
             for done in range(1, self.rounds + 1):
                 B = times(x, W, workers)
                 H = self._solve_labels(B, times(yt, B, workers), F)
@@ -91,13 +105,16 @@ class LEML(Estimator):
                 logs = {"error": _error(x, y, W, H, workers)}
                 report(Step("round", done, self.rounds, logs, self.rank))
 
-    def _solve_labels(self, B: np.ndarray, YtB: np.ndarray, F: np.ndarray | None) -> np.ndarray:
+    def _solve_labels(self, B: np.ndarray, YtB: np.ndarray, F: LabelFeatures) -> np.ndarray:
         """Return the labels' vectors F H, where H solves F'F H B'B + penalty * H = F'Y'B."""
         squares, rotation = _diagonalise(B)
-        if F is None:
-            return (YtB @ rotation / (squares + self.penalty)) @ rotation.T
-        sizes = np.outer(np.square(F).sum(axis=0), squares)
-        return F @ ((F.T @ YtB @ rotation / (sizes + self.penalty)) @ rotation.T)
+
+        def gain(variance: np.ndarray | float) -> np.ndarray:
+            return variance / (variance * squares + self.penalty)
+
+        goal, usual = YtB @ rotation, gain(F.other_variance)
+        leading = F.directions @ (F.directions.T @ goal * (gain(F.variances[:, None]) - usual))
+        return (goal * usual + leading) @ rotation.T
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
         def rank(block: slice) -> Ranking:

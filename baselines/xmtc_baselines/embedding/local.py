@@ -25,7 +25,6 @@ from xmtc_baselines.selection import top_k
 # A partitioner takes the state of a random stream and returns a partition (features, clusters).
 Partitioner = Callable[[np.ndarray], csr_array]
 
-_CLUSTER_SIZE = 6000  # the number of documents per cluster, unless `clusters` is set
 _BLOCK = 4096  # the most documents that one job ranks
 
 
@@ -58,7 +57,9 @@ class LocalEmbedding(Estimator):
     Args:
         learners: The number of learners. None means 5, or 1 if there is only one cluster, because
             the learners would then be nearly identical.
-        clusters: The number of clusters in each learner. None means one for every 6,000 documents.
+        clusters: The number of clusters in each learner. None means one for every `cluster_size`
+            documents.
+        cluster_size: The number of documents for each cluster, if `clusters` is None.
         dim: The number of dimensions of the embeddings.
         neighbours: The number of nearest training documents that vote in each learner.
         metric: The distance by which the voters are found: "euclidean" or "cosine".
@@ -68,6 +69,7 @@ class LocalEmbedding(Estimator):
 
     learners: int | None = None
     clusters: int | None = None
+    cluster_size: int = 6000
     dim: int = 100
     neighbours: int = 25
     metric: nearest.Metric = "cosine"
@@ -101,13 +103,14 @@ class LocalEmbedding(Estimator):
         for name in ("learners", "clusters"):
             if getattr(self, name) is not None:
                 checks.integer(name, getattr(self, name))
+        checks.integer("cluster_size", self.cluster_size)
         checks.integer("dim", self.dim)
         checks.integer("neighbours", self.neighbours)
         checks.one_of("metric", self.metric, nearest.METRICS)
         checks.one_of("scaling", self.scaling, SCALINGS)
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
-        k = min(self.clusters or max(1, X.shape[0] // _CLUSTER_SIZE), X.shape[0])
+        k = min(self.clusters or max(1, X.shape[0] // self.cluster_size), X.shape[0])
         n_learners = self.learners or (self._ENSEMBLE if k > 1 else 1)
         self.labels_, self.learners_ = Y, []
         with Workers(self.threads) as workers, single_threaded_blas():

@@ -22,19 +22,23 @@ class SLEEC(RegressedEmbedding):
 
     Args:
         label_neighbours: The number of label neighbours, counting the document itself.
-        steps: The number of iterations of singular value projection.
+        steps: The maximum number of iterations of singular value projection.
+        tolerance: The iterations stop when one lowers the root-mean-square error by less than this.
         metric: The distance by which the voting neighbours are found: "euclidean" or "cosine".
     """
 
     label_neighbours: int = 100
-    steps: int = 15
+    steps: int = 200
+    tolerance: float = 0.001
     metric: nearest.Metric = "euclidean"
 
     def _check(self) -> None:
         super()._check()
         checks.integer("label_neighbours", self.label_neighbours)
         checks.integer("steps", self.steps)
+        checks.non_negative("tolerance", self.tolerance)
 
     def _embed(self, cluster: Cluster) -> Embedding:
         observed = svp.observe(cluster, self.label_neighbours)
-        return self._regress(cluster, svp.complete(observed, self.dim, self.steps, cluster))
+        Z = svp.complete(observed, self.dim, self.steps, self.tolerance, cluster)
+        return self._regress(cluster, Z)

@@ -44,22 +44,27 @@ def observe(cluster: Cluster, k: int) -> Rows:
     return pattern._replace(data=paired_dots(unit, rows, unit, pattern.indices.astype(np.int64)))
 
 
-def complete(observed: Rows, dim: int, steps: int, cluster: Cluster) -> np.ndarray:
+def complete(
+    observed: Rows, dim: int, steps: int, tolerance: float, cluster: Cluster
+) -> np.ndarray:
     """Return embeddings Z such that M = Z Z' approximates the observed entries.
 
     Each step overwrites those entries of M with their observed values, and then projects M onto its
-    `dim` largest eigenvalues, of which negative ones are set to zero.
+    `dim` largest eigenvalues, of which negative ones are set to zero. The steps end early once one
+    of them lowers the root-mean-square error by less than `tolerance`.
     """
     n, workers = observed.width, cluster.workers
     vectors = rng.generator(cluster.state).standard_normal((n, min(dim, n)), np.float32)
-    Z, residual = vectors[:, :0], observed
+    Z, residual, error = vectors[:, :0], observed, np.inf
     for step in range(steps):
         matrix = partial(_low_rank_plus_sparse, Z, residual, workers)
         values, vectors = eigenpairs(matrix, vectors, dim, _PASSES if step else _FIRST_PASSES)
         Z = vectors * np.sqrt(values.clip(min=0))
         residual = observed._replace(data=observed.data - sampled_gram(observed, Z, workers))
-        error = float(np.sqrt(np.square(residual.data).mean()))
+        previous, error = error, float(np.sqrt(np.square(residual.data).mean()))
         cluster.report(Step("projection", step + 1, steps, {"embedding_error": error}))
+        if previous - error < tolerance:
+            break
     return Z
 
 

@@ -19,6 +19,7 @@ from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.linear import label_search
 from xmtc_baselines.linear.frank_wolfe import FrankWolfe
+from xmtc_baselines.linear.post_solve import post_solve
 from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale
@@ -42,6 +43,8 @@ class PDSparse(Estimator):
         tolerance: Training stops when the duality gap is at most this fraction of the objective.
         patience: Training also stops after this many validation scores in a row without a new best.
             Callbacks supply these scores. If there are any, the best-scoring weights are kept.
+        post_sweeps: The number of passes of the post-solve, which fits the non-zero weights again
+            without the L1 penalty. 0 leaves it out.
         scaling: "unit" scales each document's features to unit Euclidean length, and "none" leaves
             them unchanged.
     """
@@ -53,6 +56,7 @@ class PDSparse(Estimator):
     sweeps: int = 3
     tolerance: float = 0.01
     patience: int = 5
+    post_sweeps: int = 0
     scaling: Scaling = "none"
 
     def _check(self) -> None:
@@ -64,11 +68,12 @@ class PDSparse(Estimator):
         checks.integer("sweeps", self.sweeps)
         checks.non_negative("tolerance", self.tolerance)
         checks.integer("patience", self.patience)
+        checks.integer("post_sweeps", self.post_sweeps, at_least=0)
         checks.one_of("scaling", self.scaling, SCALINGS)
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         self.labels_ = np.unique(Y.indices).astype(np.int32)  # the labels that occur in training
-        best_score, best_weights, waited = -np.inf, None, 0
+        best_score, best, waited = -np.inf, None, 0
         with Workers(self.threads) as workers:
             solver = FrankWolfe(
                 X=Rows.of(scale(X, self.scaling)),
@@ -86,11 +91,13 @@ class PDSparse(Estimator):
                 if step.score is not None:
                     waited += 1
                     if step.score > best_score:
-                        best_score, best_weights, waited = step.score, self.weights_, 0
+                        best_score, best, waited = step.score, (solver.active, solver.weights), 0
                 if waited == self.patience or logs["duality_gap"] <= self.tolerance:
                     break
-        if best_weights is not None:
-            self.weights_ = best_weights
+        active, self.weights_ = best or (solver.active, solver.weights)
+        if self.post_sweeps:
+            settings = solver.cost, self.post_sweeps, solver.random
+            self.weights_ = post_solve(solver.X, active, self.weights_, *settings)
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
         with Workers(self.threads) as workers:

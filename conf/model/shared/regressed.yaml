@@ -6,7 +6,8 @@ defaults:
   - optional /tuned/clusters@_here_: ${dataset}
 
 learners: null # members of the ensemble; null: 5, or 1 if there is only one cluster
-clusters: null # clusters in each learner; null: one for every 6,000 documents
+clusters: null # clusters in each learner; null: one for every cluster_size documents
+cluster_size: 6000 # documents for each cluster, if clusters is null
 dim: 100 # dimensions of the embeddings
 neighbours: 25 # nearest training documents that vote in each learner
 scaling: unit # unit: scale each document to unit Euclidean length; none: leave it unchanged
@@ -21,4 +22,5 @@ drop_coordinates: 0.01 # fraction of the stored embeddings' entries that is set 
 search:
   dim: { low: 25, high: 200, log: true }
   neighbours: { low: 5, high: 150, log: true }
+  metric: [cosine, euclidean]
   penalty: { low: 0.2, high: 20.0, log: true }

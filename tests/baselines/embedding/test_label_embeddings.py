@@ -78,10 +78,16 @@ def test_svp_is_the_papers_iteration(cluster, steps):
     for _ in range(6):
         values, vectors = np.linalg.eigh(M + seen * (G - M))
         M = (vectors[:, -24:] * values[-24:].clip(min=0)) @ vectors[:, -24:].T
-    Z = svp.complete(observed, 24, 6, cluster)
+    Z = svp.complete(observed, 24, 6, 0, cluster)
     assert np.linalg.norm(Z @ Z.T - M) < 0.02 * np.linalg.norm(M)
     errors = [step.logs["embedding_error"] for step in steps]
     assert errors == sorted(errors, reverse=True)
+
+
+def test_svp_stops_at_the_first_step_that_gains_less_than_the_tolerance(cluster, steps):
+    svp.complete(svp.observe(cluster, 10), 24, 200, 0.002, cluster)
+    gains = -np.diff([step.logs["embedding_error"] for step in steps])
+    assert gains[-1] < 0.002 <= gains[:-1].min()
 
 
 def test_skip_gram_puts_neighbours_close(cluster, steps):

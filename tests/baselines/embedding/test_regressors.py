@@ -94,14 +94,25 @@ def test_leml_on_one_hot_features_shrinks_the_singular_values(cluster):
     assert distance(scores, expected) < 0.01
 
 
-def test_leml_imc_ends_where_the_gradient_vanishes(cluster):
+@pytest.mark.parametrize("count", [8, 256], ids=["leading vectors", "all vectors"])
+def test_leml_imc_ends_where_the_gradient_vanishes(cluster, count):
     X, Y = cluster.X.toarray(), cluster.Y.toarray()
-    values, vectors = (part[..., -8:] for part in np.linalg.eigh(Y.T @ Y))
-    F = vectors * np.sqrt(values / values.mean())
-    model = LEMLIMC(bias=False, dim=5, penalty=0.5, label_features=8, rounds=300, threads=1)
+    values, vectors = np.linalg.eigh(cosine_similarity(Y.T))
+    values[:-count] = values[:-count].sum() / max(len(values) - count, 1)
+    F = vectors * np.sqrt(values.clip(min=0))
+    model = LEMLIMC(bias=False, dim=5, penalty=0.5, label_features=count, rounds=300, threads=1)
     model.fit(X, Y)
     W, H = model.projection_, np.linalg.lstsq(F, model.label_vectors_)[0]
     np.testing.assert_allclose(F @ H, model.label_vectors_, atol=1e-3)
     errors = X @ W @ (F @ H).T - Y
     np.testing.assert_allclose(X.T @ errors @ F @ H, -0.5 * W, atol=0.01)
     np.testing.assert_allclose(F.T @ errors.T @ X @ W, -0.5 * H, atol=0.01)
+
+
+def test_leml_imc_needs_no_count_of_a_label_with_itself(cluster):
+    X, Y = cluster.X, cluster.Y
+    counts = np.triu((Y.T @ Y).toarray(), 1)
+    counts[0] = 0  # Nothing is known about this label, and it is still learned.
+    scores = dense_scores(LEMLIMC(threads=1).fit(X, Y, cooccurrence=counts).rank(X, 24), 24)
+    has_label = Y.toarray()[:, 0] > 0
+    assert scores[has_label, 0].mean() > scores[~has_label, 0].mean() + 0.1

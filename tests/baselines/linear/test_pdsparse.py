@@ -38,3 +38,15 @@ def test_validation_scores_stop_training_and_choose_the_weights():
     assert len(rankings) == 5
     np.testing.assert_array_equal(model.rank(X).scores, rankings[2].scores)
     assert not np.array_equal(rankings[2].scores, rankings[4].scores)
+
+
+def test_the_post_solve_keeps_the_zeros_and_changes_the_other_weights():
+    plain, solved = (PDSparse(l1=1, post_sweeps=n).fit(X, Y).weights_.toarray() for n in (0, 20))
+    assert not solved[plain == 0].any()
+    assert np.abs(solved - plain).max() > 0.1
+
+
+def test_the_post_solve_finds_the_optimum_without_l1():
+    settings = {"l1": 0, "tolerance": 1e-4, "epochs": 500}
+    plain, solved = (PDSparse(**settings, post_sweeps=n).fit(X, Y).weights_ for n in (0, 2000))
+    np.testing.assert_allclose(solved.toarray(), plain.toarray(), atol=0.02)
