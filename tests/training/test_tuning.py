@@ -37,6 +37,15 @@ def test_a_search_resumes_to_the_same_trials_whatever_the_test_labels(job, tmp_p
     assert len(fits) == 3 + 1
 
 
+@pytest.mark.parametrize(("hidden", "n_searches"), [(0, 1), (0.2, 2)])
+def test_seeds_share_a_search_that_has_its_own_seed(job, monkeypatch, hidden, n_searches):
+    seeds, fit = [], Fitting.fit
+    monkeypatch.setattr(Fitting, "fit", lambda f, m: seeds.append(f.settings.seed) or fit(f, m))
+    for seed in (1, 2):
+        finished(*job, "tune.trials=3", "tune.seed=7", f"seed={seed}", f"missing_labels={hidden}")
+    assert sorted(seeds) == [1, 2] + 3 * n_searches * [7]
+
+
 @pytest.mark.parametrize(
     ("override", "reason"),
     [

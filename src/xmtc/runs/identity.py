@@ -46,9 +46,13 @@ def run_name(config: Config, has_input: bool) -> str:
 def trials_folder(config: Config) -> Path:
     """Return the folder of a job's tuning trials.
 
-    Jobs share it if they differ only in the number of trials, or in what they do afterwards.
+    Jobs share it if they differ only in the number of trials, or in what they do afterwards. Under
+    `tune.seed` they may differ in their seed too, unless that seed chooses the labels to hide.
     """
-    return Path(config.places.out, ".studies", _name(config, True, ignoring=_AFTER_TUNING))
+    settings = config.settings
+    is_seed_unused = settings.tune.seed is not None and not settings.missing_labels
+    ignored = (*_AFTER_TUNING, "seed") if is_seed_unused else _AFTER_TUNING
+    return Path(config.places.out, ".studies", _name(config, True, ignoring=ignored))
 
 
 def code_hashes(config: Config) -> CodeFacts:

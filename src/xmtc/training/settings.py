@@ -19,9 +19,10 @@ def _require_switch(key: str, value: Any) -> None:
 
 @dataclass(frozen=True)
 class TuneSettings:
-    """These settings say how many trials tuning runs. With 0, the model is not tuned."""
+    """These settings say how many trials tuning runs, if any, and with which seed."""
 
     trials: int = setting(0, check=require_natural)
+    seed: int | None = setting(None, check=require_natural, needs="tune")
 
     def __post_init__(self) -> None:
         check_values(self, "tune.")

@@ -82,8 +82,10 @@ def train(
             fitting.sentence_encoder.encode_dataset(corpus.train.texts)
     tuning = None
     if search:
+        seed = settings.seed if settings.tune.seed is None else settings.tune.seed
         with _timed("tune", seconds):
-            tuning = search.run(fitting, workspace.is_rank_zero)
+            trying = replace(fitting, settings=replace(settings, seed=seed))
+            tuning = search.run(trying, workspace.is_rank_zero)
     tuned = tuning["best"] if tuning else {}
 
     with _timed("train", seconds):
