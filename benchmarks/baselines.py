@@ -13,16 +13,14 @@ unit length, since `label_tree` scales its own in that way. The output is a Mark
 
 import argparse
 import json
-import os
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 from baselines_generated import amazon670k_shaped
 from common import argument_parser, compose, hardware, load_corpus, precision, require_peers
-from scipy.sparse import csr_array, save_npz
+from peers.process import TREES, answer_of
+from scipy.sparse import csr_array
 
 from xmtc.support.machine import usable_cores
 from xmtc_baselines import Ranking
@@ -99,21 +97,11 @@ def measure(method: str, dataset: str, data: Matrices, options: argparse.Namespa
     X, Y, X_test, Y_test = data
     X, Y = X[: options.documents], Y[: options.documents]
     if method in PEERS:
-        command = [options.peers, HERE / "peers" / "trees.py", method]
+        command = [options.peers, TREES, method]
         X, X_test = unit_rows(X), unit_rows(X_test)
     else:
         command = [sys.executable, HERE / "baselines_job.py", settings_of(method, dataset)]
-    with tempfile.TemporaryDirectory() as folder:
-        for name, matrix in {"X": X, "Y": Y, "X_test": X_test}.items():
-            save_npz(Path(folder, name), matrix.astype(np.float32), compressed=False)
-        environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if options.cold else {})
-        job = subprocess.run(
-            [*command, folder, str(options.threads)], env=environment, capture_output=True
-        )
-        if job.returncode:
-            sys.exit(f"{method} failed on {dataset}:\n{job.stderr.decode()}")
-        with np.load(Path(folder, "answer.npz")) as file:
-            answer = dict(file)
+    answer = answer_of(command, {"X": X, "Y": Y, "X_test": X_test}, options.threads, options.cold)
     labels = answer.pop("labels")
     scores = precision(Ranking(labels, np.zeros(labels.shape, np.float32)), Y_test)
     return scores | {name: float(value) for name, value in answer.items()}

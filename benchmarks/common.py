@@ -1,5 +1,6 @@
 """These are the helpers that the benchmark scripts share."""
 
+import json
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Mapping
@@ -48,6 +49,13 @@ def require_peers(python: str) -> None:
 def compose(*overrides: str) -> Config:
     """Return the config of `xmtc run OVERRIDES`."""
     return composition.compose(overrides)
+
+
+def papers_xmlcnn() -> list[str]:
+    """Return the overrides that give `model=xmlcnn` its class's defaults, the paper's network."""
+    from xmtc.deep import XMLCNN
+
+    return [f"model.{name}={json.dumps(value)}" for name, value in XMLCNN.defaults().items()]
 
 
 def load_corpus(config: Config) -> Corpus:

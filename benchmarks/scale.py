@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from baselines_generated import N_FEATURES, N_LABELS
-from common import argument_parser, hardware, run_job, summary
+from common import argument_parser, hardware, papers_xmlcnn, run_job, summary
 
 SAMPLED = "model.sampled_labels=4096"
 _LABELS_EACH, _WORDS_EACH, _N_TEST = 5, 250, 2048
@@ -35,7 +35,8 @@ def many_labels(_: argparse.Namespace) -> None:
         job = ["dataset=custom", f"dataset.train={folder}/train", f"dataset.test={folder}/test"]
         job += [f"cache_dir={folder}", "val_fraction=0"]
         run_job(*job, "model=popularity")  # This prepares the data, so that the next jobs need not.
-        job += ["tuned=xmlcnn_amazon670k", "embeddings=random", "embeddings.dim=300"]
+        job += ["embeddings=random", "embeddings.dim=300"]
+        job += [*papers_xmlcnn(), "model.filters=32", "model.averaging=0"]
         rates = []
         for name, steps, loss in [("full", 30, []), ("sampled", 300, [SAMPLED])]:
             result = run_job(*job, f"trainer.max_steps={steps}", *loss)

@@ -1,10 +1,10 @@
 """This script compares our XML-CNN with LibMultiLabel's.
 
-Both get the same architecture, token ids, word vectors and number of threads.
+Both get the paper's architecture, and the same token ids, word vectors and number of threads.
 
 speed:   Measure documents per second on `tib`, with random 300-dimensional word vectors.
-reuters: Measure training time and precision on `reuters`, with GloVe vectors. Ours has its default
-         settings, and LibMultiLabel's trains for 24 epochs.
+reuters: Measure training time and precision on `reuters`, with GloVe vectors. Ours stops on
+         validation, and LibMultiLabel's trains for 24 epochs.
 
 Our figures are those of a whole job, so they include building the network and Lightning's loop.
 """
@@ -21,6 +21,7 @@ from common import (
     compose,
     hardware,
     load_corpus,
+    papers_xmlcnn,
     precision,
     require_peers,
     run_job,
@@ -109,7 +110,7 @@ def main() -> None:
     options = parser.parse_args()
     require_peers(options.peers)
     print(hardware())
-    common = [f"data_dir={options.data_dir}"]
+    common = [f"data_dir={options.data_dir}", *papers_xmlcnn()]
     run_job(*common, "dataset=cooking", "trainer.max_steps=2")  # This compiles the kernels.
     if options.benchmark == "speed":
         speed(options.peers, common)

@@ -10,10 +10,14 @@ defaults:
   - dataset: pydocs # the data; custom reads your own files, and `xmtc data list` shows the others
   - ablation: none # a step from CNN-Kim towards XML-CNN: none, v1, v2 or v3
   - optional tuned: ${model}_${dataset} # settings for this model on this dataset, if there are any
+  - paper: none # a paper's settings, liu2017 or gupta2019; that paper's experiments choose them
+  - optional paper@model: ${paper}/${model} # that paper's settings for this model
   - experiment: null # a prepared group of settings, such as best_tagger or a paper's grid
   - override hydra/job_logging: none # xmtc sets up its own logging
   - override hydra/help: xmtc # the text of `xmtc run --help`
 
+# The name of the paper whose settings the job has, for run folders and reports.
+paper: ${hydra:runtime.choices.paper}
 # The seed of all that is random in training. It never changes a split; dataset.split does.
 seed: 0
 # The number of CPU threads for a job. null takes all the cores that the process may use.
@@ -81,6 +85,11 @@ tune:
   # The number of settings from model.search to try on validation. The first trial is the model as
   # it is configured. 0 turns tuning off.
   trials: 0
+  # The seed of the trials. null takes the job's seed. With a number, jobs that differ only in their
+  # seed share one search, and each then trains the best settings with its own seed.
+  seed: null
+  # If false, a job that has no validation set or nothing to search trains untuned, and does not fail.
+  required: true
 
 # The pretrained encoder, for features=encoder or both, and for the models that use one.
 encoder:

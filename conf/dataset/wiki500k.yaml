@@ -1,4 +1,4 @@
-# Wiki-500K exists in several splits. The published counts below are those of the Extreme
+# Wiki-500K exists in several splits. The first counts below are those of the Extreme
 # Classification Repository. Liu et al. (2017) had 1,646,302 training and 711,542 test documents.
 defaults:
   - override /embeddings@_global_.embeddings: glove
@@ -16,6 +16,7 @@ forms:
     test_labels: wiki-500k.tar.gz/Y.tst.npz
     label_names: wiki-500k.tar.gz/output-items.txt
     format: text
+    published: { train: 1779881, test: 769421, labels: 501070 } # from PECOS's table of datasets
     downloads:
       - file: wiki-500k.tar.gz
         url: https://archive.org/download/pecos-dataset/xmc-base/wiki-500k.tar.gz

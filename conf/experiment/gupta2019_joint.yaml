@@ -1,7 +1,8 @@
 # @package _global_
 # Compare ExMLDS4, which learns its embedding and its regressor jointly, with AnnexML and SLEEC, as
 # Gupta et al. (2019) do.
-val_fraction: 0
+defaults:
+  - override /paper: gupta2019
 
 hydra:
   mode: MULTIRUN

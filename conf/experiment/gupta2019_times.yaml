@@ -1,6 +1,7 @@
 # @package _global_
 # Compare the training times of ExMLDS1, ExMLDS2 and SLEEC, as Gupta et al. (2019) do.
-val_fraction: 0
+defaults:
+  - override /paper: gupta2019
 
 hydra:
   mode: MULTIRUN

@@ -1,6 +1,8 @@
 # @package _global_
 # Repeat Figure 2 of Liu et al. (2017), which turns CNN-Kim into XML-CNN one step at a time, on a
 # small, a medium and a large label set.
+defaults:
+  - override /paper: liu2017
 
 hydra:
   mode: MULTIRUN

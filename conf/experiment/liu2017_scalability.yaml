@@ -1,10 +1,8 @@
 # @package _global_
 # Repeat Figure 3 of Liu et al. (2017), which shows how training time grows with the labels. Each
 # job keeps a share of the labels, and the documents that have at least one of them.
-experiment:
-  # The paper timed these methods on one thread.
-  threads: { fastxml: 1, sleec: 1, pdsparse: 1, fasttext: 1 }
-threads: ${oc.select:experiment.threads.${model.name},null}
+defaults:
+  - override /paper: liu2017
 
 hydra:
   mode: MULTIRUN

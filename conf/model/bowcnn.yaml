@@ -7,9 +7,12 @@ units: 1000 # the number of ReLU units that read each region's bag of words
 region: 20 # the number of consecutive words in a region
 stride: 2 # the number of words from the start of one region to the start of the next
 chunks: 2 # the number of parts of a document that are pooled separately; the authors use 10 on RCV1
+opening: null # one more chunk covers this many words at the start of a document; null: no such chunk
 pooling: mean # mean or max, over the regions of each chunk
 loss: softmax # softmax or bce (binary cross-entropy)
 dropout: 0.5 # the dropout rate on the inputs of the output layer
+word_dropout: 0.0 # the share of the words that training leaves out, after a document's first 12
+unknown_words: keep # keep: a word outside the vocabulary takes up a place in a region; remove: not
 
 lr: 0.01
 embedding_lr: 0.001

@@ -7,5 +7,6 @@ _target_: xmtc.deep.CNNKim
 ablations: [v1, v2, v3] # the values of ablation= that turn it into XML-CNN step by step
 
 chunks: 1
+opening: null
 hidden: null
 loss: softmax

@@ -11,4 +11,4 @@ mu_documents: 1.0 # weight of the number of labels that two documents share
 mu_between: 300.0
 
 search:
-  mu_between: { low: 30.0, high: 3000.0, log: true }
+  mu_between: { low: 10.0, high: 1000.0, log: true }

@@ -143,6 +143,13 @@ def test_tables_across_datasets_have_the_times_and_explain_their_gaps(runs):
         assert "different code" in " ".join(table.notes)
 
 
+def test_a_papers_settings_keep_their_own_row(runs):
+    ours = of(runs, "knn")[0]
+    theirs = edited(ours, config__paper="liu2017", config__model__neighbours=3)
+    titles = [set(Study(some).frame()["method"]) for some in ([ours, theirs], [theirs])]
+    assert titles == [{"kNN", "kNN (as in Liu et al.)"}, {"kNN"}]
+
+
 def test_tuned_settings_are_named_and_their_time_is_given(runs):
     tuned = edited(of(runs, "knn")[0], tuning={"best": {"neighbours": 77}}, seconds__tune=40)
     [scores, costs] = Study([tuned]).tables("scores", "costs").values()

@@ -38,3 +38,12 @@ def test_processes_get_equally_many_batches_and_every_document(n_rows, seed):
         assert all(batches)
         assert set(np.concatenate(batches)) == set(range(n_rows))
         assert sum(map(len, batches)) < n_rows + 3
+
+
+def test_long_documents_are_ranked_in_smaller_batches():
+    lengths = np.array([10] * 600 + [30_000] * 20 + [10**6])
+    sampler = SimilarLengths(lengths, batch_size=512)
+    batches = list(sampler)
+    assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
+    assert (len(batches[0]), len(batches)) == (512, len(sampler))
+    assert all(len(rows) == 1 or len(rows) * lengths[rows].max() <= 256_000 for rows in batches)

@@ -11,6 +11,7 @@ import torch
 from tests.helpers.jobs import compose
 from xmtc.deep import XMLCNN, Batch, BowCNN, CNNKim, FastText, Network, Sizes, Transformer
 from xmtc.errors import SettingError
+from xmtc.layers.word_filter import WordFilter
 
 SIZES = Sizes(n_words=7, dim=4, n_labels=3)
 DOCUMENTS = [[], [2], [1, 1, 1], [0, 1, 0, 6, 2, 3, 3, 0, 5, 4, 1], [], [5, 0]]
@@ -32,9 +33,11 @@ def randomised(network):
 
 
 @pytest.mark.parametrize("pooling", ["mean", "max"])
-@pytest.mark.parametrize(("region", "stride", "chunks"), [(4, 2, 3), (1, 1, 1), (20, 3, 10)])
-def test_bowcnn_is_a_layer_over_each_regions_binary_bag(pooling, region, stride, chunks):
-    shape = {"region": region, "stride": stride, "chunks": chunks}
+@pytest.mark.parametrize(
+    ("region", "stride", "chunks", "opening"), [(4, 2, 3, 5), (1, 1, 1, None), (20, 3, 10, None)]
+)
+def test_bowcnn_is_a_layer_over_each_regions_binary_bag(pooling, region, stride, chunks, opening):
+    shape = {"region": region, "stride": stride, "chunks": chunks, "opening": opening}
     network = randomised(BowCNN(SIZES, units=5, pooling=pooling, **shape))
 
     def twin(words):
@@ -42,7 +45,9 @@ def test_bowcnn_is_a_layer_over_each_regions_binary_bag(pooling, region, stride,
         bags = [[w in words[max(end - region, 0) : end] for w in range(6)] for end in ends]
         responses = (torch.tensor(bags).float() @ network.words.weight[:6] + network.bias).relu()
         n = len(responses)
-        parts = (responses[c * n // chunks : ceil((c + 1) * n / chunks)] for c in range(chunks))
+        parts = [responses[c * n // chunks : ceil((c + 1) * n / chunks)] for c in range(chunks)]
+        if opening:
+            parts.append(responses[[end <= opening for end in ends]])
         pooled = [part.mean(0) if pooling == "mean" else part.amax(0) for part in parts]
         return torch.cat([z / (1 + z @ z).sqrt() for z in pooled])
 
@@ -70,10 +75,36 @@ def test_fasttext_weighs_features_by_their_values():
     torch.testing.assert_close(mean, (3 * network.words.weight[1] - network.words.weight[4]) / 4)
 
 
+@pytest.mark.parametrize("kind", KINDS.values())
+def test_removing_unknown_words_equals_reading_the_text_without_them(kind):
+    removing, keeping = (randomised(kind(SIZES, unknown_words=way)) for way in ("remove", "keep"))
+    documents = [*DOCUMENTS, [6, 6]]
+    known = [[word for word in words if word != 6] for words in documents]
+    torch.testing.assert_close(removing(batch_of(documents)), keeping(batch_of(known)))
+    assert not torch.allclose(removing(batch_of(documents)), keeping(batch_of(documents)))
+
+
+def test_word_dropout_spares_the_opening_and_acts_only_in_training():
+    torch.manual_seed(0)
+    layer, batch = WordFilter(9999, "keep", dropout=0.4), batch_of([range(5), [], range(3012)])
+    tokens, offsets = layer(batch.tokens, batch.offsets)
+    assert tokens[:17].tolist() == [*range(5), *range(12)]
+    assert offsets.tolist() == [0, 5, 5, len(tokens)]
+    assert (len(tokens) - 17) / 3000 == pytest.approx(0.6, abs=0.03)
+    assert torch.equal(layer.eval()(batch.tokens, batch.offsets)[0], batch.tokens)
+
+
+def test_sharpness_is_the_length_of_the_output_layers_inputs():
+    features = randomised(XMLCNN(SIZES, sharpness=3, activation="linear"))(batch_of(DOCUMENTS))
+    torch.testing.assert_close(features.norm(dim=1), torch.full((len(DOCUMENTS),), 3.0))
+    assert (features < 0).any()
+
+
 def test_the_last_ablation_of_cnnkim_is_xmlcnn():
-    settings = compose("model=cnnkim", "ablation=v3").model.settings
-    assert settings == compose().model.settings
-    ablated, plain = randomised(CNNKim(SIZES, **settings)), XMLCNN(SIZES).eval()
+    settings = compose("paper=liu2017", "model=cnnkim", "ablation=v3").model.settings
+    assert settings == compose("paper=liu2017").model.settings
+    ablated = randomised(CNNKim(SIZES, **settings))
+    plain = XMLCNN(SIZES, unknown_words="remove").eval()
     plain.load_state_dict(ablated.state_dict())
     torch.testing.assert_close(*(n.rank(batch_of(DOCUMENTS), 3) for n in (ablated, plain)))
 

@@ -31,7 +31,8 @@ _PLAIN_OVERRIDE = re.compile(r"([\w.]+)=([\w./-]+)", re.ASCII)
 # These overrides do more than set their key: they choose a config, or set a value that a config
 # refers to, or name a folder that is made absolute.
 _NEEDS_HYDRA = re.compile(
-    r"(model|dataset|ablation|experiment)=|embeddings|dataset\.propensity|(out|export|\w+_dir)=[^/]"
+    r"(model|dataset|ablation|paper|experiment)=|embeddings|dataset\.propensity"
+    r"|(out|export|\w+_dir)=[^/]"
 )
 
 

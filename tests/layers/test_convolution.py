@@ -57,6 +57,17 @@ def test_each_document_gets_conv1d_and_adaptive_pooling_of_its_own_words(fast):
         torch.testing.assert_close(output, torch.stack(expected, dim=1).flatten())
 
 
+@pytest.mark.parametrize("fast", [True, False])
+def test_the_opening_is_one_more_chunk_of_the_first_windows(fast):
+    layer, vectors, index, offsets = setting([1], chunks=2)
+    whole = layer(vectors, index, offsets)
+    starts = [words[:8] for words in index.split(LENGTHS)]
+    layer.chunks = 1
+    first = layer(vectors, torch.cat(starts), torch.tensor(np.cumsum([0, *map(len, starts)])))
+    layer.chunks, layer.opening, layer.fast = 2, 8, fast
+    torch.testing.assert_close(layer(vectors, index, offsets), torch.cat([whole, first], 1))
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_a_gpu_computes_the_same():
     layer, *inputs = setting([2, 4, 8], chunks=2)

@@ -11,7 +11,7 @@ import pytest
 from tests.helpers import ROOT, toy
 from tests.helpers.jobs import compose, finished, predict, run_here
 from xmtc import Tagger
-from xmtc.deep import Network
+from xmtc.deep import XMLCNN, BowCNN, Network
 from xmtc.ensemble import Ensemble
 from xmtc.ensemble.settings import EnsembleSettings
 from xmtc.methods.spec import ModelSpec
@@ -80,7 +80,9 @@ def test_its_class_and_its_config_have_the_same_defaults(spec):
     kind, settings = pkgutil.resolve_name(spec.target), dict(spec.settings)
     if issubclass(kind, Network):
         defaults = {k: list(v) if isinstance(v, tuple) else v for k, v in kind.defaults().items()}
-        assert (defaults, kind.uses) == (settings, spec.uses)
+        assert (defaults.keys(), kind.uses) == (settings.keys(), spec.uses)
+        # A word CNN's class has the paper's network, which its config improves on.
+        assert defaults == settings or issubclass(kind, XMLCNN | BowCNN)
     elif issubclass(kind, Ensemble):  # Only its config has default members.
         assert asdict(EnsembleSettings(members=settings["members"])) == settings
     else:

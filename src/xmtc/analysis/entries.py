@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from xmtc.analysis.runs import Run
-from xmtc.analysis.titles import FEATURE_TITLES, MODEL_TITLES
+from xmtc.analysis.titles import FEATURE_TITLES, MODEL_TITLES, PAPER_TITLES
 from xmtc.methods.facts import TrainingRecord
 from xmtc.support.settings import Role
 
@@ -185,6 +185,7 @@ def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[st
     """
     our_runs = [run for run in runs if not run.is_external]
     [(usual_fraction, _)] = Counter(map(_val_fraction, our_runs or runs)).most_common(1)
+    papers = {run.config["paper"] for run in our_runs}
     our_titles = {*MODEL_TITLES.values(), *(titles[run.model] for run in our_runs)}
 
     def position_and_title(run: Run) -> tuple[int, str]:
@@ -196,6 +197,9 @@ def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[st
             if run.model in MODEL_TITLES or titles[run.model] in our_titles:
                 qualifiers.append("another tool")
         else:
+            # A paper's settings must not lose their row to others that validate better.
+            if len(papers) > 1 and (paper := PAPER_TITLES.get(config["paper"], config["paper"])):
+                qualifiers.append(paper)
             # Validation cannot choose a value of these two settings, so each value gets a row.
             if _val_fraction(run) != usual_fraction:
                 qualifiers.append(f"val_fraction={_val_fraction(run)}")

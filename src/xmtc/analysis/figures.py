@@ -115,23 +115,27 @@ def by_frequency(problem: Problem, recalls: Recalls) -> Figure | None:
     k, sizes, by_entry = recalls
     if len(sizes) < 2:
         return None
-    values = 100 * np.array(
-        [[row.get(band, np.nan) for band in sizes] for row in by_entry.values()]
-    )
-    figure, axes = _figure(0.24 * len(by_entry) + 1.3)
+    rows = [(entry.full_title, by_band) for entry, by_band in by_entry.items()]
+    return heat_map(f"{problem.title}: percent of true labels in the top {k}", list(sizes), rows)
+
+
+def heat_map(
+    title: str, bands: Sequence[str], rows: Sequence[tuple[str, Mapping[str, float]]]
+) -> Figure:
+    """Draw the recall in each band of label frequency. A row has a title, and recalls by band."""
+    values = 100 * np.array([[row.get(band, np.nan) for band in bands] for _, row in rows])
+    figure, axes = _figure(0.24 * len(rows) + 1.3)
     axes.imshow(values, cmap="Blues", vmin=0, vmax=100, aspect="auto")
     for (row, column), value in np.ndenumerate(values):
         text = "-" if np.isnan(value) else f"{value:.0f}"
         colour = "white" if value > 60 else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour)
-    axes.set_xticks(range(len(sizes)), list(sizes))
-    axes.set_yticks(range(len(by_entry)), [_label(entry.full_title) for entry in by_entry])
+    axes.set_xticks(range(len(bands)), bands)
+    axes.set_yticks(range(len(rows)), [_label(method) for method, _ in rows])
     axes.set_xlabel("Training documents of the label")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    figure.suptitle(
-        f"{problem.title}: percent of true labels in the top {k}", fontsize="large", wrap=True
-    )
+    figure.suptitle(title, fontsize="large", wrap=True)
     return figure
 
 

@@ -30,7 +30,12 @@ def published_for(run: Run, model: str) -> list[Published]:
     """
     if not run.data.get("has_published_counts"):
         return []
-    wanted = run.dataset, float(run.config["missing_labels"]), model
+    return published(run.dataset, model, float(run.config["missing_labels"]))
+
+
+def published(dataset: str, model: str, missing_labels: float = 0) -> list[Published]:
+    """Return the figures that papers report for a model on a dataset."""
+    wanted = dataset, missing_labels, model
     return [
         Published(row["source"], {k: float(v) for k, v in row.items() if v and k not in _KEYS})
         for row in _rows()

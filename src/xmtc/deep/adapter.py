@@ -112,7 +112,7 @@ class NetworkMethod(Adapter, of=Network):
         if task.word_vectors:
             vectors = torch.from_numpy(task.word_vectors.make())
             for module in self.network.word_vectors:
-                module.weight.detach().copy_(vectors)
+                module.weight.detach()[: len(vectors)] = vectors  # Any further rows are n-grams.
         labels = task.train.labels
         counts = torch.from_numpy(np.bincount(labels.indices, minlength=labels.shape[1]))
         self.network.output.start_from_prior(counts, labels.shape[0])

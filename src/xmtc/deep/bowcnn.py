@@ -14,7 +14,9 @@ from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
 from xmtc.errors import require_choice, require_count, require_share
 from xmtc.layers.centring import Centring
+from xmtc.layers.chunks import chunk_bounds
 from xmtc.layers.label_output import LabelOutput
+from xmtc.layers.word_filter import WordFilter
 from xmtc.layers.word_vectors import WordVectors
 
 
@@ -31,9 +33,14 @@ class BowCNN(Network):
             document, so the first one holds only the first word.
         stride: The number of words from the start of one region to the start of the next.
         chunks: The number of equal parts of a document that are pooled separately.
+        opening: If given, one more chunk covers the regions that end within this many words from
+            the start of the document.
         pooling: "mean" or "max", which is taken over the regions of each chunk.
         loss: "softmax" or "bce" (binary cross-entropy).
         dropout: The dropout rate on the inputs of the output layer.
+        word_dropout: The share of the words that training leaves out, after a document's first 12.
+        unknown_words: A word outside the vocabulary is in no region's bag. With "keep" it still
+            takes up a place in the region, and with "remove" it does not.
         lr: Adam's learning rate for the output layer and the units' biases.
         embedding_lr: Adam's learning rate for the units' weights, which have a row for each word.
         **training: The other settings of `Network`.
@@ -49,9 +56,12 @@ class BowCNN(Network):
         region: int = 20,
         stride: int = 2,
         chunks: int = 2,
+        opening: int | None = None,
         pooling: str = "mean",
         loss: str = "softmax",
         dropout: float = 0.5,
+        word_dropout: float = 0.0,
+        unknown_words: str = "keep",
         lr: float = 0.01,
         embedding_lr: float = 0.001,
         **training: Any,
@@ -60,20 +70,25 @@ class BowCNN(Network):
         counts = {"units": units, "region": region, "stride": stride, "chunks": chunks}
         for name, count in counts.items():
             require_count(f"model.{name}", count)
+        if opening is not None:
+            require_count("model.opening", opening)
         require_choice("model.pooling", pooling, ("mean", "max"))
         require_share("model.dropout", dropout)
         self.region, self.stride, self.chunks, self.pooling = region, stride, chunks, pooling
+        self.opening, n_pooled = opening, (chunks + bool(opening)) * units
+        self.filter = WordFilter(sizes.n_words, unknown_words, word_dropout)
         self.words = WordVectors(sizes.n_words, units, dropout=0)
         self.bias = nn.Parameter(torch.zeros(units))
-        self.centring, self.dropout = Centring(chunks * units), nn.Dropout(dropout)
-        self.output = LabelOutput(chunks * units, sizes.n_labels, loss)
+        self.centring, self.dropout = Centring(n_pooled), nn.Dropout(dropout)
+        self.output = LabelOutput(n_pooled, sizes.n_labels, loss)
         nn.init.normal_(self.words.weight, std=0.01)
 
     def forward(self, batch: Batch) -> Tensor:
         """Return the batch's pooled and normalised responses, (documents, chunks x units)."""
-        vectors, index = self.words(batch.tokens)
-        is_known = batch.tokens < len(self.words.weight) - 1
-        members, starts, n_regions = self._regions(index, is_known, batch.offsets)
+        tokens, offsets = self.filter(batch.tokens, batch.offsets)
+        vectors, index = self.words(tokens)
+        is_known = tokens < len(self.words.weight) - 1
+        members, starts, n_regions = self._regions(index, is_known, offsets)
         responses = F.embedding_bag(members, vectors, starts, mode="sum")  # (regions, units)
         responses = responses.add_(self.bias).relu_()
         pooled = F.embedding_bag(*self._chunks(responses, n_regions), mode=self.pooling)
@@ -105,15 +120,12 @@ class BowCNN(Network):
         return index[positions[kept]], sizes.cumsum(0) - sizes, n_regions
 
     def _chunks(self, responses: Tensor, n_regions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the indices, table and offsets with which `embedding_bag` pools each chunk.
-
-        The chunks have the same boundaries as those of `ChunkedConvolution`.
-        """
-        n, chunk = n_regions[:, None], torch.arange(self.chunks, device=n_regions.device)
-        first, end = chunk * n // self.chunks, -(-(chunk + 1) * n // self.chunks)
+        """Return the indices, table and offsets with which `embedding_bag` pools each chunk."""
+        opening = self.opening and -(-self.opening // self.stride)
+        first, end = chunk_bounds(n_regions, self.chunks, opening).unbind(2)
         sizes = (end - first).flatten()
         bag, step = _count_out(sizes)
-        members = (first + n.cumsum(0) - n).flatten()[bag] + step
+        members = (first + (n_regions.cumsum(0) - n_regions)[:, None]).flatten()[bag] + step
         return members, responses, sizes.cumsum(0) - sizes
 
 

@@ -18,6 +18,9 @@ from xmtc.metrics import to_target
 _POOL_BATCHES = 4
 # Each distinct word of a batch is processed once, so larger batches are ranked faster.
 RANKING_BATCH_SIZE = 512
+# A batch of long documents is ranked in smaller ones, which have at most this many tokens if they
+# are padded to their longest document. That bounds the memory when no text is cut.
+_RANKING_TOKENS = RANKING_BATCH_SIZE * 500
 
 
 class Batch(NamedTuple):
@@ -52,9 +55,11 @@ class Batches(Dataset):
 
     @property
     def lengths(self) -> np.ndarray:
-        """Return each document's number of tokens before any cut, or its number of features."""
+        """Return each document's number of tokens that are read, or its number of features."""
         tokens = self.documents.tokens
-        return np.diff(self.documents.features.indptr) if tokens is None else tokens.lengths
+        if tokens is None:
+            return np.diff(self.documents.features.indptr)
+        return tokens.lengths.clip(max=self.max_tokens)
 
     def __getitem__(self, rows: np.ndarray) -> Batch:
         if self.documents.tokens is None:
@@ -76,7 +81,7 @@ class SimilarLengths(Sampler[np.ndarray]):
 
     Args:
         lengths: The length of each document.
-        batch_size: The number of rows in one rank's batch.
+        batch_size: The number of rows in one rank's batch. In ranking, long documents get fewer.
         seed: The seed for training, where the batches are drawn anew in every epoch. None is for
             ranking, and gives the rows in order of length.
         place: This process's rank and the number of processes.
@@ -96,6 +101,8 @@ class SimilarLengths(Sampler[np.ndarray]):
         self.epoch = epoch
 
     def __len__(self) -> int:
+        if self.seed is None:
+            return len(list(iter(self)))
         return -(-len(self.lengths) // (self.batch_size * self.world_size))
 
     def __iter__(self) -> Iterator[np.ndarray]:
@@ -104,17 +111,23 @@ class SimilarLengths(Sampler[np.ndarray]):
         It must be a generator, because on resuming Lightning asks for the iterator before it sets
         the epoch.
         """
-        size = self.batch_size * self.world_size
         if self.seed is None:
-            rounds = _cut(np.argsort(self.lengths, kind="stable"), size)
-            yield from (rows[self.rank * self.batch_size :][: self.batch_size] for rows in rounds)
+            batches = list(self._by_length())
+            batches += [np.empty(0, np.int64)] * (-len(batches) % self.world_size)
+            yield from batches[self.rank :: self.world_size]
             return
+        size = self.batch_size * self.world_size
         rng = np.random.default_rng([self.seed, self.epoch])
         rows = rng.permutation(len(self.lengths))
         pools = np.arange(len(rows)) // (_POOL_BATCHES * size)
         rounds = _cut(rows[np.lexsort((self.lengths[rows], pools))], size)
         rounds[-1] = np.resize(rounds[-1], max(len(rounds[-1]), self.world_size))
         yield from (rounds[i][self.rank :: self.world_size] for i in rng.permutation(len(rounds)))
+
+    def _by_length(self) -> Iterator[np.ndarray]:
+        """Yield the batches for ranking in a single process, from the shortest documents up."""
+        for rows in _cut(np.argsort(self.lengths, kind="stable"), self.batch_size):
+            yield from _cut(rows, max(_RANKING_TOKENS // max(self.lengths[rows[-1]], 1), 1))
 
 
 def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:

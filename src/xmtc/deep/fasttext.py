@@ -15,6 +15,7 @@ from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
 from xmtc.errors import require_count, require_share
 from xmtc.layers.label_output import LabelOutput
+from xmtc.layers.word_filter import WordFilter
 from xmtc.layers.word_vectors import WordVectors
 
 # These define the hash of an n-gram. Saved models depend on them, so they must not change.
@@ -29,12 +30,14 @@ class FastText(Network):
 
     Args:
         sizes: The dimensions that come from the data.
-        dim: The dimension of the word vectors.
+        dim: The dimension of the word vectors. If the model uses `embeddings`, it takes theirs.
         ngrams: The length of the longest word n-grams that have vectors. 1 means words only.
         buckets: The number of vectors that the n-grams of two or more words are hashed into.
         loss: "softmax" or "bce" (binary cross-entropy).
         dropout: The dropout rate on the mean vector.
         embedding_dropout: The dropout rate on the word vectors.
+        unknown_words: "keep" gives the words outside the vocabulary one shared vector, and "remove"
+            takes them out of the text.
         lr: Adam's learning rate for the output layer.
         embedding_lr: Adam's learning rate for the word vectors.
         batch_size: The number of documents in a training batch, on each device.
@@ -56,6 +59,7 @@ class FastText(Network):
         loss: str = "softmax",
         dropout: float = 0.4,
         embedding_dropout: float = 0.0,
+        unknown_words: str = "keep",
         lr: float = 0.02,
         embedding_lr: float = 0.03,
         batch_size: int = 256,
@@ -75,6 +79,7 @@ class FastText(Network):
             require_count(f"model.{name}", count)
         require_share("model.dropout", dropout)
         self.n_words, self.ngrams, self.buckets = sizes.n_words, ngrams, buckets
+        self.filter, dim = WordFilter(sizes.n_words, unknown_words, dropout=0), sizes.dim or dim
         n_vectors = sizes.n_words + buckets if ngrams > 1 else sizes.n_words
         self.words = WordVectors(n_vectors, dim, embedding_dropout)
         self.dropout = nn.Dropout(dropout)
@@ -85,8 +90,10 @@ class FastText(Network):
     def forward(self, batch: Batch) -> Tensor:
         """Return the mean vector of each document in the batch, (documents, dim)."""
         tokens, offsets, weights = batch.tokens, batch.offsets, batch.values
-        if weights is None and self.ngrams > 1:
-            tokens, offsets = self._with_ngrams(tokens, offsets)
+        if weights is None:
+            tokens, offsets = self.filter(tokens, offsets)
+            if self.ngrams > 1:
+                tokens, offsets = self._with_ngrams(tokens, offsets)
         vectors, index = self.words(tokens)
         weights = torch.ones_like(tokens) if weights is None else weights
         weights = weights.to(vectors.dtype)

@@ -21,11 +21,17 @@ _MAX_SHARES = 8  # It bounds the backward pass's threads, each of which copies a
 
 
 def fast_pooled_convolution(
-    vectors: Tensor, weight: Tensor, index: Tensor, offsets: Tensor, widths: list[int], chunks: int
+    vectors: Tensor,
+    weight: Tensor,
+    index: Tensor,
+    offsets: Tensor,
+    widths: list[int],
+    chunks: Tensor,
 ) -> Tensor:
     """Return the same as `pooled_convolution`, for float32 weights on a CPU."""
     taps = np.cumsum([0, *widths])  # Width number w has weight[taps[w] : taps[w + 1]].
-    return _PooledConvolution.apply(vectors, weight, index.numpy(), offsets.numpy(), taps, chunks)
+    layout = index.numpy(), offsets.numpy(), taps, chunks.numpy()
+    return _PooledConvolution.apply(vectors, weight, *layout)
 
 
 class _PooledConvolution(torch.autograd.Function):
@@ -39,12 +45,12 @@ class _PooledConvolution(torch.autograd.Function):
         index: np.ndarray,
         offsets: np.ndarray,
         taps: np.ndarray,
-        chunks: int,
+        chunks: np.ndarray,
     ) -> Tensor:
         projected = linear(vectors, weight.flatten(0, 1)).float().unflatten(1, weight.shape[:2])
-        shape = (len(offsets) - 1, chunks, len(taps) - 1, weight.shape[1])
+        shape = (*chunks.shape[:2], len(taps) - 1, weight.shape[1])
         pooled, winners = torch.empty(shape), np.empty(shape, np.int32)
-        _pool(projected.numpy(), index, offsets, taps, pooled.numpy(), winners)
+        _pool(projected.numpy(), index, offsets, taps, chunks, pooled.numpy(), winners)
         ctx.save_for_backward(vectors, weight)
         ctx.layout = winners, index, offsets, taps
         return pooled
@@ -67,6 +73,7 @@ def _pool(
     index: np.ndarray,
     offsets: np.ndarray,
     taps: np.ndarray,
+    chunks: np.ndarray,  # (documents, chunks, 2)
     pooled: np.ndarray,  # out: (documents, chunks, widths, filters)
     winners: np.ndarray,  # out: the position in its document at which each winning window starts
 ) -> None:
@@ -74,11 +81,9 @@ def _pool(
     n_documents, n_chunks, n_widths, n_filters = pooled.shape
     for document in prange(n_documents):
         words = index[offsets[document] : offsets[document + 1]]
-        n_windows = max(len(words), 1)
         response = np.empty(n_filters, np.float32)
         for chunk in range(n_chunks):
-            start = chunk * n_windows // n_chunks
-            stop = ((chunk + 1) * n_windows + n_chunks - 1) // n_chunks
+            start, stop = chunks[document, chunk, 0], chunks[document, chunk, 1]
             for width in range(n_widths):
                 best, winner = pooled[document, chunk, width], winners[document, chunk, width]
                 for f in range(n_filters):

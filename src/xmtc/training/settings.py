@@ -23,6 +23,7 @@ class TuneSettings:
 
     trials: int = setting(0, check=require_natural)
     seed: int | None = setting(None, check=require_natural, needs="tune")
+    required: bool = setting(True, Role.PLACE, _require_switch)
 
     def __post_init__(self) -> None:
         check_values(self, "tune.")

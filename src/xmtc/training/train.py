@@ -127,6 +127,8 @@ def _prepare(
     fitting.check(spec)
     if not settings.tune.trials:
         return fitting, None
+    if not (settings.tune.required or (len(corpus.val) and any(spec.search.values()))):
+        return fitting, None
     require(len(corpus.val), "tuning needs a validation set; raise val_fraction")
     return fitting, Search(spec, settings.tune.trials, workspace.trials_dir)
 

@@ -1,0 +1,3 @@
+learners: 15
+dim: 50
+neighbours: 10

@@ -1,0 +1,6 @@
+uses: [trainer, embeddings] # 4.6: every network but Bow-CNN starts from GloVe
+loss: softmax # 2.3
+unknown_words: remove # 4.1
+max_tokens: null # The paper cuts no text.
+
+# The other values are ours, and are those of model/fasttext.yaml.

@@ -1,0 +1,15 @@
+defaults:
+  - _self_
+  - optional /paper/liu2017/large@_here_: sleec_${dataset}
+
+learners: 15 # 4.6
+dim: 100 # 4.6; large/ has 50 for the two large datasets
+
+# The other values are ours. The learners differ by their clusters, so these two give even a small
+# dataset several.
+clusters: null
+cluster_size: 3000
+
+search:
+  dim: null
+  cluster_size: { low: 1500, high: 6000, log: true }
