@@ -10,3 +10,7 @@ chunks: 1
 opening: null
 hidden: null
 loss: softmax
+
+# These suit a softmax without a hidden layer.
+sharpness: 16.0
+pooled_dropout: 0.0

@@ -19,7 +19,7 @@ dropout: 0.5 # the dropout rate on the inputs of the output layer
 pooled_dropout: 0.4 # the dropout rate on the pooled responses
 embedding_dropout: 0.25 # the dropout rate on the word vectors
 word_dropout: 0.4 # the share of the words that training leaves out, after a document's first 12
-unknown_words: remove # keep: words outside the vocabulary share one vector; remove: they are left out
+unknown_words: remove # remove: words outside the vocabulary are left out; keep: they share a vector
 fast: true # use the fast convolution on a CPU; false uses plain PyTorch, which computes the same
 
 batch_size: 128

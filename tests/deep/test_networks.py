@@ -33,11 +33,9 @@ def randomised(network):
 
 
 @pytest.mark.parametrize("pooling", ["mean", "max"])
-@pytest.mark.parametrize(
-    ("region", "stride", "chunks", "opening"), [(4, 2, 3, 5), (1, 1, 1, None), (20, 3, 10, None)]
-)
-def test_bowcnn_is_a_layer_over_each_regions_binary_bag(pooling, region, stride, chunks, opening):
-    shape = {"region": region, "stride": stride, "chunks": chunks, "opening": opening}
+@pytest.mark.parametrize(("region", "stride", "chunks"), [(4, 2, 3), (1, 1, 1), (20, 3, 10)])
+def test_bowcnn_is_a_layer_over_each_regions_binary_bag(pooling, region, stride, chunks):
+    shape = {"region": region, "stride": stride, "chunks": chunks}
     network = randomised(BowCNN(SIZES, units=5, pooling=pooling, **shape))
 
     def twin(words):
@@ -45,9 +43,7 @@ def test_bowcnn_is_a_layer_over_each_regions_binary_bag(pooling, region, stride,
         bags = [[w in words[max(end - region, 0) : end] for w in range(6)] for end in ends]
         responses = (torch.tensor(bags).float() @ network.words.weight[:6] + network.bias).relu()
         n = len(responses)
-        parts = [responses[c * n // chunks : ceil((c + 1) * n / chunks)] for c in range(chunks)]
-        if opening:
-            parts.append(responses[[end <= opening for end in ends]])
+        parts = (responses[c * n // chunks : ceil((c + 1) * n / chunks)] for c in range(chunks))
         pooled = [part.mean(0) if pooling == "mean" else part.amax(0) for part in parts]
         return torch.cat([z / (1 + z @ z).sqrt() for z in pooled])
 

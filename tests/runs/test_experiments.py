@@ -32,7 +32,7 @@ STATED = {
     "liu2017": {
         "xmlcnn": LIU_CNN | {"hidden": 512, "loss": "bce"},
         "cnnkim": LIU_CNN | {"hidden": None, "loss": "softmax", "chunks": 1},
-        "bowcnn": UNCUT | {"loss": "softmax", "opening": None, "word_dropout": 0},
+        "bowcnn": UNCUT | {"loss": "softmax", "word_dropout": 0},
         "fasttext": UNCUT | {"loss": "softmax"},
         "sleec": {"learners": 15, "dim": (100, 50)},
         "fastxml": {"trees": 50, "cost": 1},

@@ -2,10 +2,8 @@ loss: softmax # 2.5
 unknown_words: remove # 4.1
 max_tokens: null # The paper cuts no text.
 
-# The paper's network has neither of these.
-opening: null
-word_dropout: 0.0
+word_dropout: 0.0 # The paper's network has none.
 
 # The paper is silent on the rest, so the values are ours. Tuning starts from model/bowcnn.yaml.
 search:
-  chunks: [1, 2] # 2.5 pools in chunks, but does not say in how many
+  chunks: [1, 2, 4] # 2.5 pools in chunks, but does not say in how many

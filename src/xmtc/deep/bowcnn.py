@@ -2,6 +2,9 @@
 
 The regions and the pooling follow the authors' script for RCV1. We train with Adam, whereas that
 script uses SGD with momentum. `Centring` is our addition, as in XML-CNN.
+
+conf/model/bowcnn.yaml has other values, which score better. The defaults here must not follow it,
+because a saved model gets the class's default for each setting that it lacks.
 """
 
 from typing import Any
@@ -33,8 +36,6 @@ class BowCNN(Network):
             document, so the first one holds only the first word.
         stride: The number of words from the start of one region to the start of the next.
         chunks: The number of equal parts of a document that are pooled separately.
-        opening: If given, one more chunk covers the regions that end within this many words from
-            the start of the document.
         pooling: "mean" or "max", which is taken over the regions of each chunk.
         loss: "softmax" or "bce" (binary cross-entropy).
         dropout: The dropout rate on the inputs of the output layer.
@@ -56,7 +57,6 @@ class BowCNN(Network):
         region: int = 20,
         stride: int = 2,
         chunks: int = 2,
-        opening: int | None = None,
         pooling: str = "mean",
         loss: str = "softmax",
         dropout: float = 0.5,
@@ -70,17 +70,14 @@ class BowCNN(Network):
         counts = {"units": units, "region": region, "stride": stride, "chunks": chunks}
         for name, count in counts.items():
             require_count(f"model.{name}", count)
-        if opening is not None:
-            require_count("model.opening", opening)
         require_choice("model.pooling", pooling, ("mean", "max"))
         require_share("model.dropout", dropout)
         self.region, self.stride, self.chunks, self.pooling = region, stride, chunks, pooling
-        self.opening, n_pooled = opening, (chunks + bool(opening)) * units
         self.filter = WordFilter(sizes.n_words, unknown_words, word_dropout)
         self.words = WordVectors(sizes.n_words, units, dropout=0)
         self.bias = nn.Parameter(torch.zeros(units))
-        self.centring, self.dropout = Centring(n_pooled), nn.Dropout(dropout)
-        self.output = LabelOutput(n_pooled, sizes.n_labels, loss)
+        self.centring, self.dropout = Centring(chunks * units), nn.Dropout(dropout)
+        self.output = LabelOutput(chunks * units, sizes.n_labels, loss)
         nn.init.normal_(self.words.weight, std=0.01)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -121,8 +118,7 @@ class BowCNN(Network):
 
     def _chunks(self, responses: Tensor, n_regions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the indices, table and offsets with which `embedding_bag` pools each chunk."""
-        opening = self.opening and -(-self.opening // self.stride)
-        first, end = chunk_bounds(n_regions, self.chunks, opening).unbind(2)
+        first, end = chunk_bounds(n_regions, self.chunks).unbind(2)
         sizes = (end - first).flatten()
         bag, step = _count_out(sizes)
         members = (first + (n_regions.cumsum(0) - n_regions)[:, None]).flatten()[bag] + step

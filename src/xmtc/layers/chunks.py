@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 
-def chunk_bounds(n_windows: Tensor, chunks: int, opening: int | None) -> Tensor:
+def chunk_bounds(n_windows: Tensor, chunks: int, opening: int | None = None) -> Tensor:
     """Return each chunk's first window and the one after its last, (documents, chunks, 2).
 
     Of a document's n windows, chunk c covers those from floor(c n / chunks) up to, but not

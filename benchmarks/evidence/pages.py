@@ -1,0 +1,47 @@
+"""This module writes the tables into the docs, and draws their figure of recall.
+
+A table stands between the lines `<!-- records: NAME -->` and `<!-- end -->`, where NAME is a key of
+`TABLES`.
+"""
+
+import re
+from pathlib import Path
+
+import matplotlib
+
+from benchmarks.evidence.cells import seeds
+from benchmarks.evidence.tables import TABLES, WHOLE
+from xmtc.analysis import figures
+
+ROOT = Path(__file__).parents[2]
+PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
+FIGURE = ROOT / "docs/figures/frequency-tib.png"
+GENERATED = re.compile(r"^<!-- records: (.+?) -->\n.*?^<!-- end -->$", re.DOTALL | re.MULTILINE)
+
+
+def with_tables(text: str) -> str:
+    """Return a page's text, with each of its tables made anew from the records."""
+
+    def table(marked: re.Match[str]) -> str:
+        return f"<!-- records: {marked[1]} -->\n\n{TABLES[marked[1]]().markdown()}\n<!-- end -->"
+
+    return GENERATED.sub(table, text)
+
+
+def recalls() -> list[tuple[str, dict[str, float]]]:
+    """Return the figure's rows: each method's title, and its recall by band of label frequency."""
+    return [
+        (title, {band: recall for band, (_, recall) in run["recall_by_frequency"].items()})
+        for row, (title, _) in WHOLE.items()
+        for run in seeds("whole", "tib", row)
+    ]
+
+
+def write() -> None:
+    """Write every table and the figure. The figure keeps its numbers as the PNG's description."""
+    for page in PAGES:
+        page.write_text(with_tables(page.read_text("utf-8")), "utf-8")
+    rows, title = recalls(), "tib, whole training set: percent of true labels in the top 5"
+    with matplotlib.rc_context(figures.STYLE):
+        figure = figures.heat_map(title, list(rows[0][1]), rows)
+        figure.savefig(FIGURE, dpi=130, metadata={"Description": repr(rows)})

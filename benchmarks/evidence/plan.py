@@ -1,0 +1,149 @@
+"""`PLAN` lists every run that the docs cite. Its record is named GROUP/DATASET-ROW-SEED."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from xmtc.analysis.titles import MODEL_TITLES
+
+WORD_CNNS = ("bowcnn", "cnnkim", "xmlcnn")
+MAIN_MODELS = [name for name in MODEL_TITLES if name not in ("transformer", "ensemble")]
+LIU_MODELS = ("fastxml", "sleec", "pdsparse", "fasttext", *WORD_CNNS)
+TEXT_DATASETS = ("reuters", "cooking", "tib")
+DATASETS = (*TEXT_DATASETS, "bibtex", "delicious", "rcv1v2_subset")
+TUNED_DATASETS = ("reuters", "cooking")
+SEEDS = {"reuters": 3, "cooking": 3, "bibtex": 3}  # The other datasets have one seed.
+TRIALS = 8
+
+_GLOVE = "embeddings=file embeddings.path=$XMTC_DATA/glove/glove.6B.50d.top100k.txt.gz"
+ABLATIONS = ("none", "v1", "v2", "v3")
+GUPTA_MODELS = {
+    "times": ("exmlds1", "exmlds2", "sleec"),
+    "joint": ("exmlds4", "annexml", "sleec"),
+}
+MISSING_DATASETS = ("bibtex", "rcv1v2_subset")
+# The first four are the paper's. The others are controls.
+MISSING = {
+    "exmlds3": "model=exmlds3",
+    "sleec": "model=sleec",
+    "leml": "model=leml",
+    "leml_imc": "model=leml_imc",
+    "exmlds3_train": "model=exmlds3 cooccurrence=train",
+    "exmlds3_cosine": "model=exmlds3 model.metric=cosine",
+    "exmlds3_cosine_train": "model=exmlds3 model.metric=cosine cooccurrence=train",
+    "sleec_cosine": "model=sleec model.metric=cosine",
+    "ridge": "model=ridge",
+}
+CHOICE_DATA = {
+    **{name: f"dataset={name}" for name in DATASETS if name != "tib"},
+    "bibtex_missing": "dataset=bibtex missing_labels=0.8",
+}
+CHOICES = {
+    "exmlds1": "model=exmlds1 model.metric=cosine model.shift=1.0",
+    "exmlds1_euclidean": "model=exmlds1 model.metric=euclidean model.shift=1.0",
+    "exmlds1_shift_half": "model=exmlds1 model.metric=cosine model.shift=0.5",
+    "exmlds1_shift_2": "model=exmlds1 model.metric=cosine model.shift=2.0",
+    "exmlds1_shift_15": "model=exmlds1 model.metric=cosine model.shift=15.0",
+    "exmlds2": "model=exmlds2 model.metric=cosine",
+    "exmlds2_euclidean": "model=exmlds2 model.metric=euclidean",
+    "exmlds3": "model=exmlds3 model.metric=cosine model.mu_between=300.0",
+    "exmlds3_euclidean": "model=exmlds3 model.metric=euclidean model.mu_between=300.0",
+    "exmlds3_between_1": "model=exmlds3 model.metric=cosine model.mu_between=1.0",
+    "exmlds3_between_30": "model=exmlds3 model.metric=cosine model.mu_between=30.0",
+    "exmlds3_between_3000": "model=exmlds3 model.metric=cosine model.mu_between=3000.0",
+}
+
+
+class Planned(NamedTuple):
+    """A `Planned` run has the name of its record, and the overrides of its job.
+
+    With `peer`, that tool is trained on the job's data in place of the job's model.
+    """
+
+    name: str
+    overrides: list[str]
+    peer: str | None = None
+
+    @property
+    def command(self) -> str:
+        if self.peer:
+            return f"python -m benchmarks.evidence run {self.name}"
+        return f"python run.py {' '.join(self.overrides)}"
+
+
+def _run(name: str, overrides: str, peer: str | None = None) -> Planned:
+    return Planned(name, [*overrides.split(), "threads=1"], peer)
+
+
+def _main() -> Iterator[Planned]:
+    """Yield the runs of the main table."""
+    for dataset in DATASETS:
+        for model in MAIN_MODELS:
+            if model in WORD_CNNS and dataset not in TEXT_DATASETS:
+                continue
+            is_tuned = dataset in TUNED_DATASETS and model != "popularity"
+            tuning = f"tune.trials={TRIALS} tune.seed=0" if is_tuned else ""
+            for seed in range(SEEDS.get(dataset, 1)):
+                overrides = f"model={model} dataset={dataset} {tuning} seed={seed}"
+                yield _run(f"main/{dataset}-{model}-{seed}", overrides)
+
+
+def _defaults() -> Iterator[Planned]:
+    """Yield the untuned runs of XML-CNN and the label tree, where the main table has tuned ones."""
+    for dataset in TUNED_DATASETS:
+        for model in ("xmlcnn", "label_tree"):
+            yield _run(f"defaults/{dataset}-{model}-0", f"model={model} dataset={dataset}")
+    yield _run("defaults/tib-sampled-0", "model=xmlcnn dataset=tib model.sampled_labels=4096")
+
+
+def _liu() -> Iterator[Planned]:
+    for model in LIU_MODELS:
+        overrides = f"experiment=liu2017_main model={model} dataset=cooking {_GLOVE}"
+        yield _run(f"liu2017/cooking-{model}-0", overrides)
+    for step in ABLATIONS:
+        for seed in range(3):
+            job = f"model=cnnkim ablation={step} dataset=cooking {_GLOVE} tune.trials=0 seed={seed}"
+            yield _run(f"ablation/cooking-{step}-{seed}", f"experiment=liu2017_ablation {job}")
+
+
+def _gupta() -> Iterator[Planned]:
+    for experiment, models in GUPTA_MODELS.items():
+        for model in models:
+            overrides = f"experiment=gupta2019_{experiment} model={model} dataset=bibtex"
+            yield _run(f"{experiment}/bibtex-{model}-0", overrides)
+    for dataset in MISSING_DATASETS:
+        for row, model in MISSING.items():
+            for seed in range(3):
+                overrides = f"experiment=gupta2019_missing {model} dataset={dataset} seed={seed}"
+                yield _run(f"missing/{dataset}-{row}-{seed}", overrides)
+
+
+def _choices() -> Iterator[Planned]:
+    """Yield the runs whose validation scores chose ExMLDS's defaults."""
+    for name, data in CHOICE_DATA.items():
+        for row, model in CHOICES.items():
+            yield _run(f"choices/{name}-{row}-0", f"{model} {data}")
+
+
+def _whole() -> Iterator[Planned]:
+    """Yield the runs that train on the whole training set."""
+    for dataset in TEXT_DATASETS:
+        whole = f"dataset={dataset} val_fraction=0"
+        yield _run(f"whole/{dataset}-ensemble-0", f"model=ensemble dataset={dataset} refit=true")
+        yield _run(f"whole/{dataset}-label_tree-0", f"model=label_tree {whole}")
+        yield _run(f"whole/{dataset}-one_tree-0", f"model=label_tree model.trees=1 {whole}")
+        for peer in ("omikuji", "pecos"):
+            yield _run(f"whole/{dataset}-{peer}-0", f"model=popularity {whole}", peer)
+
+
+def _transformer() -> Iterator[Planned]:
+    budgets = {
+        "reuters": "trainer.max_epochs=1",
+        "cooking": "",
+        "tib": "trainer.max_epochs=1 encoder.max_tokens=32",
+    }
+    for dataset, budget in budgets.items():
+        overrides = f"model=transformer dataset={dataset} {budget}"
+        yield _run(f"defaults/{dataset}-transformer-0", overrides)
+
+
+PLAN = [*_main(), *_defaults(), *_liu(), *_gupta(), *_choices(), *_whole(), *_transformer()]

@@ -1,0 +1,90 @@
+"""This module makes the runs of the plan, and tells which records are missing or out of date."""
+
+import subprocess
+import sys
+from pathlib import Path
+from shutil import which
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.evidence import records
+from benchmarks.evidence.plan import Planned
+from benchmarks.peers.process import TREES, answer_of
+from xmtc.analysis import Run
+from xmtc.runs import other_tools
+from xmtc.runs.composition import compose
+from xmtc.runs.config import Config
+from xmtc.runs.launching.process import launch
+from xmtc.runs.overrides import quoted
+from xmtc.support import machine
+
+_PEER_PACKAGES = {"pecos": "libpecos", "omikuji": "omikuji"}
+
+
+class Machine(NamedTuple):
+    """A `Machine` says where the datasets are, where runs go, and which Python has the peers."""
+
+    data_dir: Path
+    out: Path
+    peers: str
+
+
+def state_of(planned: Planned, here: Machine) -> str:
+    """Return "" if the run's record is current, and otherwise say why it is not.
+
+    A record is out of date if its command, or a setting that it lists, has changed since. A change
+    to the code is not noticed, because most such changes move no score.
+    """
+    if not (record := records.read(planned.name)):
+        return "missing"
+    if record["command"] != planned.command:
+        return "its command has changed"
+    now = {} if planned.peer else records.settings_of(_config(planned, here).values)
+    changed = [key for key, value in record["settings"].items() if now.get(key, value) != value]
+    return f"{', '.join(changed)} changed" if changed else ""
+
+
+def record(planned: Planned, here: Machine) -> None:
+    """Make the run, unless `out` has it already, and replace its record."""
+    config = _config(planned, here)
+    if planned.peer:
+        run, versions = _run_peer(planned.peer, config, here.peers)
+    else:
+        folder = launch(config, sweep=None)
+        run, versions = Run(folder.path, folder.result), {}
+    if not run.is_scored:
+        sys.exit(f"{planned.name} has no scores: {run.result['reason']}")
+    records.write(planned.name, records.of_run(run, planned.command, versions))
+
+
+def _config(planned: Planned, here: Machine) -> Config:
+    data_dir = str(here.data_dir.absolute())
+    overrides = [override.replace("$XMTC_DATA", data_dir) for override in planned.overrides]
+    places = [f"data_dir={quoted(data_dir)}", f"out={quoted(str(here.out))}"]
+    return compose(
+        [*overrides, *places, "wandb.mode=disabled", "trainer.enable_progress_bar=false"]
+    )
+
+
+def _run_peer(name: str, config: Config, python: str) -> tuple[Run, dict[str, str]]:
+    """Train another tool on the job's TF-IDF matrices, and score it as `xmtc score` does."""
+    if not which(python):
+        sys.exit(f"{python} does not exist: run `make peers`, or name another with --peers")
+    config.fetch()
+    corpus, threads = config.load_corpus(), config.settings.threads or machine.usable_cores()
+    matrices = {
+        "X": corpus.train.features,
+        "Y": corpus.train.labels,
+        "X_test": corpus.test.features,
+    }
+    answer = answer_of([python, TREES, name], matrices, threads)
+    with TemporaryDirectory() as scratch:
+        np.savez(path := Path(scratch, f"{name}.npz"), labels=answer["labels"])
+        folder = other_tools.score(name, path, config, float(answer["train"]))
+    result = folder.result | {"hardware": machine.hardware(), "training": {"threads": threads}}
+    package = _PEER_PACKAGES[name]
+    ask = f"from importlib.metadata import version; print(version({package!r}))"
+    version = subprocess.check_output([python, "-c", ask], text=True).strip()
+    return Run(folder.path, result), {package: version}

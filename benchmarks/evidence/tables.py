@@ -1,0 +1,175 @@
+"""`TABLES` holds a function for each table of scores in the docs, under the name of its marker."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from itertools import chain
+
+from benchmarks.evidence import plan
+from benchmarks.evidence.cells import column, hardware, published_rows, scores, seeds
+from benchmarks.evidence.records import Record
+from xmtc.analysis.published import published
+from xmtc.analysis.tables.render import Cell, Table
+from xmtc.analysis.titles import ABLATION_TITLES, MODEL_TITLES
+
+_PRECISION = ("P@1", "P@3", "P@5")
+# Each row that trains on the whole training set has a title, and what it has besides TF-IDF.
+WHOLE = {
+    "ensemble": ("Ensemble", "a pretrained encoder, and the labels' names"),
+    "label_tree": ("Label tree, three trees", "defaults that were tuned in this project"),
+    "omikuji": ("Omikuji, three trees", "its own defaults"),
+    "one_tree": ("Label tree, one tree", "defaults that were tuned in this project"),
+    "pecos": ("PECOS XR-Linear, one tree", "its own defaults"),
+}
+_MISSING = {
+    "exmlds3": "ExMLDS3 (outside knowledge)",
+    "sleec": "SLEEC",
+    "leml": "LEML",
+    "leml_imc": "LEML-IMC (outside knowledge)",
+    "exmlds3_train": "Control: ExMLDS3",
+    "exmlds3_cosine": "Control: ExMLDS3 by cosine (outside knowledge)",
+    "exmlds3_cosine_train": "Control: ExMLDS3 by cosine",
+    "sleec_cosine": "Control: SLEEC by cosine",
+    "ridge": "Control: ridge regression",
+}
+_CHOICES = {
+    "exmlds1": "ExMLDS1",
+    "exmlds1_euclidean": "ExMLDS1, metric=euclidean",
+    "exmlds1_shift_half": "ExMLDS1, shift=0.5",
+    "exmlds1_shift_2": "ExMLDS1, shift=2",
+    "exmlds1_shift_15": "ExMLDS1, shift=15",
+    "exmlds2": "ExMLDS2",
+    "exmlds2_euclidean": "ExMLDS2, metric=euclidean",
+    "exmlds3": "ExMLDS3",
+    "exmlds3_euclidean": "ExMLDS3, metric=euclidean",
+    "exmlds3_between_1": "ExMLDS3, mu_between=1",
+    "exmlds3_between_30": "ExMLDS3, mu_between=30",
+    "exmlds3_between_3000": "ExMLDS3, mu_between=3000",
+}
+
+Rows = Mapping[str, Sequence[Record]]  # These are each row's runs, by the row's title.
+
+
+def by_dataset(title: str, columns: Mapping[str, Rows], metric: str, part: str = "scores") -> Table:
+    """Return a table of one metric, with a column for each dataset."""
+    methods = list(next(iter(columns.values())))
+    cells = [column(scores(runs, metric, part) for runs in c.values()) for c in columns.values()]
+    rows = [[Cell(method), *row] for method, *row in zip(methods, *cells, strict=True)]
+    runs = [run for c in columns.values() for run in chain(*c.values())]
+    return Table(title, ["Method", *columns], rows, [f"Measured on {hardware(runs)}."])
+
+
+def by_metric(
+    title: str, rows: Rows, metrics: Sequence[str], beside: Collection[str] = ()
+) -> Table:
+    """Return a table with a column for each metric.
+
+    The rows whose titles are in `beside` are followed by any published figures.
+    """
+    cells = [column(scores(runs, metric) for runs in rows.values()) for metric in metrics]
+    lines = []
+    for (method, runs), *row in zip(rows.items(), *cells, strict=True):
+        lines.append([Cell(method), *row])
+        if runs and method in beside:
+            lines += published_rows(runs[0], metrics)
+    note = f"Measured on {hardware(chain(*rows.values()))}."
+    return Table(title, ["Method", *metrics], lines, [note])
+
+
+def _rows(group: str, dataset: str, titles: Mapping[str, str]) -> Rows:
+    return {title: seeds(group, dataset, row) for row, title in titles.items()}
+
+
+def _titled(models: Sequence[str]) -> dict[str, str]:
+    return {model: MODEL_TITLES[model] for model in models}
+
+
+def main(metric: str) -> Table:
+    columns = {name: _rows("main", name, _titled(plan.MAIN_MODELS)) for name in plan.DATASETS}
+    return by_dataset(f"{metric} in percent", columns, metric)
+
+
+def defaults() -> Table:
+    def first_seed(dataset: str, model: str) -> Sequence[Record]:
+        return seeds("defaults", dataset, model) or seeds("main", dataset, model)
+
+    titles = {"xmlcnn": "XML-CNN", "sampled": "XML-CNN with sampled_labels=4096"}
+    titles |= _titled(["label_tree", "transformer"])
+    columns = {
+        dataset: {title: first_seed(dataset, model) for model, title in titles.items()}
+        for dataset in plan.TEXT_DATASETS
+    }
+    return by_dataset("P@1 in percent, without tuning", columns, "P@1")
+
+
+def choices() -> Table:
+    columns = {
+        name.replace("_missing", ", 80% hidden"): _rows("choices", name, _CHOICES)
+        for name in plan.CHOICE_DATA
+    }
+    return by_dataset("nDCG@5 on the validation set, in percent", columns, "nDCG@5", "validation")
+
+
+def liu() -> Table:
+    rows = _rows("liu2017", "cooking", _titled(plan.LIU_MODELS))
+    metrics = (*_PRECISION, "nDCG@3", "nDCG@5")
+    return by_metric("cooking, with the settings of Liu et al.", rows, metrics, rows)
+
+
+def ablation() -> Table:
+    rows = _rows("ablation", "cooking", ABLATION_TITLES)
+    return by_metric("cooking, from CNN-Kim to XML-CNN", rows, _PRECISION)
+
+
+def gupta(experiment: str) -> Table:
+    rows = _rows(experiment, "bibtex", _titled(plan.GUPTA_MODELS[experiment]))
+    return by_metric("bibtex, with the settings of Gupta et al.", rows, _PRECISION, rows)
+
+
+def gupta_seconds() -> Table:
+    rows, runs = [], []
+    for model in plan.GUPTA_MODELS["times"]:
+        runs += (found := seeds("times", "bibtex", model))
+        ours = "".join(f"{run['seconds']['train']:.1f}" for run in found)
+        [theirs] = (p.figures["train"] for p in published("bibtex", model) if "train" in p.figures)
+        rows.append([Cell(MODEL_TITLES[model]), Cell(ours), Cell(f"{theirs:.0f}", italic=True)])
+    note = f"Ours are measured on {hardware(runs)}. Gupta et al. had other hardware."
+    return Table("bibtex: seconds to train", ["Method", "Ours", "Published"], rows, [note])
+
+
+def missing(dataset: str) -> Table:
+    rows = _rows("missing", dataset, _MISSING)
+    of_paper = [title for title in rows if not title.startswith("Control")]
+    return by_metric(f"{dataset}, 80% of the training labels hidden", rows, _PRECISION, of_paper)
+
+
+def whole(metric: str) -> Table:
+    titles = {row: title for row, (title, _) in WHOLE.items()}
+    columns = {name: _rows("whole", name, titles) for name in plan.TEXT_DATASETS}
+    return by_dataset(f"{metric} in percent, from the whole training set", columns, metric)
+
+
+def readme() -> Table:
+    runs = [seeds("whole", "tib", row) for row in WHOLE]
+    metrics = ("P@1", "P@5")
+    cells = [column(scores(found, metric) for found in runs) for metric in metrics]
+    rows = [
+        [Cell(title), Cell(extras), *row]
+        for (title, extras), *row in zip(WHOLE.values(), *cells, strict=True)
+    ]
+    header = ["Method", "What it has besides TF-IDF", *metrics]
+    note = f"Measured on {hardware(chain(*runs))}."
+    return Table("tib: test scores in percent", header, rows, [note], n_left=2)
+
+
+TABLES: dict[str, Callable[[], Table]] = {
+    **{f"main {metric}": partial(main, metric) for metric in ("P@1", "P@5", "PSP@5")},
+    **{f"gupta {experiment}": partial(gupta, experiment) for experiment in plan.GUPTA_MODELS},
+    **{f"missing {dataset}": partial(missing, dataset) for dataset in plan.MISSING_DATASETS},
+    **{f"whole {metric}": partial(whole, metric) for metric in ("P@1", "PSP@5")},
+    "defaults": defaults,
+    "choices": choices,
+    "liu": liu,
+    "ablation": ablation,
+    "gupta seconds": gupta_seconds,
+    "readme": readme,
+}
