@@ -24,6 +24,18 @@ def test_every_record_comes_from_a_command_of_the_plan():
     assert {name: record["command"] for name, record in RECORDS.items()}.items() <= commands.items()
 
 
+def test_the_settings_have_not_changed_since_they_were_recorded(tmp_path):
+    """One record stands for each model of each group, because composing a job takes a while."""
+    here = running.Machine(tmp_path, tmp_path, peers="python")
+    sample = {
+        (run.name.partition("/")[0], RECORDS[run.name]["model"]): run
+        for run in reversed(plan.PLAN)
+        if run.name in RECORDS
+    }
+    states = {run.name: running.state_of(run, here) for run in sample.values()}
+    assert {name: state for name, state in states.items() if state} == {}
+
+
 def test_a_record_is_small_and_names_no_folder_of_a_machine():
     for name, record in RECORDS.items():
         text = json.dumps(record)

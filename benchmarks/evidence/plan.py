@@ -51,6 +51,7 @@ CHOICES = {
     "exmlds3_between_30": "model=exmlds3 model.metric=cosine model.mu_between=30.0",
     "exmlds3_between_3000": "model=exmlds3 model.metric=cosine model.mu_between=3000.0",
 }
+WEIGHTS = ((1, 1), (10, 1), (1, 300), (10, 300), (100, 300))  # mu_labels and mu_between
 
 
 class Planned(NamedTuple):
@@ -88,10 +89,13 @@ def _main() -> Iterator[Planned]:
 
 
 def _defaults() -> Iterator[Planned]:
-    """Yield the untuned runs of XML-CNN and the label tree, where the main table has tuned ones."""
+    """Yield the untuned runs that XML-CNN's defaults are compared with."""
     for dataset in TUNED_DATASETS:
-        for model in ("xmlcnn", "label_tree"):
+        for model in ("xmlcnn", "cnnkim", "label_tree"):
             yield _run(f"defaults/{dataset}-{model}-0", f"model={model} dataset={dataset}")
+        for model in ("xmlcnn", "cnnkim"):
+            job = f"paper=liu2017 model={model} dataset={dataset} embeddings=corpus tune.trials=0"
+            yield _run(f"defaults/{dataset}-{model}_liu-0", job)
     yield _run("defaults/tib-sampled-0", "model=xmlcnn dataset=tib model.sampled_labels=4096")
 
 
@@ -122,6 +126,12 @@ def _choices() -> Iterator[Planned]:
     for name, data in CHOICE_DATA.items():
         for row, model in CHOICES.items():
             yield _run(f"choices/{name}-{row}-0", f"{model} {data}")
+    for dataset in MISSING_DATASETS:
+        for labels, between in WEIGHTS:
+            job = f"experiment=gupta2019_missing model=exmlds3 dataset={dataset} val_fraction=0.25"
+            job += f" model.mu_labels={labels} model.mu_between={between}"
+            for seed in range(3):
+                yield _run(f"weights/{dataset}-{labels}_{between}-{seed}", f"{job} seed={seed}")
 
 
 def _whole() -> Iterator[Planned]:
@@ -143,7 +153,7 @@ def _transformer() -> Iterator[Planned]:
     }
     for dataset, budget in budgets.items():
         overrides = f"model=transformer dataset={dataset} {budget}"
-        yield _run(f"defaults/{dataset}-transformer-0", overrides)
+        yield _run(f"encoder/{dataset}-transformer-0", overrides)
 
 
 PLAN = [*_main(), *_defaults(), *_liu(), *_gupta(), *_choices(), *_whole(), *_transformer()]

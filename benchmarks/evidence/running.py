@@ -34,15 +34,17 @@ class Machine(NamedTuple):
 def state_of(planned: Planned, here: Machine) -> str:
     """Return "" if the run's record is current, and otherwise say why it is not.
 
-    A record is out of date if its command, or a setting that it lists, has changed since. A change
-    to the code is not noticed, because most such changes move no score.
+    A record is out of date if its command, its search space or a setting that it lists has changed
+    since. A new setting or a change to the code is not noticed, since most of those move no score.
     """
     if not (record := records.read(planned.name)):
         return "missing"
     if record["command"] != planned.command:
         return "its command has changed"
     now = {} if planned.peer else records.settings_of(_config(planned, here).values)
-    changed = [key for key, value in record["settings"].items() if now.get(key, value) != value]
+    then = record["settings"]
+    keys = [key for key in then | now if key in then or key.startswith("model.search.")]
+    changed = [key for key in keys if now and now.get(key) != then.get(key)]
     return f"{', '.join(changed)} changed" if changed else ""
 
 

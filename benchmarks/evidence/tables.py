@@ -1,6 +1,7 @@
 """`TABLES` holds a function for each table of scores in the docs, under the name of its marker."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -19,6 +20,14 @@ WHOLE = {
     "omikuji": ("Omikuji, three trees", "its own defaults"),
     "one_tree": ("Label tree, one tree", "defaults that were tuned in this project"),
     "pecos": ("PECOS XR-Linear, one tree", "its own defaults"),
+}
+_DEFAULTS = {
+    "cnnkim_liu": "CNN-Kim with the paper's values",
+    "cnnkim": "CNN-Kim",
+    "xmlcnn_liu": "XML-CNN with the paper's values",
+    "xmlcnn": "XML-CNN",
+    "sampled": "XML-CNN with sampled_labels=4096",
+    "label_tree": "Label tree",
 }
 _MISSING = {
     "exmlds3": "ExMLDS3 (outside knowledge)",
@@ -89,16 +98,34 @@ def main(metric: str) -> Table:
 
 
 def defaults() -> Table:
-    def first_seed(dataset: str, model: str) -> Sequence[Record]:
-        return seeds("defaults", dataset, model) or seeds("main", dataset, model)
-
-    titles = {"xmlcnn": "XML-CNN", "sampled": "XML-CNN with sampled_labels=4096"}
-    titles |= _titled(["label_tree", "transformer"])
-    columns = {
-        dataset: {title: first_seed(dataset, model) for model, title in titles.items()}
-        for dataset in plan.TEXT_DATASETS
-    }
+    columns = {}
+    for dataset in plan.TEXT_DATASETS:
+        rows = dict(_rows("defaults", dataset, _DEFAULTS))
+        if dataset not in plan.TUNED_DATASETS:  # The main table's runs have the defaults.
+            rows |= _rows("main", dataset, _titled(["xmlcnn", "cnnkim", "label_tree"]))
+        columns[dataset] = rows
     return by_dataset("P@1 in percent, without tuning", columns, "P@1")
+
+
+def transformer() -> Table:
+    titles = {
+        "reuters": "reuters, 1 epoch",
+        "cooking": "cooking",
+        "tib": "tib, 1 epoch of 32 subword tokens",
+    }
+    rows = {
+        f"Transformer on {title}": seeds("encoder", name, "transformer")
+        for name, title in titles.items()
+    }
+    table = by_metric("Test scores in percent", rows, (*_PRECISION, "PSP@5"))
+    return replace(table, rows=[[cell._replace(bold=False) for cell in row] for row in table.rows])
+
+
+def weights() -> Table:
+    titles = {f"{a}_{b}": f"ExMLDS3, mu_labels={a}, mu_between={b}" for a, b in plan.WEIGHTS}
+    columns = {name: _rows("weights", name, titles) for name in plan.MISSING_DATASETS}
+    title = "nDCG@5 on the validation set with 80% of the labels hidden, in percent"
+    return by_dataset(title, columns, "nDCG@5", "validation")
 
 
 def choices() -> Table:
@@ -167,7 +194,9 @@ TABLES: dict[str, Callable[[], Table]] = {
     **{f"missing {dataset}": partial(missing, dataset) for dataset in plan.MISSING_DATASETS},
     **{f"whole {metric}": partial(whole, metric) for metric in ("P@1", "PSP@5")},
     "defaults": defaults,
+    "transformer": transformer,
     "choices": choices,
+    "weights": weights,
     "liu": liu,
     "ablation": ablation,
     "gupta seconds": gupta_seconds,

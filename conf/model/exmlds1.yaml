@@ -6,6 +6,3 @@ defaults:
 _target_: xmtc_baselines.ExMLDS1
 metric: cosine # the distance for finding the voting neighbours; the paper uses euclidean
 shift: 1.0 # log(shift) is subtracted from the PMI; it corresponds to skip-gram's negatives
-
-search:
-  shift: { low: 0.5, high: 5.0, log: true }

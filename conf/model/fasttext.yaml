@@ -4,7 +4,7 @@ defaults:
 
 _target_: xmtc.deep.FastText
 # The dimension of the word vectors. With uses: [trainer, embeddings] they start from the job's
-# embeddings, and have the dimension of those.
+# embeddings, and null takes the dimension of those.
 dim: 100
 ngrams: 1 # the length of the longest word n-grams that have vectors; 1 means words only
 buckets: 500000 # the number of vectors that the n-grams of two or more words are hashed into

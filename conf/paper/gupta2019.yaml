@@ -3,5 +3,5 @@
 # which the paper states any. Every value that is not there is ours, and is the model's default.
 
 # The methods train on the whole training set, and nothing is tuned. SLEEC and ExMLDS1 to ExMLDS3
-# have SLEEC's published settings for the dataset, which are in tuned/clusters.
+# have SLEEC's published settings for the dataset, if tuned/clusters has any, and otherwise ours.
 val_fraction: 0

@@ -65,6 +65,11 @@ def test_fasttext_is_the_mean_over_words_and_ngrams(ngrams):
     torch.testing.assert_close(network(batch_of(DOCUMENTS)), torch.stack([*map(twin, DOCUMENTS)]))
 
 
+def test_fasttext_has_the_dimension_of_the_embeddings():
+    networks = [FastText(SIZES._replace(dim=dim), dim=None) for dim in (4, None)]
+    assert [network.words.weight.shape[1] for network in networks] == [4, 100]
+
+
 def test_fasttext_weighs_features_by_their_values():
     network = randomised(FastText(SIZES, dim=5))
     [mean] = network(batch_of([[1, 4]], values=torch.tensor([3.0, -1.0])))

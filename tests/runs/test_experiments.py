@@ -2,7 +2,7 @@ import pytest
 from hydra.plugins.sweeper import Sweeper
 
 from tests.helpers import ROOT
-from tests.helpers.jobs import compose, finished
+from tests.helpers.jobs import compose, finished, run_here
 from xmtc import Tagger
 from xmtc.runs.launching.hydra_app import _grid
 
@@ -117,3 +117,9 @@ def test_fasttext_starts_from_the_papers_word_vectors(toy_job, write):
     tagger = Tagger.load(folder.path)
     row = tagger.method.network.words.weight[tagger.featuriser.ids["topic0word0"]]
     assert row.tolist() == [0.5, -1, 2]
+
+
+def test_word_vectors_of_another_dimension_are_refused(toy_job):
+    job = ["paper=liu2017", "model=fasttext", "embeddings=random", "model.dim=9"]
+    reason = run_here(*toy_job, *job).read_result()["reason"]
+    assert "have 9 dimensions, but embeddings has 128" in reason

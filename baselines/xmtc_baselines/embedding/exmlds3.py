@@ -43,9 +43,9 @@ class ExMLDS3(ExMLDS1, UsesCooccurrence):
     Args:
         mu_labels: The weight of the co-occurrence of two labels.
         mu_documents: The weight of the number of labels that two documents share.
-        mu_between: The weight of the link between a document and each of its labels. These
-            links are far fewer than the other entries. With a weight of 1 they hardly shape the
-            embedding, and the inner products then rank the labels poorly.
+        mu_between: The weight of the link between a document and each of its labels. Where some
+            labels are frequent, these links are far fewer than the other entries. With a weight of
+            1 they then hardly shape the embedding, and the inner products rank the labels poorly.
     """
 
     mu_labels: float = 1.0

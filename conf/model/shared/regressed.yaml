@@ -22,5 +22,4 @@ drop_coordinates: 0.01 # fraction of the stored embeddings' entries that is set 
 search:
   dim: { low: 25, high: 200, log: true }
   neighbours: { low: 5, high: 150, log: true }
-  metric: [cosine, euclidean]
   penalty: { low: 0.2, high: 20.0, log: true }

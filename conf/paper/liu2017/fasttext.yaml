@@ -1,4 +1,5 @@
 uses: [trainer, embeddings] # 4.6: every network but Bow-CNN starts from GloVe
+dim: null # 4.6: that of GloVe
 loss: softmax # 2.3
 unknown_words: remove # 4.1
 max_tokens: null # The paper cuts no text.

@@ -55,6 +55,12 @@ class NetworkMethod(Adapter, of=Network):
             refused = [name for name in self.settings if f"keyword argument '{name}'" in str(error)]
             require_known(refused, list(self.model_class.defaults()), "model.")
             raise SettingError(f"model: {error}") from error
+        for module in outline.word_vectors if task.word_vectors else ():
+            ours, theirs = module.weight.shape[1], _sizes(task).dim
+            mismatch = (
+                f"the network's word vectors have {ours} dimensions, but embeddings has {theirs}"
+            )
+            require(ours == theirs, f"{mismatch}; change model.dim or embeddings.dim")
         trainer = create_trainer(task)
         device = trainer.strategy.root_device
         needed = memory.training_bytes(outline, device.type == "cpu" and trainer.world_size == 1)

@@ -18,8 +18,8 @@ from xmtc.metrics import to_target
 _POOL_BATCHES = 4
 # Each distinct word of a batch is processed once, so larger batches are ranked faster.
 RANKING_BATCH_SIZE = 512
-# A batch of long documents is ranked in smaller ones, which have at most this many tokens if they
-# are padded to their longest document. That bounds the memory when no text is cut.
+# A batch of long documents is ranked in smaller ones of at most this many tokens. That bounds the
+# memory when no text is cut.
 _RANKING_TOKENS = RANKING_BATCH_SIZE * 500
 
 
@@ -59,7 +59,7 @@ class Batches(Dataset):
         tokens = self.documents.tokens
         if tokens is None:
             return np.diff(self.documents.features.indptr)
-        return tokens.lengths.clip(max=self.max_tokens)
+        return np.minimum(tokens.lengths, self.max_tokens) if self.max_tokens else tokens.lengths
 
     def __getitem__(self, rows: np.ndarray) -> Batch:
         if self.documents.tokens is None:

@@ -20,6 +20,7 @@ from xmtc.layers.word_vectors import WordVectors
 
 # These define the hash of an n-gram. Saved models depend on them, so they must not change.
 _PRIME, _MODULUS = 1_000_003, 2**31 - 1
+_DIM = 100
 
 
 class FastText(Network):
@@ -30,7 +31,8 @@ class FastText(Network):
 
     Args:
         sizes: The dimensions that come from the data.
-        dim: The dimension of the word vectors. If the model uses `embeddings`, it takes theirs.
+        dim: The dimension of the word vectors. None takes that of the job's `embeddings`, or 100
+            if the model uses none or the data has no text.
         ngrams: The length of the longest word n-grams that have vectors. 1 means words only.
         buckets: The number of vectors that the n-grams of two or more words are hashed into.
         loss: "softmax" or "bce" (binary cross-entropy).
@@ -53,7 +55,7 @@ class FastText(Network):
         self,
         sizes: Sizes,
         *,
-        dim: int = 100,
+        dim: int | None = _DIM,
         ngrams: int = 1,
         buckets: int = 500_000,
         loss: str = "softmax",
@@ -75,11 +77,12 @@ class FastText(Network):
             patience=patience,
             **training,
         )
+        dim = (sizes.dim or _DIM) if dim is None else dim
         for name, count in {"dim": dim, "ngrams": ngrams, "buckets": buckets}.items():
             require_count(f"model.{name}", count)
         require_share("model.dropout", dropout)
         self.n_words, self.ngrams, self.buckets = sizes.n_words, ngrams, buckets
-        self.filter, dim = WordFilter(sizes.n_words, unknown_words, dropout=0), sizes.dim or dim
+        self.filter = WordFilter(sizes.n_words, unknown_words, dropout=0)
         n_vectors = sizes.n_words + buckets if ngrams > 1 else sizes.n_words
         self.words = WordVectors(n_vectors, dim, embedding_dropout)
         self.dropout = nn.Dropout(dropout)

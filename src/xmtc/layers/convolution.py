@@ -77,20 +77,26 @@ def pooled_convolution(
 ) -> Tensor:
     """Return each filter's maximum in each chunk, (documents, chunks, widths, filters).
 
-    `chunks` comes from `chunk_bounds`. This version is plain PyTorch and runs on any device. The
-    caller adds the bias and the ReLU.
+    `chunks` comes from `chunk_bounds`. This version is plain PyTorch and runs on any device. It
+    lays the documents end to end, with zeros between them, so that one long document does not make
+    the others need padding. The caller adds the bias and the ReLU.
     """
-    lengths = offsets.diff()
-    longest = max(int(lengths.max()), 1)
-    positions = torch.arange(longest + max(widths) - 1, device=vectors.device)
-    padded = vectors.new_zeros(len(lengths), len(positions), vectors.shape[1])
-    padded[positions < lengths[:, None]] = F.embedding(index, vectors)
-    padded = padded.transpose(1, 2)  # (documents, dim, positions)
+    lengths, gap = offsets.diff(), max(widths)
+    document = torch.repeat_interleave(lengths + gap)  # the document at each position
+    starts = offsets[:-1] + gap * torch.arange(len(lengths), device=offsets.device)
+    window = torch.arange(len(document), device=offsets.device) - starts[document]
+    text = vectors.new_zeros(len(document) + gap, vectors.shape[1])
+    text[: len(document)][window < lengths[document]] = F.embedding(index, vectors)
 
-    maps = [F.conv1d(padded, taps.permute(1, 2, 0))[..., :longest] for taps in weight.split(widths)]
-    stacked = torch.stack(maps, dim=1)  # (documents, widths, filters, windows)
+    maps = [
+        F.conv1d(text.T, taps.permute(1, 2, 0)).T[: len(document)] for taps in weight.split(widths)
+    ]
+    responses = torch.stack(maps, dim=1)  # (positions, widths, filters)
+    nothing = responses.new_full((len(lengths) + 1, *responses.shape[1:]), -torch.inf)
     pooled = []
-    for start, stop in chunks.permute(1, 2, 0):
-        outside = (positions[:longest] < start[:, None]) | (positions[:longest] >= stop[:, None])
-        pooled.append(stacked.masked_fill(outside[:, None, None], -torch.inf).max(dim=-1).values)
+    for start, stop in chunks[document].permute(1, 2, 0):
+        # The windows outside the chunk go to an extra row, which is then dropped.
+        rows = torch.where((start <= window) & (window < stop), document, len(lengths))
+        rows = rows[:, None, None].expand_as(responses)
+        pooled.append(nothing.scatter_reduce(0, rows, responses, "amax")[:-1])
     return torch.stack(pooled, dim=1)

@@ -169,8 +169,6 @@ def _read_model_config(name: str) -> dict[str, Any]:
     for parent in values.pop("defaults", ()):
         if isinstance(parent, str) and parent != "_self_":
             inherited |= _read_model_config(parent.removesuffix("@_here_"))
-    if "search" in inherited:  # It is the only nested value that a config extends.
-        values["search"] = inherited["search"] | values.get("search", {})
     return inherited | values
 
 

@@ -1,0 +1,2 @@
+negatives: 2
+epochs: 5
