@@ -1,4 +1,4 @@
-"""These functions turn records into the cells of a table."""
+"""These functions turn records into the cells and the notes of a table."""
 
 from collections.abc import Iterable, Sequence
 from statistics import mean, stdev
@@ -8,6 +8,7 @@ from benchmarks.evidence.plan import PLAN
 from benchmarks.evidence.records import Record
 from xmtc.analysis.published import published
 from xmtc.analysis.tables.render import Cell
+from xmtc.analysis.titles import MODEL_TITLES
 
 Scores = list[float]  # These are one score in percent for each seed.
 
@@ -49,6 +50,17 @@ def published_rows(record: Record, figures: Sequence[str]) -> list[list[Cell]]:
             texts = (f"{values[name]:.2f}" if name in values else "" for name in figures)
             rows.append([Cell(text, italic=True) for text in (f"{kind}: {source}", *texts)])
     return rows
+
+
+def notes(runs: Sequence[Record]) -> list[str]:
+    """Return a table's notes: the hardware, and the networks that a limit on epochs stopped."""
+    limited = {
+        f"{MODEL_TITLES[run['model']]} on {run['dataset']} ({run['training']['epochs']})": None
+        for run in runs
+        if run["training"].get("stopped_early") is False
+    }
+    limits = f"The limit on epochs ended the training of {', '.join(limited)}."
+    return [f"Measured on {hardware(runs)}.", *([limits] if limited else [])]
 
 
 def hardware(runs: Iterable[Record]) -> str:

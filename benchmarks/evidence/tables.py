@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 
 from benchmarks.evidence import plan
-from benchmarks.evidence.cells import column, hardware, published_rows, scores, seeds
+from benchmarks.evidence.cells import column, hardware, notes, published_rows, scores, seeds
 from benchmarks.evidence.records import Record
 from xmtc.analysis.published import published
 from xmtc.analysis.tables.render import Cell, Table
@@ -64,7 +64,7 @@ def by_dataset(title: str, columns: Mapping[str, Rows], metric: str, part: str =
     cells = [column(scores(runs, metric, part) for runs in c.values()) for c in columns.values()]
     rows = [[Cell(method), *row] for method, *row in zip(methods, *cells, strict=True)]
     runs = [run for c in columns.values() for run in chain(*c.values())]
-    return Table(title, ["Method", *columns], rows, [f"Measured on {hardware(runs)}."])
+    return Table(title, ["Method", *columns], rows, notes(runs))
 
 
 def by_metric(
@@ -80,8 +80,7 @@ def by_metric(
         lines.append([Cell(method), *row])
         if runs and method in beside:
             lines += published_rows(runs[0], metrics)
-    note = f"Measured on {hardware(chain(*rows.values()))}."
-    return Table(title, ["Method", *metrics], lines, [note])
+    return Table(title, ["Method", *metrics], lines, notes([*chain(*rows.values())]))
 
 
 def _rows(group: str, dataset: str, titles: Mapping[str, str]) -> Rows:
@@ -184,8 +183,7 @@ def readme() -> Table:
         for (title, extras), *row in zip(WHOLE.values(), *cells, strict=True)
     ]
     header = ["Method", "What it has besides TF-IDF", *metrics]
-    note = f"Measured on {hardware(chain(*runs))}."
-    return Table("tib: test scores in percent", header, rows, [note], n_left=2)
+    return Table("tib: test scores in percent", header, rows, notes([*chain(*runs)]), n_left=2)
 
 
 TABLES: dict[str, Callable[[], Table]] = {
