@@ -222,7 +222,7 @@ def test_a_failed_fit_leaves_no_model(fitted):
         PfastreXML(trees=10**9),
         PDSparse(sweeps=10**9, tolerance=0),
         LabelTree(epochs=10**15, tolerance=0, cost=1e9),  # never returns from its first kernel
-        SLEEC(steps=10**9),
+        SLEEC(steps=10**9, tolerance=0),
         ExMLDS1(rounds=10**9, clusters=2),
         ExMLDS2(epochs=10**9, clusters=2),
         ExMLDS4(epochs=10**9),

@@ -23,7 +23,8 @@ class SLEEC(RegressedEmbedding):
     Args:
         label_neighbours: The number of label neighbours, counting the document itself.
         steps: The maximum number of iterations of singular value projection.
-        tolerance: The iterations stop when one lowers the root-mean-square error by less than this.
+        tolerance: The iterations stop when one changes the root-mean-square error by less than
+            this.
         metric: The distance by which the voting neighbours are found: "euclidean" or "cosine".
     """
 

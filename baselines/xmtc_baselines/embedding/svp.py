@@ -51,7 +51,7 @@ def complete(
 
     Each step overwrites those entries of M with their observed values, and then projects M onto its
     `dim` largest eigenvalues, of which negative ones are set to zero. The steps end early once one
-    of them lowers the root-mean-square error by less than `tolerance`.
+    of them changes the root-mean-square error by less than `tolerance`.
     """
     n, workers = observed.width, cluster.workers
     vectors = rng.generator(cluster.state).standard_normal((n, min(dim, n)), np.float32)
@@ -63,7 +63,7 @@ def complete(
         residual = observed._replace(data=observed.data - sampled_gram(observed, Z, workers))
         previous, error = error, float(np.sqrt(np.square(residual.data).mean()))
         cluster.report(Step("projection", step + 1, steps, {"embedding_error": error}))
-        if previous - error < tolerance:
+        if abs(previous - error) < tolerance:
             break
     return Z
 

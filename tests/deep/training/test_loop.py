@@ -5,6 +5,7 @@ from safetensors.torch import load_file
 
 from tests.helpers import toy
 from tests.helpers.jobs import finished, run_here
+from xmtc import Tagger
 from xmtc.deep import Network
 from xmtc.deep.training.loop import _Curves
 
@@ -28,7 +29,9 @@ def weights(folder):
 @pytest.mark.parametrize("averaging", [0, 0.2])
 def test_training_stops_early_and_keeps_the_best_epoch(job, curves, averaging):
     settings = ["trainer.max_epochs=40", "model.patience=2", f"model.averaging={averaging}"]
-    folder = finished(*job, *settings, "model.lr=0.5")  # This rate makes the scores jump about.
+    # These settings make the scores jump about.
+    jumpy = ["model.lr=0.5", "model.sharpness=null", "model.activation=relu"]
+    folder = finished(*job, *settings, *jumpy)
     result, scores = folder.read_result(), [p["val/nDCG@5"] for p in curves if "val/nDCG@5" in p]
     best = int(np.argmax(scores)) + 1
     assert (result["training"]["best_epoch"], result["training"]["epochs"]) == (best, best + 2)
@@ -56,8 +59,8 @@ def test_the_saved_weights_are_the_moving_average(job, monkeypatch):
 
 
 def test_the_fast_and_the_plain_convolution_train_to_the_same_weights(job):
-    fast, plain = (finished(*job, "trainer.max_steps=3", f"model.fast={x}") for x in (True, False))
-    fast, plain = weights(fast), weights(plain)
+    job = [*job, "trainer.max_steps=3", "model.sharpness=null"]  # Its first gradients are zero.
+    fast, plain = (weights(finished(*job, f"model.fast={x}")) for x in (True, False))
     # Centring makes some gradients nearly zero, and for those Adam follows the rounding errors.
     for name in [name for name in fast if "weight" in name]:
         assert ((fast[name] - plain[name]).abs() < 2e-3).double().mean() > 0.98
@@ -84,11 +87,13 @@ def test_a_million_words_are_cut_and_recorded_or_else_read(job, tmp_path):
     long = {"text": "filler1 " * 999_992 + ending, "labels": ["cast iron"]}
     test = toy.write_jsonl(tmp_path / "long.jsonl", [long, {"text": "", "labels": []}])
     job = [*job, f"dataset.test={test}", "trainer.max_epochs=3"]
-    cut = finished(*job).read_result()
+    cut = (cut_folder := finished(*job)).read_result()
     assert cut["truncation"]["test"] == {"documents": 0.5, "words": pytest.approx(1 - 500 / 10**6)}
     whole = finished(*job, "model.max_tokens=null").read_result()
     assert (whole["truncation"], whole["metrics"]["R@5"]) == ({"max_tokens": None}, 0.5)
-    assert (cut["metrics"]["P@1"], whole["metrics"]["P@1"]) == (0, 0.5)
+    assert whole["metrics"]["P@1"] == 0.5
+    first_words = Tagger.load(cut_folder.path).predict(["filler1 " * 500, long["text"]])
+    assert first_words[0]["labels"] == first_words[1]["labels"]
 
 
 @pytest.mark.parametrize(
