@@ -1,2 +1,2 @@
 # @package model
-metric: euclidean # scored one point higher than cosine on the validation set
+metric: euclidean # scores higher than cosine on the validation set

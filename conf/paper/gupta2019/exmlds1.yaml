@@ -1,3 +1,3 @@
 metric: euclidean # "Regression and Prediction algorithm are exactly same to the SLEEC"
 
-shift: 1.0 # The paper gives no shift for the SVD. This is ours, chosen on validation.
+shift: 1.0 # The paper gives no shift for the SVD. This is ours.
