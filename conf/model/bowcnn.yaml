@@ -1,4 +1,4 @@
-# Bow-CNN (Johnson and Zhang, 2015), with values that score better than the authors'.
+# Bow-CNN (Johnson and Zhang, 2015), with some values of our own.
 # docs/networks.md lists the differences, and shared/network.yaml explains the training settings.
 defaults:
   - shared/network@_here_
