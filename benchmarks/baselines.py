@@ -18,8 +18,8 @@ from pathlib import Path
 
 import numpy as np
 from baselines_generated import amazon670k_shaped
-from common import argument_parser, compose, hardware, load_corpus, precision, require_peers
-from peers.process import TREES, answer_of
+from common import argument_parser, compose, hardware, load_corpus, precision
+from peers.process import TREES, answer_of, require_peers
 from scipy.sparse import csr_array
 
 from xmtc.support.machine import usable_cores

@@ -4,7 +4,6 @@ import json
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Mapping
-from shutil import which
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -38,12 +37,6 @@ def argument_parser(description: str | None, has_peers: bool = False) -> Argumen
             help="the Python that has the other tools (default: the one that `make peers` creates)",
         )
     return parser
-
-
-def require_peers(python: str) -> None:
-    """Exit with the remedy if the peers' environment is missing, before anything is trained."""
-    if not which(python):
-        sys.exit(f"{python} does not exist: run `make peers`, or name another with --peers")
 
 
 def compose(*overrides: str) -> Config:

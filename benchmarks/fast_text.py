@@ -16,10 +16,10 @@ from common import (
     hardware,
     load_corpus,
     precision,
-    require_peers,
     run_job,
     summary,
 )
+from peers.process import require_peers
 
 from xmtc.data.documents import Documents
 from xmtc.runs.config import Config

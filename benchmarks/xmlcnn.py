@@ -23,10 +23,10 @@ from common import (
     load_corpus,
     papers_xmlcnn,
     precision,
-    require_peers,
     run_job,
     summary,
 )
+from peers.process import require_peers
 from scipy.sparse import save_npz
 
 from xmtc.data.features.vocabulary import Vocabulary

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from pathlib import Path
-from shutil import which
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from benchmarks.evidence import records
 from benchmarks.evidence.plan import Planned
-from benchmarks.peers.process import TREES, answer_of
+from benchmarks.peers.process import TREES, answer_of, require_peers
 from xmtc.analysis import Run
 from xmtc.runs import other_tools
 from xmtc.runs.composition import compose
@@ -72,8 +71,7 @@ def _config(planned: Planned, here: Machine) -> Config:
 
 def _run_peer(name: str, config: Config, python: str) -> tuple[Run, dict[str, str]]:
     """Train another tool on the job's TF-IDF matrices, and score it as `xmtc score` does."""
-    if not which(python):
-        sys.exit(f"{python} does not exist: run `make peers`, or name another with --peers")
+    require_peers(python)
     config.fetch()
     corpus, threads = config.load_corpus(), config.settings.threads or machine.usable_cores()
     matrices = {

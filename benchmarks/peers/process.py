@@ -6,11 +6,18 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from shutil import which
 
 import numpy as np
 from scipy.sparse import csr_array, save_npz
 
 TREES = Path(__file__).with_name("trees.py")
+
+
+def require_peers(python: str) -> None:
+    """Exit with the remedy if the peers' environment is missing, before anything is trained."""
+    if not which(python):
+        sys.exit(f"{python} does not exist: run `make peers`, or name another with --peers")
 
 
 def answer_of(

@@ -3,7 +3,7 @@
 The regions and the pooling follow the authors' script for RCV1. We train with Adam, whereas that
 script uses SGD with momentum. `Centring` is our addition, as in XML-CNN.
 
-conf/model/bowcnn.yaml has other values, which score better. The defaults here must not follow it,
+conf/model/bowcnn.yaml has other values, chosen on validation. The defaults here must not follow it,
 because a saved model gets the class's default for each setting that it lacks.
 """
 
@@ -18,6 +18,7 @@ from xmtc.deep.network import Network, Sizes
 from xmtc.errors import require_choice, require_count, require_share
 from xmtc.layers.centring import Centring
 from xmtc.layers.chunks import chunk_bounds
+from xmtc.layers.groups import count_out
 from xmtc.layers.label_output import LabelOutput
 from xmtc.layers.word_filter import WordFilter
 from xmtc.layers.word_vectors import WordVectors
@@ -102,11 +103,11 @@ class BowCNN(Network):
             region starts among them; and the number of regions in each document.
         """
         n_regions = -(-(offsets.diff() + self.region - 1).clamp(min=1) // self.stride)
-        document, number = _count_out(n_regions)
+        document, number = count_out(n_regions)
         end = offsets[document] + number * self.stride + 1
         first = torch.maximum(end - self.region, offsets[document])
         sizes = (torch.minimum(end, offsets[document + 1]) - first).clamp(min=0)
-        region, step = _count_out(sizes)
+        region, step = count_out(sizes)
         positions = first[region] + step
 
         order = index.argsort(stable=True)
@@ -120,15 +121,6 @@ class BowCNN(Network):
         """Return the indices, table and offsets with which `embedding_bag` pools each chunk."""
         first, end = chunk_bounds(n_regions, self.chunks).unbind(2)
         sizes = (end - first).flatten()
-        bag, step = _count_out(sizes)
+        bag, step = count_out(sizes)
         members = (first + (n_regions.cumsum(0) - n_regions)[:, None]).flatten()[bag] + step
         return members, responses, sizes.cumsum(0) - sizes
-
-
-def _count_out(sizes: Tensor) -> tuple[Tensor, Tensor]:
-    """Return each member's group and its index in that group, for groups of the given sizes.
-
-    The sizes [2, 3] give the groups [0, 0, 1, 1, 1] and the indices [0, 1, 0, 1, 2].
-    """
-    group = torch.repeat_interleave(sizes)
-    return group, torch.arange(len(group), device=sizes.device) - (sizes.cumsum(0) - sizes)[group]

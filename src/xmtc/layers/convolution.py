@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from xmtc.errors import require, require_count
 from xmtc.layers.chunks import chunk_bounds
 from xmtc.layers.convolution_cpu import fast_pooled_convolution
+from xmtc.layers.groups import count_out
 
 
 class ChunkedConvolution(nn.Module):
@@ -82,9 +83,7 @@ def pooled_convolution(
     the others need padding. The caller adds the bias and the ReLU.
     """
     lengths, gap = offsets.diff(), max(widths)
-    document = torch.repeat_interleave(lengths + gap)  # the document at each position
-    starts = offsets[:-1] + gap * torch.arange(len(lengths), device=offsets.device)
-    window = torch.arange(len(document), device=offsets.device) - starts[document]
+    document, window = count_out(lengths + gap)  # These have a value for each position.
     text = vectors.new_zeros(len(document) + gap, vectors.shape[1])
     text[: len(document)][window < lengths[document]] = F.embedding(index, vectors)
 

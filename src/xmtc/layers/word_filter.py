@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from xmtc.errors import require_choice, require_share
+from xmtc.layers.groups import count_out
 
 # Dropout spares this many words at the start of a document. They are often its title, or the whole
 # of a short text, and the labels seldom follow from only a part of those.
@@ -34,8 +35,8 @@ class WordFilter(nn.Module):
         if self.unknown is not None:
             tokens, offsets = _only(tokens != self.unknown, tokens, offsets)
         if self.training and self.dropout:
-            starts = offsets[:-1].repeat_interleave(offsets.diff())
-            is_spared = torch.arange(len(tokens), device=tokens.device) - starts < _SPARED_WORDS
+            _, positions = count_out(offsets.diff())
+            is_spared = positions < _SPARED_WORDS
             is_drawn = torch.rand(len(tokens), device=tokens.device) >= self.dropout
             tokens, offsets = _only(is_spared | is_drawn, tokens, offsets)
         return tokens, offsets
