@@ -54,6 +54,18 @@ def test_lanes_multiply_and_update_like_a_matrix():
     np.testing.assert_allclose(out, DENSE[3] @ weights, rtol=1e-5)
 
 
+def test_wide_lanes_take_the_step_of_adagrad():
+    weights, squares = lanes.zeros(90, blocks=3), lanes.zeros(90, blocks=3)
+    squares[:], gradient = 2, np.linspace(-3, 3, 48, dtype=np.float32)
+    lanes.adagrad_step(Rows.of(X), 39, gradient, np.float32(0.5), weights, squares)
+    slopes, out = np.outer(DENSE[39], gradient), np.empty(48, np.float32)
+    assert slopes.any()
+    np.testing.assert_allclose(squares, 2 + slopes**2, rtol=1e-6)
+    np.testing.assert_allclose(weights, -0.5 * slopes / np.sqrt(2 + slopes**2), rtol=1e-5)
+    lanes.wide_dot(Rows.of(X), 39, weights, out)
+    np.testing.assert_allclose(out, DENSE[39] @ weights, rtol=1e-5)
+
+
 @pytest.mark.parametrize("factor", [1, 1e30, 1e-30])
 def test_unit_rows(factor):
     np.testing.assert_allclose(unit_rows(X * factor).toarray(), normalize(DENSE), atol=1e-6)

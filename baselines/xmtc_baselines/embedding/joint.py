@@ -9,17 +9,18 @@ document j. For each document, AdaGrad minimises one of these losses:
 The positives j are the document's label neighbours, and the negatives n are drawn at random.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from xmtc_baselines import rng
+from xmtc_baselines import lanes, rng
 from xmtc_baselines.callbacks import Step
 from xmtc_baselines.embedding.cluster import Cluster
 from xmtc_baselines.embedding.products import add_scaled, inner
 from xmtc_baselines.jit import VECTORISE, kernel, subroutine
 from xmtc_baselines.ranking import NO_LABEL
-from xmtc_baselines.sparse import Rows, span
+from xmtc_baselines.sparse import Rows
 
 # The update for a document is skipped if its gradient's norm is below this. AdaGrad's accumulators
 # start at 1, so such a gradient would barely change the weights.
@@ -46,8 +47,10 @@ def learn(
     """
     X, random = Rows.of(cluster.X), rng.generator(cluster.state)
     bound = max(len(X.data) / len(neighbours), 1) ** -0.5
-    V = random.uniform(-bound, bound, (X.width, dim)).astype(np.float32)
-    squares, visited = np.ones_like(V), np.flatnonzero(neighbours[:, 0] != NO_LABEL)
+    # The columns that fill up the last block start at zero, so their gradient is always zero.
+    V, squares = (lanes.zeros(X.width, math.ceil(dim / lanes.LANES)) for _ in range(2))
+    V[:, :dim], squares[:] = random.uniform(-bound, bound, (X.width, dim)), 1
+    visited = np.flatnonzero(neighbours[:, 0] != NO_LABEL)
     for epoch in range(epochs):
         order, stop = random.permutation(visited), cluster.workers.stop
         total = _epoch(
@@ -55,7 +58,7 @@ def learn(
         )
         cluster.workers.check()
         cluster.report(Step("pass", epoch + 1, epochs, {"loss": total / max(len(order), 1)}))
-    return V
+    return V[:, :dim].copy()
 
 
 @kernel(fastmath=VECTORISE)
@@ -86,20 +89,13 @@ def _epoch(
             documents[1 + place] = neighbours[i, place]
         for draw in range(1 + n_positives, len(documents)):
             documents[draw] = rng.below(state, len(neighbours))
-        Z[:] = 0
         for row, j in enumerate(documents):
-            for p in span(X.indptr, j):
-                add_scaled(Z[row], X.data[p], V[X.indices[p]])
+            lanes.wide_dot(X, j, V, Z[row])
         total += differentiate(Z, loss, gradients)
         for row, j in enumerate(documents):
             gradient = gradients[row]
             if inner(gradient, gradient) > _NEGLIGIBLE**2:
-                for p in span(X.indptr, j):
-                    v, square, x = V[X.indices[p]], squares[X.indices[p]], X.data[p]
-                    for k in range(len(v)):
-                        slope = x * gradient[k]
-                        square[k] += slope * slope
-                        v[k] -= rate * slope / np.sqrt(square[k])
+                lanes.adagrad_step(X, j, gradient, rate, V, squares)
     return total
 
 
