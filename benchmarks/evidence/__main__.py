@@ -9,44 +9,29 @@ pattern, `run` makes the runs that `status` lists.
 """
 
 import sys
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Namespace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from benchmarks.common import argument_parser
 from benchmarks.evidence import running
 from benchmarks.evidence.plan import PLAN, Planned
 from xmtc.errors import XmtcError
-from xmtc.runs.composition import compose
 from xmtc.support.progress import messages
 
 
 def parse_arguments() -> Namespace:
-    parser = ArgumentParser(
-        "python -m benchmarks.evidence",
-        description=__doc__,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = argument_parser(__doc__, has_peers=True)
+    parser.prog = "python -m benchmarks.evidence"
     option = parser.add_argument
     option("action", choices=["status", "run", "write"])
     option("patterns", nargs="*", metavar="PATTERN", help="the records' names, with * and ?")
-    option(
-        "--data-dir",
-        type=Path,
-        metavar="DIR",
-        help="the folder of datasets (default, as in jobs: $XMTC_DATA or the user's data folder)",
-    )
     option(
         "--out",
         type=Path,
         default=Path("outputs"),
         metavar="DIR",
         help="the folder for the runs (default: outputs)",
-    )
-    option(
-        "--peers",
-        default=".venv-peers/bin/python",
-        metavar="PYTHON",
-        help="the Python that has the other tools (default: the one that `make peers` creates)",
     )
     return parser.parse_intermixed_args()
 
@@ -68,8 +53,7 @@ def main() -> None:
 
         pages.write()
         return
-    data_dir = options.data_dir or Path(compose([]).places.data_dir)
-    here = running.Machine(data_dir, options.out, options.peers)
+    here = running.Machine(Path(options.data_dir), options.out, options.peers)
     for planned in matching(options.patterns or ["*"]):
         is_asked_for = options.action == "run" and options.patterns
         if state := "asked for" if is_asked_for else running.state_of(planned, here):

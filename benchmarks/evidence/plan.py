@@ -21,35 +21,48 @@ GUPTA_MODELS = {
     "joint": ("exmlds4", "annexml", "sleec"),
 }
 MISSING_DATASETS = ("bibtex", "rcv1v2_subset")
-# The first four are the paper's. The others are controls.
+# Each row has a title and overrides. The first four are the paper's, and the others are controls.
 MISSING = {
-    "exmlds3": "model=exmlds3",
-    "sleec": "model=sleec",
-    "leml": "model=leml",
-    "leml_imc": "model=leml_imc",
-    "exmlds3_train": "model=exmlds3 cooccurrence=train",
-    "exmlds3_cosine": "model=exmlds3 model.metric=cosine",
-    "exmlds3_cosine_train": "model=exmlds3 model.metric=cosine cooccurrence=train",
-    "sleec_cosine": "model=sleec model.metric=cosine",
-    "ridge": "model=ridge",
+    "exmlds3": ("ExMLDS3 (outside knowledge)", "model=exmlds3"),
+    "sleec": ("SLEEC", "model=sleec"),
+    "leml": ("LEML", "model=leml"),
+    "leml_imc": ("LEML-IMC (outside knowledge)", "model=leml_imc"),
+    "exmlds3_train": ("Control: ExMLDS3", "model=exmlds3 cooccurrence=train"),
+    "exmlds3_cosine": (
+        "Control: ExMLDS3 by cosine (outside knowledge)",
+        "model=exmlds3 model.metric=cosine",
+    ),
+    "exmlds3_cosine_train": (
+        "Control: ExMLDS3 by cosine",
+        "model=exmlds3 model.metric=cosine cooccurrence=train",
+    ),
+    "sleec_cosine": ("Control: SLEEC by cosine", "model=sleec model.metric=cosine"),
+    "ridge": ("Control: ridge regression", "model=ridge"),
 }
 CHOICE_DATA = {
     **{name: f"dataset={name}" for name in DATASETS if name != "tib"},
     "bibtex_missing": "dataset=bibtex missing_labels=0.8",
 }
-CHOICES = {
-    "exmlds1": "model=exmlds1 model.metric=cosine model.shift=1.0",
-    "exmlds1_euclidean": "model=exmlds1 model.metric=euclidean model.shift=1.0",
-    "exmlds1_shift_half": "model=exmlds1 model.metric=cosine model.shift=0.5",
-    "exmlds1_shift_2": "model=exmlds1 model.metric=cosine model.shift=2.0",
-    "exmlds1_shift_15": "model=exmlds1 model.metric=cosine model.shift=15.0",
-    "exmlds2": "model=exmlds2 model.metric=cosine",
-    "exmlds2_euclidean": "model=exmlds2 model.metric=euclidean",
-    "exmlds3": "model=exmlds3 model.metric=cosine model.mu_between=300.0",
-    "exmlds3_euclidean": "model=exmlds3 model.metric=euclidean model.mu_between=300.0",
-    "exmlds3_between_1": "model=exmlds3 model.metric=cosine model.mu_between=1.0",
-    "exmlds3_between_30": "model=exmlds3 model.metric=cosine model.mu_between=30.0",
-    "exmlds3_between_3000": "model=exmlds3 model.metric=cosine model.mu_between=3000.0",
+# Each row has a model, and the settings in which it differs from that model's first row.
+CHOICES: dict[str, tuple[str, dict[str, float | str]]] = {
+    "exmlds1": ("exmlds1", {}),
+    "exmlds1_euclidean": ("exmlds1", {"metric": "euclidean"}),
+    "exmlds1_shift_half": ("exmlds1", {"shift": 0.5}),
+    "exmlds1_shift_2": ("exmlds1", {"shift": 2.0}),
+    "exmlds1_shift_15": ("exmlds1", {"shift": 15.0}),
+    "exmlds2": ("exmlds2", {}),
+    "exmlds2_euclidean": ("exmlds2", {"metric": "euclidean"}),
+    "exmlds3": ("exmlds3", {}),
+    "exmlds3_euclidean": ("exmlds3", {"metric": "euclidean"}),
+    "exmlds3_between_1": ("exmlds3", {"mu_between": 1.0}),
+    "exmlds3_between_30": ("exmlds3", {"mu_between": 30.0}),
+    "exmlds3_between_3000": ("exmlds3", {"mu_between": 3000.0}),
+}
+# The first rows have the defaults. They are spelled out, because `conf/tuned/` changes some.
+_FIRST_CHOICES: dict[str, dict[str, float | str]] = {
+    "exmlds1": {"metric": "cosine", "shift": 1.0},
+    "exmlds2": {"metric": "cosine"},
+    "exmlds3": {"metric": "cosine", "mu_between": 300.0},
 }
 WEIGHTS = ((1, 1), (10, 1), (1, 300), (10, 300), (100, 300))  # mu_labels and mu_between
 
@@ -115,7 +128,7 @@ def _gupta() -> Iterator[Planned]:
             overrides = f"experiment=gupta2019_{experiment} model={model} dataset=bibtex"
             yield _run(f"{experiment}/bibtex-{model}-0", overrides)
     for dataset in MISSING_DATASETS:
-        for row, model in MISSING.items():
+        for row, (_, model) in MISSING.items():
             for seed in range(3):
                 overrides = f"experiment=gupta2019_missing {model} dataset={dataset} seed={seed}"
                 yield _run(f"missing/{dataset}-{row}-{seed}", overrides)
@@ -124,8 +137,10 @@ def _gupta() -> Iterator[Planned]:
 def _choices() -> Iterator[Planned]:
     """Yield the runs whose validation scores chose ExMLDS's defaults."""
     for name, data in CHOICE_DATA.items():
-        for row, model in CHOICES.items():
-            yield _run(f"choices/{name}-{row}-0", f"{model} {data}")
+        for row, (model, changes) in CHOICES.items():
+            settings = _FIRST_CHOICES[model] | changes
+            overrides = " ".join(f"model.{key}={value}" for key, value in settings.items())
+            yield _run(f"choices/{name}-{row}-0", f"model={model} {overrides} {data}")
     for dataset in MISSING_DATASETS:
         for labels, between in WEIGHTS:
             job = f"experiment=gupta2019_missing model=exmlds3 dataset={dataset} val_fraction=0.25"

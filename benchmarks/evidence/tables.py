@@ -29,31 +29,6 @@ _DEFAULTS = {
     "sampled": "XML-CNN with sampled_labels=4096",
     "label_tree": "Label tree",
 }
-_MISSING = {
-    "exmlds3": "ExMLDS3 (outside knowledge)",
-    "sleec": "SLEEC",
-    "leml": "LEML",
-    "leml_imc": "LEML-IMC (outside knowledge)",
-    "exmlds3_train": "Control: ExMLDS3",
-    "exmlds3_cosine": "Control: ExMLDS3 by cosine (outside knowledge)",
-    "exmlds3_cosine_train": "Control: ExMLDS3 by cosine",
-    "sleec_cosine": "Control: SLEEC by cosine",
-    "ridge": "Control: ridge regression",
-}
-_CHOICES = {
-    "exmlds1": "ExMLDS1",
-    "exmlds1_euclidean": "ExMLDS1, metric=euclidean",
-    "exmlds1_shift_half": "ExMLDS1, shift=0.5",
-    "exmlds1_shift_2": "ExMLDS1, shift=2",
-    "exmlds1_shift_15": "ExMLDS1, shift=15",
-    "exmlds2": "ExMLDS2",
-    "exmlds2_euclidean": "ExMLDS2, metric=euclidean",
-    "exmlds3": "ExMLDS3",
-    "exmlds3_euclidean": "ExMLDS3, metric=euclidean",
-    "exmlds3_between_1": "ExMLDS3, mu_between=1",
-    "exmlds3_between_30": "ExMLDS3, mu_between=30",
-    "exmlds3_between_3000": "ExMLDS3, mu_between=3000",
-}
 
 Rows = Mapping[str, Sequence[Record]]  # These are each row's runs, by the row's title.
 
@@ -128,8 +103,12 @@ def weights() -> Table:
 
 
 def choices() -> Table:
+    titles = {
+        row: ", ".join([MODEL_TITLES[model], *(f"{key}={value}" for key, value in changes.items())])
+        for row, (model, changes) in plan.CHOICES.items()
+    }
     columns = {
-        name.replace("_missing", ", 80% hidden"): _rows("choices", name, _CHOICES)
+        name.replace("_missing", ", 80% hidden"): _rows("choices", name, titles)
         for name in plan.CHOICE_DATA
     }
     return by_dataset("nDCG@5 on the validation set, in percent", columns, "nDCG@5", "validation")
@@ -163,7 +142,7 @@ def gupta_seconds() -> Table:
 
 
 def missing(dataset: str) -> Table:
-    rows = _rows("missing", dataset, _MISSING)
+    rows = _rows("missing", dataset, {row: title for row, (title, _) in plan.MISSING.items()})
     of_paper = [title for title in rows if not title.startswith("Control")]
     return by_metric(f"{dataset}, 80% of the training labels hidden", rows, _PRECISION, of_paper)
 

@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from xmtc.data.documents import Documents
-from xmtc.deep.datamodule import RANKING_BATCH_SIZE, loader
+from xmtc.deep.datamodule import ranking_loader
 from xmtc.deep.network import Network, Sizes
 from xmtc.deep.training import memory
 from xmtc.deep.training.loop import create_trainer, train
@@ -85,7 +85,7 @@ class NetworkMethod(Adapter, of=Network):
     @torch.inference_mode()
     def rank(self, documents: Documents, k: int) -> Ranking:
         network, parts = self.network.eval(), []
-        for batch in loader(self._read(documents), RANKING_BATCH_SIZE, self.max_tokens):
+        for batch in ranking_loader(self._read(documents), self.max_tokens):
             if len(batch.rows):
                 top = network.rank(network.transfer_batch_to_device(batch, network.device, 0), k)
                 parts.append([tensor.cpu().numpy() for tensor in (batch.rows, *top)])

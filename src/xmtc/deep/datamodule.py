@@ -1,6 +1,6 @@
 """This module cuts documents into batches, with unpadded tokens and sparse labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +17,10 @@ from xmtc.metrics import to_target
 # with the labels, and a network learns worse from batches whose documents are all alike.
 _POOL_BATCHES = 4
 # Each distinct word of a batch is processed once, so larger batches are ranked faster.
-RANKING_BATCH_SIZE = 512
+_RANKING_BATCH_SIZE = 512
 # A batch of long documents is ranked in smaller ones of at most this many tokens. That bounds the
 # memory when no text is cut.
-_RANKING_TOKENS = RANKING_BATCH_SIZE * 500
+_RANKING_TOKENS = _RANKING_BATCH_SIZE * 500
 
 
 class Batch(NamedTuple):
@@ -73,26 +73,19 @@ class Batches(Dataset):
 
 
 class SimilarLengths(Sampler[np.ndarray]):
-    """This sampler yields batches of row indices whose documents have similar lengths.
+    """This sampler yields training batches of row indices whose documents have similar lengths.
 
-    Every rank gets the same number of batches. In training, a row may be repeated so that no rank's
-    batch is empty. In ranking, the batches of a single process are dealt out to the ranks in turn
-    and padded with empty batches, so that each row is scored exactly once.
+    Every rank gets the same number of batches. A row may be repeated so that none of them is empty.
 
     Args:
         lengths: The length of each document.
-        batch_size: The number of rows in one rank's batch. In ranking, long documents get fewer.
-        seed: The seed for training, where the batches are drawn anew in every epoch. None is for
-            ranking, and gives the rows in order of length.
+        batch_size: The number of rows in one rank's batch.
+        seed: The seed from which the batches are drawn anew in every epoch.
         place: This process's rank and the number of processes.
     """
 
     def __init__(
-        self,
-        lengths: np.ndarray,
-        batch_size: int,
-        seed: int | None = None,
-        place: tuple[int, int] = (0, 1),
+        self, lengths: np.ndarray, batch_size: int, seed: int, place: tuple[int, int] = (0, 1)
     ) -> None:
         self.lengths, self.batch_size, self.seed, self.epoch = lengths, batch_size, seed, 0
         self.rank, self.world_size = place
@@ -101,8 +94,6 @@ class SimilarLengths(Sampler[np.ndarray]):
         self.epoch = epoch
 
     def __len__(self) -> int:
-        if self.seed is None:
-            return len(list(iter(self)))
         return -(-len(self.lengths) // (self.batch_size * self.world_size))
 
     def __iter__(self) -> Iterator[np.ndarray]:
@@ -111,11 +102,6 @@ class SimilarLengths(Sampler[np.ndarray]):
         It must be a generator, because on resuming Lightning asks for the iterator before it sets
         the epoch.
         """
-        if self.seed is None:
-            batches = list(self._by_length())
-            batches += [np.empty(0, np.int64)] * (-len(batches) % self.world_size)
-            yield from batches[self.rank :: self.world_size]
-            return
         size = self.batch_size * self.world_size
         rng = np.random.default_rng([self.seed, self.epoch])
         rows = rng.permutation(len(self.lengths))
@@ -124,28 +110,39 @@ class SimilarLengths(Sampler[np.ndarray]):
         rounds[-1] = np.resize(rounds[-1], max(len(rounds[-1]), self.world_size))
         yield from (rounds[i][self.rank :: self.world_size] for i in rng.permutation(len(rounds)))
 
-    def _by_length(self) -> Iterator[np.ndarray]:
-        """Yield the batches for ranking in a single process, from the shortest documents up."""
-        for rows in _cut(np.argsort(self.lengths, kind="stable"), self.batch_size):
-            yield from _cut(rows, max(_RANKING_TOKENS // max(self.lengths[rows[-1]], 1), 1))
+
+def ranking_batches(lengths: np.ndarray, place: tuple[int, int] = (0, 1)) -> list[np.ndarray]:
+    """Return this rank's batches of row indices for ranking, from the shortest documents up.
+
+    The batches of a single process are dealt out to the ranks in turn, so each row is scored
+    exactly once. Empty batches are added, so that every rank gets the same number.
+    """
+    rank, world_size = place
+    batches = []
+    for rows in _cut(np.argsort(lengths, kind="stable"), _RANKING_BATCH_SIZE):
+        batches += _cut(rows, max(_RANKING_TOKENS // max(lengths[rows[-1]], 1), 1))
+    batches += [np.empty(0, np.int64)] * (-len(batches) % world_size)
+    return batches[rank::world_size]
 
 
 def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
     return [rows[at : at + size] for at in range(0, len(rows), size)]
 
 
-def loader(
-    documents: Documents, batch_size: int, max_tokens: int | None, seed: int | None = None
-) -> DataLoader:
-    """Return a loader of this rank's share of the documents. With a `seed`, it shuffles them.
+def ranking_loader(documents: Documents, max_tokens: int | None) -> DataLoader:
+    """Return a loader of this rank's share of the documents, whose batches never change."""
+    batches = Batches(documents, max_tokens)
+    return _loader(batches, ranking_batches(batches.lengths, distributed.place()))
+
+
+def _loader(batches: Batches, rows: Iterable[np.ndarray]) -> DataLoader:
+    """Return a loader that makes a batch of each array in `rows`.
 
     The loader has no worker processes, because a batch is only a few slices and numba's threads do
     not survive a fork.
     """
-    batches = Batches(documents, max_tokens)
-    sampler = SimilarLengths(batches.lengths, batch_size, seed, distributed.place())
     # Without a separate generator, starting an epoch would draw from torch's global random state.
-    return DataLoader(batches, batch_size=None, sampler=sampler, generator=torch.Generator())
+    return DataLoader(batches, batch_size=None, sampler=rows, generator=torch.Generator())
 
 
 class SparseLabelData(LightningDataModule):
@@ -159,7 +156,9 @@ class SparseLabelData(LightningDataModule):
         self.batch_size, self.max_tokens, self.seed = batch_size, max_tokens, seed
 
     def train_dataloader(self) -> DataLoader:
-        return loader(self.train, self.batch_size, self.max_tokens, self.seed)
+        batches = Batches(self.train, self.max_tokens)
+        rows = SimilarLengths(batches.lengths, self.batch_size, self.seed, distributed.place())
+        return _loader(batches, rows)
 
     def val_dataloader(self) -> DataLoader:
-        return loader(self.val, RANKING_BATCH_SIZE, self.max_tokens)
+        return ranking_loader(self.val, self.max_tokens)
