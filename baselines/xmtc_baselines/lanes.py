@@ -168,7 +168,7 @@ def wide_dot(X: Rows, row: Int, weights: np.ndarray, out: np.ndarray) -> None:
     blocks = len(out) // LANES
     for p in span(X.indptr, row):
         first, x = X.indices[p] * blocks, X.data[p]
-        later = X.indices[min(np.int64(p) + _AHEAD, len(X.indices) - 1)] * blocks
+        later = X.indices[np.minimum(np.int64(p) + _AHEAD, len(X.indices) - 1)] * blocks
         for block in range(blocks):
             _prefetch(weights, later + block)
             _store(out, block, _add_scaled(_load(out, block), x, _load(weights, first + block)))
@@ -190,7 +190,7 @@ def adagrad_step(
     blocks = len(gradient) // LANES
     for p in span(X.indptr, row):
         first, x = X.indices[p] * blocks, X.data[p]
-        later = X.indices[min(np.int64(p) + _AHEAD, len(X.indices) - 1)] * blocks
+        later = X.indices[np.minimum(np.int64(p) + _AHEAD, len(X.indices) - 1)] * blocks
         for block in range(blocks):
             _prefetch(squares, later + block)
             _prefetch(weights, later + block)
