@@ -107,6 +107,20 @@ def test_a_deleted_or_null_key_is_no_typo():
     assert (config.settings.trainer.max_epochs, config.settings.features) == (None, "tfidf")
 
 
+@pytest.mark.parametrize(
+    ("more", "warnings"),
+    [
+        ([], ["this job tunes model.l1; to keep your value, add model.search.l1=null"]),
+        (["model.search.l1=null"], []),
+        (["tune.trials=4"], []),
+        (["paper=none"], []),
+    ],
+)
+def test_a_value_that_a_papers_tuning_may_replace_gets_a_warning(more, warnings, caplog):
+    compose(["experiment=liu2017_main", "model=pdsparse", "model.l1=1", "model.cost=2", *more])
+    assert caplog.messages == warnings
+
+
 def test_the_command_shows_the_warning(toy_job, capsys):
     command("fetch", *toy_job, "model=popularity", "+sead=1")
     assert "warning: nothing in this job reads the setting sead" in capsys.readouterr().err

@@ -12,7 +12,7 @@ from xmtc.files import user_folder
 from xmtc.runs.config import Config
 from xmtc.runs.overrides import quote_overrides, quoted
 from xmtc.runs.settings import Places
-from xmtc.runs.typos import plain_errors, warn_of_unread_keys
+from xmtc.runs.typos import plain_errors, warn_of_tuned_overrides, warn_of_unread_keys
 
 CONFIG_MODULE = "xmtc.conf"
 
@@ -40,6 +40,7 @@ def resolve(composed: DictConfig) -> Config:
         values["trainer"].setdefault("max_epochs", None)  # `~trainer.max_epochs` lifts the limit.
     config = Config(values)
     warn_of_unread_keys(config, composed)
+    warn_of_tuned_overrides(config)
     return config
 
 

@@ -1,4 +1,4 @@
-"""This module catches mistyped keys and choices, and suggests what was meant."""
+"""This module catches mistyped keys and ineffective overrides, and suggests what was meant."""
 
 import logging
 import re
@@ -45,6 +45,21 @@ def warn_of_unread_keys(config: Config, composed: DictConfig) -> None:
         if not any(_refers_to(name, key) for name in references):
             hint = suggestion(key, known)
             logger.warning(f"nothing in this job reads the setting {key}{hint}")
+
+
+def warn_of_tuned_overrides(config: Config) -> None:
+    """Warn of each override that may be replaced by a search which the command did not ask for."""
+    given = [
+        override.partition("=")[0].lstrip("+") for override in HydraConfig.get().overrides.task
+    ]
+    values = dict(flatten(config.values))
+    if "tune.trials" in given or not values.get("tune.trials"):
+        return
+    for key in given:
+        space = key.replace("model.", "model.search.", 1)
+        is_searched = any(_is_within(k, space) and v is not None for k, v in values.items())
+        if key.startswith("model.") and is_searched:
+            logger.warning(f"this job tunes {key}; to keep your value, add {space}=null")
 
 
 def _explain(error: Exception) -> str:

@@ -4,6 +4,7 @@
 tunes, fits, and with `refit` fits again on the training and validation sets together.
 """
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -23,6 +24,8 @@ from xmtc.tagging.tagger import Tagger
 from xmtc.training.fitting import Fitting
 from xmtc.training.settings import TrainSettings
 from xmtc.training.tuning import Search, Tuning
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -128,6 +131,7 @@ def _prepare(
     if not settings.tune.trials:
         return fitting, None
     if not (settings.tune.required or (len(corpus.val) and any(spec.search.values()))):
+        logger.info("The model is not tuned, since it has no validation set or nothing to search")
         return fitting, None
     require(len(corpus.val), "tuning needs a validation set; raise val_fraction")
     return fitting, Search(spec, settings.tune.trials, workspace.trials_dir)
