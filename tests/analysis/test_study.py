@@ -147,7 +147,9 @@ def test_a_papers_settings_keep_their_own_row(runs):
     ours = of(runs, "knn")[0]
     theirs = edited(ours, config__paper="liu2017", config__model__neighbours=3)
     titles = [set(Study(some).frame()["method"]) for some in ([ours, theirs], [theirs])]
-    assert titles == [{"kNN", "kNN (as in Liu et al.)"}, {"kNN"}]
+    assert titles == [{"kNN", "kNN (settings of Liu et al.)"}, {"kNN"}]
+    elsewhere = edited(theirs, config__missing_labels=0.5)
+    assert set(Study([ours, elsewhere]).frame()["method"]) == titles[0]
 
 
 def test_tuned_settings_are_named_and_their_time_is_given(runs):

@@ -175,17 +175,19 @@ def hidden_labels_suffix(run: Run) -> str:
     return f", {100 * missing:g}% of the training labels hidden" if missing else ""
 
 
-def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[str]) -> list[Entry]:
+def find_entries(
+    runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[str], names_papers: bool
+) -> list[Entry]:
     """Sort one problem's runs into rows.
 
     Args:
         runs: The problem's runs.
         titles: The title of each model, in the order of the rows.
         by: The config keys whose values get rows of their own.
+        names_papers: Whether the runs with a paper's settings get rows of their own.
     """
     our_runs = [run for run in runs if not run.is_external]
     [(usual_fraction, _)] = Counter(map(_val_fraction, our_runs or runs)).most_common(1)
-    papers = {run.config["paper"] for run in our_runs}
     our_titles = {*MODEL_TITLES.values(), *(titles[run.model] for run in our_runs)}
 
     def position_and_title(run: Run) -> tuple[int, str]:
@@ -198,7 +200,7 @@ def find_entries(runs: Sequence[Run], titles: Mapping[str, str], by: Sequence[st
                 qualifiers.append("another tool")
         else:
             # A paper's settings must not lose their row to others that validate better.
-            if len(papers) > 1 and (paper := PAPER_TITLES.get(config["paper"], config["paper"])):
+            if names_papers and (paper := PAPER_TITLES.get(config["paper"], config["paper"])):
                 qualifiers.append(paper)
             # Validation cannot choose a value of these two settings, so each value gets a row.
             if _val_fraction(run) != usual_fraction:

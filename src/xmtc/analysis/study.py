@@ -83,8 +83,9 @@ class Study:
         self._metrics = _titles("metric", metrics or _default_metrics(measured), measured)
 
         self._problems = find_problems(runs, self._datasets)
+        papers = {run.config["paper"] for run in runs if not run.is_external}
         for problem in self._problems:
-            problem.entries = find_entries(problem.runs, model_titles, by)
+            problem.entries = find_entries(problem.runs, model_titles, by, len(papers) > 1)
         self._standings = {
             problem: {name: standings(problem.entries, name, holm) for name in self._metrics}
             for problem in self._problems

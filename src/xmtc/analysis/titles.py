@@ -20,6 +20,10 @@ MODEL_TITLES = {
     "transformer": "Transformer",
     "ensemble": "Ensemble",
 }
-PAPER_TITLES = {"none": "", "liu2017": "as in Liu et al.", "gupta2019": "as in Gupta et al."}
+PAPER_TITLES = {
+    "none": "",
+    "liu2017": "settings of Liu et al.",
+    "gupta2019": "settings of Gupta et al.",
+}
 FEATURE_TITLES = {"tfidf": "", "encoder": "on encoder vectors", "both": "with encoder vectors"}
 ABLATION_TITLES = {"none": "CNN-Kim", "v1": "v1: BCE", "v2": "v2: + hidden", "v3": "v3: + chunks"}
