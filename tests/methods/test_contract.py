@@ -11,13 +11,21 @@ import pytest
 from tests.helpers import ROOT, toy
 from tests.helpers.jobs import compose, finished, predict, run_here
 from xmtc import Tagger
-from xmtc.deep import XMLCNN, BowCNN, Network
+from xmtc.deep import XMLCNN, BowCNN, CNNKim, Network
 from xmtc.ensemble import Ensemble
 from xmtc.ensemble.settings import EnsembleSettings
 from xmtc.methods.spec import ModelSpec
 
 # A model that has one of these settings gets this value in the tests that need no full size.
 SMALL_SIZES = {"trees": 3, "learners": 2, "units": 100}
+# The configs of the word CNNs improve on these defaults, but saved models and subclasses need them.
+WORD_CNN = {"batch_size": 64, "patience": 5, "word_dropout": 0.0, "unknown_words": "keep"}
+KIM = WORD_CNN | {"widths": [2, 4, 8], "filters": 128, "activation": "relu", "sharpness": None}
+CLASS_DEFAULTS = {
+    CNNKim: KIM,
+    XMLCNN: KIM | {"chunks": 2, "opening": None, "pooled_dropout": 0.0},
+    BowCNN: WORD_CNN | {"embedding_lr": 0.001, "stride": 2, "chunks": 2},
+}
 
 
 @pytest.fixture(
@@ -81,8 +89,7 @@ def test_its_class_and_its_config_have_the_same_defaults(spec):
     if issubclass(kind, Network):
         defaults = {k: list(v) if isinstance(v, tuple) else v for k, v in kind.defaults().items()}
         assert (defaults.keys(), kind.uses) == (settings.keys(), spec.uses)
-        # A word CNN's class has the paper's network, which its config improves on.
-        assert defaults == settings or issubclass(kind, XMLCNN | BowCNN)
+        assert defaults == settings | CLASS_DEFAULTS.get(kind, {})
     elif issubclass(kind, Ensemble):  # Only its config has default members.
         assert asdict(EnsembleSettings(members=settings["members"])) == settings
     else:

@@ -88,7 +88,9 @@ class XMLCNN(Network):
         self.convolution = ChunkedConvolution(dim, widths, filters, chunks, fast, opening)
         n_pooled = self.convolution.n_outputs
         # Saved models have their weights under these names.
-        layers = {"0": Centring(n_pooled), "dropout": nn.Dropout(pooled_dropout)}
+        layers: dict[str, nn.Module] = {"0": Centring(n_pooled)}
+        if pooled_dropout:
+            layers["dropout"] = nn.Dropout(pooled_dropout)
         if hidden is not None:
             require_count("model.hidden", hidden)
             units = _ACTIVATIONS[activation]()
