@@ -65,9 +65,11 @@ def _attempt(
     late_imports.remove_if_outdated(folder.checkpoints)
     if not failure and "tune" in config.uses:
         trials = trials_folder(config)
-        late_imports.remove_if_outdated(trials)
-        if config.places.force:
-            remove(trials)
+        trials.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{trials}.lock"):  # Another seed's job may be in the middle of the search.
+            late_imports.remove_if_outdated(trials)
+            if config.places.force:
+                remove(trials)
     folder.start(config)
     threads = None if failure else config.settings.threads
     try:
