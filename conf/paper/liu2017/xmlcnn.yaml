@@ -23,4 +23,4 @@ embedding_dropout: 0.25 # as in the authors' code
 
 search:
   dropout: null
-  chunks: [1, 2, 4, 8]
+  chunks: [2, 4, 8] # With a single chunk, the network would be the ablation's v2.
