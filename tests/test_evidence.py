@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from PIL import Image
 
 from benchmarks.evidence import cells, pages, plan, records, running
 from benchmarks.evidence.tables import TABLES
@@ -18,20 +19,42 @@ def test_the_tables_are_those_of_the_records(page):
     assert text == pages.with_tables(text), "run `python -m benchmarks.evidence write`"
 
 
-def test_every_record_comes_from_a_command_of_the_plan():
+@pytest.mark.parametrize("page", pages.PAGES, ids=lambda page: page.name)
+def test_no_score_stands_outside_those_tables(page):
+    by_hand = pages.GENERATED.sub("", page.read_text("utf-8"))
+    assert not re.findall(r"^\| Method .*(?:P@|nDCG@|R@).*", by_hand, re.MULTILINE)
+    prose = re.sub(r"^\|.*", "", by_hand, flags=re.MULTILINE)
+    assert not re.findall(r"\b\d\d\.\d+\b", prose)
+
+
+def test_every_table_is_shown():
+    texts = "".join(page.read_text("utf-8") for page in pages.PAGES)
+    assert sorted(pages.GENERATED.findall(texts)) == sorted(TABLES)
+
+
+def test_the_figure_is_that_of_the_records():
+    with Image.open(pages.FIGURE) as figure:
+        assert figure.info["Description"] == repr(pages.recalls())
+
+
+def test_the_records_are_those_of_the_plan():
     commands = {run.name: run.command for run in plan.PLAN}
     assert len(commands) == len(plan.PLAN)
-    assert {name: record["command"] for name, record in RECORDS.items()}.items() <= commands.items()
+    assert {name: record["command"] for name, record in RECORDS.items()} == commands
 
 
 def test_the_settings_have_not_changed_since_they_were_recorded(tmp_path):
-    """One record stands for each model of each group, because composing a job takes a while."""
+    """Composing a job takes a while, so one record stands for each model of each group.
+
+    Each dataset of the main table that has files in conf/tuned is checked separately.
+    """
     here = running.Machine(tmp_path, tmp_path, peers="python")
-    sample = {
-        (run.name.partition("/")[0], RECORDS[run.name]["model"]): run
-        for run in reversed(plan.PLAN)
-        if run.name in RECORDS
-    }
+
+    def kind(name):
+        is_special = name.startswith(("main/bibtex", "main/delicious"))
+        return name.partition("-" if is_special else "/")[0], RECORDS[name]["model"]
+
+    sample = {kind(run.name): run for run in reversed(plan.PLAN)}
     states = {run.name: running.state_of(run, here) for run in sample.values()}
     assert {name: state for name, state in states.items() if state} == {}
 

@@ -55,7 +55,8 @@ def published_rows(record: Record, figures: Sequence[str]) -> list[list[Cell]]:
 def notes(runs: Sequence[Record]) -> list[str]:
     """Return a table's notes: the hardware, and the networks that a limit on epochs stopped."""
     limited = {
-        f"{MODEL_TITLES[run['model']]} on {run['dataset']} ({run['training']['epochs']})": None
+        f"{MODEL_TITLES[run['model']]} on {run['dataset']} "
+        f"({run['training']['epochs']} epochs)": None
         for run in runs
         if run["training"].get("stopped_early") is False
     }

@@ -42,9 +42,6 @@ def write() -> None:
     for page in PAGES:
         page.write_text(with_tables(page.read_text("utf-8")), "utf-8")
     rows, title = recalls(), "tib, whole training set: percent of true labels in the top 5"
-    if len(rows) < len(WHOLE):
-        print(f"{FIGURE.name} is not drawn, because some of its records are missing")
-        return
     with matplotlib.rc_context(figures.STYLE):
         figure = figures.heat_map(title, list(rows[0][1]), rows)
         figure.savefig(FIGURE, dpi=130, metadata={"Description": repr(rows)})

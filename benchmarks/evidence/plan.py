@@ -109,7 +109,6 @@ def _defaults() -> Iterator[Planned]:
         for model in ("xmlcnn", "cnnkim"):
             job = f"paper=liu2017 model={model} dataset={dataset} embeddings=corpus tune.trials=0"
             yield _run(f"defaults/{dataset}-{model}_liu-0", job)
-    yield _run("defaults/tib-sampled-0", "model=xmlcnn dataset=tib model.sampled_labels=4096")
 
 
 def _liu() -> Iterator[Planned]:

@@ -40,10 +40,11 @@ def state_of(planned: Planned, here: Machine) -> str:
         return "missing"
     if record["command"] != planned.command:
         return "its command has changed"
-    now = {} if planned.peer else records.settings_of(_config(planned, here).values)
-    then = record["settings"]
+    if planned.peer:
+        return ""
+    then, now = record["settings"], records.settings_of(_config(planned, here).values)
     keys = [key for key in then | now if key in then or key.startswith("model.search.")]
-    changed = [key for key in keys if now and now.get(key) != then.get(key)]
+    changed = [key for key in keys if now.get(key) != then.get(key)]
     return f"{', '.join(changed)} changed" if changed else ""
 
 

@@ -26,7 +26,6 @@ _DEFAULTS = {
     "cnnkim": "CNN-Kim",
     "xmlcnn_liu": "XML-CNN with the paper's values",
     "xmlcnn": "XML-CNN",
-    "sampled": "XML-CNN with sampled_labels=4096",
     "label_tree": "Label tree",
 }
 
@@ -117,7 +116,7 @@ def choices() -> Table:
 def liu() -> Table:
     rows = _rows("liu2017", "cooking", _titled(plan.LIU_MODELS))
     metrics = (*_PRECISION, "nDCG@3", "nDCG@5")
-    return by_metric("cooking, with the settings of Liu et al.", rows, metrics, rows)
+    return by_metric("cooking, with the settings of Liu et al.", rows, metrics)
 
 
 def ablation() -> Table:
@@ -161,7 +160,7 @@ def readme() -> Table:
         [Cell(title), Cell(extras), *row]
         for (title, extras), *row in zip(WHOLE.values(), *cells, strict=True)
     ]
-    header = ["Method", "What it has besides TF-IDF", *metrics]
+    header = ["Method", "What else it has", *metrics]
     return Table("tib: test scores in percent", header, rows, notes([*chain(*runs)]), n_left=2)
 
 

@@ -4,7 +4,8 @@
 
 FOLDER holds X.npz, Y.npz and X_test.npz, and gets answer.npz with the top five labels, the seconds
 and the peak memory. The peer has its default settings. Only its own calls are timed, and not the
-conversions of the data that it needs.
+conversions of the data that it needs. But Omikuji's training call reads a text file, so its time
+includes parsing that.
 """
 
 import sys
