@@ -56,7 +56,7 @@ def notes(runs: Sequence[Record]) -> list[str]:
     """Return a table's notes: the hardware, and the networks that a limit on epochs stopped."""
     limited = {
         f"{MODEL_TITLES[run['model']]} on {run['dataset']} "
-        f"({run['training']['epochs']} epochs)": None
+        f"(at epoch {run['training']['epochs']})": None
         for run in runs
         if run["training"].get("stopped_early") is False
     }

@@ -160,11 +160,7 @@ def _whole() -> Iterator[Planned]:
 
 
 def _transformer() -> Iterator[Planned]:
-    budgets = {
-        "reuters": "trainer.max_epochs=1",
-        "cooking": "",
-        "tib": "trainer.max_epochs=1 encoder.max_tokens=32",
-    }
+    budgets = {"reuters": "trainer.max_epochs=1", "cooking": ""}
     for dataset, budget in budgets.items():
         overrides = f"model=transformer dataset={dataset} {budget}"
         yield _run(f"encoder/{dataset}-transformer-0", overrides)

@@ -81,11 +81,7 @@ def defaults() -> Table:
 
 
 def transformer() -> Table:
-    titles = {
-        "reuters": "reuters, 1 epoch",
-        "cooking": "cooking",
-        "tib": "tib, 1 epoch of 32 subword tokens",
-    }
+    titles = {"reuters": "reuters, 1 epoch", "cooking": "cooking"}
     rows = {
         f"Transformer on {title}": seeds("encoder", name, "transformer")
         for name, title in titles.items()
