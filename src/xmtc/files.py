@@ -40,14 +40,21 @@ def staged(path: Path, unique: bool = False) -> Iterator[Path]:
         remove(draft)
 
 
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Make other processes that lock `path` wait until the block ends. `path` need not exist."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f".{path.name}.lock")):
+        yield
+
+
 def make_once(path: Path, write: Callable[[Path], object]) -> Path:
     """Call `write` to create the file or folder `path` unless it exists, and return `path`.
 
     A lock lets only one process write it. Any others wait, and then use the result.
     """
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_name(f".{path.name}.lock")):
+        with locked(path):
             if not path.exists():
                 with staged(path) as draft:
                     write(draft)

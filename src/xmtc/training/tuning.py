@@ -8,10 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-from filelock import FileLock
-
 from xmtc.errors import SettingError, XmtcError, require
-from xmtc.files import read_json, remove, write_json
+from xmtc.files import locked, read_json, remove, write_json
 from xmtc.methods.base import discard
 from xmtc.methods.spec import ModelSpec
 from xmtc.support.settings import flatten
@@ -88,8 +86,7 @@ class Search:
 
         Jobs that share the folder take turns.
         """
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{self.folder}.lock") if is_rank_zero else nullcontext():
+        with locked(self.folder) if is_rank_zero else nullcontext():
             return self._search(fitting, is_rank_zero)
 
     def _has_parent(self, name: str) -> bool:

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock, Timeout
 
 from xmtc.errors import XmtcError
-from xmtc.files import remove, write_json
+from xmtc.files import locked, remove, write_json
 from xmtc.runs import late_imports
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
@@ -65,8 +65,7 @@ def _attempt(
     late_imports.remove_if_outdated(folder.checkpoints)
     if not failure and "tune" in config.uses:
         trials = trials_folder(config)
-        trials.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{trials}.lock"):  # Another seed's job may be in the middle of the search.
+        with locked(trials):  # Another seed's job may be in the middle of the search.
             late_imports.remove_if_outdated(trials)
             if config.places.force:
                 remove(trials)
