@@ -1,6 +1,5 @@
 import gc
 import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -113,7 +112,7 @@ def tiny_encoder(tmp_path_factory) -> Path:
 def minimal_install(monkeypatch):
     """Hide the libraries that a job without an encoder does not need from every job's process."""
     folder = str(ROOT / "tests/helpers/minimal_install")
-    monkeypatch.setattr(sys, "path", [folder, *sys.path])  # A launcher passes this on to its jobs.
+    monkeypatch.syspath_prepend(folder)  # A launcher passes this on to its jobs.
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([folder, str(ROOT)]))
 
 
