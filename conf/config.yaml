@@ -22,9 +22,12 @@ paper: ${hydra:runtime.choices.paper}
 seed: 0
 # The number of CPU threads for a job. null takes all the cores that the process may use.
 threads: null
-# A network that would need more main memory than this, in GiB, is skipped before it trains. null
-# takes the limit of the machine or its container. On a GPU, the GPU's memory is the limit.
+# A model that would need more main memory than this, in GiB, is skipped before it trains. null
+# takes the limit of the machine or its container. A network on a GPU must also fit in that GPU.
 memory_gb: null
+# Training saves its progress after this many minutes, as soon as its current step, tree or epoch
+# ends, so that an interrupted job can resume. With 0 it saves at every chance.
+checkpoint_minutes: 5
 # The share of the training set that is held out for validation. With 0, a model trains on all of
 # it, and a network keeps its last weights, since nothing can choose its best epoch.
 val_fraction: 0.25

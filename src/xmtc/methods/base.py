@@ -46,12 +46,14 @@ class Runtime:
         threads: The number of cores to use.
         memory: The bytes of main memory that training may use, where that is known.
         log: The function that takes the points of training curves.
+        checkpoint_seconds: The time after which a training saves its progress at the next chance.
     """
 
     work_dir: Path
     threads: int
     memory: int | None = None
     log: Log = discard
+    checkpoint_seconds: float = 300
 
     def for_part(self, name: str, log: Log | None = None) -> Self:
         """Return the runtime of a part of the training, such as a trial, with its own folder."""

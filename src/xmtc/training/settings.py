@@ -7,7 +7,7 @@ from typing import Any
 
 from xmtc.data.features.word_vectors import Embeddings
 from xmtc.encoders.files import Pretrained
-from xmtc.errors import require, require_count, require_positive
+from xmtc.errors import require, require_count, require_non_negative, require_positive
 from xmtc.support.settings import Role, check_values, setting
 
 require_natural = partial(require_count, at_least=0)
@@ -68,6 +68,7 @@ class TrainSettings:
     seed: int = setting(0, Role.REPEAT, require_natural)
     threads: int | None = setting(None, Role.RECORD, require_count)
     memory_gb: float | None = setting(None, Role.PLACE, require_positive)
+    checkpoint_minutes: float = setting(5, Role.PLACE, require_non_negative)
     refit: bool = setting(False, Role.METHOD, _require_switch)
     calibrate: bool = setting(False, Role.METHOD, _require_switch)
     tune: TuneSettings = setting(TuneSettings(), Role.METHOD)

@@ -125,6 +125,7 @@ def _prepare(
         threads=settings.threads or machine.usable_cores(),
         memory=int(settings.memory_gb * 2**30) if settings.memory_gb else machine.usable_memory(),
         log=workspace.log,
+        checkpoint_seconds=60 * settings.checkpoint_minutes,
     )
     fitting = Fitting(corpus, settings, runtime, sentence_encoder)
     fitting.check(spec)
