@@ -5,8 +5,8 @@ the gradient can be formed in place from sparse targets, and no documents x labe
 held beyond one block.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -17,7 +17,30 @@ from xmtc.layers.onednn import product
 BLOCK_LOGITS = 1 << 22  # the size of a block, as documents x labels
 
 
-def loss(features: Tensor, weight: Tensor, bias: Tensor, target: Tensor, softmax: bool) -> Tensor:
+class Shard(NamedTuple):
+    """A `Shard` places the weights in a layer whose labels are split among several processes.
+
+    Attributes:
+        first: The id of the label that the first row of the weights belongs to.
+        join: A collective operation that takes a (documents, columns) tensor from each process, and
+            returns all their columns side by side, in the order of the shards' labels.
+    """
+
+    first: int
+    join: Callable[[Tensor], Tensor]
+
+
+WHOLE = Shard(0, lambda columns: columns)
+
+
+def loss(
+    features: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    target: Tensor,
+    softmax: bool,
+    shard: Shard = WHOLE,
+) -> Tensor:
     """Return the cross-entropy over all labels, summed over the documents.
 
     Args:
@@ -27,21 +50,26 @@ def loss(features: Tensor, weight: Tensor, bias: Tensor, target: Tensor, softmax
         target: The true labels, as a coalesced sparse tensor (documents, labels).
         softmax: True for a softmax over the labels, in which each of a document's n true labels
             has the target 1 / n. False for a binary cross-entropy on each label.
+        shard: The part of the layer that `weight` and `bias` are. The shards' losses add up to the
+            layer's, and so do their gradients for `features`.
     """
     rows, labels = target.indices()
     n_true = torch.bincount(rows, minlength=len(features))
     values = 1 / n_true[rows] if softmax else torch.ones_like(rows, dtype=torch.float32)
-    return _Loss.apply(features, weight, bias, rows, labels, values, softmax)
+    has_labels, held = n_true > 0, slice(shard.first, shard.first + len(weight))
+    (rows, labels), values = _within(held, rows, labels, values)
+    return _Loss.apply(features, weight, bias, rows, labels, values, has_labels, softmax, shard)
 
 
 @torch.no_grad()
 def top(
-    features: Tensor, weight: Tensor, bias: Tensor, k: int, softmax: bool
+    features: Tensor, weight: Tensor, bias: Tensor, k: int, softmax: bool, shard: Shard = WHOLE
 ) -> tuple[Tensor, Tensor]:
     """Return the ids and the probabilities of each document's best k labels, best first.
 
     A layer with fewer than k labels returns them all. Labels are ranked by their logits, because
-    saturated sigmoids would tie. Of two labels with equal logits, the lower id comes first.
+    saturated sigmoids would tie. Of two labels with equal logits, the lower id comes first. Every
+    `shard` of a layer returns the best labels of the whole layer.
     """
     ids, best, normalisers = [], [], []
     for block in _blocks(features, weight):
@@ -50,14 +78,15 @@ def top(
         # `topk` orders ties arbitrarily, so rows with a tie are sorted again by a stable sort.
         tied = (values[:, 1:] == values[:, :-1]).any(1)
         labels[tied] = logits[tied].argsort(descending=True, stable=True)[:, : k + 1]
-        ids.append(labels + block.start)
+        ids.append(labels + shard.first + block.start)
         best.append(values)
         if softmax:
-            normalisers.append(logits.logsumexp(1, keepdim=True))
-    logits, order = (part[:, :k] for part in torch.cat(best, 1).sort(descending=True, stable=True))
+            normalisers.append(logits.logsumexp(1))
+    labels, logits = _best(torch.cat(ids, 1), torch.cat(best, 1), k)
+    labels, logits = _best(shard.join(labels), shard.join(logits), k)
     if softmax:
-        logits = logits - torch.cat(normalisers, 1).logsumexp(1, keepdim=True)
-    return torch.cat(ids, 1).gather(1, order), logits.exp() if softmax else logits.sigmoid()
+        return labels, (logits - _normaliser(normalisers, shard)[:, None]).exp()
+    return labels, logits.sigmoid()
 
 
 class _Loss(torch.autograd.Function):
@@ -68,7 +97,7 @@ class _Loss(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, *arguments: Any) -> Tensor:
-        features, weight, bias, rows, labels, values, ctx.softmax = arguments
+        features, weight, bias, rows, labels, values, ctx.has_labels, ctx.softmax, shard = arguments
         terms, true = [], values.new_zeros(())
         for block in _blocks(features, weight):
             logits = _logits(features, weight[block], bias[block])
@@ -76,11 +105,12 @@ class _Loss(torch.autograd.Function):
             positions, targets = _within(block, rows, labels, values)
             true = true + (logits[positions] * targets).sum()
         ctx.logits, ctx.dtype = logits if len(terms) == 1 else None, _compute_type(features)
-        if ctx.softmax:
-            ctx.normaliser = torch.stack(terms).logsumexp(0)
-            ctx.has_labels = torch.bincount(rows, minlength=len(features)) > 0
         ctx.save_for_backward(features, weight, bias, rows, labels, values)
-        return (ctx.normaliser * ctx.has_labels if ctx.softmax else torch.stack(terms)).sum() - true
+        if not ctx.softmax:
+            return torch.stack(terms).sum() - true
+        ctx.normaliser = _normaliser(terms, shard)
+        # A document's targets add up to 1, so the shards together count its normaliser once.
+        return (ctx.normaliser[rows] * values).sum() - true
 
     @staticmethod
     def backward(ctx: Any, d_loss: Tensor) -> tuple[Tensor | None, ...]:
@@ -102,7 +132,18 @@ class _Loss(torch.autograd.Function):
                 d_weight[block] = product(errors.T, inputs.T)
             else:  # There is only one block, so its gradient needs no copying.
                 d_weight = product(errors.T, inputs.T)
-        return d_features, d_weight, d_bias, None, None, None, None
+        return d_features, d_weight, d_bias, None, None, None, None, None, None
+
+
+def _best(labels: Tensor, logits: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """Return each row's best k labels and their logits. Ties keep their order."""
+    logits, order = (part[:, :k] for part in logits.sort(descending=True, stable=True))
+    return labels.gather(1, order), logits
+
+
+def _normaliser(of_blocks: list[Tensor], shard: Shard) -> Tensor:
+    """Return the log-sum-exp of each document's logits in the whole layer, from the blocks' own."""
+    return shard.join(torch.stack(of_blocks).logsumexp(0)[:, None]).logsumexp(1)
 
 
 def _blocks(features: Tensor, weight: Tensor) -> Iterator[slice]:

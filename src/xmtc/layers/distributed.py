@@ -6,6 +6,7 @@ Every rank must call them in the same order. In a single process they communicat
 from collections.abc import Iterable
 from typing import Any
 
+import torch
 import torch.distributed as dist
 from torch import Tensor
 
@@ -16,12 +17,17 @@ def place() -> tuple[int, int]:
     return (dist.get_rank(), dist.get_world_size()) if is_distributed else (0, 1)
 
 
-def mean(tensor: Tensor) -> Tensor:
-    """Return the element-wise mean of `tensor` over all ranks."""
-    if (count := place()[1]) > 1:
-        tensor = tensor / count
+def total(tensor: Tensor) -> Tensor:
+    """Return the element-wise sum of `tensor` over all ranks."""
+    if place()[1] > 1:
+        tensor = tensor.clone(memory_format=torch.contiguous_format)
         dist.all_reduce(tensor)
     return tensor
+
+
+def mean(tensor: Tensor) -> Tensor:
+    """Return the element-wise mean of `tensor` over all ranks."""
+    return total(tensor / place()[1])
 
 
 def gather(value: Any) -> list[Any]:

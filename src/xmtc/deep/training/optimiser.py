@@ -9,6 +9,7 @@ import torch
 from numba import prange
 from torch import Tensor
 
+from xmtc.layers import distributed
 from xmtc_baselines.jit import VECTORISE, kernel
 
 
@@ -50,11 +51,14 @@ class LazyAdam(torch.optim.Adam):
         _update_rows(*(tensor.numpy() for tensor in tensors), *numbers)
 
 
-def clip_gradients(parameters: Iterable[Tensor], limit: float, by_value: bool) -> None:
+def clip_gradients(
+    parameters: Iterable[Tensor], limit: float, by_value: bool, shards: Iterable[Tensor] = ()
+) -> None:
     """Clip the gradients in place, either each value to `limit` or their total norm to `limit`.
 
     This does what PyTorch's `clip_grad_value_` and `clip_grad_norm_` do, but also accepts sparse
-    gradients.
+    gradients. `shards` are further parameters, with dense gradients, of which each process holds a
+    different part. The norm counts the parts of all processes.
     """
     values = []
     for parameter in parameters:
@@ -63,7 +67,9 @@ def clip_gradients(parameters: Iterable[Tensor], limit: float, by_value: bool) -
                 parameter.grad = parameter.grad.coalesce()
             values.append(parameter.grad.values() if parameter.grad.is_sparse else parameter.grad)
     norm = torch.nn.utils.get_total_norm(values)
-    for value in values:
+    if parts := [shard.grad for shard in shards if shard.grad is not None]:
+        norm = (norm**2 + distributed.total(torch.nn.utils.get_total_norm(parts) ** 2)).sqrt()
+    for value in values + parts:
         if by_value:
             value.clamp_(-limit, limit)
         else:
