@@ -20,8 +20,12 @@ defaults:
 paper: ${hydra:runtime.choices.paper}
 # The seed of all that is random in training. It never changes a split; dataset.split does.
 seed: 0
-# The number of CPU threads for a job. null takes all the cores that the process may use.
+# The number of CPU threads for a job. null takes all the cores that the process may use. Another
+# number does not make another run: the job finds its finished run, or resumes its checkpoints.
 threads: null
+# If true, the job's times matter, so it has a run of its own for each value of threads. A sweep over
+# threads sets this, and so do the experiments that report times.
+timed: false
 # A model that would need more main memory than this, in GiB, is skipped before it trains. null
 # takes the limit of the machine or its container. A network on a GPU must also fit in that GPU.
 memory_gb: null

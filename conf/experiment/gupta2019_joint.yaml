@@ -4,6 +4,8 @@
 defaults:
   - override /paper: gupta2019
 
+timed: true
+
 hydra:
   mode: MULTIRUN
   sweeper:

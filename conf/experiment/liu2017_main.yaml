@@ -3,6 +3,8 @@
 defaults:
   - override /paper: liu2017
 
+timed: true
+
 hydra:
   mode: MULTIRUN
   sweeper:

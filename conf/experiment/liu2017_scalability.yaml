@@ -4,6 +4,8 @@
 defaults:
   - override /paper: liu2017
 
+timed: true
+
 hydra:
   mode: MULTIRUN
   sweeper:

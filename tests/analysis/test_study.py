@@ -143,6 +143,31 @@ def test_tables_across_datasets_have_the_times_and_explain_their_gaps(runs):
         assert "different code" in " ".join(table.notes)
 
 
+def test_each_number_of_threads_has_its_own_costs_and_counts_once_in_the_scores(runs):
+    def timed(run, threads):
+        seconds = 160 / threads + run.config["seed"]
+        return edited(
+            run, config__threads=threads, training__threads=threads, seconds__train=seconds
+        )
+
+    forests = [timed(run, threads) for run in of(runs, "fastxml") for threads in (16, 2)]
+    study = Study([*forests, timed(of(runs, "ridge")[0], 1)])
+    [costs] = study.tables("costs").values()
+    assert [[cell.text for cell in row[:3]] for row in costs.rows] == [
+        ["Ridge", "1 thread", "160"],
+        ["FastXML", "2 threads", "80.5"],
+        ["FastXML", "16 threads", "10.5"],
+    ]
+    assert dict(study.frame()[["method", "runs"]].values) == {"FastXML": 2, "Ridge": 1}
+
+    other = edited(forests[0], dataset="other", seconds__train=3)
+    across = Study([*forests, other]).tables("times")["times-train"]
+    assert [[cell.text for cell in row[1:]] for row in across.rows] == [
+        ["2 threads", "80.5", "-"],
+        ["16 threads", "10.5", "3.0"],
+    ]
+
+
 def test_a_papers_settings_keep_their_own_row(runs):
     ours = of(runs, "knn")[0]
     theirs = edited(ours, config__paper="liu2017", config__model__neighbours=3)

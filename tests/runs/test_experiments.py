@@ -75,6 +75,7 @@ def test_an_experiment_is_a_grid_of_valid_jobs_with_its_papers_values(name):
         config.check()
         if (paper := name.partition("_")[0]) in STATED:
             assert_has_the_papers_values(config, paper)
+        assert config.settings.timed == name.endswith(("main", "scalability", "times", "joint"))
     assert len(configs) == SIZES[name]
 
 

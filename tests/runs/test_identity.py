@@ -48,14 +48,14 @@ def test_places_and_reporting_do_not_make_another_run(toy_job, toy_files, tmp_pa
     copy = shutil.copy(toy_files / "train.jsonl", tmp_path / "copy")
     elsewhere = [f"dataset.train={copy}", "out=a", "data_dir=b", f"cache_dir={tmp_path}"]
     reporting = ["wandb.project=x", "trainer.enable_progress_bar=false", "force=true"]
-    the_same = ["missing_labels=0.0", "model.search.lr.high=1", "dataset.about=other"]
+    the_same = ["missing_labels=0.0", "model.search.lr.high=1", "dataset.about=other", "threads=3"]
     assert name(*toy_job) == name(*toy_job, *elsewhere, *reporting, *the_same)
     assert name(*toy_job).startswith("xmlcnn-custom-")
 
 
 def test_every_setting_and_file_does(toy_job, toy_files, write):
     edited = write("edited", (toy_files / "test.jsonl").read_text().replace("tea", "chai"))
-    changes = ["seed=0", "seed=1", "model.lr=0.1", "dataset.split=2", "val_fraction=0", "threads=3"]
+    changes = ["seed=0", "seed=1", "model.lr=0.1", "dataset.split=2", "val_fraction=0"]
     changes += ["embeddings=random", "trainer.max_epochs=1", "dataset.propensity.a=0.6"]
     changes += ["dataset.encoding=utf-8", "+repeat=2", f"dataset.test={edited}"]
     names = [name(*toy_job, change) for change in changes]

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,25 @@ from xmtc.methods.facts import TrainingRecord
 from xmtc.support.settings import Role
 
 Key = TypeVar("Key", bound=Hashable)
+
+
+class Devices(NamedTuple):
+    """`Devices` say what a run trained on, such as 8 of the kind "thread", or 2 of "GPU"."""
+
+    kind: str
+    number: int
+
+    @classmethod
+    def of(cls, run: Run) -> "Devices | None":
+        """Return the run's devices, or None if it did not record any training."""
+        if not (facts := run.result.get("training")):
+            return None
+        if facts.get("device", "cpu") == "cpu":
+            return cls("thread", facts["threads"])
+        return cls("GPU", run.result["world_size"])
+
+    def __str__(self) -> str:
+        return counted(self.number, self.kind)
 
 
 @dataclass(eq=False)
@@ -28,6 +47,7 @@ class Entry:
         remark: A note on how validation chose the settings, and on runs that did not finish.
         position: The position of its model in the order of the rows.
         shows_val_fraction: True if the title states the runs' `val_fraction`.
+        timings: The runs by their devices. A seed and split may be among those of several.
     """
 
     title: str
@@ -35,6 +55,11 @@ class Entry:
     remark: str = ""
     position: int = 0
     shows_val_fraction: bool = False
+    timings: dict[Devices, list[Run]] = field(default_factory=dict)
+
+    def on(self, devices: Devices) -> "Entry":
+        """Return the entry with only the runs that trained on these devices, for their costs."""
+        return replace(self, runs=self.timings.get(devices, []))
 
     @property
     def first(self) -> Run:
@@ -218,7 +243,9 @@ def find_entries(
         is_unusual = not group[0].is_external and _val_fraction(group[0]) != usual_fraction
         is_shown = is_unusual or "val_fraction" in by
         for entry in _choose(title, group):
-            entries.append(replace(entry, position=position, shows_val_fraction=is_shown))
+            entry.position, entry.shows_val_fraction = position, is_shown
+            entry.timings = _timings(entry, group)
+            entries.append(entry)
     return entries
 
 
@@ -244,8 +271,7 @@ def _choose(title: str, runs: list[Run]) -> list[Entry]:
 
     If the runs have no validation metric in common, each choice of settings gets an entry.
     """
-    # Of repeated runs the last one counts, so put those with most metrics, and the newest, last.
-    runs = sorted(runs, key=lambda run: (len(run.result["metrics"]), run.result["time"]))
+    runs = _best_last(runs)
     if not (scored := [run for run in runs if run.is_scored]):
         return [Entry(title, runs[-1:])]
     # An option holds the runs of one choice of settings.
@@ -267,6 +293,13 @@ def _choose(title: str, runs: list[Run]) -> list[Entry]:
     return [Entry(title, best, f"{remark}: {_differences(best, options)}. {failures}".strip())]
 
 
+def _timings(entry: Entry, runs: list[Run]) -> dict[Devices, list[Run]]:
+    """Group the scored `runs` that have the entry's settings by their devices."""
+    alike = (r for r in _best_last(runs) if r.is_scored and r.settings == entry.first.settings)
+    groups = grouped(alike, Devices.of)
+    return {devices: _without_repeats(groups[devices]) for devices in sorted(filter(None, groups))}
+
+
 def _criterion(runs: list[Run]) -> str | None:
     """Return the validation metric that chooses among the runs, or None if they share none.
 
@@ -279,6 +312,11 @@ def _criterion(runs: list[Run]) -> str | None:
     if len(monitors) == 1 and monitors <= common:
         return monitors.pop()
     return max((m for m in common if m.startswith("nDCG@")), key=lambda m: int(m[5:]), default=None)
+
+
+def _best_last(runs: list[Run]) -> list[Run]:
+    """Sort runs so that those with the most metrics, and among them the newest, come last."""
+    return sorted(runs, key=lambda run: (len(run.result["metrics"]), run.result["time"]))
 
 
 def _without_repeats(runs: list[Run]) -> list[Run]:

@@ -3,8 +3,11 @@
 Two jobs are the same run if they have the same settings, input files with the same content, and the
 same code. The settings' roles say which of them count. The code is all that a job's stages and its
 model can import, so it leaves out the launcher, the console, W&B, the report and every other model.
+
+The number of threads is not in the hash. A job whose times matter has it in its name instead.
 """
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -39,20 +42,30 @@ def run_name(config: Config, has_input: bool) -> str:
 
     If `has_input` is false, the input files are missing, so their paths are hashed and not their
     content.
+
+    A `timed` job has a folder for each number of threads, such as
+    `xmlcnn-reuters-threads_8-3fa9c2d17e`. Any other job makes do with such a run if it is finished.
     """
-    return _name(config, has_input)
+    title, digest = config.title, _digest(config, has_input)
+    if config.values.get("timed"):
+        threads = re.sub(r"\W+", "_", str(config.values.get("threads") or "all"))
+        return f"{title}-threads_{threads}-{digest}"
+    out = Path(config.places.out)
+    own, timed = out / f"{title}-{digest}", sorted(out.glob(f"{title}-threads_*-{digest}"))
+    return next((path for path in (own, *timed) if is_done(config, RunFolder(path))), own).name
 
 
 def trials_folder(config: Config) -> Path:
     """Return the folder of a job's tuning trials.
 
-    Jobs share it if they differ only in the number of trials, or in what they do afterwards. Under
-    `tune.seed` they may differ in their seed too, unless that seed chooses the labels to hide.
+    Jobs share it if they differ only in the number of trials, in their threads, or in what they do
+    afterwards. Under `tune.seed` they may differ in their seed too, unless that seed chooses the
+    labels to hide.
     """
     settings = config.settings
     is_seed_unused = settings.tune.seed is not None and not settings.missing_labels
     ignored = (*_AFTER_TUNING, "seed") if is_seed_unused else _AFTER_TUNING
-    return Path(config.places.out, ".studies", _name(config, True, ignoring=ignored))
+    return Path(config.places.out, ".studies", f"{config.title}-{_digest(config, True, ignored)}")
 
 
 def code_hashes(config: Config) -> CodeFacts:
@@ -89,7 +102,7 @@ def _shared_files() -> dict[str, Path]:
     return source_files([_STAGES], without=[_ENCODER, *_NOT_COMPUTING])
 
 
-def _name(config: Config, has_input: bool, ignoring: Collection[str] = ()) -> str:
+def _digest(config: Config, has_input: bool, ignoring: Collection[str] = ()) -> str:
     settings = {
         used.key: used.value
         for used in used_values(JobSettings, config.values, config.uses)
@@ -99,7 +112,7 @@ def _name(config: Config, has_input: bool, ignoring: Collection[str] = ()) -> st
     }
     members = [spec.config() for spec in _specs(config)][1:]  # Their defaults are in other files.
     inputs = _input_hashes(config) if has_input else None
-    return f"{config.title}-{fingerprint(settings, members, inputs, code_hashes(config))[:10]}"
+    return fingerprint(settings, members, inputs, code_hashes(config))[:10]
 
 
 def _input_hashes(config: Config) -> list[Any]:

@@ -15,7 +15,7 @@ from xmtc.errors import XmtcError, require_choice, require_share
 from xmtc.methods.base import FEATURES
 from xmtc.methods.spec import ModelSettings, ModelSpec
 from xmtc.support.settings import Role, setting, with_defaults
-from xmtc.training.settings import TrainSettings, require_natural
+from xmtc.training.settings import TrainSettings, require_natural, require_switch
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,7 @@ class JobSettings(Places, CorpusSettings, TrainSettings):
     missing_labels: float = setting(0, Role.DATA, require_share)
     cooccurrence: str = setting("train", Role.METHOD, needs="cooccurrence", by_content=True)
     examples: int = setting(20, Role.RECORD, require_natural)
+    timed: bool = setting(False, Role.PLACE, require_switch)  # See `identity.run_name`.
     download: Downloader = setting(Downloader(), Role.PLACE, strict=True)
     resources: Mapping[str, Any] = setting({}, Role.PLACE)
     experiment: Mapping[str, Any] = setting({}, Role.PLACE)  # It holds values to refer to.

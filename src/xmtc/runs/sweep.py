@@ -1,12 +1,13 @@
-"""This module chooses a sweep's launcher, and prints the table at its end."""
+"""This module adjusts a sweep before it starts, and prints the table at its end."""
 
 import sys
 from pathlib import Path
 from typing import Any
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.plugins import Plugins
 from hydra.experimental.callback import Callback
-from omegaconf import DictConfig, read_write
+from omegaconf import DictConfig, OmegaConf, read_write
 
 from xmtc.runs.console import print_sweep
 from xmtc.runs.sweep_record import read_records
@@ -16,15 +17,8 @@ class Sweep(Callback):
     """Hydra calls this callback at the start and at the end of a sweep."""
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
-        """Replace Hydra's submitit launchers by ours, which know each model's resources."""
-        launcher = config.hydra.launcher
-        module, name = launcher._target_.rsplit(".", 1)
-        if module.startswith("hydra_plugins.hydra_submitit_launcher"):
-            from hydra_plugins import xmtc_submitit
-
-            Plugins.instance().register(getattr(xmtc_submitit, name))
-            with read_write(launcher):
-                launcher._target_ = f"{xmtc_submitit.__name__}.{name}"
+        _use_our_submitit(config.hydra.launcher)
+        _time_a_sweep_over_threads(config.hydra)
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
         """Print one table of the jobs, and exit with an error if any of them failed."""
@@ -32,3 +26,26 @@ class Sweep(Callback):
             print_sweep(jobs)
         if n_failed := sum(result["status"] == "failed" for *_, result in jobs):
             sys.exit(f"error: {n_failed} of {len(jobs)} jobs failed")
+
+
+def _use_our_submitit(launcher: DictConfig) -> None:
+    """Replace Hydra's submitit launchers by ours, which know each model's resources."""
+    module, name = launcher._target_.rsplit(".", 1)
+    if module.startswith("hydra_plugins.hydra_submitit_launcher"):
+        from hydra_plugins import xmtc_submitit
+
+        Plugins.instance().register(getattr(xmtc_submitit, name))
+        with read_write(launcher):
+            launcher._target_ = f"{xmtc_submitit.__name__}.{name}"
+
+
+def _time_a_sweep_over_threads(hydra: DictConfig) -> None:
+    """Add `timed=true` to a sweep over `threads`, whose jobs would otherwise all be one run."""
+    values: Any = OmegaConf.to_container(hydra)  # An override may refer to what only a job has.
+    prepared = [f"{key}={value}" for key, value in (values["sweeper"].get("params") or {}).items()]
+    parsed = OverridesParser.create().parse_overrides([*prepared, *values["overrides"]["task"]])
+    overrides = {override.key_or_group: override for override in parsed}
+    threads = overrides.get("threads")
+    if threads and threads.is_sweep_override() and "timed" not in overrides:
+        with read_write(hydra.overrides.task):
+            hydra.overrides.task.append("timed=true")

@@ -13,7 +13,7 @@ from xmtc.support.settings import Role, check_values, setting
 require_natural = partial(require_count, at_least=0)
 
 
-def _require_switch(key: str, value: Any) -> None:
+def require_switch(key: str, value: Any) -> None:
     require(isinstance(value, bool), f"{key} must be true or false, got {value!r}")
 
 
@@ -23,7 +23,7 @@ class TuneSettings:
 
     trials: int = setting(0, check=require_natural)
     seed: int | None = setting(None, check=require_natural, needs="tune")
-    required: bool = setting(True, Role.PLACE, _require_switch)
+    required: bool = setting(True, Role.PLACE, require_switch)
 
     def __post_init__(self) -> None:
         check_values(self, "tune.")
@@ -66,11 +66,11 @@ class TrainSettings:
     """These are all the settings that `train` takes, from a job or from `xmtc.fit`."""
 
     seed: int = setting(0, Role.REPEAT, require_natural)
-    threads: int | None = setting(None, Role.RECORD, require_count)
+    threads: int | None = setting(None, Role.PLACE, require_count)
     memory_gb: float | None = setting(None, Role.PLACE, require_positive)
     checkpoint_minutes: float = setting(5, Role.PLACE, require_non_negative)
-    refit: bool = setting(False, Role.METHOD, _require_switch)
-    calibrate: bool = setting(False, Role.METHOD, _require_switch)
+    refit: bool = setting(False, Role.METHOD, require_switch)
+    calibrate: bool = setting(False, Role.METHOD, require_switch)
     tune: TuneSettings = setting(TuneSettings(), Role.METHOD)
     metrics: MetricSettings = setting(MetricSettings(), Role.METHOD)
     trainer: TrainerSettings = setting(TrainerSettings(), Role.METHOD, needs="trainer")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from xmtc.analysis.entries import Entry, Problem, counted
+from xmtc.analysis.entries import Devices, Entry, Problem
 from xmtc.analysis.runs import Run
 from xmtc.analysis.tables.overview import notes_across, rows_across
 from xmtc.analysis.tables.render import Cell, Table
@@ -34,27 +34,41 @@ def cost_table(problem: Problem) -> Table:
     }
     rows = []
     for entry in problem.entries:
-        costs = (_short(entry.mean(read)) for read in columns.values())
-        rows.append([Cell(text) for text in (entry.full_title, _devices([entry]), *costs)])
+        for devices, timed in [(str(d), entry.on(d)) for d in entry.timings] or [("", entry)]:
+            costs = (_short(timed.mean(read)) for read in columns.values())
+            rows.append([Cell(text) for text in (timed.full_title, devices, *costs)])
         for source, figures in published_beside(problem, entry):
             if "train" in figures:
                 seconds = (_short(figures.get(stage)) for stage in ("train", "test"))
                 texts = [published_title(problem, source), "", *seconds, "", ""]
                 rows.append([Cell(text, italic=True) for text in texts])
     notes = [*_conditions([problem]), *_exceptions(problem)]
-    if len(rows) > len(problem.entries):
+    if any(row[0].italic for row in rows):
         notes.append("Rows in italics are published figures, from other hardware.")
     header = ["Method", "On", *columns]
     return Table(f"{problem.title}: costs", header, rows, notes, n_left=2)
 
 
 def costs_across(title: str, columns: Mapping[Problem, str], cost: Cost) -> Table:
-    """Build the table of one cost. `columns` maps each problem to its column's title."""
-    entries = [entry for problem in columns for entry in problem.entries]
-    rows = [
-        [method, Cell(_devices([e for e in entries if e.title == method.text])), *costs]
-        for method, *costs in rows_across(columns, lambda _, entry: Cell(_short(entry.mean(cost))))
-    ]
+    """Build the table of one cost. `columns` maps each problem to its column's title.
+
+    A method that was timed on several devices on one problem gets a row for each of them.
+    """
+
+    def rows_on(devices: Devices | None) -> list[list[Cell]]:
+        def cell(_: Problem, entry: Entry) -> Cell:
+            return Cell(_short((entry.on(devices) if devices else entry).mean(cost)))
+
+        return rows_across(columns, cell)
+
+    rows = []
+    for number, (method, *costs) in enumerate(rows_on(None)):
+        entries = [e for problem in columns for e in problem.entries if e.title == method.text]
+        used = sorted({devices for entry in entries for devices in entry.timings})
+        if any(len(entry.timings) > 1 for entry in entries):
+            rows += [[method, Cell(str(d)), *rows_on(d)[number][1:]] for d in used]
+        else:
+            rows.append([method, Cell(", ".join(map(str, used))), *costs])
     notes = [*_conditions(list(columns)), *notes_across(columns)]
     return Table(title, ["Method", "On", *columns.values()], rows, notes, n_left=2)
 
@@ -88,18 +102,6 @@ def _conditions(problems: Sequence[Problem]) -> Iterator[str]:
 def _exceptions(problem: Problem) -> Iterator[str]:
     """Return a note for each entry that has no scores, or does not have its default settings."""
     return (f"{e.title}: {text}." for e in problem.entries if (text := e.failure or e.changes))
-
-
-def _devices(entries: Sequence[Entry]) -> str:
-    runs = (run for entry in entries for run in entry.runs if run.is_scored)
-    return ", ".join(sorted({_device(run) for run in runs if run.result.get("training")}))
-
-
-def _device(run: Run) -> str:
-    facts = run.result["training"]
-    if facts.get("device", "cpu") == "cpu":
-        return counted(facts["threads"], "thread")
-    return counted(run.result["world_size"], "GPU")
 
 
 def _mebibytes(size: int | None) -> float | None:

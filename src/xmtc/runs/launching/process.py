@@ -38,12 +38,12 @@ _RANK_VARIABLES = (
 
 def launch(config: Config, sweep: str | None, placement: Placement | None = None) -> RunFolder:
     """Run the job unless it has been run, and return its folder, which then has a result."""
-    folder, failure = locate(config)
+    (folder, failure), placement = locate(config), placement or Placement()
     with _locked(folder):
         if is_done(config, folder):
-            logger.info(f"{folder.path.name} is finished already; force=true runs it again")
+            _say_finished(config, folder, placement)
         else:
-            _attempt(config, folder, placement or Placement(), sweep, failure)
+            _attempt(config, folder, placement, sweep, failure)
         if config.places.export and folder.is_finished:
             saved.copy(folder.model, Path(config.places.export))
             logger.info(f"The model is in {config.places.export}")
@@ -57,6 +57,14 @@ def join_as_node(config: Config, placement: Placement) -> None:
         with TemporaryDirectory() as scratch:
             write_json(copy := Path(scratch, "config.json"), config.values)
             _run(folder, placement, config.settings.threads, config=str(copy))
+
+
+def _say_finished(config: Config, folder: RunFolder, placement: Placement) -> None:
+    """Say that the job need not run, and how to time it if the run had other threads."""
+    logger.info(f"{folder.path.name} is finished already; force=true runs it again")
+    had, has = folder.result["training"]["threads"], config.settings.threads or placement.threads
+    if had != has and not config.settings.timed:
+        logger.info(f"It ran with threads={had}; to time it with threads={has}, add timed=true")
 
 
 def _attempt(
