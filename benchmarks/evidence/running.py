@@ -12,6 +12,7 @@ from benchmarks.evidence import records
 from benchmarks.evidence.plan import Planned
 from benchmarks.peers.process import TREES, answer_of, require_peers
 from xmtc.analysis import Run
+from xmtc.deep.training.plan import automatic_sample
 from xmtc.runs import other_tools
 from xmtc.runs.composition import compose
 from xmtc.runs.config import Config
@@ -20,6 +21,7 @@ from xmtc.runs.overrides import quoted
 from xmtc.support import machine
 
 _PEER_PACKAGES = {"pecos": "libpecos", "omikuji": "omikuji"}
+_SAMPLED = "model.sampled_labels"
 
 
 class Machine(NamedTuple):
@@ -35,6 +37,8 @@ def state_of(planned: Planned, here: Machine) -> str:
 
     A record is out of date if its command, its search space or a setting that it lists has changed
     since. A new setting or a change to the code is not noticed, since most of those move no score.
+    Where a record names a loss and the config leaves it to `auto`, what counts is the loss that
+    `auto` takes for the record's data.
     """
     if not (record := records.read(planned.name)):
         return "missing"
@@ -43,6 +47,9 @@ def state_of(planned: Planned, here: Machine) -> str:
     if planned.peer:
         return ""
     then, now = record["settings"], records.settings_of(_config(planned, here).values)
+    if now.get(_SAMPLED) == "auto" and then.get(_SAMPLED) != "auto":
+        device = record.get("training", {}).get("device", "cpu").partition(":")[0]
+        now[_SAMPLED] = automatic_sample(record["data"]["train_labels"], device)
     keys = [key for key in then | now if key in then or key.startswith("model.search.")]
     changed = [key for key in keys if now.get(key) != then.get(key)]
     return f"{', '.join(changed)} changed" if changed else ""

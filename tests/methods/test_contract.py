@@ -89,7 +89,7 @@ def test_its_class_and_its_config_have_the_same_defaults(spec):
     if issubclass(kind, Network):
         defaults = {k: list(v) if isinstance(v, tuple) else v for k, v in kind.defaults().items()}
         assert (defaults.keys(), kind.uses) == (settings.keys(), spec.uses)
-        assert defaults == settings | CLASS_DEFAULTS.get(kind, {})
+        assert defaults == settings | {"sampled_labels": None} | CLASS_DEFAULTS.get(kind, {})
     elif issubclass(kind, Ensemble):  # Only its config has default members.
         assert asdict(EnsembleSettings(members=settings["members"])) == settings
     else:

@@ -1,6 +1,7 @@
 loss: softmax # 2.5
 unknown_words: remove # 4.1
 max_tokens: null # The paper cuts no text.
+sampled_labels: null # The paper's loss scores all labels.
 
 word_dropout: 0.0 # The paper's network has none.
 

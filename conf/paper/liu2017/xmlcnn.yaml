@@ -10,6 +10,7 @@ dropout: 0.5 # 4.6
 loss: bce # 3.2
 unknown_words: remove # 4.1
 max_tokens: null # The paper cuts no text.
+sampled_labels: null # The paper's loss scores all labels.
 
 # The paper's network has none of these.
 opening: null

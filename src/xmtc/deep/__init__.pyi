@@ -2,6 +2,7 @@ from .bowcnn import BowCNN as BowCNN
 from .cnnkim import CNNKim as CNNKim
 from .datamodule import Batch as Batch
 from .fasttext import FastText as FastText
+from .network import Head as Head
 from .network import LabelOutput as LabelOutput
 from .network import Network as Network
 from .network import Sizes as Sizes

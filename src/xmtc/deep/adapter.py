@@ -11,8 +11,9 @@ from safetensors.torch import load_file, save_file
 from xmtc.data.documents import Documents
 from xmtc.deep.datamodule import ranking_loader
 from xmtc.deep.network import Network, Sizes
-from xmtc.deep.training import memory
+from xmtc.deep.training import memory, shards
 from xmtc.deep.training.loop import create_trainer, train
+from xmtc.deep.training.plan import Plan
 from xmtc.errors import SettingError, Skipped, require
 from xmtc.files import write_json
 from xmtc.layers import distributed
@@ -29,6 +30,7 @@ class NetworkMethod(Adapter, of=Network):
     model_class: Any  # It is a subclass of Network, with a signature of its own.
     network: Network
     sizes: Sizes
+    _joined_shards: dict[str, torch.Tensor]  # Only rank 0 has them, in its main memory.
 
     @property
     def setting_names(self) -> list[str]:
@@ -63,24 +65,26 @@ class NetworkMethod(Adapter, of=Network):
             require(ours == theirs, f"{mismatch}; change model.dim or embeddings.dim")
         trainer = create_trainer(task)
         device = trainer.strategy.root_device
-        needed = memory.training_bytes(outline, device.type == "cpu" and trainer.world_size == 1)
+        needed = memory.training_bytes(outline, Plan.of(outline, trainer, _sizes(task).n_labels))
         if device.type == "cuda":
             available = torch.cuda.get_device_properties(device).total_memory
-            memory.require_room(outline, needed, available, "the GPU")
+            memory.require_room(outline, needed, available, "the GPU", trainer.world_size)
         elif limit := task.runtime.memory:
-            memory.require_room(outline, needed * trainer.num_devices, limit, "the job")
+            needed *= trainer.num_devices
+            memory.require_room(outline, needed, limit, "the job", trainer.world_size)
 
     def fit(self, task: Task) -> TrainingFacts:
-        torch.manual_seed(task.seed)
         self._start(task)
-        task = replace(task, train=self._read(task.train), val=self._read(task.val))
-        return train(self.network, task)
+        return self._train(task)
 
     def refit(self, task: Task, earlier: TrainingFacts) -> None:
-        """Train a new network, for the number of epochs that was best in the `earlier` fit."""
+        """Train a new network with the `earlier` fit's loss, for its best number of epochs."""
         trainer = {**(task.trainer or {}), "max_epochs": earlier.best_epoch or earlier.epochs}
-        del self.network  # Its memory is needed for the new one.
-        self.fit(replace(task, trainer=trainer))
+        del self.network, self._joined_shards  # Their memory is needed for the new network.
+        self._start(task)
+        if self.network.sampled_labels == "auto":  # More documents may have brought more labels.
+            self.network.sampled_labels = earlier.sampled_labels
+        self._train(replace(task, trainer=trainer))
 
     @torch.inference_mode()
     def rank(self, documents: Documents, k: int) -> Ranking:
@@ -89,6 +93,8 @@ class NetworkMethod(Adapter, of=Network):
             if len(batch.rows):
                 top = network.rank(network.transfer_batch_to_device(batch, network.device, 0), k)
                 parts.append([tensor.cpu().numpy() for tensor in (batch.rows, *top)])
+            else:
+                network.output.top_for_others(k)
         ranking = Ranking.blank(len(documents), k)
         for parts_of_rank in distributed.gather(parts):
             for rows, labels, scores in parts_of_rank:
@@ -97,12 +103,14 @@ class NetworkMethod(Adapter, of=Network):
         return ranking
 
     def save(self, folder: Path) -> None:
+        is_whole = self._joined_shards or not self.network.shards
+        require(is_whole, "with model.label_shards, only the process of rank 0 can save the model")
         write_json(folder / "sizes.json", self.sizes._asdict())
-        save_file(self.network.state_dict(), folder / "weights.safetensors")
+        save_file(self.network.state_dict() | self._joined_shards, folder / "weights.safetensors")
 
     def load(self, files: ModelFiles) -> Self:
         self.sizes = Sizes(**files.json("sizes.json"))
-        self.network = self._create(self.sizes, pretrained=False)
+        self.network, self._joined_shards = self._create(self.sizes, pretrained=False), {}
         self.network.load_state_dict(load_file(files.folder / "weights.safetensors"))
         self.network.to("cuda" if torch.cuda.is_available() else "cpu")
         return self
@@ -113,6 +121,7 @@ class NetworkMethod(Adapter, of=Network):
 
     def _start(self, task: Task) -> None:
         """Build the network, with the weights that training starts from."""
+        torch.manual_seed(task.seed)
         self.sizes = _sizes(task)
         self.network = self._create(self.sizes, pretrained=True)
         if task.word_vectors:
@@ -122,6 +131,13 @@ class NetworkMethod(Adapter, of=Network):
         labels = task.train.labels
         counts = torch.from_numpy(np.bincount(labels.indices, minlength=labels.shape[1]))
         self.network.output.start_from_prior(counts, labels.shape[0])
+
+    def _train(self, task: Task) -> TrainingFacts:
+        task = replace(task, train=self._read(task.train), val=self._read(task.val))
+        facts = train(self.network, task)
+        # All ranks must take part in joining the shards, whereas only rank 0 calls `save`.
+        self._joined_shards = shards.joined(self.network)
+        return facts
 
     def _read(self, documents: Documents) -> Documents:
         """Return the documents with the kind of tokens that the network takes."""

@@ -44,6 +44,16 @@ class Batch(NamedTuple):
     values: Tensor | None = None
 
 
+class Position(NamedTuple):
+    """A `Position` names a training batch by its epoch and its index in that epoch, from 0."""
+
+    epoch: int
+    batch: int
+
+
+_BEGINNING = Position(0, 0)
+
+
 class Batches(Dataset):
     """This dataset is indexed by an array of rows, and returns them as one `Batch`.
 
@@ -82,13 +92,20 @@ class SimilarLengths(Sampler[np.ndarray]):
         batch_size: The number of rows in one rank's batch.
         seed: The seed from which the batches are drawn anew in every epoch.
         place: This process's rank and the number of processes.
+        start: The batch at which training resumes. The earlier ones of its epoch are left out.
     """
 
     def __init__(
-        self, lengths: np.ndarray, batch_size: int, seed: int, place: tuple[int, int] = (0, 1)
+        self,
+        lengths: np.ndarray,
+        batch_size: int,
+        seed: int,
+        place: tuple[int, int] = (0, 1),
+        start: Position = _BEGINNING,
     ) -> None:
         self.lengths, self.batch_size, self.seed, self.epoch = lengths, batch_size, seed, 0
         self.rank, self.world_size = place
+        self.start = start
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -108,7 +125,11 @@ class SimilarLengths(Sampler[np.ndarray]):
         pools = np.arange(len(rows)) // (_POOL_BATCHES * size)
         rounds = _cut(rows[np.lexsort((self.lengths[rows], pools))], size)
         rounds[-1] = np.resize(rounds[-1], max(len(rounds[-1]), self.world_size))
-        yield from (rounds[i][self.rank :: self.world_size] for i in rng.permutation(len(rounds)))
+        order = rng.permutation(len(rounds))
+        if self.epoch == self.start.epoch:
+            # An epoch is shorter than it was if training resumes on more devices.
+            order = order[min(self.start.batch, len(order) - 1) :]
+        yield from (rounds[i][self.rank :: self.world_size] for i in order)
 
 
 def ranking_batches(lengths: np.ndarray, place: tuple[int, int] = (0, 1)) -> list[np.ndarray]:
@@ -146,7 +167,11 @@ def _loader(batches: Batches, rows: Iterable[np.ndarray]) -> DataLoader:
 
 
 class SparseLabelData(LightningDataModule):
-    """This data module gives Lightning shuffled training batches and fixed validation batches."""
+    """This data module gives Lightning shuffled training batches and fixed validation batches.
+
+    Attributes:
+        start: The batch at which training starts or resumes.
+    """
 
     def __init__(
         self, train: Documents, val: Documents, batch_size: int, max_tokens: int | None, seed: int
@@ -154,10 +179,12 @@ class SparseLabelData(LightningDataModule):
         super().__init__()
         self.train, self.val = train, val
         self.batch_size, self.max_tokens, self.seed = batch_size, max_tokens, seed
+        self.start = _BEGINNING
 
     def train_dataloader(self) -> DataLoader:
         batches = Batches(self.train, self.max_tokens)
-        rows = SimilarLengths(batches.lengths, self.batch_size, self.seed, distributed.place())
+        place = distributed.place()
+        rows = SimilarLengths(batches.lengths, self.batch_size, self.seed, place, self.start)
         return _loader(batches, rows)
 
     def val_dataloader(self) -> DataLoader:

@@ -1,24 +1,27 @@
 """This module defines `Network`, the LightningModule that every network subclasses."""
 
 import inspect
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import torch
 from pytorch_lightning import LightningModule
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 from torchmetrics import MetricCollection
 
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.training.optimiser import LazyAdam, clip_gradients
+from xmtc.deep.training.plan import Plan
 from xmtc.errors import require, require_count, require_non_negative, require_share
 from xmtc.layers import distributed
-from xmtc.layers.label_output import LabelOutput
-from xmtc.layers.sampled_loss import SampledLoss
+from xmtc.layers.head import Head
+from xmtc.layers.label_output import LabelOutput as LabelOutput
 from xmtc.layers.word_vectors import WordVectors
 
-_FLOAT32 = ("32-true", "bf16-mixed")  # the precisions under which weights have 32 bits
+logger = logging.getLogger(__name__)
 
 
 class Sizes(NamedTuple):
@@ -40,9 +43,10 @@ class Sizes(NamedTuple):
 class Network(LightningModule, ABC):
     """A `Network` computes features for each document, from which its output layer ranks labels.
 
-    A subclass implements `forward` and sets `self.output` to a `LabelOutput`. Its constructor takes
-    `Sizes`, declares its settings as keyword-only parameters, and passes the other keywords on to
-    this class. If the model uses `embeddings`, its `WordVectors` start from the job's vectors.
+    A subclass implements `forward` and sets `self.output` to a `Head`, such as `LabelOutput`. Its
+    constructor takes `Sizes`, declares its settings as keyword-only parameters, and passes the
+    other keywords on to this class. If the model uses `embeddings`, its `WordVectors` start from
+    the job's vectors.
 
     Args:
         lr: Adam's learning rate.
@@ -54,9 +58,12 @@ class Network(LightningModule, ABC):
         averaging: The memory of the weights' moving average, as a share of the steps so far. The
             average is what is validated and kept. 0 uses the plain weights.
         sampled_labels: The number of random labels that the loss scores for each batch, besides the
-            true labels and the hard negatives. None scores all labels.
+            true labels and the hard negatives. None scores all labels. "auto" draws 4,096 on a CPU
+            if there are 100,000 labels or more and no label shards, and otherwise scores all.
         hard_negatives: The number of high-scoring false labels that a sampled loss keeps for each
             document.
+        label_shards: Whether several devices split the output layer among them by label. Otherwise
+            each of them has a copy of it.
 
     Attributes:
         uses: The groups of job settings that the class reads when it is given to `xmtc.fit`
@@ -65,6 +72,7 @@ class Network(LightningModule, ABC):
         size_settings: The settings that the user is told to lower if training would not fit in
             memory.
         output: The output layer.
+        training_plan: The loss and the shards with which the network trains, once training starts.
         val_metrics: The validation metrics. The training loop sets them while it runs.
     """
 
@@ -72,7 +80,8 @@ class Network(LightningModule, ABC):
     takes_features: ClassVar = False
     size_settings: ClassVar[tuple[str, ...]] = ()
 
-    output: LabelOutput
+    output: Head
+    training_plan = Plan()
     val_metrics: MetricCollection
 
     def __init__(
@@ -84,8 +93,9 @@ class Network(LightningModule, ABC):
         max_tokens: int | None = 500,
         patience: int = 5,
         averaging: float = 0.1,
-        sampled_labels: int | None = None,
+        sampled_labels: int | Literal["auto"] | None = None,
         hard_negatives: int = 10,
+        label_shards: bool = False,
     ) -> None:
         super().__init__()
         require_non_negative("model.lr", lr)
@@ -94,13 +104,19 @@ class Network(LightningModule, ABC):
         require_count("model.patience", patience)
         require_share("model.averaging", averaging)
         require_count("model.hard_negatives", hard_negatives, at_least=0)
-        for name, count in {"max_tokens": max_tokens, "sampled_labels": sampled_labels}.items():
-            if count is not None:
-                require_count(f"model.{name}", count)
+        if max_tokens is not None:
+            require_count("model.max_tokens", max_tokens)
+        if sampled_labels not in (None, "auto"):
+            require_count("model.sampled_labels, unless it is null or auto,", sampled_labels)
+        require(
+            isinstance(label_shards, bool),
+            f"model.label_shards must be true or false, got {label_shards!r}",
+        )
         self.lr, self.embedding_lr = lr, embedding_lr
         self.batch_size, self.max_tokens = batch_size, max_tokens
         self.patience, self.averaging = patience, averaging
         self.sampled_labels, self.hard_negatives = sampled_labels, hard_negatives
+        self.label_shards = label_shards
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
@@ -136,6 +152,12 @@ class Network(LightningModule, ABC):
         """Return every `WordVectors` layer of the network."""
         return [module for module in self.modules() if isinstance(module, WordVectors)]
 
+    @property
+    def shards(self) -> dict[str, nn.Parameter]:
+        """Return the parameters of which each process holds a different part, by name."""
+        cut = self.output.label_parameters() if self.training_plan.n_shards > 1 else []
+        return {name: p for name, p in self.named_parameters() if any(p is part for part in cut)}
+
     def rank(self, batch: Batch, k: int) -> tuple[Tensor, Tensor]:
         """Return the ids and the probabilities of each document's best labels, best first.
 
@@ -146,29 +168,33 @@ class Network(LightningModule, ABC):
         return self.output.top(self(batch), k)
 
     def setup(self, stage: str) -> None:
-        """Choose sparse or dense gradients, and create the sampled loss if there is to be one.
+        """Choose sparse or dense gradients, and have the head sample or split its labels.
 
-        Gradients are sparse only in a single process on a CPU, with 32-bit weights.
+        Lightning calls this once the processes have met, and before the network is on its device.
         """
         trainer: Any = self.trainer
-        is_plain = trainer.strategy.root_device.type == "cpu" and trainer.precision in _FLOAT32
-        sparse = is_plain and trainer.world_size == 1
+        n_documents, n_labels = trainer.datamodule.train.labels.shape
+        plan = self.training_plan = Plan.of(self, trainer, n_labels)
+        logger.info(plan.describe(n_labels))
         for module in self.word_vectors:
-            module.sparse = sparse
-        if self.sampled_labels:
-            sizes = self.sampled_labels, self.hard_negatives, len(trainer.datamodule.train)
-            self.output.sampled = SampledLoss(*sizes, self.output.is_softmax, sparse)
+            module.sparse = plan.sparse
+        if plan.sampled_labels:
+            self.output.sample(plan.sampled_labels, self.hard_negatives, n_documents, plan.sparse)
+        if plan.n_shards > 1:
+            self.output.shard()
+            # DDP would otherwise copy rank 0's shard to all ranks, and average their gradients.
+            DistributedDataParallel._set_params_and_buffers_to_ignore_for_model(
+                self, list(self.shards)
+            )
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        """Add every rank's hard negatives to the checkpoint."""
-        if self.output.sampled:
-            checkpoint["hard_negatives"] = distributed.gather(self.output.sampled.hard)
+        """Add the head's training state of every rank to the checkpoint."""
+        checkpoint["head"] = distributed.gather(self.output.training_state())
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        """Restore this rank's hard negatives from the checkpoint."""
-        if self.output.sampled:
-            by_rank = checkpoint["hard_negatives"]
-            self.output.sampled.hard = by_rank[self.global_rank % len(by_rank)]
+        """Restore the head's training state of this rank from the checkpoint."""
+        by_rank = checkpoint["head"]
+        self.output.load_training_state(by_rank[self.global_rank % len(by_rank)])
 
     def training_step(self, batch: Batch) -> Tensor:
         """Return the batch's loss, and log its mean over the epoch as `train/loss`."""
@@ -191,10 +217,11 @@ class Network(LightningModule, ABC):
 
     def validation_step(self, batch: Batch) -> None:
         """Add the batch to the validation metrics. With several ranks, a batch may be empty."""
-        if not len(batch.rows):
-            return
-        top_k = max(metric.k for metric in self.val_metrics.values())  # type: ignore[type-var]
-        self.val_metrics.update(self.rank(batch, top_k)[0], batch.target)  # type: ignore[arg-type]
+        k: Any = max(metric.k for metric in self.val_metrics.values())  # type: ignore[type-var]
+        if len(batch.rows):
+            self.val_metrics.update(self.rank(batch, k)[0], batch.target)
+        else:
+            self.output.top_for_others(k)
 
     def on_validation_epoch_end(self) -> None:
         """Log each validation metric as `val/NAME`, and reset the metrics."""
@@ -225,4 +252,6 @@ class Network(LightningModule, ABC):
     ) -> None:
         """Clip the gradients as the trainer asks. Lightning's clipping refuses sparse ones."""
         if gradient_clip_val:
-            clip_gradients(self.parameters(), gradient_clip_val, gradient_clip_algorithm == "value")
+            shards, by_value = self.shards, gradient_clip_algorithm == "value"
+            copies = (p for name, p in self.named_parameters() if name not in shards)
+            clip_gradients(copies, gradient_clip_val, by_value, shards.values())

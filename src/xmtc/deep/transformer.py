@@ -71,7 +71,6 @@ class Transformer(Network):
         """Return the scaled vector of each text in the batch, whose tokens are subword tokens."""
         return self.dropout(self.sharpness * self.backbone(batch.tokens, batch.offsets))
 
-    @torch.no_grad()
     def start_from_centroids(self, sums: Tensor, mean: Tensor) -> None:
         """Set each label's weights to the normalised centroid of its training documents.
 
@@ -79,10 +78,7 @@ class Transformer(Network):
             sums: The sum of the vectors of each label's documents, (labels, dim).
             mean: The mean vector of all training documents, (dim,).
         """
-        linear = self.output.linear
-        linear.weight.copy_(F.normalize(sums, dim=1))
-        # With this shift, an average text still gets the labels' prior probabilities.
-        linear.bias.sub_(self.sharpness * linear.weight @ mean)
+        self.output.start_from_centroids(F.normalize(sums, dim=1), self.sharpness * mean)
 
     def configure_optimizers(self) -> Any:
         """Return Adam, with a separate learning rate for the encoder, and the warm-up schedule."""

@@ -12,6 +12,9 @@ class TrainingRecord(TypedDict, total=False):
     best_epoch: int
     stopped_early: bool
     device: str
+    loss: str
+    sampled_labels: int
+    label_shards: int
     members: dict[str, "TrainingRecord"]
     threads: int  # Only result.json has it.
 
@@ -26,6 +29,9 @@ class TrainingFacts:
         best_epoch: The epoch that scored best on validation, counted from 1.
         stopped_early: True if validation ended the training, and false if its budget did.
         device: The device that trained a network, such as "cuda:0".
+        loss: "full" if a network's loss scored all labels, and "sampled" if it scored a sample.
+        sampled_labels: The number of random labels that a sampled loss drew for each batch.
+        label_shards: The number of processes among which a network's output layer was split.
         members: The facts of each member of an ensemble.
         world_size: The number of processes that trained together.
         earlier_seconds: The time that training had taken before it was interrupted and resumed.
@@ -36,6 +42,9 @@ class TrainingFacts:
     best_epoch: int | None = None
     stopped_early: bool | None = None
     device: str | None = None
+    loss: str | None = None
+    sampled_labels: int | None = None
+    label_shards: int | None = None
     members: dict[str, "TrainingFacts"] = field(default_factory=dict)
     world_size: int = 1
     earlier_seconds: float = 0.0
@@ -52,6 +61,9 @@ class TrainingFacts:
             "best_epoch": self.best_epoch,
             "stopped_early": self.stopped_early,
             "device": self.device,
+            "loss": self.loss,
+            "sampled_labels": self.sampled_labels,
+            "label_shards": self.label_shards,
             "members": {name: facts.record() for name, facts in self.members.items()} or None,
         }
         return cast(TrainingRecord, {name: v for name, v in values.items() if v is not None})

@@ -15,15 +15,15 @@ from tests.helpers.jobs import finished, results, run_here, start_py, wait_until
 from xmtc import files
 
 
-def test_after_kill_9_a_network_resumes_to_the_same_weights(watched, notes):
-    job = [*watched, "model.sampled_labels=4"]
+def test_after_kill_9_within_an_epoch_a_network_resumes_to_the_same_result(watched, notes):
+    job = [*watched, "model.sampled_labels=4", "checkpoint_minutes=0"]
     (notes / "stall").touch()
     with start_py(*job) as first:
         wait_until((notes / "stalled").exists)
         with start_py(*job) as second:
             assert "is running elsewhere; waiting" in second.stdout.readline()
             [checkpoint] = notes.glob("out/*/checkpoints/last.ckpt")
-            assert torch.load(checkpoint, weights_only=True)["epoch"] == 1
+            assert torch.load(checkpoint, weights_only=True)["resuming"]["position"] == (2, 5)
             assert results(notes / "out") == []
             first.kill()
             first.stdout.read()  # ends once the job's own process has gone too
@@ -36,12 +36,13 @@ def test_after_kill_9_a_network_resumes_to_the_same_weights(watched, notes):
         next(notes.glob(f"{out}/*/model/*.safetensors")) for out in ("out", "unbroken")
     )
     torch.testing.assert_close(load_file(resumed), load_file(unbroken), rtol=0, atol=0)
-    assert results(notes / "out")[0]["training"] == results(notes / "unbroken")[0]["training"]
+    for key in ("training", "metrics", "val_metrics"):
+        assert results(notes / "out")[0][key] == results(notes / "unbroken")[0][key]
 
 
 def test_a_job_out_of_time_is_requeued_and_resumes(watched, notes):
     (notes / "stall").touch()
-    with start_py("-m", "hydra/launcher=submitit_local", *watched) as sweep:
+    with start_py("-m", "hydra/launcher=submitit_local", *watched, "checkpoint_minutes=0") as sweep:
         wait_until((notes / "stalled").exists)
         os.kill(int((notes / "stalled").read_text()), signal.SIGUSR2)  # Slurm's warning
         assert "finished" in sweep.stdout.read().partition("All jobs")[2]
@@ -53,7 +54,7 @@ def test_a_job_out_of_time_is_requeued_and_resumes(watched, notes):
     "name", ["best.safetensors", "last.ckpt", "labels.json", "predictions.npz", "result.json"]
 )
 def test_a_full_disk_leaves_no_half_result(toy_job, tmp_path, monkeypatch, name):
-    job = [*toy_job, *toy.SMALL_NETWORK, "trainer.max_epochs=2"]
+    job = [*toy_job, *toy.SMALL_NETWORK, "trainer.max_epochs=1", "checkpoint_minutes=0"]
     replace = files.Path.replace
 
     def cut_short(draft, path):

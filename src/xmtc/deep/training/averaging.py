@@ -28,13 +28,12 @@ class MovingAverage(Callback):
 
     def __init__(self, share: float) -> None:
         self.share = share
-        self.others: list[torch.Tensor] = []
+        self.others: dict[str, torch.Tensor] = {}
         self.step = 0
 
     def on_fit_start(self, trainer: Trainer, network: LightningModule) -> None:
-        weights = list(_weights(network).values())
-        starts = zip(self.others or weights, weights, strict=True)
-        self.others = [start.detach().to(weight.device, copy=True) for start, weight in starts]
+        for name, weight in _weights(network).items():
+            self.others[name] = self.others.get(name, weight).detach().to(weight.device, copy=True)
 
     def state_dict(self) -> dict[str, Any]:
         return {"average": self.others, "step": self.step}
@@ -60,13 +59,13 @@ class MovingAverage(Callback):
     def _update(self, trainer: Trainer, network: LightningModule) -> None:
         if trainer.global_step > self.step:
             kept = (self.step / trainer.global_step) ** (1 / self.share)
-            for average, weight in zip(self.others, _weights(network).values(), strict=True):
-                average.lerp_(weight.detach(), 1 - kept)
+            for name, weight in _weights(network).items():
+                self.others[name].lerp_(weight.detach(), 1 - kept)
             self.step = trainer.global_step
 
     def _swap(self, network: LightningModule) -> None:
-        for index, weight in enumerate(_weights(network).values()):
-            weight.data, self.others[index] = self.others[index], weight.data
+        for name, weight in _weights(network).items():
+            weight.data, self.others[name] = self.others[name], weight.data
 
 
 def _weights(network: LightningModule) -> dict[str, torch.Tensor]:

@@ -4,10 +4,13 @@ import math
 from pathlib import Path
 from typing import Any
 
-from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning import Callback, Trainer
 from safetensors.torch import load_file, save_file
 
+from xmtc.deep.network import Network
+from xmtc.deep.training import shards
 from xmtc.files import staged
+from xmtc.layers import distributed
 
 
 class BestWeights(Callback):
@@ -18,7 +21,7 @@ class BestWeights(Callback):
     would save other weights than those that were validated.
 
     Args:
-        path: The safetensors file, which rank 0 writes.
+        path: The safetensors file, which rank 0 writes. It holds the whole of any label shards.
         monitor: The name of the logged metric to maximise.
 
     Attributes:
@@ -35,14 +38,15 @@ class BestWeights(Callback):
             # This makes Lightning validate even though the epoch is unfinished.
             trainer.should_stop = True
 
-    def on_validation_end(self, trainer: Trainer, network: LightningModule) -> None:
+    def on_validation_end(self, trainer: Trainer, network: Any) -> None:
         score = float(trainer.callback_metrics[self.monitor])
         if score > self.score and not trainer.sanity_checking:
             self.score, self.epoch = score, trainer.current_epoch + 1
+            state = network.state_dict() | shards.joined(network)
             if trainer.is_global_zero:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 with staged(self.path) as draft:
-                    save_file(network.state_dict(), draft)
+                    save_file(state, draft)
 
     def state_dict(self) -> dict[str, Any]:
         return {"score": self.score, "epoch": self.epoch}
@@ -50,6 +54,7 @@ class BestWeights(Callback):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.score, self.epoch = state["score"], state["epoch"]
 
-    def restore(self, network: LightningModule) -> None:
-        """Load the best weights into the network."""
-        network.load_state_dict(load_file(self.path))
+    def restore(self, network: Network) -> None:
+        """Load the best weights into the network of every rank. All ranks must call this."""
+        is_first = distributed.place()[0] == 0
+        shards.load_whole_state(network, load_file(self.path) if is_first else {})

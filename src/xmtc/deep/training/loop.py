@@ -10,18 +10,18 @@ from typing import Any
 import numba
 import torch
 from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.callbacks import EarlyStopping, TQDMProgressBar
+from pytorch_lightning.callbacks import Checkpoint, EarlyStopping, TQDMProgressBar
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from xmtc.deep.datamodule import SparseLabelData
 from xmtc.deep.network import Network
+from xmtc.deep.training import shards
 from xmtc.deep.training.averaging import MovingAverage
 from xmtc.deep.training.best_weights import BestWeights
-from xmtc.deep.training.resuming import LastEpoch, WholeCheckpoints
+from xmtc.deep.training.resuming import TimedCheckpoints, WholeCheckpoints
 from xmtc.errors import SettingError, require, require_choice
-from xmtc.layers import distributed
 from xmtc.methods.base import Log, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.support.progress import shows_progress
@@ -36,6 +36,7 @@ _ADVICE_THAT_DOES_NOT_APPLY = (
     ".*The `srun` command is available",
     ".*recommended to use `self.log.*sync_dist",  # The metrics are synchronised already.
     ".*was called before the ``update`` method",  # A rank had no validation document.
+    ".*your dataloader is not resumable",  # Its sampler is told where to resume.
 )
 # Only these strategies let a job start its own processes.
 _STRATEGIES = ("auto", "ddp", "ddp_find_unused_parameters_true")
@@ -56,14 +57,14 @@ def train(network: Network, task: Task) -> TrainingFacts:
     Afterwards the network has its best weights, and is still on the device that trained it.
     """
     monitor, work_dir = f"val/{task.scoring.criterion}", task.runtime.work_dir
+    data = SparseLabelData(task.train, task.val, network.batch_size, network.max_tokens, task.seed)
     best = BestWeights(work_dir / "best.safetensors", monitor)
-    last = LastEpoch(work_dir / "last.ckpt", task.seed)
+    last = TimedCheckpoints(work_dir / "last.ckpt", task.runtime.checkpoint_seconds, data)
     stop = EarlyStopping(monitor, 0, network.patience, mode="max", check_on_train_epoch_end=False)
     averaging = [MovingAverage(network.averaging)] if network.averaging else []
     callbacks = [best, *averaging, stop, last]
     if is_resumed := last.path.exists():
         logger.info("Resuming from the last checkpoint")
-    data = SparseLabelData(task.train, task.val, network.batch_size, network.max_tokens, task.seed)
     network.val_metrics = task.scoring.collection()
     with warnings.catch_warnings():
         for message in _ADVICE_THAT_DOES_NOT_APPLY:
@@ -76,15 +77,21 @@ def train(network: Network, task: Task) -> TrainingFacts:
     del network.val_metrics
     _drop_training_state(network, trainer, callbacks)
 
-    if best.epoch and trainer.is_global_zero:
+    network.to(trainer.strategy.root_device)
+    if best.epoch:
         best.restore(network)
-    distributed.follow_first(network.to(trainer.strategy.root_device).state_dict().values())
+    else:
+        shards.follow_first(network)
+    plan = network.training_plan
     return TrainingFacts(
         epochs=trainer.current_epoch,
         steps=trainer.global_step,
         best_epoch=best.epoch or None,
         stopped_early=stop.wait_count >= stop.patience if best.epoch else None,
         device=str(trainer.strategy.root_device),
+        loss="sampled" if plan.sampled_labels else "full",
+        sampled_labels=plan.sampled_labels,
+        label_shards=plan.n_shards if plan.n_shards > 1 else None,
         world_size=trainer.world_size,
         earlier_seconds=last.earlier_seconds,
     )
@@ -117,7 +124,7 @@ def create_trainer(task: Task, callbacks: Sequence[Callback] = ()) -> Trainer:
             logger=_Curves(task.runtime.log),
             plugins=plugins,
             default_root_dir=task.runtime.work_dir,
-            enable_checkpointing=any(isinstance(callback, LastEpoch) for callback in callbacks),
+            enable_checkpointing=any(isinstance(callback, Checkpoint) for callback in callbacks),
             use_distributed_sampler=False,
         )
     except (MisconfigurationException, TypeError, ValueError) as error:
