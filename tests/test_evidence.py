@@ -59,6 +59,15 @@ def test_the_settings_have_not_changed_since_they_were_recorded(tmp_path):
     assert {name: state for name, state in states.items() if state} == {}
 
 
+def test_a_record_of_the_full_loss_is_outdated_where_auto_would_sample(tmp_path, monkeypatch):
+    here = running.Machine(tmp_path, tmp_path, peers="python")
+    name = "encoder/cooking-transformer-0"
+    [run] = (run for run in plan.PLAN if run.name == name)
+    larger = RECORDS[name] | {"data": RECORDS[name]["data"] | {"train_labels": 100_000}}
+    monkeypatch.setattr(records, "read", lambda name: larger)
+    assert running.state_of(run, here) == "model.sampled_labels changed"
+
+
 def test_a_record_is_small_and_names_no_folder_of_a_machine():
     for name, record in RECORDS.items():
         text = json.dumps(record)
