@@ -49,7 +49,8 @@ def test_a_cpu_model_predicts_without_any_training_library(model, settings, writ
 def test_the_launcher_and_a_jobs_start_load_no_model_library():
     heavy = ["torch", "sklearn", "numba", "pandas", "wandb"]
     assert run_without(heavy, "import xmtc.runs.launching.hydra_app; print('launcher')")
-    assert run_without([*heavy, "hydra"], "import xmtc.runs.job.__main__; print('job')")
+    assert run_without([*heavy, "hydra"], "import xmtc.runs.job.attempt; print('job')")
+    assert run_without(["numpy", "hydra"], "import xmtc.runs.launching.interpreter; print('spare')")
 
 
 def test_the_commands_help_loads_no_numpy():

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from copy import deepcopy
 from functools import cache, reduce
 from io import BytesIO, TextIOWrapper
@@ -21,8 +21,9 @@ from tests.helpers import ROOT
 from xmtc import cli
 from xmtc.runs import composition
 from xmtc.runs.config import Config
-from xmtc.runs.job.attempt import run_job
-from xmtc.runs.launching import process
+from xmtc.runs.job.attempt import first_findings, run_job
+from xmtc.runs.launching import interpreter, process
+from xmtc.runs.tracking.wandb_run import tracked
 
 RUN_PY = [sys.executable, str(ROOT / "run.py")]
 
@@ -78,7 +79,8 @@ def run_here(*overrides):
     config = compose(*overrides)
     folder, failure = process.locate(config)
     folder.start(config)
-    run_job(folder, failure=failure)
+    with tracked(config, folder, sweep=None) as log:
+        run_job(folder, first_findings(config), failure, log=log)
     return folder
 
 
@@ -97,13 +99,13 @@ def jobs_in_this_process(unless=lambda config: False):
     """
     start_process = process._run
 
-    def run(folder, placement, threads, sweep, failure):
-        if unless(folder.read_config()):
-            return start_process(folder, placement, threads, sweep=sweep, failure=failure)
-        run_job(folder, sweep, failure, threads or placement.threads)
-        return 0
+    def run(config, folder, placement, findings):
+        if unless(config):
+            return start_process(config, folder, placement, findings)
+        with tracked(config, folder, findings["sweep"]) as log:
+            return run_job(folder, findings, threads=process._threads(config, placement), log=log)
 
-    with patch.object(process, "_run", run):
+    with patch.object(process, "_run", run), patch.object(interpreter, "spare", nullcontext):
         yield
 
 

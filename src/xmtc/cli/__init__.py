@@ -6,23 +6,22 @@ A subcommand imports what it needs only when it runs, so that it does not slow t
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 
 from xmtc.cli import dashboard, data, predict, report, score
 from xmtc.errors import XmtcError
 from xmtc.support.progress import messages
-from xmtc.support.startup import long_lived
+from xmtc.support.startup import exit_without_collecting, long_lived
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. An error that the user can fix ends it with a one-line message."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    exit_without_collecting()
     try:
         with messages():
-            if arguments[:1] in (["run"], ["fetch"]):  # The rest of the line is Hydra's to parse.
-                with long_lived():
-                    from xmtc.runs.launching import hydra_app
-
-                getattr(hydra_app, arguments[0])(arguments[1:])
+            if arguments[:1] in (["run"], ["fetch"]):
+                _call_hydra(arguments[0], arguments[1:])
             else:
                 options = _parse(arguments)
                 options.command(options)
@@ -32,6 +31,17 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _call_hydra(command: str, arguments: list[str]) -> None:
+    """Call `run` or `fetch`, whose arguments are Hydra's to parse."""
+    from xmtc.runs.launching import interpreter
+
+    with interpreter.spare(arguments) if command == "run" else nullcontext():
+        with long_lived():
+            from xmtc.runs.launching import hydra_app
+
+        getattr(hydra_app, command)(arguments)
 
 
 def _parse(arguments: list[str]) -> Namespace:

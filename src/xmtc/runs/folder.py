@@ -39,6 +39,11 @@ class RunFolder:
         return self.path / "checkpoints"
 
     @property
+    def curves(self) -> Path:
+        """Return the file through which a running job passes its curves to the launcher."""
+        return self.path / ".curves.jsonl"
+
+    @property
     def result_file(self) -> Path:
         return self.path / "result.json"
 

@@ -10,6 +10,7 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, read_write
 
 from xmtc.runs.console import print_sweep
+from xmtc.runs.launching import interpreter
 from xmtc.runs.sweep_record import read_records
 
 
@@ -17,6 +18,7 @@ class Sweep(Callback):
     """Hydra calls this callback at the start and at the end of a sweep."""
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        interpreter.close_spare()  # The jobs may run elsewhere, and would leave it waiting.
         _use_our_submitit(config.hydra.launcher)
         _time_a_sweep_over_threads(config.hydra)
 

@@ -1,8 +1,12 @@
 """This module shortens the start and the exit of a command's process."""
 
+import atexit
 import gc
-from collections.abc import Iterator
+import os
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 
 @contextmanager
@@ -18,3 +22,30 @@ def long_lived() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def exit_without_collecting() -> None:
+    """Spare the process its last garbage collections, which scan every object that is left."""
+    atexit.register(gc.freeze)
+
+
+@contextmanager
+def exit_without_unloading() -> Iterator[Callable[[], None]]:
+    """If the block succeeds, have the process exit without unloading its libraries.
+
+    Unloading torch takes a third of a second. Threads still end first, and the exit handlers that
+    were registered after the block began still run. A file that was left open is not
+    flushed, however, so this yields a function that restores the usual exit.
+    """
+
+    def leave() -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
+
+    restore = partial(atexit.unregister, atexit.register(leave))
+    try:
+        yield restore
+    except BaseException:
+        restore()
+        raise

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 import wandb
 
+from tests.helpers.jobs import results, xmtc
 from tests.helpers.server import refusing, serving
 from xmtc.errors import SettingError
 from xmtc.runs.tracking.wandb_run import choose_mode
@@ -35,3 +36,10 @@ def test_asking_for_online_without_a_key_is_an_error_and_no_prompt(wandb_at):
         wandb_at(url)
         with pytest.raises(SettingError, match="wandb login"):
             choose_mode("online")
+
+
+def test_a_job_whose_wandb_cannot_start_fails_untrained(toy_job, tmp_path):
+    with pytest.raises(SystemExit, match=r"wandb\.mode"):
+        xmtc("run", "model=popularity", *toy_job, "wandb.mode=sideways")
+    [result] = results(tmp_path / "out")
+    assert (result["status"], result["seconds"]) == ("failed", {})

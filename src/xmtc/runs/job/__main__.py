@@ -1,72 +1,93 @@
 """`python -m xmtc.runs.job RUN_FOLDER` runs the job whose config lies in that folder.
 
-For several devices, Lightning starts the same command again for each rank above 0.
+A launcher gives only `--launched`, and sends the other arguments later, on standard input. For
+several devices, Lightning starts the command again with all of them for each rank above 0.
 """
 
 import argparse
+import json
 import os
 import signal
 import sys
 import threading
+from functools import partial
 from importlib import import_module
 from pathlib import Path
+from queue import SimpleQueue
 
-from xmtc.files import read_json
-from xmtc.runs.config import Config
-from xmtc.runs.folder import RunFolder
-from xmtc.runs.job.attempt import run_job, run_other_rank
-from xmtc.support.progress import messages
-from xmtc.support.startup import long_lived
+from xmtc.support.startup import exit_without_unloading, long_lived
 
 
 def _main() -> None:
+    sent = _follow_the_launcher() if "--launched" in sys.argv else None
+    with exit_without_unloading() as exit_as_usual:
+        with long_lived():
+            import_module("xmtc.runs.job.stages")  # Every job needs it, and with it torch.
+        if sent and len(sys.argv) == 2:
+            sys.argv += sent.get()
+        options = _parse()
+        if not options.findings or "outside_code" in options.findings:
+            exit_as_usual()  # A user's model may leave a file open.
+        _run(options)
+
+
+def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", type=Path)
     parser.add_argument("--config", type=Path, help="a config to use in place of the folder's")
     parser.add_argument("--threads", type=int)
-    parser.add_argument("--sweep", help="the name of the job's sweep")
-    parser.add_argument("--failure", help="an error that the launcher has met, to be recorded")
-    parser.add_argument("--end-with-stdin", action="store_true", help="exit when stdin closes")
-    options = parser.parse_args()
-    folder = RunFolder(options.folder)
-    if options.end_with_stdin:
-        _end_with_the_launcher()
-    config = Config(read_json(options.config)) if options.config else folder.read_config()
-    if not options.failure:
-        _import_libraries(config)
+    parser.add_argument("--findings", type=json.loads, help="what the launcher knows, as JSON")
+    parser.add_argument("--curves", type=Path, help="a file that takes the points of curves")
+    parser.add_argument("--launched", action="store_true", help="exit when stdin closes")
+    return parser.parse_args()
+
+
+def _run(options: argparse.Namespace) -> None:
+    # The model's module is not among these imports, since the job must see which files it imports,
+    # and record any error that it raises.
+    with long_lived():
+        from xmtc.files import read_json
+        from xmtc.methods.base import discard
+        from xmtc.runs.config import Config
+        from xmtc.runs.folder import RunFolder
+        from xmtc.runs.job import compiling
+        from xmtc.runs.job.attempt import first_findings, run_job, run_other_rank
+        from xmtc.runs.tracking import curves
+        from xmtc.support.progress import messages
+
+        folder = RunFolder(options.folder)
+        config = Config(read_json(options.config)) if options.config else folder.read_config()
+        import_module("xmtc.deep.adapter" if "trainer" in config.uses else "xmtc.methods.estimator")
+
     is_rank_zero = all(os.getenv(name, "0") == "0" for name in ("NODE_RANK", "LOCAL_RANK"))
-    with messages(verbose=is_rank_zero):
+    with messages(verbose=is_rank_zero), compiling.announced():
         if is_rank_zero:
-            run_job(folder, options.sweep, options.failure, options.threads)
+            findings = options.findings or first_findings(config)
+            log = partial(curves.append, options.curves) if options.curves else discard
+            run_job(folder, findings, threads=options.threads, log=log)
         else:
             run_other_rank(config, folder, options.threads)
 
 
-def _import_libraries(config: Config) -> None:
-    """Import torch and the job's other libraries.
+def _follow_the_launcher() -> SimpleQueue[list[str]]:
+    """Return a queue that gets the launcher's arguments, and exit when the launcher does.
 
-    The model's module is not imported here, since the job must see which files it imports, and
-    record any error that it raises.
+    The launcher holds the run's lock, so the job must not outlive it. It also holds the other end
+    of this process's standard input, which closes with it.
     """
-    adapter = "xmtc.deep.adapter" if "trainer" in config.uses else "xmtc.methods.estimator"
-    with long_lived():
-        import_module("xmtc.runs.job.stages")
-        import_module(adapter)
+    sent: SimpleQueue[list[str]] = SimpleQueue()
 
-
-def _end_with_the_launcher() -> None:
-    """Exit when the launcher does, since it holds the run's lock.
-
-    The launcher also holds the other end of this process's standard input, which closes with it.
-    """
-
-    def wait() -> None:
-        os.read(sys.stdin.fileno(), 1)
+    def listen() -> None:
+        line = b""
+        while chunk := os.read(sys.stdin.fileno(), 1 << 16):
+            if (line := line + chunk).endswith(b"\n"):
+                sent.put(json.loads(line))
         os._exit(1)
 
-    threading.Thread(target=wait, daemon=True).start()
+    threading.Thread(target=listen, daemon=True).start()
     if hasattr(signal, "SIGUSR2"):  # Slurm's warning of the time limit is meant for the launcher.
         signal.signal(signal.SIGUSR2, signal.SIG_IGN)
+    return sent
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""This module runs a job, and records how it went in its folder and in W&B, whatever happens."""
+"""This module runs a job, and records how it went in its folder, whatever happens."""
 
 import logging
 import sys
@@ -17,7 +17,6 @@ from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.identity import code_hashes, model_files, trials_folder
 from xmtc.runs.result import Findings
-from xmtc.runs.tracking.wandb_run import tracked
 from xmtc.support import machine
 
 if TYPE_CHECKING:
@@ -26,28 +25,44 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-def run_job(
-    folder: RunFolder,
-    sweep: str | None = None,
-    failure: str | None = None,
-    threads: int | None = None,
-) -> None:
-    """Run the job whose config lies in `folder`, and leave a result there.
-
-    Args:
-        sweep: The name of the sweep that the job belongs to.
-        failure: An error that the launcher has met already. The job then only records it.
-        threads: The share of the cores that the launcher gave the job.
-    """
-    config = folder.read_config()
+def first_findings(config: Config, sweep: str | None = None) -> Findings:
+    """Return what is known of a job before it runs. `sweep` is the name of its sweep."""
     findings = Findings(sweep=sweep, versions=machine.versions(), hardware=machine.hardware())
     findings.update(code_hashes(config))
+    return findings
+
+
+def run_job(
+    folder: RunFolder,
+    findings: Findings,
+    failure: str | None = None,
+    threads: int | None = None,
+    log: Log = discard,
+) -> None:
+    """Run the job whose config lies in `folder`, and record it as finished, skipped or failed.
+
+    Args:
+        findings: The job's `first_findings`, to which it adds.
+        failure: An error that the launcher has met already. The job then only records it.
+        threads: The share of the cores that the launcher gave the job.
+        log: The function that takes the points of training curves.
+    """
+    config = folder.read_config()
     try:
-        with tracked(config, folder, sweep) as log:
-            _attempt(config, folder, failure, threads, log, findings)
-    except Exception as error:  # W&B itself has failed, or the result could not be written.
-        if folder.read_result() is None:
-            _fail(config, folder, findings, error)
+        config.check()
+        if failure:
+            raise XmtcError(failure)
+        job = create_job(config, folder, threads, log, findings)
+        with _noting_late_imports(job):
+            job.run(on_prepared=partial(_introduce, config, findings))
+    except Skipped as error:
+        folder.write_result(config, "skipped", findings, reason=str(error))
+    except Exception as error:
+        fail(config, folder, findings, error)
+    else:
+        findings["peak_memory_bytes"] = machine.peak_memory()
+        folder.write_result(config, "finished", findings)
+        remove(folder.checkpoints)
 
 
 def run_other_rank(config: Config, folder: RunFolder, threads: int | None) -> None:
@@ -77,30 +92,13 @@ def create_job(
     return Job(config, folder, workspace, threads, Findings() if findings is None else findings)
 
 
-def _attempt(
-    config: Config,
-    folder: RunFolder,
-    failure: str | None,
-    threads: int | None,
-    log: Log,
-    findings: Findings,
-) -> None:
-    """Run the job, and write its result as finished, skipped or failed."""
-    try:
-        config.check()
-        if failure:
-            raise XmtcError(failure)
-        job = create_job(config, folder, threads, log, findings)
-        with _noting_late_imports(job):
-            job.run(on_prepared=partial(_introduce, config, findings))
-    except Skipped as error:
-        folder.write_result(config, "skipped", findings, reason=str(error))
-    except Exception as error:
-        _fail(config, folder, findings, error)
-    else:
-        findings["peak_memory_bytes"] = machine.peak_memory()
-        folder.write_result(config, "finished", findings)
-        remove(folder.checkpoints)
+def fail(config: Config, folder: RunFolder, findings: Findings, error: Exception) -> None:
+    """Write the result of a failed job, and the traceback if the error was unexpected."""
+    reason = str(error)
+    if not isinstance(error, XmtcError):
+        _keep_traceback(folder)
+        reason = f"{type(error).__name__}: {error} (see {folder.traceback})"
+    folder.write_result(config, "failed", findings, reason=reason)
 
 
 @contextmanager
@@ -125,15 +123,6 @@ def _introduce(config: Config, findings: Findings, corpus: Corpus) -> None:
         logger.info(f"Read as {corpus.formats['train']}: {layout}")
     for warning in findings["warnings"]:
         logger.warning(warning)
-
-
-def _fail(config: Config, folder: RunFolder, findings: Findings, error: Exception) -> None:
-    """Write the result of a failed job, and the traceback if the error was unexpected."""
-    reason = str(error)
-    if not isinstance(error, XmtcError):
-        _keep_traceback(folder)
-        reason = f"{type(error).__name__}: {error} (see {folder.traceback})"
-    folder.write_result(config, "failed", findings, reason=reason)
 
 
 def _keep_traceback(folder: RunFolder) -> None:

@@ -1,13 +1,11 @@
-"""This module starts a job in a fresh process, and records it if that process dies.
+"""This module runs a job in a fresh process, logs it to W&B, and records it if that process dies.
 
 A process for each job keeps one job's crash, memory and environment away from the next.
 """
 
+import json
 import logging
-import os
 import signal
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,19 +19,15 @@ from xmtc.runs import late_imports
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.identity import is_done, run_name, trials_folder
+from xmtc.runs.job.attempt import fail, first_findings, run_job
+from xmtc.runs.launching import interpreter
 from xmtc.runs.launching.placement import Placement
 from xmtc.runs.result import Findings
-from xmtc.support import machine
+from xmtc.runs.tracking import curves
+from xmtc.runs.tracking.wandb_run import tracked
 from xmtc.tagging import saved
 
 logger = logging.getLogger(__name__)
-
-_GRACE_SECONDS = 20
-# These variables would make Lightning take the job's process for a rank of someone else's job.
-_RANK_VARIABLES = (
-    *("RANK", "LOCAL_RANK", "GROUP_RANK", "NODE_RANK"),
-    *("WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"),
-)
 
 
 def launch(config: Config, sweep: str | None, placement: Placement | None = None) -> RunFolder:
@@ -54,15 +48,19 @@ def join_as_node(config: Config, placement: Placement) -> None:
     """Train along on a node above 0, while node 0 runs `launch` and writes the run's folder."""
     folder, failure = locate(config)
     if not failure and not is_done(config, folder):
-        with TemporaryDirectory() as scratch:
+        threads = _threads(config, placement)
+        with (
+            interpreter.for_job(threads, placement.environment) as job,
+            TemporaryDirectory() as scratch,
+        ):
             write_json(copy := Path(scratch, "config.json"), config.values)
-            _run(folder, placement, config.settings.threads, config=str(copy))
+            job.run([str(folder.path), f"--threads={threads}", f"--config={copy}"])
 
 
 def _say_finished(config: Config, folder: RunFolder, placement: Placement) -> None:
     """Say that the job need not run, and how to time it if the run had other threads."""
     logger.info(f"{folder.path.name} is finished already; force=true runs it again")
-    had, has = folder.result["training"]["threads"], config.settings.threads or placement.threads
+    had, has = folder.result["training"]["threads"], _threads(config, placement)
     if had != has and not config.settings.timed:
         logger.info(f"It ran with threads={had}; to time it with threads={has}, add timed=true")
 
@@ -78,15 +76,20 @@ def _attempt(
             if config.places.force:
                 remove(trials)
     folder.start(config)
-    threads = None if failure else config.settings.threads
+    findings = first_findings(config, sweep)
     try:
-        code = _run(folder, placement, threads, sweep=sweep, failure=failure)
+        if failure:  # Recording it needs no process.
+            with tracked(config, folder, sweep):
+                run_job(folder, findings, failure)
+        else:
+            _run(config, folder, placement, findings)
     except KeyboardInterrupt:
         if folder.read_result() is None:
-            folder.write_result(config, "failed", Findings(sweep=sweep), "interrupted")
+            folder.write_result(config, "failed", findings, "interrupted")
         raise
-    if folder.read_result() is None:
-        folder.write_result(config, "failed", Findings(sweep=sweep), _cause_of_death(folder, code))
+    except Exception as error:  # W&B itself has failed, or the result could not be written.
+        if folder.read_result() is None:
+            fail(config, folder, findings, error)
 
 
 def locate(config: Config) -> tuple[RunFolder, str | None]:
@@ -117,36 +120,22 @@ def _locked(folder: RunFolder) -> Iterator[None]:
         lock.release()
 
 
-def _run(
-    folder: RunFolder, placement: Placement, threads: int | None, **options: str | None
-) -> int:
-    """Start the job's process with these options, wait for it, and return its exit code."""
-    threads = threads or placement.threads
-    environment = {k: v for k, v in os.environ.items() if k not in _RANK_VARIABLES}
-    # The job imports from where this process does, and only from there.
-    environment |= {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
-    environment |= machine.job_environment(threads) | placement.environment
-    flags = [f"--{name}={value}" for name, value in options.items() if value]
-    command = [sys.executable, "-m", "xmtc.runs.job", str(folder.path), f"--threads={threads}"]
-    command += ["--end-with-stdin", *flags]
-    with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE) as process:
-        try:
-            return process.wait()
-        except KeyboardInterrupt:
-            _stop(process)
-            raise
+def _run(config: Config, folder: RunFolder, placement: Placement, findings: Findings) -> None:
+    """Run the job in its own process, and log it to W&B, which starts while the job imports."""
+    threads = _threads(config, placement)
+    arguments = [str(folder.path), f"--threads={threads}", f"--findings={json.dumps(findings)}"]
+    with (
+        interpreter.for_job(threads, placement.environment) as job,
+        tracked(config, folder, findings["sweep"]) as log,
+        curves.relayed(folder.curves, log) as relay,
+    ):
+        code = job.run([*arguments, f"--curves={folder.curves}"], meanwhile=relay)
+        if folder.read_result() is None:
+            folder.write_result(config, "failed", findings, _cause_of_death(folder, code))
 
 
-def _stop(process: subprocess.Popen) -> None:
-    """Let an interrupted job end by itself, then interrupt it, and in the end kill it.
-
-    Ctrl-C in a terminal has reached the job already, but a signal to this process alone has not.
-    """
-    for wait, escalate in [(2, signal.SIGINT), (_GRACE_SECONDS, signal.SIGKILL)]:
-        try:
-            process.wait(wait)
-        except subprocess.TimeoutExpired:
-            process.send_signal(escalate)
+def _threads(config: Config, placement: Placement) -> int:
+    return config.settings.threads or placement.threads
 
 
 def _cause_of_death(folder: RunFolder, code: int) -> str:

@@ -1,4 +1,4 @@
-"""This module logs each job as one run in Weights & Biases.
+"""This module logs each job as one run in Weights & Biases, from the launcher's process.
 
 `wandb` is slow to import, so only the functions that use it import it.
 """
@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -44,12 +44,28 @@ def tracked(config: Config, folder: RunFolder, sweep: str | None) -> Iterator[Lo
     When the block ends, the run gets the result that is in the folder. It is marked as failed if
     the job failed or left no result.
     """
-    options, (model, dataset, ablation) = config.places.wandb, config.names
-    if (mode := choose_mode(options.mode)) == "disabled":
+    if (mode := choose_mode(config.places.wandb.mode)) == "disabled":
         yield discard
         return
+    import pandas  # noqa: F401  W&B would import it at its first point, and so slow the training.
     import wandb
 
+    try:
+        with _opened(config, folder, sweep, mode) as run:
+            yield run.log
+    finally:
+        # The next job of a sweep gets a new W&B service, even if this one has crashed.
+        with suppress(SystemExit):  # W&B exits with the code of a crashed service.
+            wandb.teardown()
+
+
+@contextmanager
+def _opened(
+    config: Config, folder: RunFolder, sweep: str | None, mode: str
+) -> Iterator["wandb.Run"]:
+    import wandb
+
+    options, (model, dataset, ablation) = config.places.wandb, config.names
     variants = (ablation, str(config.values["features"]))
     method = "-".join([model, *(name for name in variants if name not in ("none", "tfidf"))])
     run = wandb.init(
@@ -62,10 +78,15 @@ def tracked(config: Config, folder: RunFolder, sweep: str | None) -> Iterator[Lo
         job_type=model,
         config=config.values | {"method": method, "dataset_name": dataset},
         dir=folder.path,
-        settings=wandb.Settings(quiet=True, silent=mode != "online", console="off"),
+        settings=wandb.Settings(
+            quiet=True,
+            silent=mode != "online",
+            console="off",
+            x_stats_track_process_tree=True,  # The job's processes are children of this one.
+        ),
     )
     try:
-        yield run.log
+        yield run
     finally:
         result = folder.read_result() or completed({"status": "failed", "reason": "interrupted"})
         try:
