@@ -11,24 +11,21 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
 from xmtc.errors import require_choice, require_count, require_share
 from xmtc.layers.centring import Centring
-from xmtc.layers.chunks import chunk_bounds
-from xmtc.layers.groups import count_out
+from xmtc.layers.cpu.regions import fast_mean_of_regions
+from xmtc.layers.dropout import Dropout
 from xmtc.layers.label_output import LabelOutput
+from xmtc.layers.regions import find_regions, pooled_regions
 from xmtc.layers.word_filter import WordFilter
 from xmtc.layers.word_vectors import WordVectors
 
 
 class BowCNN(Network):
     """Bow-CNN applies ReLU units to the bag of words of each region, and pools them in chunks.
-
-    A region's binary bag-of-words vector is never built. Its product with the weights is the sum of
-    the rows of its distinct words.
 
     Args:
         sizes: The dimensions that come from the data.
@@ -77,7 +74,7 @@ class BowCNN(Network):
         self.filter = WordFilter(sizes.n_words, unknown_words, word_dropout)
         self.words = WordVectors(sizes.n_words, units, dropout=0)
         self.bias = nn.Parameter(torch.zeros(units))
-        self.centring, self.dropout = Centring(chunks * units), nn.Dropout(dropout)
+        self.centring, self.dropout = Centring(chunks * units), Dropout(dropout)
         self.output = LabelOutput(chunks * units, sizes.n_labels, loss)
         nn.init.normal_(self.words.weight, std=0.01)
 
@@ -86,41 +83,10 @@ class BowCNN(Network):
         tokens, offsets = self.filter(batch.tokens, batch.offsets)
         vectors, index = self.words(tokens)
         is_known = tokens < len(self.words.weight) - 1
-        members, starts, n_regions = self._regions(index, is_known, offsets)
-        responses = F.embedding_bag(members, vectors, starts, mode="sum")  # (regions, units)
-        responses = responses.add_(self.bias).relu_()
-        pooled = F.embedding_bag(*self._chunks(responses, n_regions), mode=self.pooling)
+        regions = find_regions(index, is_known, offsets, self.region, self.stride, self.chunks)
+        if self.pooling == "mean" and vectors.is_cpu and vectors.dtype == torch.float32:
+            pooled = fast_mean_of_regions(vectors, self.bias, index, offsets, regions)
+        else:
+            pooled = pooled_regions(vectors, self.bias, index, regions, self.pooling)
         pooled = pooled * (1 + pooled.square().sum(1, keepdim=True)).rsqrt()
-        return self.dropout(self.centring(pooled.view(len(n_regions), -1)))
-
-    def _regions(
-        self, index: Tensor, is_known: Tensor, offsets: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """List the distinct known words of every region, in the form that `embedding_bag` takes.
-
-        Returns:
-            The words, as values of `index`, one region after another; the offset at which each
-            region starts among them; and the number of regions in each document.
-        """
-        n_regions = -(-(offsets.diff() + self.region - 1).clamp(min=1) // self.stride)
-        document, number = count_out(n_regions)
-        end = offsets[document] + number * self.stride + 1
-        first = torch.maximum(end - self.region, offsets[document])
-        sizes = (torch.minimum(end, offsets[document + 1]) - first).clamp(min=0)
-        region, step = count_out(sizes)
-        positions = first[region] + step
-
-        order = index.argsort(stable=True)
-        previous = torch.full_like(index, -1)  # the position of the word's previous occurrence
-        previous[order[1:]] = torch.where(index[order].diff() == 0, order[:-1], -1)
-        kept = is_known[positions] & (previous[positions] < first[region])
-        sizes = torch.bincount(region[kept], minlength=len(sizes))
-        return index[positions[kept]], sizes.cumsum(0) - sizes, n_regions
-
-    def _chunks(self, responses: Tensor, n_regions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the indices, table and offsets with which `embedding_bag` pools each chunk."""
-        first, end = chunk_bounds(n_regions, self.chunks).unbind(2)
-        sizes = (end - first).flatten()
-        bag, step = count_out(sizes)
-        members = (first + (n_regions.cumsum(0) - n_regions)[:, None]).flatten()[bag] + step
-        return members, responses, sizes.cumsum(0) - sizes
+        return self.dropout(self.centring(pooled.reshape(len(offsets) - 1, -1)))

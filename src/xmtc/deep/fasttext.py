@@ -14,6 +14,7 @@ from torch.nn import functional as F
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
 from xmtc.errors import require_count, require_share
+from xmtc.layers.dropout import Dropout
 from xmtc.layers.label_output import LabelOutput
 from xmtc.layers.word_filter import WordFilter
 from xmtc.layers.word_vectors import WordVectors
@@ -85,7 +86,7 @@ class FastText(Network):
         self.filter = WordFilter(sizes.n_words, unknown_words, dropout=0)
         n_vectors = sizes.n_words + buckets if ngrams > 1 else sizes.n_words
         self.words = WordVectors(n_vectors, dim, embedding_dropout)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.output = LabelOutput(dim, sizes.n_labels, loss)
         nn.init.uniform_(self.words.weight, -1 / dim, 1 / dim)
         nn.init.zeros_(self.output.linear.weight)

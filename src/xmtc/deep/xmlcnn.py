@@ -21,6 +21,7 @@ from xmtc.deep.network import Network, Sizes
 from xmtc.errors import require, require_choice, require_count, require_positive, require_share
 from xmtc.layers.centring import Centring
 from xmtc.layers.convolution import ChunkedConvolution
+from xmtc.layers.dropout import Dropout
 from xmtc.layers.label_output import LabelOutput
 from xmtc.layers.onednn import Linear
 from xmtc.layers.word_filter import WordFilter
@@ -90,13 +91,13 @@ class XMLCNN(Network):
         # Saved models have their weights under these names.
         layers: dict[str, nn.Module] = {"0": Centring(n_pooled)}
         if pooled_dropout:
-            layers["dropout"] = nn.Dropout(pooled_dropout)
+            layers["dropout"] = Dropout(pooled_dropout)
         if hidden is not None:
             require_count("model.hidden", hidden)
             units = _ACTIVATIONS[activation]()
             layers |= {"1": Linear(n_pooled, hidden), "2": units, "3": Centring(hidden)}
         self.bottleneck = nn.Sequential(OrderedDict(layers))
-        self.sharpness, self.dropout = sharpness, nn.Dropout(dropout)
+        self.sharpness, self.dropout = sharpness, Dropout(dropout)
         self.output = LabelOutput(hidden or n_pooled, sizes.n_labels, loss)
         if sharpness is not None:
             require_positive("model.sharpness", sharpness)

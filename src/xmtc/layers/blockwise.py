@@ -1,8 +1,8 @@
 """This module computes a linear layer's loss and top k, one block of labels at a time.
 
 The gradient of the loss with respect to a logit is the predicted probability minus the target. So
-the gradient can be formed in place from sparse targets, and no documents x labels matrix is ever
-held beyond one block.
+the gradient can be formed in place from sparse targets, and no documents x labels matrix is held
+that is much larger than one block, or than the layer's own weights.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,6 +12,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from xmtc.layers import factored
+from xmtc.layers.cpu import output
+from xmtc.layers.cpu.panels import padded
 from xmtc.layers.onednn import product
 
 BLOCK_LOGITS = 1 << 22  # the size of a block, as documents x labels
@@ -58,7 +61,8 @@ def loss(
     values = 1 / n_true[rows] if softmax else torch.ones_like(rows, dtype=torch.float32)
     has_labels, held = n_true > 0, slice(shard.first, shard.first + len(weight))
     (rows, labels), values = _within(held, rows, labels, values)
-    return _Loss.apply(features, weight, bias, rows, labels, values, has_labels, softmax, shard)
+    function = _FastLoss if _is_fast(features, weight) else _Loss
+    return function.apply(features, weight, bias, rows, labels, values, has_labels, softmax, shard)
 
 
 @torch.no_grad()
@@ -133,6 +137,50 @@ class _Loss(torch.autograd.Function):
             else:  # There is only one block, so its gradient needs no copying.
                 d_weight = product(errors.T, inputs.T)
         return d_features, d_weight, d_bias, None, None, None, None, None, None
+
+
+class _FastLoss(torch.autograd.Function):
+    """This autograd function computes what `_Loss` does, with the kernels for a CPU.
+
+    It keeps all the logits, and offers the weights' gradient to the optimiser as its two factors.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, *arguments: Any) -> Tensor:
+        features, weight, bias, rows, labels, values, has_labels, softmax, shard = arguments
+        ctx.logits, terms = output.forward(features, weight, bias, softmax)
+        ctx.save_for_backward(features, weight, rows, labels, values)
+        true = (output.logits_at(ctx.logits, rows, labels) * values).sum()
+        if not softmax:
+            ctx.normaliser, ctx.counted = None, torch.ones_like(has_labels)
+            return terms.sum() - true
+        ctx.normaliser, ctx.counted = _normaliser([terms.logsumexp(0)], shard), has_labels
+        return (ctx.normaliser[rows] * values).sum() - true
+
+    @staticmethod
+    def backward(ctx: Any, d_loss: Tensor) -> tuple[Tensor | None, ...]:
+        features, weight, rows, labels, values = ctx.saved_tensors
+        errors, d_features = output.backward(
+            ctx.logits, weight, d_loss * ctx.counted, ctx.normaliser
+        )
+        targets = d_loss * values
+        errors[labels, rows] -= targets
+        d_features.index_add_(0, rows, weight[labels] * targets[:, None], alpha=-1)
+        d_weight = None
+        if ctx.needs_input_grad[1]:
+            d_weight = factored.offer(weight, factored.Factors(errors, features.detach()))
+        return d_features, d_weight, errors.sum(1), None, None, None, None, None, None
+
+
+def _is_fast(features: Tensor, weight: Tensor) -> bool:
+    """Tell whether `_FastLoss` applies. Its logits must fit in two blocks, or in `weight`."""
+    is_plain = weight.is_cpu and weight.dtype == _compute_type(features) == torch.float32
+    n_logits = padded(len(features)) * len(weight)
+    return (
+        is_plain
+        and weight.is_contiguous()
+        and 0 < n_logits <= max(2 * BLOCK_LOGITS, weight.numel())
+    )
 
 
 def _best(labels: Tensor, logits: Tensor, k: int) -> tuple[Tensor, Tensor]:

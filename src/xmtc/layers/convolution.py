@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from xmtc.errors import require, require_count
 from xmtc.layers.chunks import chunk_bounds
-from xmtc.layers.convolution_cpu import fast_pooled_convolution
+from xmtc.layers.cpu.convolution import fast_pooled_convolution
 from xmtc.layers.groups import count_out
 
 
@@ -23,7 +23,7 @@ class ChunkedConvolution(nn.Module):
         widths: The window widths, in words.
         filters: The number of filters for each width.
         chunks: The number of equal parts of a document that are pooled separately.
-        fast: Whether to use the kernels of `convolution_cpu` on a CPU. They give the same result.
+        fast: Whether to use the kernels of `cpu.convolution` on a CPU. They give the same result.
         opening: If given, one more chunk covers the windows at this many of the first words.
     """
 

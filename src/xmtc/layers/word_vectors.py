@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from xmtc.errors import require_share
+from xmtc.layers.dropout import Dropout
 
 
 class WordVectors(nn.Module):
@@ -26,7 +27,7 @@ class WordVectors(nn.Module):
         super().__init__()
         require_share("model.embedding_dropout", dropout)
         self.weight = nn.Parameter(torch.zeros(n_words, dim))
-        self.dropout = dropout
+        self.dropout = Dropout(dropout)
         self.sparse = False
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,15 +38,4 @@ class WordVectors(nn.Module):
         """
         words, index = tokens.unique(return_inverse=True)
         vectors = F.embedding(words, self.weight, sparse=self.sparse)
-        return _dropout(vectors, self.dropout) if self.training and self.dropout else vectors, index
-
-
-def _dropout(vectors: Tensor, rate: float) -> Tensor:
-    """Apply dropout as `F.dropout` does, but with only 16 random bits for each component.
-
-    On a CPU, drawing the random bits is the slowest part of dropout.
-    """
-    bits = torch.empty(vectors.numel() // 4 + 1, dtype=torch.int64, device=vectors.device)
-    draws = bits.random_(-(2**63), None).view(torch.int16)[: vectors.numel()]
-    is_kept = draws.view(vectors.shape) >= int(rate * 2**16) - 2**15
-    return vectors * (is_kept / (1 - rate))
+        return self.dropout(vectors), index

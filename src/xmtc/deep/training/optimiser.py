@@ -1,16 +1,16 @@
-"""This module holds an Adam that updates only the rows of a table that a batch used."""
+"""This module holds an Adam that takes gradients as a table's rows, or as two factors."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
-from numba import prange
 from torch import Tensor
 
-from xmtc.layers import distributed
-from xmtc_baselines.jit import VECTORISE, kernel
+from xmtc.layers import distributed, factored
+from xmtc.layers.cpu import adam
+from xmtc.layers.cpu.panels import to_panels
 
 
 class LazyAdam(torch.optim.Adam):
@@ -18,17 +18,23 @@ class LazyAdam(torch.optim.Adam):
 
     Both rules are in one optimiser, so that Lightning's automatic optimisation and gradient
     accumulation apply. `fused` chooses PyTorch's fused implementation for the dense gradients.
+
+    While a step runs its closure, the output layer may hand over its gradient as two factors. Its
+    weights then get Adam's usual step, but no `grad`.
     """
 
     def __init__(self, parameters: Iterable[Any], lr: float, fused: bool = True) -> None:
         super().__init__(parameters, lr=lr, fused=fused)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        loss = closure() if closure else None
+        with factored.collecting(self._factorable()) as factors:
+            loss = closure() if closure else None
         set_aside = []  # PyTorch's Adam refuses sparse gradients, so they are hidden from it.
         for group in self.param_groups:
             for parameter in group["params"]:
-                if parameter.grad is not None and parameter.grad.is_sparse:
+                if pair := factors.get(parameter):
+                    self._step_factors(parameter, group, pair)
+                elif parameter.grad is not None and parameter.grad.is_sparse:
                     self._step_rows(parameter, group)
                     set_aside.append((parameter, parameter.grad))
                     parameter.grad = None
@@ -37,18 +43,45 @@ class LazyAdam(torch.optim.Adam):
             parameter.grad = gradient
         return loss
 
+    def _factorable(self) -> Iterator[Tensor]:
+        """Yield the parameters that follow plain Adam, unless DDP must average their gradients."""
+        for group in self.param_groups if distributed.place()[1] == 1 else ():
+            if not (group["weight_decay"] or group["amsgrad"] or group["maximize"]):
+                yield from group["params"]
+
+    def _step_factors(
+        self, parameter: Tensor, group: dict[str, Any], factors: factored.Factors
+    ) -> None:
+        arguments = self._advance(parameter, group, is_sparse=False)
+        adam.step_product(*arguments, factors.errors.numpy(), to_panels(factors.inputs))
+
     def _step_rows(self, parameter: Tensor, group: dict[str, Any]) -> None:
+        rows, values = _distinct_rows(parameter.grad)  # type: ignore[arg-type]
+        adam.step_rows(
+            *self._advance(parameter, group, is_sparse=True), rows.numpy(), values.numpy()
+        )
+
+    def _advance(
+        self, parameter: Tensor, group: dict[str, Any], is_sparse: bool
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, adam.Rule]:
+        """Count a step, and return the weights, their two moments and the rule of that step."""
         state = self.state[parameter]
         if not state:
             moments = {name: torch.zeros_like(parameter) for name in ("exp_avg", "exp_avg_sq")}
             state.update(moments, step=torch.zeros(()))
         state["step"] += 1
         (beta1, beta2), step = group["betas"], int(state["step"])
-        rate = group["lr"] * math.sqrt(1 - beta2**step) / (1 - beta1**step)
-        rows, values = _distinct_rows(parameter.grad)  # type: ignore[arg-type]
-        tensors: tuple = (parameter.detach(), state["exp_avg"], state["exp_avg_sq"], rows, values)
-        numbers = np.array([rate, beta1, beta2, group["eps"]], np.float32)
-        _update_rows(*(tensor.numpy() for tensor in tensors), *numbers)
+        correction = math.sqrt(1 - beta2**step)
+        rate = group["lr"] * correction / (1 - beta1**step)
+        # PyTorch's Adam adds eps after the correction, and its SparseAdam before.
+        eps = group["eps"] if is_sparse else group["eps"] * correction
+        rule = adam.Rule(*np.array([rate, beta1, beta2, eps], np.float32))
+        return (
+            parameter.detach().numpy(),
+            state["exp_avg"].numpy(),
+            state["exp_avg_sq"].numpy(),
+            rule,
+        )
 
 
 def clip_gradients(
@@ -60,7 +93,8 @@ def clip_gradients(
     gradients. `shards` are further parameters, with dense gradients, of which each process holds a
     different part. The norm counts the parts of all processes.
     """
-    values = []
+    parameters, shards, values = list(parameters), list(shards), []
+    factored.settle(parameters + shards)
     for parameter in parameters:
         if parameter.grad is not None:
             if parameter.grad.is_sparse:
@@ -81,24 +115,3 @@ def _distinct_rows(gradient: Tensor) -> tuple[Tensor, Tensor]:
     if not (gradient._indices()[0].diff() > 0).all():  # Accumulated batches can repeat a row.
         gradient = gradient.coalesce()
     return gradient._indices()[0], gradient._values().contiguous()
-
-
-@kernel(parallel=True, fastmath=VECTORISE)
-def _update_rows(
-    weight: np.ndarray,
-    mean: np.ndarray,
-    square: np.ndarray,
-    rows: np.ndarray,
-    gradient: np.ndarray,
-    rate: np.float32,
-    beta1: np.float32,
-    beta2: np.float32,
-    eps: np.float32,
-) -> None:
-    """Take one Adam step in place on the given rows. `rate` includes the bias correction."""
-    for i in prange(len(rows)):
-        w, m, v, g = weight[rows[i]], mean[rows[i]], square[rows[i]], gradient[i]
-        for d in range(len(w)):
-            m[d] = g[d] + beta1 * (m[d] - g[d])
-            v[d] = g[d] * g[d] + beta2 * (v[d] - g[d] * g[d])
-            w[d] -= rate * m[d] / (np.sqrt(v[d]) + eps)
