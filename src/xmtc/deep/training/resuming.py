@@ -10,6 +10,8 @@ from pytorch_lightning import Trainer
 from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
+from torch.distributed import GradBucket
+from torch.futures import Future
 
 from xmtc.deep.datamodule import Position, SparseLabelData
 from xmtc.deep.training import shards
@@ -41,6 +43,11 @@ class TimedCheckpoints(Checkpoint):
         self._start = self._saved_at = perf_counter()
         self._position = data.start
         self._resumed_random_state: list[Tensor] = []
+
+    def on_fit_start(self, trainer: Trainer, network: Any) -> None:
+        if network.device.type == "cpu" and trainer.world_size > 2:
+            wrapper: Any = trainer.strategy.model
+            wrapper.register_comm_hook(None, _average_separately)
 
     def on_train_start(self, trainer: Trainer, network: Any) -> None:
         if self._resumed_random_state and trainer.progress_bar_callback:
@@ -110,6 +117,20 @@ class WholeCheckpoints(TorchCheckpointIO):
         if "shards" in checkpoint:
             shards.read_own_part(checkpoint, Path(path))
         return checkpoint
+
+
+def _average_separately(_: None, bucket: GradBucket) -> Future[Tensor]:
+    """Average each gradient of a DDP bucket over the ranks, in an order that resuming keeps.
+
+    DDP regroups its buckets after a process's first step, and a value's place in its bucket decides
+    the order in which the ranks' values are added. With more than two ranks, the first resumed step
+    would therefore round differently.
+    """
+    for gradient in bucket.gradients():
+        gradient.copy_(distributed.mean(gradient))
+    done: Future[Tensor] = Future()
+    done.set_result(bucket.buffer())
+    return done
 
 
 def _random_state(device: torch.device) -> list[Tensor]:
