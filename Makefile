@@ -27,5 +27,5 @@ peers:
 	touch $@
 
 .venv/.installed-dev: .venv/.installed requirements-dev.txt
-	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[dev,encoder,reference]'
+	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[dev,encoder,index,reference]'
 	touch $@

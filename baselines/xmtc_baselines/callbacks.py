@@ -1,11 +1,15 @@
 """This module defines how a fit reports its progress: it passes a `Step` to each callback."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from scipy.sparse import csr_array
 
 from xmtc_baselines.ranking import Ranking
+
+# A fit says here what it does differently for large data. The name lets xmtc show the messages.
+logger = logging.getLogger("xmtc.baselines")
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """This module defines `Estimator`, the base class of every CPU method."""
 
+import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -14,7 +15,9 @@ from sklearn.exceptions import NotFittedError
 
 from xmtc_baselines import checks, storage
 from xmtc_baselines.callbacks import Callback, chain
+from xmtc_baselines.checkpoints import Checkpoints
 from xmtc_baselines.ranking import Ranking
+from xmtc_baselines.shape import Shape
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -33,6 +36,22 @@ class Estimator(BaseEstimator, ABC):
 
     seed: int = 0
     threads: int | None = None
+
+    _earlier_seconds = 0.0  # the time that the last fit's checkpoints had taken, if it resumed
+
+    def keep_checkpoints(self, folder: str | Path, seconds: float = 300) -> Self:
+        """Make `fit` save its finished trees, clusters or epochs in `folder`, and resume from them.
+
+        A fit resumes only from one with the same data and settings, and ends as that would have.
+        The folder can be deleted once the model is saved.
+
+        Args:
+            folder: The folder, which is created when it is first needed.
+            seconds: The time between two saves.
+        """
+        checks.non_negative("seconds", seconds)
+        self._checkpointing = Path(folder), seconds
+        return self
 
     def fit(self, X: Any, Y: Any, callbacks: Sequence[Callback] = ()) -> Self:
         """Train on the documents, discarding any earlier fit, and return this estimator.
@@ -57,11 +76,16 @@ class Estimator(BaseEstimator, ABC):
             raise ValueError("Y is empty: at least one document needs a label")
         self._forget()
         self.n_features_, self.n_labels_ = int(X.shape[1]), int(Y.shape[1])
+        self._checkpoints = self._open_checkpoints(X, Y)
         try:
             self._fit(X, Y, chain(callbacks))
+            self._checkpoints.finish()
         except BaseException:  # includes Ctrl-C: a partly trained model must not count as fitted
             self._forget()
             raise
+        finally:
+            self._earlier_seconds = self._checkpoints.earlier_seconds
+            del self._checkpoints
         return self
 
     def rank(self, X: Any, k: int = 5) -> Ranking:
@@ -113,6 +137,31 @@ class Estimator(BaseEstimator, ABC):
     @abstractmethod
     def _rank(self, X: csr_array, k: int) -> Ranking:
         """Return the k best labels for each row of X, which has at least one row."""
+
+    def _estimate_memory(self, shape: Shape, threads: int) -> float:
+        """Return the most bytes that fitting and ranking take beside the data, or 0 if unknown."""
+        return 0
+
+    def _size_settings(self, shape: Shape) -> dict[str, int]:
+        """Return the settings that take less memory when they are lower, with their values."""
+        return {}
+
+    def _other_inputs(self) -> list[csr_array]:
+        """Return the matrices that the current fit learns from, besides X and Y."""
+        return []
+
+    def _open_checkpoints(self, X: csr_array, Y: csr_array) -> Checkpoints:
+        """Return the checkpoints of the fit with this class, these settings and this data."""
+        if not hasattr(self, "_checkpointing"):
+            return Checkpoints()
+        settings = self.get_params(deep=False) | {"threads": None}
+        digest = hashlib.sha256(repr((type(self), settings)).encode())
+        for matrix in (X, Y, *self._other_inputs()):
+            digest.update(repr(matrix.shape).encode())
+            for array in (matrix.indptr, matrix.indices, matrix.data):
+                digest.update(np.ascontiguousarray(array))
+        folder, seconds = self._checkpointing
+        return Checkpoints(folder / digest.hexdigest()[:16], seconds)
 
     def _learned(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name.endswith("_")}

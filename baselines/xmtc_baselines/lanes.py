@@ -52,6 +52,11 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 @intrinsic
+def _zero(typing_context: Any) -> Any:
+    return _VECTOR(), lambda *_: ir.Constant(_LLVM_VECTOR, None)
+
+
+@intrinsic
 def _load(typing_context: Any, array: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
@@ -120,6 +125,21 @@ def _over_root(typing_context: Any, vector: Any, positive: Any) -> Any:
 
 
 @intrinsic
+def any_exceeds(typing_context: Any, array: Any, row: Any, limit: Any) -> Any:
+    """Tell whether the magnitude of any lane in a block is above `limit`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = builder.load(_address(context, builder, signature, arguments), align=4)
+        limits = _times(builder, arguments[2], ir.Constant(_LLVM_VECTOR, [1.0] * LANES))
+        above = builder.fcmp_ordered(">", vector, limits)
+        below = builder.fcmp_ordered(">", builder.fneg(vector), limits)
+        bits = builder.bitcast(builder.or_(above, below), ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(array, types.intp, types.float32), emit
+
+
+@intrinsic
 def _prefetch(typing_context: Any, array: Any, row: Any) -> Any:
     """Ask the processor to start loading a block into its cache."""
 
@@ -142,17 +162,29 @@ def zeros(n_features: int, blocks: int = 1) -> np.ndarray:
     return memory[start : start + size].reshape(n_features, blocks * LANES)
 
 
-@kernel()
+@kernel(_nrt=False)
 def dot(X: Rows, row: Int, weights: np.ndarray, out: np.ndarray) -> None:
-    """Set `out` to X[row] @ weights."""
-    out[:] = 0
-    total = _load(out, 0)
-    for p in span(X.indptr, row):
-        total = _add_scaled(total, X.data[p], _load(weights, X.indices[p]))
-    _store(out, 0, total)
+    """Set `out` to X[row] @ weights. Two sums run side by side, so that neither has to wait."""
+    even = odd = _zero()
+    p, end, one = np.uint64(X.indptr[row]), np.uint64(X.indptr[row + 1]), np.uint64(1)
+    while p + one < end:
+        even = _add_scaled(even, X.data[p], _load(weights, X.indices[p]))
+        odd = _add_scaled(odd, X.data[p + one], _load(weights, X.indices[p + one]))
+        p += one + one
+    if p < end:
+        even = _add_scaled(even, X.data[p], _load(weights, X.indices[p]))
+    _store(out, 0, _add_scaled(even, np.float32(1), odd))
 
 
-@kernel()
+@kernel(_nrt=False)
+def fetch_row(X: Rows, row: Int) -> None:
+    """Start loading X[row] into the cache, for a use that comes soon."""
+    for block in range(X.indptr[row] // LANES, X.indptr[row + 1] // LANES + 1):
+        _prefetch(X.indices, block)
+        _prefetch(X.data, block)
+
+
+@kernel(_nrt=False)
 def add_row(X: Rows, row: Int, scales: np.ndarray, weights: np.ndarray) -> None:
     """Add outer(X[row], scales) to `weights`."""
     vector = _load(scales, 0)
@@ -161,11 +193,12 @@ def add_row(X: Rows, row: Int, scales: np.ndarray, weights: np.ndarray) -> None:
         _store(weights, feature, _add_scaled(_load(weights, feature), X.data[p], vector))
 
 
-@kernel()
+@kernel(_nrt=False)
 def wide_dot(X: Rows, row: Int, weights: np.ndarray, out: np.ndarray) -> None:
     """Set `out` to X[row] @ weights, for weights of any number of blocks."""
-    out[:] = 0
     blocks = len(out) // LANES
+    for block in range(blocks):
+        _store(out, block, _zero())
     for p in span(X.indptr, row):
         first, x = X.indices[p] * blocks, X.data[p]
         later = X.indices[np.minimum(np.int64(p) + _AHEAD, len(X.indices) - 1)] * blocks
@@ -174,7 +207,7 @@ def wide_dot(X: Rows, row: Int, weights: np.ndarray, out: np.ndarray) -> None:
             _store(out, block, _add_scaled(_load(out, block), x, _load(weights, first + block)))
 
 
-@kernel()
+@kernel(_nrt=False)
 def adagrad_step(
     X: Rows,
     row: Int,

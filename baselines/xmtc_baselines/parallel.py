@@ -7,8 +7,9 @@ computed it, or on the number of threads.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from threading import Condition
 from typing import Self, TypeVar
 
 import numpy as np
@@ -83,6 +84,26 @@ class Workers:
         """Cut range(n) into slices of at most `at_most` items, to spread evenly over threads."""
         count = self.threads * -(-n // (at_most * self.threads))
         return blocks(n, -(-n // count)) if n else []
+
+
+class Allowance:
+    """An `Allowance` bounds the memory that a pool's jobs take together, however many they are."""
+
+    def __init__(self, size: int) -> None:
+        self._free, self._changed = size, Condition()
+
+    @contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        """Wait until `size` is free, which must not exceed the whole, and hold it for the block."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._free >= size)
+            self._free -= size
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._free += size
+                self._changed.notify_all()
 
 
 def single_threaded_blas() -> AbstractContextManager[object]:

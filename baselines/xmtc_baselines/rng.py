@@ -19,7 +19,7 @@ def generator(state: np.ndarray) -> np.random.Generator:
     return np.random.default_rng([below(state, 2**32 - 1), below(state, 2**32 - 1)])
 
 
-@kernel()
+@kernel(_nrt=False)
 def below(state: np.ndarray, n: Int) -> int:
     """Draw an integer uniformly from 0 to n - 1, where n must be less than 2**32."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -29,7 +29,7 @@ def below(state: np.ndarray, n: Int) -> int:
     return int(np.int64(((bits >> np.uint64(32)) * np.uint64(n)) >> np.uint64(32)))
 
 
-@kernel()
+@kernel(_nrt=False)
 def shuffle(state: np.ndarray, items: np.ndarray) -> None:
     """Shuffle `items` in place, by the Fisher-Yates algorithm."""
     for last in range(len(items) - 1, 0, -1):

@@ -4,11 +4,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from xmtc_baselines.jit import Float, Int, kernel, subroutine
+from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import NO_LABEL, Ranking
-from xmtc_baselines.sparse import Rows, offsets, span
+from xmtc_baselines.sparse import Rows, offsets, product_row, span
 
 # Below this length, insertion sort beats the fixed cost of a radix sort's counters.
 _SHORT = 48
+_ROWS_PER_JOB = 4096
 
 
 def top_k(scores: csr_array, k: int) -> Ranking:
@@ -18,11 +20,46 @@ def top_k(scores: csr_array, k: int) -> Ranking:
     return ranking
 
 
+def top_k_of_product(A: csr_array, B: csr_array, k: int) -> Ranking:
+    """Return `top_k(A @ B, k)`, holding only one row of the product at a time."""
+    ranking = Ranking.blank(A.shape[0], k)
+    _fill_from_product(Rows.of(A), Rows.of(B), *ranking)
+    return ranking
+
+
 def keep_top_k(scores: csr_array, k: int) -> csr_array:
     """Return `scores` with only the k highest stored entries of each row."""
     if np.diff(scores.indptr).max(initial=0) <= k:
         return scores
     return to_sparse(top_k(scores, k), scores.shape[1])
+
+
+def keep_largest(matrix: Rows, k: int, workers: Workers) -> Rows:
+    """Return `matrix` with only the k entries of largest magnitude in each row."""
+    lengths = np.diff(matrix.indptr)
+    if lengths.max(initial=0) <= k:
+        return matrix
+    indptr = offsets(lengths.clip(max=k))
+    kept = Rows(
+        indptr, np.empty(indptr[-1], np.uint32), np.empty(indptr[-1], np.float32), matrix.width
+    )
+    workers.run(
+        lambda block: _copy_largest(matrix, block.start, block.stop, kept),
+        workers.share(len(lengths), _ROWS_PER_JOB),
+    )
+    return kept
+
+
+@kernel()
+def _copy_largest(matrix: Rows, first: int, end: int, kept: Rows) -> None:
+    for row in range(first, end):
+        start, stop = matrix.indptr[row], matrix.indptr[row + 1]
+        at, spare = kept.indptr[row], stop - start - (kept.indptr[row + 1] - kept.indptr[row])
+        if spare:
+            order = argsort_descending(np.abs(matrix.data[start:stop]))
+        for place in range(stop - start - spare):
+            p = start + (order[place] if spare else place)
+            kept.indices[at + place], kept.data[at + place] = matrix.indices[p], matrix.data[p]
 
 
 def to_sparse(ranking: Ranking, n_labels: int) -> csr_array:
@@ -45,12 +82,24 @@ def _fill(candidates: Rows, labels: np.ndarray, scores: np.ndarray) -> None:
 
 
 @kernel()
+def _fill_from_product(A: Rows, B: Rows, labels: np.ndarray, scores: np.ndarray) -> None:
+    sums, columns = np.zeros(B.width, np.float32), np.empty(B.width + 1, np.uint32)
+    for row in range(len(labels)):
+        heap_labels, heap_scores = labels[row], scores[row]
+        for column in columns[: product_row(A, row, B, sums, columns)]:
+            label, score, sums[column] = np.int32(column), sums[column], 0
+            if beats(label, score, heap_labels[0], heap_scores[0]):
+                replace_worst(heap_labels, heap_scores, label, score)
+        sort_heap(heap_labels, heap_scores)
+
+
+@kernel(_nrt=False)
 def beats(label: Int, score: Float, other_label: Int, other_score: Float) -> bool:
     """Return whether the first entry ranks higher: by its score or, in a tie, by its lower id."""
     return bool(score > other_score or (score == other_score and label < other_label))
 
 
-@kernel()
+@kernel(_nrt=False)
 def replace_worst(labels: np.ndarray, scores: np.ndarray, label: Int, score: Float) -> None:
     """Replace the worst entry of a heap by a new entry, and restore the heap's order.
 
@@ -68,7 +117,7 @@ def replace_worst(labels: np.ndarray, scores: np.ndarray, label: Int, score: Flo
     labels[hole], scores[hole] = label, score
 
 
-@kernel()
+@kernel(_nrt=False)
 def sort_heap(labels: np.ndarray, scores: np.ndarray) -> None:
     """Sort a heap that `replace_worst` has filled, in place and with the best entry first."""
     for last in range(len(labels) - 1, 0, -1):

@@ -1,4 +1,8 @@
-"""This module defines `Rows`, the sparse matrix type that kernels take, and operations on it."""
+"""This module defines `Rows`, the sparse matrix type that kernels take, and operations on it.
+
+The operations on one row are compiled with `_nrt=False`, as are such helpers elsewhere. numba then
+does not count the references to their arrays, which would take longer than a short row does.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -6,9 +10,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc_baselines.jit import VECTORISE, Float, Int, kernel
+from xmtc_baselines.jit import Float, Int, kernel
 
 UNSEEN = -1  # in a table that renumbers columns, the value of a column that has no number yet
+_REACHED = np.float32(1e-37)  # stands for a sum that came to zero, as opposed to one without terms
 
 
 class Rows(NamedTuple):
@@ -67,7 +72,7 @@ def indicator(indptr: np.ndarray, indices: np.ndarray, width: int) -> csr_array:
     return Rows(indptr, indices.astype(np.uint32), ones, width).to_scipy()
 
 
-@kernel()
+@kernel(_nrt=False)
 def span(indptr: np.ndarray, row: Int) -> range:
     """Return the range of positions that a row's entries take in `indices` and `data`."""
     return range(np.uint64(indptr[row]), np.uint64(indptr[row + 1]))
@@ -87,56 +92,40 @@ def submatrix(X: Rows, rows: np.ndarray, renumbered: np.ndarray) -> tuple[Rows, 
     indices = np.empty(indptr[-1], np.uint32)
     data = np.empty(indptr[-1], np.float32)
     columns = np.empty(min(indptr[-1], X.width) + 1, np.uint32)
-    width = filled = 0
+    width = filled = np.uint64(0)
     for row in rows:
         for p in span(X.indptr, row):
             column = X.indices[p]
-            new = renumbered[column] == UNSEEN  # a branch would often be mispredicted
-            indices[filled] = renumbered[column] = renumbered[column] + new * (width - UNSEEN)
-            data[filled] = X.data[p]
-            columns[width] = column
-            width += new
-            filled += 1
+            new = renumbered[column] == UNSEEN
+            number = np.int32(width) if new else renumbered[column]
+            indices[filled] = renumbered[column] = number
+            data[filled], columns[width] = X.data[p], column
+            width += np.uint64(new)  # a branch would often be mispredicted
+            filled += np.uint64(1)
     for column in columns[:width]:
         renumbered[column] = UNSEEN
-    return Rows(indptr, indices, data, width), columns[:width]
+    return Rows(indptr, indices, data, np.int64(width)), columns[:width]
 
 
-@kernel()
-def transpose(X: Rows, columns: np.ndarray) -> Rows:
-    """Return the transpose of X[:, columns]."""
-    cursor = np.zeros(X.width, np.int64)
-    for column in X.indices:
-        cursor[column] += 1
-    indptr = np.zeros(len(columns) + 1, np.int64)
-    for j, column in enumerate(columns):
-        indptr[j + 1] = indptr[j] + cursor[column]
-
-    # Entries of the other columns are all written to one spare slot at the end, to avoid a branch.
-    size = indptr[-1]
-    cursor[:] = size
-    for j, column in enumerate(columns):
-        cursor[column] = indptr[j]
-    indices = np.empty(size + 1, np.uint32)
-    data = np.empty(size + 1, np.float32)
-    for row in range(len(X.indptr) - 1):
-        for p in span(X.indptr, row):
-            place = cursor[X.indices[p]]
-            indices[place], data[place] = row, X.data[p]
-            cursor[X.indices[p]] += place < size
-    return Rows(indptr, indices[:size], data[:size], len(X.indptr) - 1)
-
-
-@kernel(fastmath=VECTORISE)
+@kernel(_nrt=False)
 def dot(X: Rows, row: Int, vector: np.ndarray) -> float:
-    """Return the inner product of X[row] and a dense vector."""
-    total = vector.dtype.type(0)
-    for p in span(X.indptr, row):
-        total += X.data[p] * vector[X.indices[p]]
-    return total
+    """Return the inner product of X[row] and a dense vector.
+
+    Two sums run side by side. Left to vectorise one sum, LLVM would use the processor's gather
+    instructions, which are slower.
+    """
+    even = odd = vector.dtype.type(0)
+    p, end, one = np.uint64(X.indptr[row]), np.uint64(X.indptr[row + 1]), np.uint64(1)
+    while p + one < end:
+        even += X.data[p] * vector[X.indices[p]]
+        odd += X.data[p + one] * vector[X.indices[p + one]]
+        p += one + one
+    if p < end:
+        even += X.data[p] * vector[X.indices[p]]
+    return even + odd
 
 
-@kernel()
+@kernel(_nrt=False)
 def add_row(X: Rows, row: Int, scale: Float, vector: np.ndarray) -> None:
     """Add scale * X[row] to a dense vector, in place."""
     scale = vector.dtype.type(scale)
@@ -144,22 +133,23 @@ def add_row(X: Rows, row: Int, scale: Float, vector: np.ndarray) -> None:
         vector[X.indices[p]] += scale * X.data[p]
 
 
-@kernel()
+@kernel(_nrt=False)
 def product_row(A: Rows, row: Int, B: Rows, sums: np.ndarray, columns: np.ndarray) -> int:
-    """Compute A[row] @ B into `sums`, and return the number of its non-zero entries.
+    """Compute A[row] @ B into `sums`, and return the number of entries that it reached.
 
-    The indices of those entries are written to the start of `columns`. No entry of A or B may be
-    negative. `sums` must be all zero on entry, and `columns` must be one element longer than
-    `sums`.
+    The indices of those entries are written to the start of `columns`. `sums` must be all zero on
+    entry, and `columns` must be one element longer than `sums`.
     """
-    size = 0
+    size = np.uint64(0)
     for p in span(A.indptr, row):
+        factor = A.data[p]
         for q in span(B.indptr, np.int64(A.indices[p])):
-            column, term = B.indices[q], A.data[p] * B.data[q]
-            columns[size] = column
-            size += (sums[column] == 0) & (term > 0)  # a branch would often be mispredicted
-            sums[column] += term
-    return size
+            column = B.indices[q]
+            old = sums[column]
+            new = old + factor * B.data[q]
+            columns[size], sums[column] = column, new if new != 0 else _REACHED
+            size += np.uint64(old == 0)  # a branch would often be mispredicted
+    return np.int64(size)
 
 
 @kernel()

@@ -7,6 +7,7 @@ left out, and a field that a file lacks gets its default, so a class can gain op
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from types import UnionType
 from typing import Any, get_args, get_type_hints
 
 import numpy as np
@@ -56,6 +57,8 @@ def _restore(arrays: Mapping[str, np.ndarray], key: str, kind: Any) -> Any:
     if key in arrays:
         value = arrays[key]
         return value.item() if value.ndim == 0 else value
+    if isinstance(kind, UnionType):  # An optional field that is stored has its other type.
+        kind = get_args(kind)[0]
     if f"{key}.length" in arrays and not hasattr(kind, "_fields"):
         (part,) = get_args(kind) or (None,)
         return [_restore(arrays, f"{key}.{i}", part) for i in range(arrays[f"{key}.length"])]

@@ -5,6 +5,9 @@ learners: 15 # members of the ensemble
 clusters: null # clusters in each learner; null: one for every cluster_size documents
 cluster_size: 6000 # documents for each cluster, if clusters is null
 dim: 50 # dimensions of the embeddings
+# The most weights that the regressors of all clusters and learners have together, at 4 bytes each. To
+# stay within it, each reads only its cluster's most frequent features. null sets no limit.
+max_weights: 2000000000
 neighbours: 10 # nearest training documents that vote in each learner
 metric: cosine # the distance by which the voting neighbours are found: cosine or euclidean
 scaling: unit # unit: scale each document to unit Euclidean length; none: leave it unchanged

@@ -10,6 +10,9 @@ members:
   neighbours: { model: knn, features: encoder, neighbours: 50, sharpness: 20.0 }
 shortlist: 50 # the number of labels that each member proposes for a document
 label_names: true # if true, the fusion also compares the text with the labels' names
+# With more labels than this, their centroids and names are searched approximately, by FAISS. null
+# always searches exactly. A knn member has a setting of its own for its documents.
+exact_limit: 100000
 hidden: 16 # the number of hidden units in the fusion; 0 makes it a plain logistic regression
 penalty: 3.0 # the strength of the L2 penalty on the fusion's weights
 

@@ -11,6 +11,7 @@ propensity_b: ${dataset.propensity.b}
 alpha: 0.8 # a label's score is forest^alpha * tail^(1 - alpha); 1: no re-ranking
 gamma: 30.0 # how quickly the tail score falls with the distance to a label's centroid
 candidates: 1000 # how many of the forest's best labels are re-ranked; the rest are dropped
+centroid_features: null # entries that each label's centroid keeps, largest first; null keeps all
 
 search:
   cost: { low: 0.3, high: 30.0, log: true }

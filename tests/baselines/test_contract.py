@@ -33,6 +33,7 @@ from xmtc_baselines import (
     Popularity,
     Ridge,
 )
+from xmtc_baselines.shape import Shape
 
 MAKERS = {
     "popularity": partial(Popularity),
@@ -202,6 +203,32 @@ def test_progress_is_reported_with_a_model_that_ranks(make):
     assert all(step.done <= step.total and step.score is None for step in steps)
     assert np.isfinite([value for step in steps for value in step.logs.values()]).all()
     assert_same(rankings[-1], model.rank(X_TEST))
+
+
+def test_an_interrupted_fit_takes_up_its_finished_parts(make, expected, tmp_path):
+    def interrupt(step):
+        if any(tmp_path.rglob("*.ckpt")) or (step.done == step.total and step.rank):
+            raise KeyboardInterrupt
+
+    def files():
+        paths = tmp_path.rglob("*-0.ckpt")  # These are the first tree, cell and so on.
+        return {path: path.stat().st_ino for path in paths}
+
+    with pytest.raises(KeyboardInterrupt):
+        make(threads=1).keep_checkpoints(tmp_path, 0).fit(X, Y, [interrupt])
+    before, model = files(), make(threads=2).keep_checkpoints(tmp_path, 0)
+    assert_same(model.fit(X, Y).rank(X_TEST), expected)
+    assert (model._earlier_seconds > 0) == (make.func not in (Popularity, KNN))
+    assert before.items() <= files().items()
+    assert_same(model.fit(X, Y).rank(X_TEST), expected)  # This fit finds all of its parts.
+
+
+def test_the_memory_estimate_grows_with_the_data_and_with_each_size_setting(make):
+    model, shape = make(), Shape.of(X, Y)
+    estimate = model._estimate_memory(shape, 2)
+    assert make.func is Popularity or 0 < estimate < model._estimate_memory(shape.joined(shape), 2)
+    for name, value in model._size_settings(shape).items():
+        assert value == 1 or make(**{name: 1})._estimate_memory(shape, 2) < estimate, name
 
 
 def test_a_failed_fit_leaves_no_model(fitted):

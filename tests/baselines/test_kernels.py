@@ -1,5 +1,7 @@
 """These tests compare each general-purpose kernel with a slow and obvious implementation."""
 
+import time
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
@@ -9,10 +11,16 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from tests.baselines.problems import running, signed
 from xmtc_baselines import NO_LABEL, lanes, rng
 from xmtc_baselines.kmeans import bisect, spherical_kmeans
-from xmtc_baselines.parallel import Workers, single_threaded_blas
+from xmtc_baselines.parallel import Allowance, Workers, single_threaded_blas
 from xmtc_baselines.scaling import unit_rows, with_bias
-from xmtc_baselines.selection import argsort_descending, keep_top_k, top_k
-from xmtc_baselines.sparse import UNSEEN, Rows, paired_dots, stack, submatrix, transpose
+from xmtc_baselines.selection import (
+    argsort_descending,
+    keep_largest,
+    keep_top_k,
+    top_k,
+    top_k_of_product,
+)
+from xmtc_baselines.sparse import UNSEEN, Rows, paired_dots, product_row, stack, submatrix
 
 X = signed(40, 90, density=0.1)
 DENSE = X.toarray()
@@ -26,10 +34,41 @@ def test_submatrix_drops_empty_columns_and_restores_its_scratch():
     assert (scratch == UNSEEN).all()
 
 
-def test_transpose_of_some_columns():
-    columns = np.array([80, 3, 4, 51], np.uint32)
-    result = transpose(Rows.of(X), columns).to_scipy()
-    np.testing.assert_array_equal(result.toarray(), DENSE[:, columns].T)
+def test_keep_largest_keeps_the_largest_magnitudes_of_each_row():
+    with Workers(2) as workers:
+        kept = keep_largest(Rows.of(X), 4, workers).to_scipy().toarray()
+    fourth = np.sort(np.abs(DENSE))[:, -4:-3]
+    np.testing.assert_array_equal(kept, np.where(np.abs(DENSE) >= fourth, DENSE, 0))
+
+
+def test_the_top_of_a_product_is_that_of_the_whole_product():
+    other = signed(90, 30, seed=1, density=0.02)
+    ours, whole = top_k_of_product(X, other, 12), top_k(X @ other, 12)
+    assert (whole.labels == NO_LABEL).any()
+    np.testing.assert_array_equal(ours.labels, whole.labels)
+    np.testing.assert_allclose(ours.scores, whole.scores, atol=1e-6)
+
+
+def test_a_product_lists_an_entry_once_although_its_sum_passes_through_zero():
+    A, B = (Rows.of(csr_array(np.array(m, np.float32))) for m in ([[1, -1, 2]], [[1], [1], [1]]))
+    sums, columns = np.zeros(1, np.float32), np.empty(2, np.uint32)
+    assert (product_row(A, 0, B, sums, columns), sums[0]) == (1, 2)
+
+
+def test_an_allowance_keeps_jobs_from_holding_more_than_it_has():
+    allowance, holders, counts = Allowance(5), set(), []
+
+    def job(number):
+        with allowance.holding(2):
+            holders.add(number)
+            time.sleep(0.002)
+            counts.append(len(holders))
+            holders.remove(number)
+
+    with Workers(6) as workers:
+        workers.run(job, range(30))
+    assert len(counts) == 30
+    assert max(counts) <= 2
 
 
 def test_stack():

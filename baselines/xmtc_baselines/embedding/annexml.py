@@ -5,6 +5,7 @@ the clusters are small enough for one matrix product to do it.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,7 +13,8 @@ from scipy.sparse import csr_array
 from xmtc_baselines import checks, rng
 from xmtc_baselines.embedding import joint, label_neighbours, partition
 from xmtc_baselines.embedding.cluster import Cluster, Embedding
-from xmtc_baselines.embedding.local import LocalEmbedding, Partitioner
+from xmtc_baselines.embedding.local import LocalEmbedding
+from xmtc_baselines.embedding.partition import Partitioner
 from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import NO_LABEL
 
@@ -53,6 +55,8 @@ class AnnexML(LocalEmbedding):
     rate: float = 0.1
     partition_l1: float = 4.0
 
+    _COPIES: ClassVar[int] = 1
+
     def _check(self) -> None:
         super()._check()
         for name in ("label_neighbours", "negatives", "epochs", "partition_epochs"):
@@ -64,7 +68,7 @@ class AnnexML(LocalEmbedding):
     def _loss(self) -> joint.Loss:
         return joint.Loss(float(self.gamma), int(self.negatives), is_ranking=True)
 
-    def _partitioner(self, X: csr_array, Y: csr_array, k: int, workers: Workers) -> Partitioner:
+    def _partitioner(self, X: csr_array, Y: csr_array, workers: Workers) -> Partitioner:
         counts = np.bincount(Y.indices, minlength=Y.shape[1])
         rarest = np.argsort(counts, kind="stable")
         kept = rarest[np.cumsum(counts[rarest] ** 2) <= _MEAN_CANDIDATES * Y.shape[0]]
@@ -72,7 +76,7 @@ class AnnexML(LocalEmbedding):
         learning = partition.Learning(
             int(self.negatives), self.partition_epochs, float(self.rate), float(self.partition_l1)
         )
-        return lambda state: partition.by_neighbours(X, positives, k, learning, state, workers)
+        return partition.by_neighbours(X, positives, learning, workers)
 
     def _embed(self, cluster: Cluster) -> Embedding:
         positives = self._positives(cluster.Y, cluster.state, cluster.workers)

@@ -13,8 +13,8 @@ class Cluster(NamedTuple):
     """A `Cluster` holds one cluster's training data and the resources for embedding it.
 
     Attributes:
-        X: The documents' features, without the columns that are empty in this cluster.
-        Y: The documents' labels, also without the empty columns.
+        X: The documents' features, with only the columns that this cluster's regressor reads.
+        Y: The documents' labels, without the columns that are empty in this cluster.
         labels: The label id in the whole training set of each column of Y.
         state: The state of the cluster's random stream.
         workers: The threads that this cluster may use.

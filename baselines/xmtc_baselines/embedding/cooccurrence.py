@@ -43,3 +43,6 @@ class UsesCooccurrence(Estimator):
             return super().fit(X, Y, callbacks)
         finally:
             del self._cooccurrence
+
+    def _other_inputs(self) -> list[csr_array]:
+        return [self._cooccurrence]

@@ -18,6 +18,7 @@ from xmtc_baselines.embedding.products import inner
 from xmtc_baselines.jit import VECTORISE, kernel
 from xmtc_baselines.scaling import unit_rows
 from xmtc_baselines.selection import to_sparse
+from xmtc_baselines.shape import ENTRY, Shape
 from xmtc_baselines.sparse import Rows, span
 
 # Besides the labels that have votes, a learner scores this many with the highest inner products.
@@ -57,6 +58,12 @@ class ExMLDS3(ExMLDS1, UsesCooccurrence):
         checks.non_negative("mu_labels", self.mu_labels)
         checks.non_negative("mu_documents", self.mu_documents)
         checks.positive("mu_between", self.mu_between)
+
+    def _estimate_memory(self, shape: Shape, threads: int) -> float:
+        return super()._estimate_memory(shape, threads) + 2 * ENTRY * shape.cooccurrences
+
+    def _embedded(self, shape: Shape, documents: float) -> float:
+        return documents + shape.labels_in(documents)
 
     def _embed(self, cluster: Cluster) -> Embedding:
         Y, C = cluster.Y, self._cooccurrence[cluster.labels][:, cluster.labels]

@@ -19,6 +19,7 @@ from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.parallel import Workers, single_threaded_blas
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale, with_bias
+from xmtc_baselines.shape import ENTRY, FLOAT, Shape
 from xmtc_baselines.sparse import Rows
 
 _BLOCK = 2048  # the most documents that one job ranks
@@ -36,6 +37,14 @@ class LabelFeatures(NamedTuple):
     directions: np.ndarray
     variances: np.ndarray
     other_variance: float
+
+
+class _Round(NamedTuple):
+    """A `_Round` holds both factors as they are after `done` rounds."""
+
+    done: int
+    W: np.ndarray
+    H: np.ndarray
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -70,6 +79,16 @@ class LEML(Estimator):
         checks.one_of("bias", self.bias, (True, False))
         checks.one_of("scaling", self.scaling, SCALINGS)
 
+    def _estimate_memory(self, shape: Shape, threads: int) -> float:
+        # The solver for W holds eight arrays of its size, and the one for H five.
+        features, documents, labels = shape.features, shape.documents, shape.labels
+        rows = 2 * documents + max(8 * features + documents + 2 * labels, features + 5 * labels)
+        dim = min(self.dim, documents, labels)
+        return FLOAT * dim * rows + 2.5 * ENTRY * (shape.entries + shape.pairs)
+
+    def _size_settings(self, shape: Shape) -> dict[str, int]:
+        return {"dim": self.dim}
+
     def _inputs(self, X: csr_array) -> csr_array:
         X = scale(X, self.scaling)
         return with_bias(X) if self.bias else X
@@ -85,10 +104,18 @@ class LEML(Estimator):
         X, Y = self._inputs(X), Y[:, self.labels_]
         x, xt, y, yt = (Rows.of(csr_array(matrix)) for matrix in (X, X.T, Y, Y.T))
         dim = min(self.dim, *Y.shape)
-        W = np.random.default_rng(self.seed).standard_normal((x.width, dim), np.float32)
+        if saved := self._checkpoints.load("round", _Round):
+            first, W = saved.done + 1, saved.W
+            self.projection_, self.label_vectors_ = W, saved.H
+            del saved  # The next round replaces both factors.
+        else:
+            first, W = (
+                1,
+                np.random.default_rng(self.seed).standard_normal((x.width, dim), np.float32),
+            )
         with Workers(self.threads) as workers, single_threaded_blas():
             F = self._label_features(workers)
-            for done in range(1, self.rounds + 1):
+            for done in range(first, self.rounds + 1):
                 B = times(x, W, workers)
                 H = self._solve_labels(B, times(yt, B, workers), F)
                 # Rotating both factors leaves W H' unchanged. This rotation makes H'H diagonal,
@@ -102,6 +129,7 @@ class LEML(Estimator):
                 goal = times(xt, times(y, H, workers), workers)
                 W = conjugate_gradients(curvature, goal, W, self.steps)
                 self.projection_, self.label_vectors_ = W, H
+                self._checkpoints.keep("round", _Round(done, W, H))
                 logs = {"error": _error(x, y, W, H, workers)}
                 report(Step("round", done, self.rounds, logs, self.rank))
 

@@ -21,6 +21,7 @@ from xmtc_baselines.embedding.eigen import eigenpairs
 from xmtc_baselines.embedding.leml import LEML, LabelFeatures
 from xmtc_baselines.embedding.products import times
 from xmtc_baselines.parallel import Workers
+from xmtc_baselines.shape import ENTRY, FLOAT, Shape
 from xmtc_baselines.sparse import Rows
 
 _PASSES = 4
@@ -42,6 +43,14 @@ class LEMLIMC(LEML, UsesCooccurrence):
     def _check(self) -> None:
         super()._check()
         checks.integer("label_features", self.label_features)
+
+    def _estimate_memory(self, shape: Shape, threads: int) -> float:
+        directions = FLOAT * shape.labels * min(self.label_features, shape.labels)
+        training = super()._estimate_memory(shape, threads) + directions
+        return max(training, (3 * _PASSES + 1) * directions) + 4 * ENTRY * shape.cooccurrences
+
+    def _size_settings(self, shape: Shape) -> dict[str, int]:
+        return {"label_features": self.label_features} | super()._size_settings(shape)
 
     def _label_features(self, workers: Workers) -> LabelFeatures:
         C = Rows.of(_cosines(self._cooccurrence[self.labels_][:, self.labels_]))

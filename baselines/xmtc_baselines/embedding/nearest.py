@@ -15,6 +15,7 @@ Metric = Literal["euclidean", "cosine"]
 METRICS = get_args(Metric)
 
 _BLOCK_SCORES = 1 << 21  # the number of inner products that are in memory at once
+_BLOCK_VECTORS = 4096  # With more vectors in a block, too few queries would share a pass over them.
 _ROUNDING = 1e-4  # a bound on an inner product's rounding error, relative to the vectors' lengths
 _TIE_BREAK = 1e-3  # how much less the farthest neighbour's vote weighs than the nearest's
 
@@ -27,11 +28,15 @@ def highest_products(queries: np.ndarray, vectors: np.ndarray, k: int) -> Rankin
     result does not depend on the other queries in its batch.
     """
     queries, vectors = (np.ascontiguousarray(a, np.float32) for a in (queries, vectors))
-    longest = np.linalg.norm(vectors, axis=1).max(initial=0)
-    found = Ranking.blank(len(queries), k)
-    for block in blocks(len(queries), max(1, _BLOCK_SCORES // len(vectors))):
-        batch, slack = queries[block], _ROUNDING * longest * np.linalg.norm(queries[block], axis=1)
-        _select(batch, vectors, batch @ vectors.T, slack, found.labels[block], found.scores[block])
+    longest = np.sqrt(np.vecdot(vectors, vectors).max(initial=0))
+    found, slack = (
+        Ranking.blank(len(queries), k),
+        _ROUNDING * longest * np.linalg.norm(queries, axis=1),
+    )
+    for block in blocks(len(queries), _BLOCK_SCORES // min(len(vectors), _BLOCK_VECTORS)):
+        batch, heaps = queries[block], (found.labels[block], found.scores[block])
+        for part in blocks(len(vectors), _BLOCK_VECTORS):
+            _select(batch, vectors, part.start, batch @ vectors[part].T, slack[block], *heaps)
     return found
 
 
@@ -62,17 +67,20 @@ def vote(found: Ranking, Y: csr_array) -> csr_array:
 def _select(
     queries: np.ndarray,
     vectors: np.ndarray,
+    first: int,
     rough: np.ndarray,
     slack: np.ndarray,
     ids: np.ndarray,
     scores: np.ndarray,
 ) -> None:
+    """Push the block of vectors from row `first` onto the queries' heaps. The last sorts them."""
     for i in range(len(queries)):
-        row, floor = rough[i], np.float32(-np.inf)
+        row, floor = rough[i], scores[i, 0] - slack[i]
         for j in range(len(row)):
             if row[j] > floor:
-                score = inner(queries[i], vectors[j])
+                score = inner(queries[i], vectors[first + j])
                 if score > scores[i, 0]:
-                    replace_worst(ids[i], scores[i], np.int32(j), score)
+                    replace_worst(ids[i], scores[i], np.int32(first + j), score)
                     floor = scores[i, 0] - slack[i]
-        sort_heap(ids[i], scores[i])
+        if first + len(row) == len(vectors):
+            sort_heap(ids[i], scores[i])

@@ -4,6 +4,7 @@ A partition is a sparse matrix of shape (features, clusters). A document belongs
 whose column has the highest inner product with it.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,15 +18,29 @@ from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import NO_LABEL
 from xmtc_baselines.sparse import Rows, add_row, dot, span
 
+# A partitioner takes some rows of the training set, a number of clusters and the state of a random
+# stream. It returns a partition of those rows.
+Partitioner = Callable[[np.ndarray, int, np.ndarray], csr_array]
+
 
 def route(X: csr_array, partition: csr_array, workers: Workers) -> np.ndarray:
     """Return the cluster that the partition assigns to each document."""
     return label_search.rank(X, partition, 1, workers).labels[:, 0].clip(min=0)
 
 
-def by_features(X: csr_array, k: int, state: np.ndarray, workers: Workers) -> csr_array:
-    """Return SLEEC's partition of unit-length documents: the centres of spherical k-means."""
-    return centres_of(X, spherical_kmeans(X, k, state, workers.stop), k).T.tocsr()
+def rows_of(X: csr_array, rows: np.ndarray) -> csr_array:
+    """Return X[rows] for sorted, distinct rows. If they are all the rows, nothing is copied."""
+    return X if len(rows) == X.shape[0] else X[rows]
+
+
+def by_features(X: csr_array, workers: Workers) -> Partitioner:
+    """Return SLEEC's partitioner of unit-length documents: the centres of spherical k-means."""
+
+    def partition(rows: np.ndarray, k: int, state: np.ndarray) -> csr_array:
+        part = rows_of(X, rows)
+        return centres_of(part, spherical_kmeans(part, k, state, workers.stop), k).T.tocsr()
+
+    return partition
 
 
 class Learning(NamedTuple):
@@ -38,14 +53,9 @@ class Learning(NamedTuple):
 
 
 def by_neighbours(
-    X: csr_array,
-    neighbours: np.ndarray,
-    k: int,
-    learning: Learning,
-    state: np.ndarray,
-    workers: Workers,
-) -> csr_array:
-    """Learn AnnexML's partition of unit-length documents, which keeps label neighbours together.
+    X: csr_array, neighbours: np.ndarray, learning: Learning, workers: Workers
+) -> Partitioner:
+    """Return AnnexML's partitioner of unit-length documents. It keeps label neighbours together.
 
     Each document in turn is assigned to the cluster c in which it scores highest. One step of FTRL
     (McMahan et al., 2013) then changes that cluster's weights w_c so as to increase
@@ -53,22 +63,30 @@ def by_neighbours(
         sum over the document's label neighbours x of log sigmoid(w_c . x)
         + sum over random documents x of log sigmoid(-w_c . x) - l1 * |w_c|_1
     """
-    random = rng.generator(state)
-    weights = X[random.choice(X.shape[0], k, replace=False)].toarray()
-    sums = weights / np.float32(learning.rate) + np.float32(learning.l1) * np.sign(weights)
-    roots = np.ones_like(weights)
-    visited, rows = np.flatnonzero(neighbours[:, 0] != NO_LABEL), Rows.of(X)
-    for _ in range(learning.epochs):
-        order = random.permutation(visited)
-        _epoch(rows, neighbours, order, learning, weights, sums, roots, state, workers.stop)
-        workers.check()
-    return csr_array(weights.T)
+    features = Rows.of(X)
+
+    def partition(rows: np.ndarray, k: int, state: np.ndarray) -> csr_array:
+        random = rng.generator(state)
+        weights = X[random.choice(rows, k, replace=False)].toarray()
+        sums = weights / np.float32(learning.rate) + np.float32(learning.l1) * np.sign(weights)
+        tables, visited = (
+            (weights, sums, np.ones_like(weights)),
+            rows[neighbours[rows, 0] != NO_LABEL],
+        )
+        for _ in range(learning.epochs):
+            order = random.permutation(visited)
+            _epoch(features, neighbours, rows, order, learning, *tables, state, workers.stop)
+            workers.check()
+        return csr_array(weights.T)
+
+    return partition
 
 
 @kernel(fastmath=VECTORISE)
 def _epoch(
     X: Rows,
     neighbours: np.ndarray,
+    rows: np.ndarray,  # the documents that negatives are drawn from
     order: np.ndarray,
     learning: Learning,
     weights: np.ndarray,  # (clusters, features), like `sums` and `roots`
@@ -91,7 +109,7 @@ def _epoch(
         for place in range(n_positives):  # a slice assignment takes numba seconds to compile
             others[place] = neighbours[i, place]
         for draw in range(n_positives, len(others)):
-            others[draw] = rng.below(state, len(neighbours))
+            others[draw] = rows[rng.below(state, len(rows))]
         for draw, j in enumerate(others):
             add_row(X, j, (draw < n_positives) - 1 / (1 + np.exp(-dot(X, j, w))), gradient)
         for j in others:

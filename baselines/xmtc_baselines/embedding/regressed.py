@@ -9,6 +9,9 @@ from xmtc_baselines import checks
 from xmtc_baselines.embedding.cluster import Cluster, Embedding
 from xmtc_baselines.embedding.local import LocalEmbedding
 from xmtc_baselines.embedding.regression import regress
+from xmtc_baselines.shape import ENTRY, FLOAT
+
+_SPARSE = 0.5  # A regressor is stored as a sparse matrix if it drops more than this share.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -45,12 +48,15 @@ class RegressedEmbedding(LocalEmbedding):
         checks.fraction("drop_weights", self.drop_weights)
         checks.fraction("drop_coordinates", self.drop_coordinates)
 
+    def _weight_bytes(self) -> float:
+        return ENTRY * (1 - self.drop_weights) if self.drop_weights > _SPARSE else FLOAT
+
     def _regress(self, cluster: Cluster, Z: np.ndarray) -> Embedding:
         V = regress(cluster, Z, float(self.penalty), self.l1, self.rho, self.rounds)
         _drop_smallest(V.reshape(-1, 1), self.drop_weights)
         documents = cluster.X @ V
         _drop_smallest(documents, self.drop_coordinates)
-        return Embedding(csr_array(V) if self.drop_weights > 0.5 else V, documents)
+        return Embedding(csr_array(V) if self.drop_weights > _SPARSE else V, documents)
 
 
 def _drop_smallest(matrix: np.ndarray, share: float) -> None:

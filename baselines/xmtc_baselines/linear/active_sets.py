@@ -2,7 +2,7 @@
 
 The dual variable alpha[i, l] is at least 0 if label l is true for document i, and at most 0 if it
 is false. The weights follow from the sums v[l] = sum_i alpha[i, l] x[i], as
-w = soft_threshold(v, l1).
+w = soft_threshold(v, l1). The sums are far more than the weights, so they are never all stored.
 """
 
 from typing import NamedTuple, Self
@@ -10,13 +10,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc_baselines.jit import VECTORISE, kernel, subroutine
+from xmtc_baselines.jit import kernel, subroutine
 from xmtc_baselines.linear import bisimplex
 from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import NO_LABEL
-from xmtc_baselines.sparse import UNSEEN, Rows, offsets, span, stack
+from xmtc_baselines.sparse import UNSEEN, Rows, offsets, product_row, span, stack
 
-_LABELS_PER_JOB = 256
+_LABELS_PER_JOB = 1024
 
 
 class ActiveSets(NamedTuple):
@@ -42,110 +42,123 @@ class ActiveSets(NamedTuple):
         keep = (np.arange(len(duals)) < first_false) | (duals != 0)
         return self._replace(duals=Rows(offsets(keep)[indptr], labels[keep], duals[keep], width))
 
-    def extended(self, new: np.ndarray) -> Self:
+    def extended(self, documents: np.ndarray, new: np.ndarray) -> Self:
         """Return the active sets with more false labels, whose duals start at zero.
 
-        `new` has one row of labels for each document, padded with NO_LABEL.
+        `new` has one row of labels for each of `documents`, padded with NO_LABEL.
         """
         indptr, labels, duals, width = self.duals
-        found = new != NO_LABEL
-        counts = found.sum(axis=1)
-        places = np.repeat(indptr[1:], counts)
+        found, counts = new != NO_LABEL, np.zeros(len(self.n_true), np.int64)
+        counts[documents] = found.sum(axis=1)
+        places = np.repeat(indptr[documents + 1], counts[documents])
         labels, duals = np.insert(labels, places, new[found]), np.insert(duals, places, 0)
         return self._replace(duals=Rows(indptr + offsets(counts), labels, duals, width))
 
+    def weights(self, X: Rows, l1: float, workers: Workers) -> Rows:
+        """Return the weights soft_threshold(v, l1), of shape (labels, features)."""
+        by_label = self.duals.to_scipy().T.tocsr()
+        by_label.eliminate_zeros()
+        duals, limit = Rows.of(by_label), np.float32(l1)
+        parts = workers.map(
+            lambda block: _weights(X, duals, limit, block.start, block.stop),
+            workers.share(self.duals.width, _LABELS_PER_JOB),
+        )
+        return stack(list(parts))
+
+
+@kernel()
+def _weights(X: Rows, duals: Rows, l1: np.float32, first: int, end: int) -> Rows:
+    """Return the weights of the labels `first` to `end` - 1, given duals (labels, documents)."""
+    room = 0
+    for document in duals.indices[duals.indptr[first] : duals.indptr[end]]:
+        room += X.indptr[document + 1] - X.indptr[document]
+    room = min(room, (end - first) * X.width) + 1
+    indptr, size = np.zeros(end - first + 1, np.int64), 0
+    indices, data = np.empty(room, np.uint32), np.empty(room, np.float32)
+    v, features = np.zeros(X.width, np.float32), np.empty(X.width + 1, np.uint32)
+    for row in range(end - first):
+        for feature in features[: product_row(duals, first + row, X, v, features)]:
+            indices[size], data[size] = feature, _soft(v[feature], l1)
+            size += abs(v[feature]) > l1
+            v[feature] = 0
+        indptr[row + 1] = size
+    return Rows(indptr, indices[:size].copy(), data[:size].copy(), X.width)
+
 
 class Sums(NamedTuple):
-    """`Sums` holds the sparse matrix v, laid out so that a batch can update it without searching.
+    """`Sums` holds the entries of v that a batch can change, and where to find each of them."""
 
-    v has a stored entry, possibly zero, wherever a document of the batch can change it, and `slots`
-    records the positions of those entries.
-    """
-
-    v: Rows  # (labels, features)
-    slots: np.ndarray  # for each pair and each feature of its document: the position in v's row
-    starts: np.ndarray  # (pairs + 1,): where each pair's slots begin
+    v: np.ndarray
+    slots: np.ndarray  # for each pair and each feature of its document: the position in `v`
+    starts: np.ndarray  # (pairs + 1,): where each pair's slots begin; other batches' have none
 
     @classmethod
-    def build(
-        cls, X: Rows, active: ActiveSets, batch: np.ndarray, others: Rows, workers: Workers
-    ) -> Self:
-        """Compute v and its slots for a batch of documents.
-
-        `others` is the part of v that comes from the documents outside the batch.
-        """
+    def build(cls, X: Rows, active: ActiveSets, batch: np.ndarray, workers: Workers) -> Self:
+        """Compute the entries of v and their slots for a batch of documents."""
         duals, documents = active.duals, active.documents()
         live = np.zeros(len(active.n_true), bool)
         # A document's duals sum to zero, so they are all zero unless it has an active false label.
         live[batch] = np.diff(duals.indptr)[batch] > active.n_true[batch]
-        starts = offsets((np.diff(X.indptr) * live)[documents])
-        sums = cls(others, np.empty(starts[-1], np.uint32), starts)
-
-        pairs = np.flatnonzero(live[documents])
+        lengths = (np.diff(X.indptr) * live)[documents]
+        # Each label gets as much room in `v` as it could need.
+        room = np.bincount(duals.indices, lengths, duals.width).clip(max=X.width).astype(np.int64)
+        sums = cls(
+            np.zeros(room.sum(), np.float32), np.empty(lengths.sum(), np.uint32), offsets(lengths)
+        )
+        pairs = np.flatnonzero((lengths > 0) | (duals.data != 0) & (room[duals.indices] > 0))
         labels = duals.indices[pairs]
         by_label = _Pairs(
             indptr=offsets(np.bincount(labels, minlength=duals.width)),
             pairs=pairs[np.argsort(labels, kind="stable")],
             documents=documents,
             duals=duals.data,
+            first_slots=offsets(room),
         )
-        parts = workers.map(
+        workers.run(
             lambda block: _add_up(X, by_label, sums, block.start, block.stop),
             workers.share(duals.width, _LABELS_PER_JOB),
         )
-        return sums._replace(v=stack(list(parts)))
-
-    def weights(self, l1: float) -> csr_array:
-        """Return the weights soft_threshold(v, l1), transposed to the shape (features, labels)."""
-        return _soft_threshold(self.v, l1).to_scipy().T.tocsr()
+        return sums
 
 
 class _Pairs(NamedTuple):
-    """`_Pairs` holds the active pairs of a batch, grouped by label."""
+    """`_Pairs` holds the active pairs that bear on a batch, grouped by label."""
 
     indptr: np.ndarray  # (labels + 1,): where each label's pairs begin in `pairs`
     pairs: np.ndarray  # indices into `documents` and `duals`
     documents: np.ndarray
     duals: np.ndarray
+    first_slots: np.ndarray  # (labels + 1,): where each label's entries begin in v
 
 
 @kernel()
-def _add_up(X: Rows, by_label: _Pairs, sums: Sums, first: int, end: int) -> Rows:
-    """Return rows `first` to `end` - 1 of v, with the contributions of the batch's pairs added.
-
-    The slots of those pairs are written to `sums.slots` on the way.
-    """
-    others, slots, starts = sums
-    room = others.indptr[end] - others.indptr[first]
-    for pair in by_label.pairs[by_label.indptr[first] : by_label.indptr[end]]:
-        room += starts[pair + 1] - starts[pair]
-    room = min(room, (end - first) * X.width)
-    indptr = np.zeros(end - first + 1, np.int64)
-    all_features, all_values = np.empty(room, np.uint32), np.zeros(room, np.float32)
-    slot_of = np.full(X.width, UNSEEN, np.int32)
-
-    for row, label in enumerate(range(first, end)):
-        features, values = all_features[indptr[row] :], all_values[indptr[row] :]
-        size = 0
-        for p in span(others.indptr, label):
-            if others.data[p] != 0:
-                features[size], values[size] = others.indices[p], others.data[p]
-                slot_of[others.indices[p]] = size
-                size += 1
-        for pair in by_label.pairs[by_label.indptr[label] : by_label.indptr[label + 1]]:
-            pair_slots, dual = slots[starts[pair] :], by_label.duals[pair]
-            for position, p in enumerate(span(X.indptr, by_label.documents[pair])):
-                feature = X.indices[p]
-                new = slot_of[feature] == UNSEEN  # a branch would often be mispredicted
-                slot = np.uint32(slot_of[feature] + new * (size - UNSEEN))
-                pair_slots[position] = slot_of[feature] = slot
-                features[slot] = feature
-                values[slot] += dual * X.data[p]
-                size += new
-        for feature in features[:size]:
-            slot_of[feature] = UNSEEN
-        indptr[row + 1] = indptr[row] + size
-    return Rows(indptr, all_features[: indptr[-1]].copy(), all_values[: indptr[-1]].copy(), X.width)
+def _add_up(X: Rows, by_label: _Pairs, sums: Sums, first: int, end: int) -> None:
+    """Fill in `sums` for the labels `first` to `end` - 1."""
+    v, slots, starts = sums
+    totals, place_of = np.zeros(X.width + 1, np.float32), np.full(X.width, UNSEEN, np.int32)
+    features = np.empty(X.width + 1, np.uint32)
+    for label in range(first, end):
+        pairs = by_label.pairs[by_label.indptr[label] : by_label.indptr[label + 1]]
+        base, size = by_label.first_slots[label], 0
+        # A feature's total is at its place plus 1. Those without a place all go to position 0.
+        for pair in pairs:
+            if starts[pair] < starts[pair + 1]:
+                at, dual = np.uint64(starts[pair]), by_label.duals[pair]
+                for p in span(X.indptr, by_label.documents[pair]):
+                    feature = X.indices[p]
+                    new = place_of[feature] == UNSEEN  # a branch would often be mispredicted
+                    place = np.uint32(place_of[feature] + new * (size - UNSEEN))
+                    place_of[feature], features[place], slots[at] = place, feature, base + place
+                    totals[place + np.uint32(1)] += dual * X.data[p]
+                    size, at = size + new, at + np.uint64(1)
+        for pair in pairs:
+            if starts[pair] == starts[pair + 1]:
+                dual = by_label.duals[pair]
+                for p in span(X.indptr, by_label.documents[pair]):
+                    totals[np.uint32(place_of[X.indices[p]] - UNSEEN)] += dual * X.data[p]
+        for place in range(size):
+            v[base + place], totals[place + 1] = totals[place + 1], 0
+            place_of[features[place]] = UNSEEN
 
 
 @subroutine()
@@ -154,23 +167,6 @@ def _soft(value: np.float32, l1: np.float32) -> np.float32:
 
 
 @kernel()
-def _soft_threshold(v: Rows, l1: float) -> Rows:
-    limit = np.float32(l1)
-    size = 0
-    for value in v.data:
-        size += abs(value) > limit
-    indptr = np.zeros(len(v.indptr), np.int64)
-    indices, data = np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32)
-    size = 0
-    for label in range(len(indptr) - 1):
-        for p in span(v.indptr, label):
-            indices[size], data[size] = v.indices[p], _soft(v.data[p], limit)
-            size += abs(v.data[p]) > limit
-        indptr[label + 1] = size
-    return Rows(indptr, indices[:size], data[:size], v.width)
-
-
-@kernel(fastmath=VECTORISE)
 def sweep(
     X: Rows,
     squares: np.ndarray,
@@ -184,7 +180,8 @@ def sweep(
 
     `squares` holds each document's |x|^2, which is an upper bound on the objective's curvature.
     """
-    indptr, labels, duals, n_labels = active.duals
+    indptr, _, duals, n_labels = active.duals
+    v, slots, starts = sums
     wanted, scratch = np.empty(n_labels), np.empty(n_labels)  # absolute values of duals
     limit = np.float32(l1)
     for i in documents:
@@ -193,11 +190,9 @@ def sweep(
             continue
         x = X.data[X.indptr[i] : X.indptr[i + 1]]
         for a in range(size):
-            pair = first + a
-            v, slots = sums.v.data[sums.v.indptr[labels[pair]] :], sums.slots[sums.starts[pair] :]
-            score = np.float32(0)
-            for p in range(len(x)):
-                score += x[p] * _soft(v[slots[p]], limit)
+            pair, score = first + a, np.float32(0)
+            for position, p in enumerate(span(starts, pair)):
+                score += x[np.uint64(position)] * _soft(v[slots[p]], limit)
             if a < n_true:
                 wanted[a] = duals[pair] - score / squares[i]
             else:
@@ -210,7 +205,5 @@ def sweep(
             new = np.float32(wanted[a] if a < n_true else -wanted[a])
             change, duals[pair] = new - duals[pair], new
             if change != 0:
-                v = sums.v.data[sums.v.indptr[labels[pair]] :]
-                slots = sums.slots[sums.starts[pair] :]
-                for p in range(len(x)):
-                    v[slots[p]] += change * x[p]
+                for position, p in enumerate(span(starts, pair)):
+                    v[slots[p]] += change * x[np.uint64(position)]

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xmtc_baselines import rng
-from xmtc_baselines.jit import VECTORISE, kernel, subroutine
-from xmtc_baselines.sparse import Rows, add_row, dot, span, transpose
+from xmtc_baselines.jit import kernel, subroutine
+from xmtc_baselines.sparse import Rows, add_row, span
 
 _ARMIJO = 0.01
 _HALVINGS = 20
@@ -45,19 +45,73 @@ class _Model(NamedTuple):
     curvature: np.ndarray  # (documents,)
 
 
+class Tally(NamedTuple):
+    """A `Tally` is the scratch space of `viable_columns`, which leaves it as it found it."""
+
+    reach: np.ndarray  # (features, 2): how far below and above zero each gradient can go
+    cursor: np.ndarray  # (features,): a column's length, and then the place of its next entry
+    seen: np.ndarray  # (features + 1,): the features that occur
+
+
+@kernel()
+def tally(n_features: int) -> Tally:
+    reach, cursor = np.zeros((n_features, 2), np.float32), np.zeros(n_features, np.uint32)
+    return Tally(reach, cursor, np.empty(n_features + 1, np.uint32))
+
+
+@kernel()
+def viable_columns(
+    X: Rows, rows: np.ndarray, pulls: np.ndarray, scratch: Tally
+) -> tuple[Rows, np.ndarray]:
+    """Return the columns of X[rows] whose weights can leave zero, as rows, and their ids in X.
+
+    Those are the features whose gradient can exceed 1, the slope of the L1 penalty. The bound holds
+    for any weights, because each document adds between 0 and -cost * t * x to the gradient. `pulls`
+    holds each row's cost * t. The time does not grow with the width of X.
+    """
+    reach, cursor, seen = scratch
+    n_seen = 0
+    for i, row in enumerate(rows):
+        factor = np.float32(pulls[i])
+        for p in span(X.indptr, row):
+            feature, pull = X.indices[p], factor * X.data[p]
+            seen[n_seen] = feature
+            n_seen += cursor[feature] == 0  # a branch would often be mispredicted
+            cursor[feature] += 1
+            reach[feature, np.uint32(pull < 0)] += abs(pull)
+
+    # The columns start at position 1. Entries of the other features all go to position 0.
+    features, indptr, count = np.empty(n_seen, np.uint32), np.ones(n_seen + 1, np.int64), 0
+    for feature in seen[:n_seen]:
+        is_viable = max(reach[feature, 0], reach[feature, 1]) > 1
+        features[count], indptr[count + 1] = feature, indptr[count] + cursor[feature]
+        cursor[feature] = indptr[count] * is_viable
+        count += is_viable
+    indices, data = np.empty(indptr[count], np.uint32), np.empty(indptr[count], np.float32)
+    for i, row in enumerate(rows):
+        for p in span(X.indptr, row):
+            place = cursor[X.indices[p]]
+            indices[place], data[place] = i, X.data[p]
+            cursor[X.indices[p]] = place + (place > 0)
+    for feature in seen[:n_seen]:
+        reach[feature, 0] = reach[feature, 1] = cursor[feature] = 0
+    return Rows(indptr[: count + 1], indices, data, len(rows)), features[:count]
+
+
 @kernel()
 def solve(
-    X: Rows,
+    columns: Rows,
     targets: np.ndarray,
     costs: np.ndarray,
     limits: Limits,
     state: np.ndarray,
     stop: np.ndarray,
 ) -> np.ndarray:
-    """Return the weights w that minimise the objective within `limits`, as float32."""
-    features = _viable_features(X, targets, costs)
-    columns = transpose(X, features)
-    n, d = len(targets), len(features)
+    """Return the weights that minimise the objective within `limits`, as float32.
+
+    `columns` has a row for each feature, as `viable_columns` returns it.
+    """
+    n, d = len(targets), len(columns.indptr) - 1
     w, margins, slopes = np.zeros(d), np.zeros(n), np.zeros(n)
     model = _Model(np.zeros(d), np.zeros(d), np.zeros(n))
     active = np.arange(d).astype(np.uint32)
@@ -86,30 +140,7 @@ def solve(
             inner_tolerance /= 4
         if not _search_line(w, goal, margins, shift, targets, costs, slopes):
             break
-
-    weights = np.zeros(X.width, np.float32)
-    for j, feature in enumerate(features):
-        weights[feature] = w[j]
-    return weights
-
-
-@subroutine()
-def _viable_features(X: Rows, targets: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """Return the features whose gradient can exceed 1, the slope of the L1 penalty.
-
-    The weights of all other features stay at zero. The bound holds for any weights, because each
-    document adds between 0 and -cost * t * x to the gradient.
-    """
-    reach = np.zeros((X.width, 2))  # how far below and above zero each gradient can go
-    for i in range(len(targets)):
-        for p in span(X.indptr, i):
-            pull = costs[i] * targets[i] * X.data[p]
-            reach[X.indices[p], int(pull < 0)] += abs(pull)
-    features, count = np.empty(X.width, np.uint32), 0
-    for j in range(X.width):
-        features[count] = j
-        count += max(reach[j, 0], reach[j, 1]) > 1
-    return features[:count]
+    return w.astype(np.float32)
 
 
 @subroutine()
@@ -120,7 +151,7 @@ def _violation(weight: float, gradient: float) -> float:
     return abs(gradient + np.copysign(1.0, weight))
 
 
-@subroutine(fastmath=VECTORISE)
+@subroutine(_nrt=False)
 def _expand(
     columns: Rows,
     w: np.ndarray,
@@ -136,12 +167,13 @@ def _expand(
     """
     kept, total, worst = 0, 0.0, 0.0
     for position, j in enumerate(active):
-        gradient = dot(columns, np.int64(j), slopes)
+        gradient, diagonal = 0.0, _DAMPING
+        for p in span(columns.indptr, np.int64(j)):
+            i, x = columns.indices[p], np.float64(columns.data[p])
+            gradient += slopes[i] * x
+            diagonal += model.curvature[i] * x * x
         if w[j] == 0 and abs(gradient) < 1 - slack:
             continue
-        diagonal = _DAMPING
-        for p in span(columns.indptr, np.int64(j)):
-            diagonal += model.curvature[columns.indices[p]] * columns.data[p] * columns.data[p]
         model.gradient[j], model.diagonal[j] = gradient, diagonal
         violation = _violation(w[j], gradient)
         total, worst = total + violation, max(worst, violation)
@@ -150,7 +182,7 @@ def _expand(
     return kept, total, worst
 
 
-@subroutine(fastmath=VECTORISE)
+@subroutine()
 def _descend(
     columns: Rows,
     w: np.ndarray,

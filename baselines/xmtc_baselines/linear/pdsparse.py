@@ -8,8 +8,8 @@ It is a linear model whose weights (the primal variables) and dual variables are
 The `frank_wolfe` module holds the solver, and describes how it differs from the paper's.
 """
 
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,12 +18,28 @@ from xmtc_baselines import checks
 from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.linear import label_search
-from xmtc_baselines.linear.frank_wolfe import FrankWolfe
+from xmtc_baselines.linear.active_sets import ActiveSets
+from xmtc_baselines.linear.frank_wolfe import BATCH_SLOTS, FrankWolfe, Iterate
+from xmtc_baselines.linear.label_index import LabelIndex
 from xmtc_baselines.linear.post_solve import post_solve
 from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale
+from xmtc_baselines.shape import ENTRY, FLOAT, Shape
 from xmtc_baselines.sparse import Rows
+
+# A model of more labels than this ranks through an index. Its search is deeper than training's.
+_EXACT_LABELS = 50_000
+_RANKING_DEPTH, _RANKING_SHORTLIST = 2, 100
+
+
+class _Progress(NamedTuple):
+    """`_Progress` holds all that a fit needs in order to go on after an epoch."""
+
+    last: Iterate
+    best: ActiveSets  # those of the best validation score, or the last if there are no scores
+    scores: np.ndarray  # each epoch's validation score, or NaN
+    gap: float
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -39,6 +55,8 @@ class PDSparse(Estimator):
         epochs: The maximum number of epochs. Each epoch searches once for violating labels.
         new_labels: The maximum number of labels that one search adds to a document's active set.
             None means twice the mean number of true labels per document, but at least 5.
+        search_depth: The number of each feature's weights that the search reads, largest first. It
+            bounds the time that a document takes, however many labels there are.
         sweeps: The number of optimisation passes over the active sets after each search.
         tolerance: Training stops when the duality gap is at most this fraction of the objective.
         patience: Training also stops after this many validation scores in a row without a new best.
@@ -53,11 +71,14 @@ class PDSparse(Estimator):
     cost: float = 1.0
     epochs: int = 50
     new_labels: int | None = None
+    search_depth: int = 1024
     sweeps: int = 3
     tolerance: float = 0.01
     patience: int = 5
     post_sweeps: int = 0
     scaling: Scaling = "none"
+
+    index_: LabelIndex = field(init=False)  # A model of few labels has `weights_` instead.
 
     def _check(self) -> None:
         checks.non_negative("l1", self.l1)
@@ -65,41 +86,83 @@ class PDSparse(Estimator):
         checks.integer("epochs", self.epochs)
         if self.new_labels is not None:
             checks.integer("new_labels", self.new_labels)
+        checks.integer("search_depth", self.search_depth)
         checks.integer("sweeps", self.sweeps)
         checks.non_negative("tolerance", self.tolerance)
         checks.integer("patience", self.patience)
         checks.integer("post_sweeps", self.post_sweeps, at_least=0)
         checks.one_of("scaling", self.scaling, SCALINGS)
 
+    def _estimate_memory(self, shape: Shape, threads: int) -> float:
+        new_labels = self._new_labels(shape.pairs, shape.documents)
+        active = min(shape.pairs + 3 * new_labels * shape.documents, shape.labels * shape.documents)
+        slots = min(active * shape.entries / shape.documents, BATCH_SLOTS)
+        sums = FLOAT * (slots + min(slots, shape.labels * shape.features))
+        weights = ENTRY * 1.3 * shape.label_features()
+        return max(weights + sums, 3.2 * weights) + 60 * active
+
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         self.labels_ = np.unique(Y.indices).astype(np.int32)  # the labels that occur in training
-        best_score, best, waited = -np.inf, None, 0
         with Workers(self.threads) as workers:
             solver = FrankWolfe(
                 X=Rows.of(scale(X, self.scaling)),
-                Y=Y[:, self.labels_],
+                start=ActiveSets.of_true_labels(Y[:, self.labels_]),
                 l1=float(self.l1),
                 cost=float(self.cost),
-                new_labels=self.new_labels or max(5, 2 * Y.nnz // Y.shape[0]),
+                new_labels=self._new_labels(Y.nnz, Y.shape[0]),
+                search_depth=self.search_depth,
                 sweeps=self.sweeps,
-                random=np.random.default_rng(self.seed),
                 workers=workers,
             )
-            for epoch, logs in enumerate(islice(solver.epochs(), self.epochs), start=1):
-                self.weights_ = solver.weights
-                report(step := Step("epoch", epoch, self.epochs, logs, self.rank))
-                if step.score is not None:
-                    waited += 1
-                    if step.score > best_score:
-                        best_score, best, waited = step.score, (solver.active, solver.weights), 0
-                if waited == self.patience or logs["duality_gap"] <= self.tolerance:
-                    break
-        active, self.weights_ = best or (solver.active, solver.weights)
-        if self.post_sweeps:
-            settings = solver.cost, self.post_sweeps, solver.random
-            self.weights_ = post_solve(solver.X, active, self.weights_, *settings)
+            progress = self._checkpoints.load("progress", _Progress)
+            for epoch, score in enumerate(progress.scores if progress else (), start=1):
+                report(Step("epoch", epoch, self.epochs, score=None if np.isnan(score) else score))
+            active = None
+            while progress is None or not self._is_finished(progress):
+                progress = self._epoch(solver, progress, report)
+                self._checkpoints.keep("progress", progress)
+                active = progress.last.active
+            if progress.best is not active or self.post_sweeps:
+                weights = solver.weights(progress.best)
+                if self.post_sweeps:
+                    settings = solver.cost, self.post_sweeps, np.random.default_rng([self.seed, 0])
+                    weights = post_solve(solver.X, progress.best, weights, *settings)
+                self._adopt(weights, workers)
+
+    def _new_labels(self, pairs: int, documents: int) -> int:
+        return self.new_labels or max(5, 2 * pairs // documents)
+
+    def _epoch(self, solver: FrankWolfe, before: _Progress | None, report: Callback) -> _Progress:
+        scores = before.scores if before else np.empty(0)
+        epoch = len(scores) + 1
+        vars(self).pop("index_", None)  # Its memory is needed for the epoch.
+        random = np.random.default_rng([self.seed, epoch])
+        last, weights, logs = solver.epoch(before.last if before else None, random)
+        self._adopt(weights, solver.workers)
+        report(step := Step("epoch", epoch, self.epochs, logs, self.rank))
+        scores = np.append(scores, np.nan if step.score is None else step.score)
+        is_best = np.isnan(scores).all() or np.nanargmax(scores) == epoch - 1
+        best = before.best if before and not is_best else last.active
+        return _Progress(last, best, scores, logs["duality_gap"])
+
+    def _is_finished(self, progress: _Progress) -> bool:
+        scores = progress.scores[~np.isnan(progress.scores)]
+        waited = len(scores) - 1 - scores.argmax() if len(scores) else 0
+        is_last = len(progress.scores) == self.epochs
+        return is_last or waited >= self.patience or progress.gap <= self.tolerance
+
+    def _adopt(self, weights: Rows, workers: Workers) -> None:
+        """Make these weights (labels, features) the model's, in the form in which it ranks."""
+        if len(self.labels_) > _EXACT_LABELS:
+            self.index_ = LabelIndex.of(weights, _RANKING_DEPTH * self.search_depth, workers)
+        else:
+            self.weights_ = weights.to_scipy().T.tocsr()
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
+        X = scale(X, self.scaling)
         with Workers(self.threads) as workers:
-            found = label_search.rank(scale(X, self.scaling), self.weights_, k, workers)
+            if hasattr(self, "index_"):
+                found = self.index_.rank(X, k, _RANKING_SHORTLIST, workers)
+            else:
+                found = label_search.rank(X, self.weights_, k, workers)
         return found.renamed(self.labels_)

@@ -5,7 +5,6 @@ that choice and each document's active set, and minimises the dual objective wit
 """
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from xmtc_baselines.jit import VECTORISE, kernel
 from xmtc_baselines.linear import bisimplex
@@ -20,14 +19,13 @@ _BLOCK = 512  # the most documents in one call of a kernel
 def post_solve(
     X: Rows,
     active: ActiveSets,
-    weights: csr_array,
+    weights: Rows,
     cost: float,
     sweeps: int,
     random: np.random.Generator,
-) -> csr_array:
-    """Return new weights (features, labels), which are zero wherever `weights` is."""
-    by_label = weights.T.tocsr()
-    by_label.sort_indices()
+) -> Rows:
+    """Return new weights (labels, features), which are zero wherever `weights` is."""
+    by_label = weights.to_scipy().sorted_indices()
     pairs = _usable_features(X, active.documents(), active.duals.indices, Rows.of(by_label))
     # The earlier duals would be a poor start, because only the penalty kept their sums in check.
     duals, w = np.zeros_like(active.duals.data), np.zeros_like(by_label.data)
@@ -37,7 +35,7 @@ def post_solve(
         order = random.permutation(np.flatnonzero(has_false_labels))
         for block in blocks(len(order), _BLOCK):
             _sweep(pairs, active, squares, order[block], cost, duals, w)
-    return by_label.T.tocsr()
+    return Rows.of(by_label)
 
 
 @kernel()

@@ -1,6 +1,8 @@
 """This module implements ridge regression from features to labels, a control with no embedding."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,9 +15,10 @@ from xmtc_baselines.linear import label_search, least_squares
 from xmtc_baselines.parallel import Workers, blocks
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale
+from xmtc_baselines.shape import ENTRY, FLOAT, Shape
 from xmtc_baselines.sparse import Rows, offsets, stack
 
-_REPORTS = 100  # the most progress reports while the labels are being solved
+_GROUPS = 500  # The labels are reported and checkpointed in at most this many groups.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -41,6 +44,16 @@ class Ridge(Estimator):
         checks.integer("label_weights", self.label_weights)
         checks.one_of("scaling", self.scaling, SCALINGS)
 
+    def _estimate_memory(self, shape: Shape, threads: int) -> float:
+        weights = shape.labels * min(self.label_weights, shape.features)
+        solvers = threads * FLOAT * LANES * (5 * shape.features + 2 * shape.documents)
+        return (
+            ENTRY * (3 * weights + shape.entries) + solvers
+        )  # The weights are stacked and turned.
+
+    def _size_settings(self, shape: Shape) -> dict[str, int]:
+        return {"label_weights": self.label_weights}
+
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         self.labels_ = np.unique(Y.indices).astype(np.int32)  # the labels that occur in training
         features, label_documents = Rows.of(scale(X, self.scaling)), Y.T.tocsr()[self.labels_]
@@ -54,11 +67,18 @@ class Ridge(Estimator):
             return _largest(weights.T[: targets.shape[1]].copy(), self.label_weights)
 
         jobs, parts = blocks(len(self.labels_), LANES), []
+        groups = blocks(len(jobs), size := -(-len(jobs) // _GROUPS))
         with Workers(self.threads) as workers:
-            for job, part in zip(jobs, workers.map(solve, jobs), strict=True):
+
+            def solve_from(first: int) -> Iterator[Rows]:
+                solved = workers.map(solve, jobs[first * size :])
+                return (stack(list(islice(solved, size))) for _ in groups[first:])
+
+            for group, part in zip(
+                groups, self._checkpoints.series("labels", Rows, solve_from), strict=True
+            ):
                 parts.append(part)
-                if (len(jobs) - len(parts)) % -(-len(jobs) // _REPORTS) == 0:
-                    report(Step("label", job.stop, len(self.labels_)))
+                report(Step("label", jobs[group.stop - 1].stop, len(self.labels_)))
         self.weights_ = stack(parts).to_scipy().T.tocsr()
         report(Step("model", 1, 1, {"weights": self.weights_.nnz}, self.rank))
 

@@ -7,8 +7,9 @@ from scipy.sparse import csr_array, vstack
 
 from xmtc_baselines.jit import kernel, subroutine
 from xmtc_baselines.linear import l1_logistic
+from xmtc_baselines.parallel import Allowance
 from xmtc_baselines.selection import keep_top_k
-from xmtc_baselines.sparse import UNSEEN, Rows, dot, indicator, paired_dots, submatrix
+from xmtc_baselines.sparse import UNSEEN, Rows, add_row, indicator, offsets, paired_dots, submatrix
 from xmtc_baselines.trees import ndcg_split
 
 
@@ -48,18 +49,26 @@ class Problem(NamedTuple):
 
 
 def grow(
-    problem: Problem, Y: csr_array, leaf_labels: int, state: np.ndarray, stop: np.ndarray
+    problem: Problem,
+    Y: csr_array,
+    leaf_labels: int,
+    copies: Allowance,
+    state: np.ndarray,
+    stop: np.ndarray,
 ) -> DocumentTree:
     """Grow a tree level by level, and return it.
 
     Each leaf stores the mean of its documents' rows of Y, cut to the `leaf_labels` largest entries.
+    All trees read the same X. But a node's solver needs its part of X by columns, and `copies`
+    bounds the entries that all trees hold in that form at once.
     """
-    n = Y.shape[0]
+    n, lengths = Y.shape[0], np.diff(problem.X.indptr)
     documents = np.arange(n)  # reordered as the tree grows, so each node's are contiguous
     bounds = np.array([[0, n]])  # (nodes of this level, 2): each one's range in `documents`
     levels, separators = [], []
     while len(bounds):
-        cuts, planes = _split_level(problem, documents, bounds, state, stop)
+        with copies.holding(np.diff(offsets(lengths[documents])[bounds]).max()):
+            cuts, planes = _split_level(problem, documents, bounds, state, stop)
         is_split = cuts > 0
         levels.append((bounds, is_split))
         separators.append(planes.to_scipy()[is_split])  # copying frees the buffers' unused space
@@ -90,7 +99,7 @@ def _split_level(
     node stays a leaf, and a matrix with each node's separator as a row.
     """
     X = problem.X
-    feature_scratch = np.full(X.width, UNSEEN, np.int32)
+    feature_scratch = l1_logistic.tally(X.width)
     label_scratch = np.full(problem.gains.width, UNSEEN, np.int32)
     cuts = np.zeros(len(bounds), np.int64)
     indptr = np.zeros(len(bounds) + 1, np.int64)
@@ -106,10 +115,10 @@ def _split_level(
         sides = ndcg_split.split(gains, problem.discounts, state, stop)
         if not 0 < sides.sum() < len(sides):
             continue
-        local, features = submatrix(X, members, feature_scratch)
         targets, costs = _balance(sides, problem.cost)
-        w = l1_logistic.solve(local, targets, costs, problem.limits, state, stop)
-        n_left = _partition(members, local, w)
+        columns, features = l1_logistic.viable_columns(X, members, costs * targets, feature_scratch)
+        w = l1_logistic.solve(columns, targets, costs, problem.limits, state, stop)
+        n_left = _partition(members, columns, w)
         if not 0 < n_left < len(members):
             continue
         cuts[node] = bounds[node, 0] + n_left
@@ -132,15 +141,18 @@ def _balance(sides: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 @subroutine()
-def _partition(members: np.ndarray, X: Rows, w: np.ndarray) -> int:
-    """Move the members with a negative margin X[i] . w to the front, and return their number.
+def _partition(members: np.ndarray, columns: Rows, w: np.ndarray) -> int:
+    """Move the members with a negative margin x . w to the front, and return their number.
 
     The margins are computed again from w. Many are exactly 0, and the solver's running margins
     would scatter those documents to both sides through rounding errors.
     """
-    n_left = 0
+    margins, n_left = np.zeros(len(members)), 0
+    for j in range(len(w)):
+        if w[j] != 0:
+            add_row(columns, j, np.float64(w[j]), margins)
     for i in range(len(members)):
-        if dot(X, i, w) < 0:
+        if margins[i] < 0:
             members[i], members[n_left] = members[n_left], members[i]
             n_left += 1
     return n_left

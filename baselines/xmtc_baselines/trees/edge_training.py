@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from xmtc_baselines import rng
+from xmtc_baselines import lanes, rng
 from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.jit import kernel
 from xmtc_baselines.lanes import LANES
@@ -111,14 +111,22 @@ def _prune(
     `features` maps the rows of `weights` back to the feature ids of the whole training set.
     """
     limit = np.float32(threshold)
-    indptr = np.zeros(n_lanes + 1, np.int64)
-    indices = np.empty(weights.size, np.uint32)
-    data = np.empty(weights.size, np.float32)
-    size = 0
+    places, size = np.empty(weights.size, np.uint32), 0  # those of the kept weights, row by row
+    indptr = np.zeros(LANES + 1, np.int64)
+    for j in range(len(features)):
+        if lanes.any_exceeds(weights, j, limit):
+            for lane in range(n_lanes):
+                is_kept = abs(weights[j, lane]) > limit
+                places[size] = j * LANES + lane
+                size += is_kept
+                indptr[lane + 1] += is_kept
     for lane in range(n_lanes):
-        for j in range(len(features)):
-            if abs(weights[j, lane]) > limit:
-                indices[size], data[size] = features[j], weights[j, lane]
-                size += 1
-        indptr[lane + 1] = size
-    return Rows(indptr, indices[:size].copy(), data[:size].copy(), width)
+        indptr[lane + 1] += indptr[lane]
+    indptr = indptr[: n_lanes + 1]
+    indices, data = np.empty(indptr[-1], np.uint32), np.empty(indptr[-1], np.float32)
+    cursors = indptr.copy()
+    for place in places[:size]:
+        j, lane = place // LANES, place % LANES
+        indices[cursors[lane]], data[cursors[lane]] = features[j], weights[j, lane]
+        cursors[lane] += 1
+    return Rows(indptr, indices, data, width)

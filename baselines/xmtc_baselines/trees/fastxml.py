@@ -3,6 +3,7 @@
 Like that program, and unlike the paper's pseudocode, it fits each node's separator only once.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,15 +13,17 @@ from xmtc_baselines import checks, rng
 from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.linear.l1_logistic import Limits
-from xmtc_baselines.parallel import Workers
+from xmtc_baselines.parallel import Allowance, Workers
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale, with_bias
 from xmtc_baselines.selection import top_k
+from xmtc_baselines.shape import ENTRY, Shape
 from xmtc_baselines.sparse import Rows, indicator
 from xmtc_baselines.trees.document_tree import DocumentTree, Problem, grow
 from xmtc_baselines.trees.ndcg_split import rank_discounts
 
 _BLOCK = 4096  # the most documents that one job ranks
+_SEPARATOR = 4  # A tree's separators have about this many weights for each document.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -55,6 +58,17 @@ class FastXML(Estimator):
         checks.integer("leaf_labels", self.leaf_labels)
         checks.one_of("scaling", self.scaling, SCALINGS)
 
+    def _estimate_memory(self, shape: Shape, threads: int) -> float:
+        threads, n = min(threads, self.trees), shape.documents
+        leaves = 2 * n / self.leaf_size
+        tree = min(shape.pairs, leaves * min(self.leaf_labels, shape.labels)) + _SEPARATOR * n
+        copies = min(threads * shape.entries, _copied_entries(shape.entries))
+        scratch = threads * (100 * n + 60 * shape.features + 3 * ENTRY * shape.pairs)
+        return ENTRY * (self.trees * tree + 2 * shape.entries + copies) + scratch
+
+    def _size_settings(self, shape: Shape) -> dict[str, int]:
+        return {"trees": self.trees}
+
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         counts = np.diff(Y.indptr)
         ideal_dcg = np.cumsum(rank_discounts(counts.max()))
@@ -72,12 +86,16 @@ class FastXML(Estimator):
             leaf_size=int(self.leaf_size),
             limits=Limits(),
         )
-        self.trees_ = []
+        self.trees_, copies = [], Allowance(_copied_entries(len(problem.X.data)))
         with Workers(self.threads) as workers:
-            for tree in workers.map(
-                lambda state: grow(problem, Y, self.leaf_labels, state, workers.stop),
-                (rng.stream(self.seed, number) for number in range(self.trees)),
-            ):
+
+            def grow_from(first: int) -> Iterator[DocumentTree]:
+                return workers.map(
+                    lambda state: grow(problem, Y, self.leaf_labels, copies, state, workers.stop),
+                    (rng.stream(self.seed, number) for number in range(first, self.trees)),
+                )
+
+            for tree in self._checkpoints.series("tree", DocumentTree, grow_from):
                 self.trees_.append(tree)
                 logs = {"leaves": tree.leaves.shape[0], "weights": tree.separators.nnz}
                 report(Step("tree", len(self.trees_), self.trees, logs, self.rank))
@@ -99,3 +117,8 @@ class FastXML(Estimator):
 
     def _features(self, X: csr_array) -> Rows:
         return Rows.of(with_bias(scale(X, self.scaling)))
+
+
+def _copied_entries(entries: int) -> int:
+    """Return how many entries of X the threads may copy together: twice X, or at least 1 GiB."""
+    return max(2 * entries, 2**30 // ENTRY)

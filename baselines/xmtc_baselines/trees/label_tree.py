@@ -4,6 +4,7 @@ Parabel (Prabhu et al., 2018), Bonsai (Khandagale et al., 2020) and XR-Linear (Y
 all settings of this one method.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,10 +13,12 @@ from scipy.sparse import csr_array
 from xmtc_baselines import checks
 from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.estimator import Estimator
+from xmtc_baselines.lanes import LANES
 from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale, with_bias
 from xmtc_baselines.selection import to_sparse, top_k
+from xmtc_baselines.shape import ENTRY, FLOAT, Shape
 from xmtc_baselines.sparse import Rows
 from xmtc_baselines.trees.beam_search import Tree, search
 from xmtc_baselines.trees.edge_training import EdgeTraining
@@ -25,6 +28,7 @@ _BLOCK = 8192  # the most documents that one job ranks
 _SHORTLIST = 50  # the number of labels that each tree contributes to the average, if k is less
 # Log-scores are clipped here, because a sparse sum would drop a label whose score underflows to 0.
 _LOWEST_LOG_SCORE = -80
+_KEPT_WEIGHTS = 3.0  # times 1 / threshold: the weights that are kept for each true label
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -84,6 +88,17 @@ class LabelTree(Estimator):
         checks.integer("power", self.power)
         checks.one_of("scaling", self.scaling, SCALINGS)
 
+    def _estimate_memory(self, shape: Shape, threads: int) -> float:
+        vectors = shape.label_features()
+        tree = min(_KEPT_WEIGHTS / max(self.threshold, 0.001) * shape.pairs, 4 * vectors)
+        # The root's clustering copies the label vectors, and the jobs of its classifiers copy X.
+        copies = max(vectors, tree + min(threads, 2) * shape.entries)
+        entries = 2 * shape.entries + vectors + copies + self.trees * tree
+        return ENTRY * entries + threads * 3 * FLOAT * LANES * shape.features
+
+    def _size_settings(self, shape: Shape) -> dict[str, int]:
+        return {"trees": self.trees}
+
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         X = scale(X, self.scaling)
         label_documents = Y.T.tocsr()
@@ -106,13 +121,18 @@ class LabelTree(Estimator):
                 threshold=float(self.threshold),
                 workers=workers,
             )
+
+            def train_from(first: int) -> Iterator[Tree]:
+                for number in range(first, self.trees):
+                    hierarchy, node_labels = clustering.build(self.seed, number)
+                    weights = training.run(hierarchy, node_labels, self.seed, number, report)
+                    yield Tree(hierarchy, weights)
+
             self.trees_ = []
-            for number in range(self.trees):
-                hierarchy, node_labels = clustering.build(self.seed, number)
-                weights = training.run(hierarchy, node_labels, self.seed, number, report)
-                self.trees_.append(Tree(hierarchy, weights))
-                logs = {"nodes": len(hierarchy.is_leaf), "weights": weights.nnz}
-                report(Step("tree", number + 1, self.trees, logs, self.rank))
+            for tree in self._checkpoints.series("tree", Tree, train_from):
+                self.trees_.append(tree)
+                logs = {"nodes": len(tree.hierarchy.is_leaf), "weights": tree.weights.nnz}
+                report(Step("tree", len(self.trees_), self.trees, logs, self.rank))
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
         with Workers(self.threads) as workers:

@@ -7,11 +7,15 @@ from scipy.sparse import csr_array
 
 from xmtc_baselines import checks
 from xmtc_baselines.callbacks import Callback
+from xmtc_baselines.parallel import Workers, blocks
 from xmtc_baselines.propensity import inverse_propensity
 from xmtc_baselines.scaling import squared_lengths, unit_rows
-from xmtc_baselines.selection import keep_top_k
-from xmtc_baselines.sparse import Rows, paired_dots
+from xmtc_baselines.selection import keep_largest, keep_top_k
+from xmtc_baselines.shape import ENTRY, Shape
+from xmtc_baselines.sparse import Rows, paired_dots, stack
 from xmtc_baselines.trees.fastxml import FastXML
+
+_LABELS_AT_ONCE = 4096
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -30,6 +34,8 @@ class PfastreXML(FastXML):
         alpha: The weight of the forest in the final score. 1 turns re-ranking off.
         gamma: How quickly the tail score falls with the distance.
         candidates: The number of the forest's best labels that are re-ranked. The rest are dropped.
+        centroid_features: The number of entries that each centroid keeps, largest first. None keeps
+            all, which with long documents can take more memory than the trees do.
     """
 
     propensity_a: float = 0.55
@@ -37,6 +43,7 @@ class PfastreXML(FastXML):
     alpha: float = 0.8
     gamma: float = 30.0
     candidates: int = 1000
+    centroid_features: int | None = None
 
     def _check(self) -> None:
         super()._check()
@@ -45,17 +52,37 @@ class PfastreXML(FastXML):
         checks.fraction("alpha", self.alpha)
         checks.non_negative("gamma", self.gamma)
         checks.integer("candidates", self.candidates)
+        if self.centroid_features is not None:
+            checks.integer("centroid_features", self.centroid_features)
+
+    def _estimate_memory(self, shape: Shape, threads: int) -> float:
+        centroids = shape.label_features(self.centroid_features or np.inf)
+        copies = 1 if self.centroid_features is None else 2
+        return super()._estimate_memory(shape, threads) + ENTRY * copies * centroids
+
+    def _size_settings(self, shape: Shape) -> dict[str, int]:
+        features = self.centroid_features or shape.features
+        return {"centroid_features": features} | super()._size_settings(shape)
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
-        members = Y.T.tocsr()  # (labels, documents)
-        counts = np.diff(members.indptr)
-        members.data /= np.repeat(counts, counts)
-        self.centroids_ = members @ unit_rows(X)
+        self.centroids_ = self._centroids(unit_rows(X), Y.T.tocsr())
         self.centroid_squares_ = squared_lengths(Rows.of(self.centroids_))
 
         weighted = Y.copy()
         weighted.data *= inverse_propensity(Y, self.propensity_a, self.propensity_b)[Y.indices]
         self._grow_forest(X, weighted, weighted, report)
+
+    def _centroids(self, X: csr_array, members: csr_array) -> csr_array:
+        """Return the mean of each label's rows of X, given `members` as (labels, documents)."""
+        counts = np.diff(members.indptr)
+        members.data /= np.repeat(counts, counts)
+        if self.centroid_features is None:
+            return members @ X
+        with Workers(self.threads) as workers:
+            means = (Rows.of(members[block] @ X) for block in blocks(len(counts), _LABELS_AT_ONCE))
+            return stack(
+                [keep_largest(m, self.centroid_features, workers) for m in means]
+            ).to_scipy()
 
     def _score(self, X: csr_array) -> csr_array:
         # CSC orders the scores by label, so `paired_dots` expands each centroid only once.

@@ -9,6 +9,9 @@ learners: null # members of the ensemble; null: 5, or 1 if there is only one clu
 clusters: null # clusters in each learner; null: one for every cluster_size documents
 cluster_size: 6000 # documents for each cluster, if clusters is null
 dim: 100 # dimensions of the embeddings
+# The most weights that the regressors of all clusters and learners have together, at 4 bytes each. To
+# stay within it, each reads only its cluster's most frequent features. null sets no limit.
+max_weights: 2000000000
 neighbours: 25 # nearest training documents that vote in each learner
 scaling: unit # unit: scale each document to unit Euclidean length; none: leave it unchanged
 

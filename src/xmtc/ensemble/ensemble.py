@@ -22,11 +22,14 @@ from xmtc.methods.model_files import ModelFiles
 from xmtc.methods.spec import ModelSpec
 from xmtc.support.settings import as_config, names_of, require_known
 from xmtc_baselines import Ranking, storage
+from xmtc_baselines.shape import Shape
 
 _BLOCK = 4096  # The candidates of this many documents are held at once.
 _HELD_OUT = 0.25  # Without a validation set, this share of the training set fits the fusion.
 _FOLDS = 3
 _MAX_FITTED = 20_000  # The fusion learns from at most this many validation documents.
+_CANDIDATE_BYTES = 400  # A candidate's signals take this much, with their copies.
+_VECTOR_BYTES = 8  # So does a number in a label's vector, with its index and its copies.
 
 
 class Ensemble(Method):
@@ -43,6 +46,7 @@ class Ensemble(Method):
     signals: list[str]  # These are the names of the fusion's inputs, in order.
     fusion: Fusion
     fold_fusions: list[Fusion]  # Each was fitted without one fold of the validation set.
+    threads: int | None = None  # A loaded model takes all the cores.
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         if "features" in settings:
@@ -73,6 +77,22 @@ class Ensemble(Method):
                 message = f" {error}".replace(" model.", f" model.members.{name}.")
                 raise SettingError(f"the member {name}:{message}") from error
 
+    def memory(self, task: Task, shape: Shape) -> int:
+        """Add up the members, since each is kept while the later ones train."""
+        members = sum(member.memory(its_task, shape) for _, member, its_task in self._each(task))
+        label_vectors = (2 if self.options.label_names else 1) * shape.labels
+        documents = min(len(task.val) or int(_HELD_OUT * len(task.train)), _MAX_FITTED)
+        candidates = min(self.options.shortlist * len(self.members), shape.labels)
+        evidence = _VECTOR_BYTES * label_vectors * task.vector_dim * self.needs_vectors
+        return members + evidence + _CANDIDATE_BYTES * documents * candidates
+
+    def size_settings(self, task: Task, shape: Shape) -> dict[str, Any]:
+        return {
+            f"members.{name}.{setting}": value
+            for name, member, member_task in self._each(task)
+            for setting, value in member.size_settings(member_task, shape).items()
+        }
+
     def fit(self, task: Task) -> TrainingFacts:
         """Train the members and the fusion.
 
@@ -89,7 +109,7 @@ class Ensemble(Method):
         """Train the members and the label evidence again. The fusion stays as it is."""
         for name, member, member_task in self._each(task):
             member.refit(member_task, earlier.members[name])
-        self.evidence = LabelEvidence.fit(task, self.options.label_names)
+        self.evidence = LabelEvidence.fit(task, self.options)
 
     def rank(self, documents: Documents, k: int) -> Ranking:
         return self._rank(documents, k, [self.fusion])
@@ -116,8 +136,9 @@ class Ensemble(Method):
 
     def _fit(self, task: Task, n_folds: int) -> TrainingFacts:
         """Train the members, the fusion, and one more fusion for each validation fold."""
+        self.threads = task.runtime.threads
         facts = {name: member.fit(member_task) for name, member, member_task in self._each(task)}
-        self.evidence = LabelEvidence.fit(task, self.options.label_names)
+        self.evidence = LabelEvidence.fit(task, self.options)
         rows = np.sort(np.random.RandomState(task.seed).permutation(len(task.val))[:_MAX_FITTED])
         val = task.val.take(rows)
         candidates = self._candidates(val, self.options.shortlist)
@@ -171,7 +192,9 @@ class Ensemble(Method):
 
     def _candidates(self, documents: Documents, k: int) -> Candidates:
         shortlists = {name: member.rank(documents, k) for name, member in self.members.items()}
-        return Candidates.of(documents, shortlists, self.options.shortlist, self.evidence)
+        return Candidates.of(
+            documents, shortlists, self.options.shortlist, self.evidence, self.threads
+        )
 
 
 def _with_validation(task: Task) -> Task:

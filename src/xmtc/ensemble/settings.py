@@ -7,11 +7,17 @@ from typing import Any
 
 from xmtc.errors import require, require_count, require_positive
 from xmtc.support.settings import check_values, setting
+from xmtc_baselines.embedding.vector_index import EXACT_LIMIT
 
 
 def _require_members(key: str, value: Any) -> None:
     has_one = isinstance(value, Mapping) and any(value.values())
     require(has_one, f"{key} must name at least one model, as in {{tree: {{model: label_tree}}}}")
+
+
+def _require_limit(key: str, value: Any) -> None:
+    if value is not None:
+        require_count(key, value, at_least=0)
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class EnsembleSettings:
     members: Mapping[str, Any] = setting({}, check=_require_members)
     shortlist: int = setting(50, check=require_count)
     label_names: bool = True
+    exact_limit: int | None = setting(EXACT_LIMIT, check=_require_limit)
     hidden: int = setting(16, check=partial(require_count, at_least=0))
     penalty: float = setting(3.0, check=require_positive)
 

@@ -33,12 +33,13 @@ class Candidates(NamedTuple):
         shortlists: Mapping[str, Ranking],
         k: int,
         evidence: LabelEvidence,
+        threads: int | None = None,
     ) -> Self:
         """Collect the candidates from each member's shortlist and from the label evidence.
 
         Only a shortlist's first k labels give signals, as they did when the fusion was fitted.
         """
-        n_labels, proposals = len(evidence.counts), evidence.proposals(documents)
+        n_labels, proposals = len(evidence.counts), evidence.proposals(documents, threads)
         # The most frequent label is always a candidate, so that every document has one.
         commonest = np.full((len(documents), 1), evidence.counts.argmax())
         rankings = [*shortlists.values(), *proposals.values()]

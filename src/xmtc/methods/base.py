@@ -14,6 +14,7 @@ from xmtc.data.features.featuriser import Featuriser
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
 from xmtc_baselines import Ranking
+from xmtc_baselines.shape import Shape
 
 if TYPE_CHECKING:  # These load torch, which a CPU model does not need in order to predict.
     from xmtc.encoders.sentence import SentenceEncoder
@@ -47,6 +48,7 @@ class Runtime:
         memory: The bytes of main memory that training may use, where that is known.
         log: The function that takes the points of training curves.
         checkpoint_seconds: The time after which a training saves its progress at the next chance.
+        is_rank_zero: False in the processes of DDP's other ranks, which train but write no files.
     """
 
     work_dir: Path
@@ -54,6 +56,7 @@ class Runtime:
     memory: int | None = None
     log: Log = discard
     checkpoint_seconds: float = 300
+    is_rank_zero: bool = True
 
     def for_part(self, name: str, log: Log | None = None) -> Self:
         """Return the runtime of a part of the training, such as a trial, with its own folder."""
@@ -91,6 +94,13 @@ class Task:
     word_vectors: InitialVectors | None = None
     sentence_encoder: "SentenceEncoder | None" = None
 
+    @property
+    def vector_dim(self) -> int:
+        """Return the length of a sentence vector, whether or not the texts are encoded yet."""
+        if self.train.vectors is not None:
+            return self.train.vectors.shape[1]
+        return self.sentence_encoder.dim if self.sentence_encoder else 0
+
 
 class Method(ABC):
     """A `Method` is a model as the rest of xmtc sees it: it trains on a task, and ranks labels.
@@ -127,6 +137,18 @@ class Method(ABC):
 
         It must be quick, since it runs before anything is trained or encoded.
         """
+
+    def memory(self, task: Task, shape: Shape) -> int:
+        """Return about how many bytes of main memory the method takes at most, beside the data.
+
+        `shape` describes the documents to train on, which for a refit are more than the task's.
+        This must be quick, and the documents may still lack their sentence vectors.
+        """
+        return 0
+
+    def size_settings(self, task: Task, shape: Shape) -> dict[str, Any]:
+        """Return the settings that take less memory when they are lower, with their values."""
+        return {}
 
     @abstractmethod
     def fit(self, task: Task) -> TrainingFacts:

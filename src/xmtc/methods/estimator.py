@@ -17,6 +17,7 @@ from xmtc.methods.validation import callbacks_for
 from xmtc.support.settings import require_known
 from xmtc_baselines import Callback, Estimator, Ranking, Step
 from xmtc_baselines.checks import InvalidSetting
+from xmtc_baselines.shape import ENTRY, Shape
 
 
 class EstimatorMethod(Adapter, of=Estimator):
@@ -51,6 +52,15 @@ class EstimatorMethod(Adapter, of=Estimator):
         except InvalidSetting as error:
             raise SettingError(f"model.{error}") from error
 
+    def memory(self, task: Task, shape: Shape) -> int:
+        threads, shape = task.runtime.threads, self._shape(task, shape)
+        # Sentence vectors are copied into a sparse matrix, by way of 64-bit indices.
+        copies = 0 if self.features == "tfidf" else 2 * ENTRY * shape.entries
+        return int(copies + self.model_class(**self.keywords)._estimate_memory(shape, threads))
+
+    def size_settings(self, task: Task, shape: Shape) -> dict[str, Any]:
+        return self.model_class(**self.keywords)._size_settings(self._shape(task, shape))
+
     def fit(self, task: Task) -> TrainingFacts:
         scores: list[float] = []
 
@@ -60,9 +70,11 @@ class EstimatorMethod(Adapter, of=Estimator):
 
         self._fit(task, self.keywords, note_score)
         # An estimator that has a patience stops early, and keeps the weights of its best epoch.
-        if scores and hasattr(self.estimator, "patience"):
-            return TrainingFacts(best_epoch=int(np.argmax(scores)) + 1)
-        return TrainingFacts()
+        stops_early = scores and hasattr(self.estimator, "patience")
+        return TrainingFacts(
+            best_epoch=int(np.argmax(scores)) + 1 if stops_early else None,
+            earlier_seconds=self.estimator._earlier_seconds,
+        )
 
     def refit(self, task: Task, earlier: TrainingFacts) -> None:
         chosen = {"epochs": earlier.best_epoch} if earlier.best_epoch else {}
@@ -80,10 +92,21 @@ class EstimatorMethod(Adapter, of=Estimator):
 
     def _fit(self, task: Task, keywords: Mapping[str, Any], *callbacks: Callback) -> None:
         self.estimator = self.model_class(**keywords, seed=task.seed, threads=task.runtime.threads)
+        # Under DDP every rank trains an ensemble's CPU members, and only one may write their files.
+        if task.runtime.is_rank_zero:
+            self.estimator.keep_checkpoints(task.runtime.work_dir, task.runtime.checkpoint_seconds)
         val = replace(task.val, features=self._features(task.val))
         callbacks = (*callbacks_for(replace(task, val=val)), *callbacks)
         known = {} if task.cooccurrence is None else {"cooccurrence": task.cooccurrence}
         self.estimator.fit(self._features(task.train), task.train.labels, callbacks, **known)
+
+    def _shape(self, task: Task, shape: Shape) -> Shape:
+        """Return the shape of what `_features` will give, without needing the sentence vectors."""
+        if self.features == "tfidf":
+            return shape
+        words = shape.feature_counts[: 0 if self.features == "encoder" else None]
+        dense = np.full(task.vector_dim, shape.documents)
+        return shape._replace(feature_counts=np.concatenate([words, dense]))
 
     def _features(self, documents: Documents) -> csr_array:
         """Return the estimator's input: TF-IDF, sentence vectors, or the two side by side."""

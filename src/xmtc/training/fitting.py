@@ -1,7 +1,8 @@
 """This module fits one model on a corpus, and chooses its threshold on validation."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
+from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -17,8 +18,10 @@ from xmtc.metrics.scoring import Scoring
 from xmtc.support.settings import as_config
 from xmtc.tagging.tagger import Tagger
 from xmtc.tagging.threshold import Decision
+from xmtc.training import memory
 from xmtc.training.evaluation import score, scoring_of
 from xmtc.training.settings import TrainSettings
+from xmtc_baselines.shape import Shape
 
 if TYPE_CHECKING:
     from xmtc.encoders.sentence import SentenceEncoder
@@ -30,6 +33,7 @@ class Fitted(NamedTuple):
     tagger: Tagger
     val_metrics: dict[str, float]
     facts: TrainingFacts
+    validation_seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,12 @@ class Fitting:
     def scoring(self) -> Scoring:
         return scoring_of(self.corpus, self.settings.metrics)
 
-    def check(self, spec: ModelSpec) -> None:
-        """Raise `Skipped` if the model cannot take the corpus, or refuse an invalid setting."""
+    def check(self, spec: ModelSpec) -> int:
+        """Return the bytes that a fit will take, about.
+
+        Raise `Skipped` if the model cannot take the corpus or would not fit in memory, and refuse
+        an invalid setting.
+        """
         method, corpus = spec.create(), self.corpus
         if method.needs_encoder and corpus.train.texts is None:
             raise Skipped("a pretrained encoder reads text, and the dataset has features only")
@@ -54,7 +62,10 @@ class Fitting:
         require(has_encoder, "the model needs a pretrained encoder: list encoder under model.uses")
         if self.settings.calibrate:
             require(len(corpus.val), "calibrate needs a validation set; raise val_fraction")
-        method.check(self._task(spec, with_vectors=False))
+        method.check(task := self._task(spec, with_vectors=False))
+        parts = [corpus.train, corpus.val] if self.settings.refit else [corpus.train]
+        shape = reduce(Shape.joined, (Shape.of(part.features, part.labels) for part in parts))
+        return memory.require_room(spec, task, shape)
 
     def fit(self, spec: ModelSpec) -> Fitted:
         """Train on the training set. Validation then chooses the threshold and the calibration."""
@@ -64,11 +75,11 @@ class Fitting:
         tagger = self._tagger(spec, method)
         if not len(val):
             return Fitted(tagger, {}, facts)
-        k = Decision.depth_for(task.train.labels, scoring.top_k)
+        k, start = Decision.depth_for(task.train.labels, scoring.top_k), perf_counter()
         ranking = method.rank_validation(task.val, k).renamed(tagger.trained_labels)
         decision = Decision.fit(ranking, val.labels, self.settings.calibrate)
         metrics = score(decision.calibrate(ranking), val.labels, scoring, decision)
-        return Fitted(replace(tagger, decision=decision), metrics, facts)
+        return Fitted(replace(tagger, decision=decision), metrics, facts, perf_counter() - start)
 
     def refit(self, spec: ModelSpec, earlier: Fitted) -> Tagger:
         """Train the `earlier` fit's method again on this corpus, keeping what validation chose."""

@@ -56,8 +56,10 @@ class Trained:
         val_metrics: The scores on validation, before any refit.
         tuning: The trials and the best settings, if the model was tuned.
         threads: The number of threads that training had.
-        seconds: The time of each stage that ran: "encode", "tune", "train" and "refit". The time of
-            "train" includes that of "refit".
+        memory: The estimate of the peak memory in bytes, which was made before training.
+        seconds: The time of each stage that ran: "encode", "tune", "train", "validate" and "refit".
+            The time of "train" includes that of "refit". "validate" is that of scoring the finished
+            model on the validation set, and of choosing its threshold there.
     """
 
     tagger: Tagger
@@ -66,19 +68,23 @@ class Trained:
     facts: TrainingFacts
     tuning: Tuning | None
     threads: int
+    memory: int
     seconds: dict[str, float]
 
 
-def check(corpus: Corpus, spec: ModelSpec, settings: TrainSettings, workspace: Workspace) -> None:
-    """Raise whatever `train` would raise before it begins, such as `Skipped`. This is quick."""
-    _prepare(corpus, spec, settings, workspace)
+def check(corpus: Corpus, spec: ModelSpec, settings: TrainSettings, workspace: Workspace) -> int:
+    """Raise whatever `train` would raise before it begins, such as `Skipped`. This is quick.
+
+    Return the estimate of the training's peak memory, in bytes.
+    """
+    return _prepare(corpus, spec, settings, workspace)[2]
 
 
 def train(
     corpus: Corpus, spec: ModelSpec, settings: TrainSettings, workspace: Workspace
 ) -> Trained:
     """Train the model that `spec` describes. The corpus's test set has no part in it."""
-    fitting, search = _prepare(corpus, spec, settings, workspace)
+    fitting, search, memory = _prepare(corpus, spec, settings, workspace)
     seconds: dict[str, float] = {}
     if fitting.sentence_encoder and corpus.train.texts and spec.create().needs_encoder:
         with _timed("encode", seconds):
@@ -93,7 +99,9 @@ def train(
 
     with _timed("train", seconds):
         fitted = fitting.fit(spec.changed(tuned))
-    tagger, val_metrics, facts = fitted
+    tagger, val_metrics, facts, validating = fitted
+    if len(corpus.val):
+        seconds["train"], seconds["validate"] = seconds["train"] - validating, validating
     if settings.refit and len(corpus.val):
         with _timed("refit", seconds):
             fitting = replace(fitting, corpus=corpus.merged())
@@ -107,13 +115,13 @@ def train(
         data={**corpus.counts, "source": corpus.source, "fingerprint": corpus.fingerprint},
     )
     tagger, threads = replace(tagger, recipe=recipe), fitting.runtime.threads
-    return Trained(tagger, fitting.corpus, val_metrics, facts, tuning, threads, seconds)
+    return Trained(tagger, fitting.corpus, val_metrics, facts, tuning, threads, memory, seconds)
 
 
 def _prepare(
     corpus: Corpus, spec: ModelSpec, settings: TrainSettings, workspace: Workspace
-) -> tuple[Fitting, Search | None]:
-    """Check that the model can be trained, and return its fitting and its search, if any."""
+) -> tuple[Fitting, Search | None, int]:
+    """Check that the model can be trained, and return its fitting, any search, and its memory."""
     sentence_encoder = None
     if "encoder" in spec.needs:
         from xmtc.encoders.sentence import SentenceEncoder
@@ -126,16 +134,17 @@ def _prepare(
         memory=int(settings.memory_gb * 2**30) if settings.memory_gb else machine.usable_memory(),
         log=workspace.log,
         checkpoint_seconds=60 * settings.checkpoint_minutes,
+        is_rank_zero=workspace.is_rank_zero,
     )
     fitting = Fitting(corpus, settings, runtime, sentence_encoder)
-    fitting.check(spec)
+    memory = fitting.check(spec)
     if not settings.tune.trials:
-        return fitting, None
+        return fitting, None, memory
     if not (settings.tune.required or (len(corpus.val) and any(spec.search.values()))):
         logger.info("The model is not tuned, since it has no validation set or nothing to search")
-        return fitting, None
+        return fitting, None, memory
     require(len(corpus.val), "tuning needs a validation set; raise val_fraction")
-    return fitting, Search(spec, settings.tune.trials, workspace.trials_dir)
+    return fitting, Search(spec, settings.tune.trials, workspace.trials_dir), memory
 
 
 def _config(corpus: Corpus, spec: ModelSpec, settings: TrainSettings) -> dict[str, Any]:

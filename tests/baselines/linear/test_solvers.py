@@ -40,9 +40,19 @@ def test_l1_logistic_matches_a_generic_optimiser(cost):
 
     best = minimize(objective, np.zeros(50), jac=True, bounds=[(0, None)] * 50, tol=1e-14)
     expected = best.x[:25] - best.x[25:]
+    scratch = l1_logistic.tally(25)
+    columns, viable = l1_logistic.viable_columns(
+        Rows.of(X), np.arange(80), costs * targets, scratch
+    )
+    assert not scratch.reach.any()
+    assert not scratch.cursor.any()
 
     def solve(limits):
-        return l1_logistic.solve(Rows.of(X), targets, costs, limits, rng.stream(0), running())
+        weights = np.zeros(25)
+        weights[viable] = l1_logistic.solve(
+            columns, targets, costs, limits, rng.stream(0), running()
+        )
+        return weights
 
     w = solve(l1_logistic.Limits(1e-8, 200, 200))
     np.testing.assert_allclose(w, expected, atol=1e-4)

@@ -76,3 +76,10 @@ def test_pfastrexml_combines_weighted_leaves_with_the_tail_classifier():
 def test_pfastrexml_re_ranks_only_its_candidates():
     ranking = PfastreXML(trees=3, candidates=2).fit(X, Y).rank(X, 3)
     assert (ranking.labels[:, 2] == -1).all()
+
+
+def test_pfastrexml_can_keep_only_the_largest_entries_of_its_centroids():
+    whole, cut = (
+        PfastreXML(trees=1, centroid_features=n).fit(X, Y).centroids_.toarray() for n in (None, 5)
+    )
+    np.testing.assert_array_equal(cut, np.where(whole >= np.sort(whole)[:, -5:-4], whole, 0))
