@@ -11,6 +11,8 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -23,6 +25,7 @@ from xmtc.metrics.truth import Truth
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.result import RunResult, completed
+from xmtc.support.startup import long_lived
 
 if TYPE_CHECKING:
     import wandb
@@ -47,7 +50,7 @@ def tracked(config: Config, folder: RunFolder, sweep: str | None) -> Iterator[Lo
     if (mode := choose_mode(config.places.wandb.mode)) == "disabled":
         yield discard
         return
-    import pandas  # noqa: F401  W&B would import it at its first point, and so slow the training.
+    _import_wandb()
     import wandb
 
     try:
@@ -153,6 +156,7 @@ def choose_mode(setting: str | None) -> str:
         require_choice("wandb.mode", setting, _MODES)
     if setting in ("offline", "disabled"):
         return setting
+    _import_wandb()
     import wandb
 
     settings = wandb.setup().settings
@@ -163,6 +167,14 @@ def choose_mode(setting: str | None) -> str:
         return "online"
     logger.warning(f"{settings.base_url} does not answer, so W&B logs offline")
     return "offline"
+
+
+@cache
+def _import_wandb() -> None:
+    """Import W&B, and pandas, which it would import at its first point and so slow the training."""
+    with long_lived():
+        import_module("wandb")
+        import_module("pandas")
 
 
 def _is_logged_in(settings: Any) -> bool:
