@@ -3,7 +3,6 @@
     python benchmarks/baselines.py                                    # trees and linear models
     python benchmarks/baselines.py --datasets tib --methods pecos "label_tree trees=1"
     python benchmarks/baselines.py --datasets bibtex --splits 10 --methods fastxml pfastrexml
-    python benchmarks/baselines.py --datasets generated --methods label_tree
     python benchmarks/baselines.py --datasets delicious --methods pecos sleec exmlds1 annexml
 
 Every method trains on the whole training set, in a fresh process, with the same number of threads.
@@ -17,8 +16,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from baselines_generated import amazon670k_shaped
-from common import argument_parser, compose, hardware, load_corpus, precision
+from common import argument_parser, compose, load_corpus, precision, print_header, print_row
 from peers.process import TREES, answer_of, require_peers
 from scipy.sparse import csr_array
 
@@ -30,7 +28,6 @@ HERE = Path(__file__).parent
 PEERS = ["pecos", "omikuji", "napkinxc"]
 OURS = ["label_tree trees=1", "label_tree", "fastxml", "pfastrexml", "pdsparse"]
 DATASETS = ["bibtex", "delicious", "rcv1v2_subset", "reuters", "cooking", "tib"]
-GENERATED = "generated"
 COLUMNS = [
     "Data",
     "Method",
@@ -55,7 +52,7 @@ def parse_arguments() -> argparse.Namespace:
         nargs="+",
         default=DATASETS,
         metavar="NAME",
-        help=f"the datasets; {GENERATED} is random data of Amazon-670K's shape",
+        help="the datasets",
     )
     option(
         "--methods",
@@ -77,8 +74,6 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def load(dataset: str, split: int, data_dir: str) -> Matrices:
-    if dataset == GENERATED:
-        return amazon670k_shaped(seed=split)
     overrides = f"dataset={dataset}", f"dataset.split={split}", f"data_dir={data_dir}"
     corpus = load_corpus(compose("model=popularity", "val_fraction=0", *overrides))
     return corpus.train.features, corpus.train.labels, corpus.test.features, corpus.test.labels
@@ -87,7 +82,6 @@ def load(dataset: str, split: int, data_dir: str) -> Matrices:
 def settings_of(method: str, dataset: str) -> str:
     """Return a method's class and settings as JSON. `method` is "NAME [KEY=VALUE ...]"."""
     name, *changes = method.split()
-    dataset = "amazon670k" if dataset == GENERATED else dataset
     config = compose(f"model={name}", f"dataset={dataset}", *(f"model.{c}" for c in changes))
     return json.dumps({**config.model.settings, "_target_": config.model.target})
 
@@ -116,15 +110,9 @@ def describe(figures: Figures, pecos: Figures | None) -> list[str]:
     return [*cells, f"{figures['memory'] / 2**20:.0f}", compiling]
 
 
-def print_row(cells: list[str]) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
 def main() -> None:
     options = parse_arguments()
-    print(f"{options.threads} threads on {hardware()}\n")
-    print_row(COLUMNS)
-    print_row(["---"] * len(COLUMNS))
+    print_header(COLUMNS, n_left=3)
     for dataset in options.datasets:
         splits = [load(dataset, split + 1, options.data_dir) for split in range(options.splits)]
         means: dict[str, Figures] = {}

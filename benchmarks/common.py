@@ -81,3 +81,13 @@ def precision(ranking: Ranking, truth: csr_array) -> dict[str, float]:
 
 def hardware() -> str:
     return f"{machine.usable_cores()} cores of {machine.hardware()['cpu']}"
+
+
+def print_header(columns: list[str], n_left: int = 1) -> None:
+    """Start a Markdown table, whose columns after the first `n_left` hold numbers."""
+    print_row(columns)
+    print("|" + "---|" * n_left + "--:|" * (len(columns) - n_left))
+
+
+def print_row(cells: list[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)

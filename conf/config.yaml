@@ -240,10 +240,11 @@ trainer:
 # Under a submitit (Slurm) launcher, these replace settings of hydra.launcher for some of the jobs.
 # A model's name can be a key too, as in +resources.sleec.mem_gb=64.
 resources:
-  # The settings for networks. max_num_timeout is how often a job that runs out of time is requeued.
+  # The settings for networks. max_num_timeout is how often a job that runs out of time is requeued,
+  # to resume from its checkpoints.
   networks: { max_num_timeout: 10 }
   # The settings for CPU methods.
-  baselines: {}
+  baselines: { max_num_timeout: 10 }
 
 download:
   # The URL of a server to download from in place of every host. It must serve

@@ -56,9 +56,9 @@ def test_it_weighs_labels_and_limits_words_as_a_job_does(toy_job, toy_files):
 
 
 def test_a_network_that_cannot_fit_is_refused_before_it_trains(corpus):
-    with pytest.raises(xmtc.XmtcError, match=r"training needs about .* lower model\.units"):
+    with pytest.raises(xmtc.XmtcError, match=r"training needs about .* fit with model\.units="):
         xmtc.fit(corpus, "bowcnn", {"units": 10**10})
-    with pytest.raises(xmtc.XmtcError, match=r"the job has 0\.5;"):
+    with pytest.raises(xmtc.XmtcError, match=r"the job has 0\.5 \(memory_gb\); no single setting"):
         xmtc.fit(corpus, "fasttext", memory_gb=0.5)
 
 

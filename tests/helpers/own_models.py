@@ -5,8 +5,9 @@ import signal
 import sys
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
-from xmtc_baselines import Popularity
+from xmtc_baselines import AnnexML, FastXML, PDSparse, Popularity
 
 
 @dataclass(kw_only=True)
@@ -18,6 +19,10 @@ class Own(Popularity):
             assert "pytorch_lightning" not in sys.modules
             threads = {os.environ[f"{name}_NUM_THREADS"] for name in ("NUMBA", "OMP")}
             assert threads == {str(self.threads)}
+        if self.act == "log":
+            import wandb
+
+            wandb.log({"own/figure": 7})
         if self.act == "raise":
             raise RuntimeError("a bug")
         if self.act == "die":
@@ -26,3 +31,21 @@ class Own(Popularity):
             print("hanging", os.getpid(), flush=True)
             time.sleep(120)
         super()._fit(X, Y, report)
+
+
+def stalling(base):
+    """Return a subclass that waits to be killed after its second piece, if $STALL names a file."""
+
+    def _fit(self, X, Y, report):
+        def watch(step):
+            report(step)
+            if step.rank and step.done == 2 and Path(os.environ["STALL"]).exists():
+                print("stalled", flush=True)
+                time.sleep(120)
+
+        base._fit(self, X, Y, watch)
+
+    return type(f"Stalling{base.__name__}", (base,), {"_fit": _fit, "__module__": __name__})
+
+
+StallingFastXML, StallingPDSparse, StallingAnnexML = map(stalling, (FastXML, PDSparse, AnnexML))

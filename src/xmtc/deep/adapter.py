@@ -20,8 +20,13 @@ from xmtc.layers import distributed
 from xmtc.methods.base import Adapter, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
+from xmtc.support import machine
 from xmtc.support.settings import require_known
 from xmtc_baselines import Ranking
+from xmtc_baselines.shape import Shape
+
+# A process takes this many more bytes of main memory for Lightning, and for CUDA's libraries.
+_LIGHTNING, _CUDA = 100 * 2**20, 2**30
 
 
 class NetworkMethod(Adapter, of=Network):
@@ -41,18 +46,14 @@ class NetworkMethod(Adapter, of=Network):
         return self.network.max_tokens
 
     def check(self, task: Task) -> None:
-        """Check the settings, and raise `Skipped` if the data or the memory does not suffice.
-
-        The network is built on PyTorch's meta device, which allocates no memory for its weights.
-        """
+        """Check the settings, and raise `Skipped` if the data or a GPU does not suffice."""
         require(task.trainer is not None, "a network's config must list trainer under model.uses")
         if task.train.tokens is None and not self.model_class.takes_features:
             raise Skipped("the model reads words, and the dataset has features only")
         if "features" in self.settings:
             raise Skipped("only CPU methods take features=encoder or both; try model=transformer")
         try:
-            with torch.device("meta"):
-                outline = self._create(_sizes(task), pretrained=False)
+            outline = self._outline(task, task.train.labels.shape[1])
         except TypeError as error:
             refused = [name for name in self.settings if f"keyword argument '{name}'" in str(error)]
             require_known(refused, list(self.model_class.defaults()), "model.")
@@ -64,14 +65,32 @@ class NetworkMethod(Adapter, of=Network):
             )
             require(ours == theirs, f"{mismatch}; change model.dim or embeddings.dim")
         trainer = create_trainer(task)
-        device = trainer.strategy.root_device
-        needed = memory.training_bytes(outline, Plan.of(outline, trainer, _sizes(task).n_labels))
+        plan, device = (
+            Plan.of(outline, trainer, _sizes(task).n_labels),
+            trainer.strategy.root_device,
+        )
         if device.type == "cuda":
+            needed = memory.training_bytes(outline, plan, _mean_tokens(task))
             available = torch.cuda.get_device_properties(device).total_memory
-            memory.require_room(outline, needed, available, "the GPU", trainer.world_size)
-        elif limit := task.runtime.memory:
-            needed *= trainer.num_devices
-            memory.require_room(outline, needed, limit, "the job", trainer.world_size)
+            memory.require_gpu_room(outline, needed, available, trainer.world_size)
+
+    def memory(self, task: Task, shape: Shape) -> int:
+        """Count every process on this machine. With a GPU, one holds copies of the weights only."""
+        outline, trainer = self._outline(task, shape.labels), create_trainer(task)
+        plan, tokens = Plan.of(outline, trainer, shape.labels), _mean_tokens(task)
+        weights, each = memory.weight_bytes(outline), _LIGHTNING
+        if trainer.strategy.root_device.type == "cuda":
+            each += _CUDA + weights
+        else:
+            each += memory.training_bytes(outline, plan, tokens)
+        # The processes share the tokens, and the first of them joins any shards for saving.
+        once = 4 * int(tokens * shape.documents) + (weights if plan.n_shards > 1 else 0)
+        return once + trainer.num_devices * each + (trainer.num_devices - 1) * machine.LIBRARY_BYTES
+
+    def size_settings(self, task: Task, shape: Shape) -> dict[str, Any]:
+        values = {**self.model_class.defaults(), **self.settings}
+        names = [*self.model_class.size_settings, "averaging"]
+        return {name: values[name] for name in names if isinstance(values.get(name), int | float)}
 
     def fit(self, task: Task) -> TrainingFacts:
         self._start(task)
@@ -119,6 +138,11 @@ class NetworkMethod(Adapter, of=Network):
         """Construct the network. `pretrained` tells a subclass to load its encoder's weights."""
         return self.model_class(sizes, **self.settings)
 
+    def _outline(self, task: Task, n_labels: int) -> Network:
+        """Build the network on PyTorch's meta device, which allocates no memory for its weights."""
+        with torch.device("meta"):
+            return self._create(_sizes(task)._replace(n_labels=n_labels), pretrained=False)
+
     def _start(self, task: Task) -> None:
         """Build the network, with the weights that training starts from."""
         torch.manual_seed(task.seed)
@@ -147,3 +171,9 @@ class NetworkMethod(Adapter, of=Network):
 def _sizes(task: Task) -> Sizes:
     dim = task.word_vectors.dim if task.word_vectors else None
     return Sizes(task.featuriser.n_features + 1, dim, task.train.labels.shape[1])
+
+
+def _mean_tokens(task: Task) -> float:
+    """Return a training document's mean number of words, or of features if it has no text."""
+    tokens = task.train.tokens
+    return (task.train.features.nnz if tokens is None else len(tokens.values)) / len(task.train)

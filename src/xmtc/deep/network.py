@@ -23,6 +23,8 @@ from xmtc.layers.word_vectors import WordVectors
 
 logger = logging.getLogger(__name__)
 
+_ACTIVATIONS = 150 * 2**20  # an allowance for a batch's activations and a block of logits
+
 
 class Sizes(NamedTuple):
     """`Sizes` holds the dimensions of a network that come from the data, not from its settings.
@@ -157,6 +159,14 @@ class Network(LightningModule, ABC):
         """Return the parameters of which each process holds a different part, by name."""
         cut = self.output.label_parameters() if self.training_plan.n_shards > 1 else []
         return {name: p for name, p in self.named_parameters() if any(p is part for part in cut)}
+
+    def activation_bytes(self, tokens: float) -> int:
+        """Return about how much memory a batch takes beside the weights, for the job's estimate.
+
+        Args:
+            tokens: The mean number of words in a document.
+        """
+        return _ACTIVATIONS
 
     def rank(self, batch: Batch, k: int) -> tuple[Tensor, Tensor]:
         """Return the ids and the probabilities of each document's best labels, best first.

@@ -18,6 +18,9 @@ from xmtc.layers.label_output import LabelOutput
 from xmtc.methods.base import Task
 from xmtc.methods.model_files import ModelFiles
 
+_SUBWORDS = 2  # A batch is padded to about this many subword tokens for each word.
+_STATE_BYTES = 100  # A layer keeps this many bytes for each number in a token's state.
+
 
 class Transformer(Network):
     """A `Transformer` fine-tunes a pretrained encoder together with the output layer.
@@ -43,6 +46,8 @@ class Transformer(Network):
 
     uses = ("trainer", "encoder")
     size_settings = ("batch_size",)
+
+    encoder_tokens: int = 512  # The adapter sets this to the job's `encoder.max_tokens`.
 
     def __init__(
         self,
@@ -80,6 +85,13 @@ class Transformer(Network):
         """
         self.output.start_from_centroids(F.normalize(sums, dim=1), self.sharpness * mean)
 
+    def activation_bytes(self, tokens: float) -> int:
+        """Count the states of every layer, which the backward pass needs."""
+        config = self.backbone.model.config
+        subwords = min(_SUBWORDS * tokens, self.max_tokens or self.encoder_tokens)
+        states = self.batch_size * subwords * config.hidden_size * config.num_hidden_layers
+        return super().activation_bytes(tokens) + int(_STATE_BYTES * states)
+
     def configure_optimizers(self) -> Any:
         """Return Adam, with a separate learning rate for the encoder, and the warm-up schedule."""
         groups = [
@@ -101,10 +113,6 @@ class FineTuningMethod(NetworkMethod, of=Transformer):
     def needs_encoder(self) -> bool:
         return True
 
-    def check(self, task: Task) -> None:
-        self.pretrained = _encoder(task)
-        super().check(task)
-
     def save(self, folder: Path) -> None:
         super().save(folder)
         self.pretrained.save(folder / "encoder", weights=False)
@@ -115,6 +123,12 @@ class FineTuningMethod(NetworkMethod, of=Transformer):
 
     def _create(self, sizes: Sizes, pretrained: bool) -> Network:
         return self.model_class(sizes, self.pretrained.backbone(pretrained), **self.settings)
+
+    def _outline(self, task: Task, n_labels: int) -> Network:
+        self.pretrained = _encoder(task)
+        outline: Any = super()._outline(task, n_labels)
+        outline.encoder_tokens = self.pretrained.max_tokens
+        return outline
 
     def _start(self, task: Task) -> None:
         self.pretrained = _encoder(task)

@@ -86,6 +86,7 @@ class Findings(CodeFacts, total=False):
     truncation: dict[str, Any]
     model_bytes: int
     peak_memory_bytes: int | None
+    estimated_memory_bytes: int
     external: str  # Another tool's predictions were read from the file of this name.
     world_size: int
     metrics: dict[str, float]

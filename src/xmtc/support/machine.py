@@ -10,6 +10,8 @@ from typing import Any
 
 _PACKAGES = ("xmtc", "torch", "pytorch-lightning", "torchmetrics", "numpy", "scipy", "numba")
 
+LIBRARY_BYTES = 450 * 2**20  # A job takes this much with torch's CPU build, before it has any data.
+
 
 def usable_cores() -> int:
     """Count the cores that this process may use, heeding its affinity and a container's quota."""
@@ -35,7 +37,10 @@ def usable_memory() -> int | None:
 
 
 def job_environment(threads: int) -> dict[str, str]:
-    """Return environment variables that limit a new process to `threads` in every library."""
+    """Return environment variables that limit a new process to `threads` in every library.
+
+    Some more make networks train faster. Those give way to any that the user has set.
+    """
     # Without numba's own variable, its first parallel kernel would reset torch's thread count.
     names = ("OMP", "MKL", "OPENBLAS", "NUMBA")
     variables = {f"{name}_NUM_THREADS": str(threads) for name in names}
@@ -43,6 +48,16 @@ def job_environment(threads: int) -> dict[str, str]:
     # pages the page faults take a fifth of the time.
     has_huge_pages = Path("/sys/kernel/mm/transparent_hugepage").exists()
     variables["THP_MEM_ALLOC_ENABLE"] = os.getenv("THP_MEM_ALLOC_ENABLE", str(int(has_huge_pages)))
+    # For the same reason, have glibc keep up to 256 MiB of freed blocks that are below 32 MiB.
+    for name, size in {"MALLOC_MMAP_THRESHOLD_": 2**25, "MALLOC_TRIM_THRESHOLD_": 2**28}.items():
+        variables[name] = os.getenv(name, str(size))
+    # An idle OpenMP thread spins before it sleeps, by default for milliseconds. Beside a busy
+    # process, that keeps its core from the thread that it waits for. Not spinning at all is slow
+    # too, since a training step has many short pauses. The first variable is for GNU's OpenMP, and
+    # the second for Intel's and LLVM's.
+    waiting = {"GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "1"}
+    if not any(name in os.environ for name in ("OMP_WAIT_POLICY", *waiting)):
+        variables |= waiting
     return variables
 
 

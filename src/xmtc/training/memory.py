@@ -8,10 +8,10 @@ from xmtc.data.documents import Documents
 from xmtc.errors import Skipped
 from xmtc.methods.base import Task
 from xmtc.methods.spec import ModelSpec
+from xmtc.support.machine import LIBRARY_BYTES
 from xmtc_baselines.shape import Shape
 
 GIB = 2**30
-_LIBRARIES = 0.45 * GIB  # A job takes this much with torch's CPU build, before it has any data.
 _ENCODER = (
     0.6 * GIB
 )  # This is for transformers, a small pretrained encoder, and one batch of texts.
@@ -30,7 +30,7 @@ def estimate(spec: ModelSpec, task: Task, shape: Shape) -> int:
     if method.needs_vectors:
         # The vectors of the whole dataset are mapped, and those of its parts are copied.
         data += 2 * 4 * task.vector_dim * (len(task.train) + len(task.val))
-    return int(_LIBRARIES) + data + method.memory(task, shape)
+    return LIBRARY_BYTES + data + method.memory(task, shape)
 
 
 def require_room(spec: ModelSpec, task: Task, shape: Shape) -> int:
@@ -63,7 +63,8 @@ def _remedies(spec: ModelSpec, task: Task, shape: Shape, limit: int) -> Iterator
             return estimate(spec.changed({name: lower}), task, shape)
 
         if (lower := _highest(value, with_value, limit)) is not None:
-            yield f"model.{name}={lower}"
+            # The config may not list a setting of an ensemble's member, and Hydra then needs ++.
+            yield f"{'++' if '.' in name else ''}model.{name}={lower}"
 
 
 def _highest(value: Any, needed_with: Callable[[int], int], limit: int) -> int | None:

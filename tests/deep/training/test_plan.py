@@ -95,7 +95,7 @@ def test_a_head_need_neither_sample_nor_shard():
 
 def test_the_memory_estimate_counts_one_shard():
     network = FastText(SIZES, dim=9)
-    whole, quarter = (memory.training_bytes(network, Plan(n_shards=n)) for n in (1, 4))
+    whole, quarter = (memory.training_bytes(network, Plan(n_shards=n), 10) for n in (1, 4))
     # Five copies of four bytes: the weights, their gradient, two moments and the average.
     assert whole - quarter == 5 * 4 * 750 * (9 + 1)
 
@@ -103,5 +103,6 @@ def test_the_memory_estimate_counts_one_shard():
 @pytest.mark.parametrize("n_devices", [1, 2])
 def test_shards_are_a_remedy_for_memory_on_several_devices(n_devices):
     with pytest.raises(Skipped) as skipped:
-        memory.require_room(FastText(SIZES), 2, 1, "the GPU", n_devices)
-    assert ("set model.label_shards=true" in str(skipped.value)) == (n_devices > 1)
+        memory.require_gpu_room(FastText(SIZES), 2, 1, n_devices)
+    assert "set model.label_shards=true" in str(skipped.value)
+    assert ("on several GPUs" in str(skipped.value)) == (n_devices == 1)

@@ -40,6 +40,39 @@ def test_after_kill_9_within_an_epoch_a_network_resumes_to_the_same_result(watch
         assert results(notes / "out")[0][key] == results(notes / "unbroken")[0][key]
 
 
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("FastXML", "model=fastxml model.trees=4"),
+        ("PDSparse", "model=pdsparse model.epochs=4 model.tolerance=0"),
+        ("AnnexML", "model=annexml model.learners=4 model.clusters=2 model.epochs=2"),
+    ],
+)
+def test_after_kill_9_a_cpu_method_resumes_to_the_same_result(
+    toy_job, notes, monkeypatch, caplog, name, model
+):
+    target = f"model._target_=tests.helpers.own_models.Stalling{name}"
+    job, stall = [*toy_job, *model.split(), target, "checkpoint_minutes=0"], notes / "stall"
+    monkeypatch.setenv("STALL", str(stall))
+    stall.touch()
+    with start_py(*job) as first:
+        assert any("stalled" in line for line in first.stdout)
+        first.kill()
+        first.stdout.read()  # ends once the job's own process has gone too
+    stall.unlink()
+    with caplog.at_level("INFO", "xmtc"):
+        resumed = finished(*job, "threads=2")
+    assert "Resuming from the last checkpoint" in caplog.text
+    assert not resumed.checkpoints.exists()
+
+    unbroken = finished(*job, f"out={notes / 'unbroken'}")
+    weights = [dict(np.load(folder.model / "weights.npz")) for folder in (resumed, unbroken)]
+    np.testing.assert_equal(*weights)
+    for key in ("metrics", "val_metrics"):
+        assert resumed.result[key] == unbroken.result[key]
+    assert resumed.result["training"] == unbroken.result["training"] | {"threads": 2}
+
+
 def test_a_job_out_of_time_is_requeued_and_resumes(watched, notes):
     (notes / "stall").touch()
     with start_py("-m", "hydra/launcher=submitit_local", *watched, "checkpoint_minutes=0") as sweep:
@@ -74,11 +107,3 @@ def test_a_full_disk_leaves_no_half_result(toy_job, tmp_path, monkeypatch, name)
         [reason] = reasons
         assert "No space left" in reason
     assert np.load(finished(*job).path / "predictions.npz")["labels"].shape == (61, 5)
-
-
-def test_a_network_that_cannot_fit_is_skipped_with_the_remedy(toy_job):
-    result = run_here(*toy_job, "model=bowcnn", "model.units=10000000000").read_result()
-    assert result["status"] == "skipped"
-    assert "GiB, and the job has" in result["reason"]
-    assert "lower model.units or model.chunks" in result["reason"]
-    assert "the job has 0.5;" in run_here(*toy_job, "memory_gb=0.5").read_result()["reason"]

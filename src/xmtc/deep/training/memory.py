@@ -1,15 +1,15 @@
-"""This module estimates the memory that training needs, and skips a job that would not fit."""
+"""This module estimates the memory that a network's training needs on one device."""
 
 from xmtc.deep.network import Network
 from xmtc.deep.training.plan import Plan
 from xmtc.errors import Skipped
 
 _GIB = 2**30
-_OVERHEAD = _GIB  # an allowance for the libraries, a batch's activations and a block of logits
+_GPU_OVERHEAD = _GIB  # an allowance for CUDA's own memory, and for the blocks that torch caches
 
 
-def training_bytes(network: Network, plan: Plan) -> int:
-    """Return an estimate of the memory that one process needs to train the network.
+def training_bytes(network: Network, plan: Plan, tokens: float) -> int:
+    """Return about how many bytes one process needs, for documents of so many tokens on average.
 
     Sparse gradients take next to no memory. With label shards, a process holds only its share of
     the head. The network must not be split yet, and may be on the meta device.
@@ -27,23 +27,26 @@ def training_bytes(network: Network, plan: Plan) -> int:
             copies += 1  # a dense gradient
         n_parts = plan.n_shards if any(weight is rows for rows in by_label) else 1
         n_values += copies * weight.numel() // n_parts
-    return _OVERHEAD + 4 * n_values
+    return 4 * n_values + network.activation_bytes(tokens)
 
 
-def require_room(network: Network, needed: int, available: int, where: str, n_devices: int) -> None:
-    """Raise `Skipped`, with the settings to lower, if `needed` bytes exceed those `available`.
+def weight_bytes(network: Network) -> int:
+    """Return the size of the whole network's weights."""
+    return 4 * sum(weight.numel() for weight in network.parameters())
 
-    `where` names what has the memory, such as "the GPU". The network may be on the meta device.
-    """
-    if needed > available:
+
+def require_gpu_room(network: Network, needed: int, available: int, n_devices: int) -> None:
+    """Raise `Skipped`, with the settings to change, if `needed` bytes do not fit on a GPU."""
+    if (needed := needed + _GPU_OVERHEAD) > available:
         smaller = " or ".join(f"model.{name}" for name in network.size_settings)
         remedies = [f"lower {smaller}"] if smaller else []
         if network.averaging:
             remedies.append("set model.averaging=0")
-        if n_devices > 1 and network.output.can_shard and not network.label_shards:
-            remedies.append("set model.label_shards=true")
+        if network.output.can_shard and not network.label_shards:
+            devices = "" if n_devices > 1 else " on several GPUs"
+            remedies.append(f"set model.label_shards=true{devices}")
         remedies.append("lower vocabulary.max_words")
         raise Skipped(
-            f"training needs about {needed / _GIB:,.1f} GiB, and {where} has "
+            f"training needs about {needed / _GIB:,.1f} GiB, and the GPU has "
             f"{available / _GIB:,.1f}; {', or '.join(remedies)}"
         )

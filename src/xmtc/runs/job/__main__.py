@@ -37,7 +37,7 @@ def _parse() -> argparse.Namespace:
     parser.add_argument("--config", type=Path, help="a config to use in place of the folder's")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--findings", type=json.loads, help="what the launcher knows, as JSON")
-    parser.add_argument("--curves", type=Path, help="a file that takes the points of curves")
+    parser.add_argument("--curves", type=Path, help="a file for the curves, in place of W&B")
     parser.add_argument("--launched", action="store_true", help="exit when stdin closes")
     return parser.parse_args()
 
@@ -47,11 +47,10 @@ def _run(options: argparse.Namespace) -> None:
     # and record any error that it raises.
     with long_lived():
         from xmtc.files import read_json
-        from xmtc.methods.base import discard
         from xmtc.runs.config import Config
         from xmtc.runs.folder import RunFolder
         from xmtc.runs.job import compiling
-        from xmtc.runs.job.attempt import first_findings, run_job, run_other_rank
+        from xmtc.runs.job.attempt import first_findings, run_job, run_other_rank, run_tracked
         from xmtc.runs.tracking import curves
         from xmtc.support.progress import messages
 
@@ -61,12 +60,13 @@ def _run(options: argparse.Namespace) -> None:
 
     is_rank_zero = all(os.getenv(name, "0") == "0" for name in ("NODE_RANK", "LOCAL_RANK"))
     with messages(verbose=is_rank_zero), compiling.announced():
-        if is_rank_zero:
-            findings = options.findings or first_findings(config)
-            log = partial(curves.append, options.curves) if options.curves else discard
-            run_job(folder, findings, threads=options.threads, log=log)
-        else:
+        if not is_rank_zero:
             run_other_rank(config, folder, options.threads)
+        elif options.curves:
+            log = partial(curves.append, options.curves)
+            run_job(folder, options.findings, threads=options.threads, log=log)
+        else:
+            run_tracked(folder, options.findings or first_findings(config), threads=options.threads)
 
 
 def _follow_the_launcher() -> SimpleQueue[list[str]]:

@@ -17,6 +17,7 @@ from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.identity import code_hashes, model_files, trials_folder
 from xmtc.runs.result import Findings
+from xmtc.runs.tracking.wandb_run import tracked
 from xmtc.support import machine
 
 if TYPE_CHECKING:
@@ -63,6 +64,19 @@ def run_job(
         findings["peak_memory_bytes"] = machine.peak_memory()
         folder.write_result(config, "finished", findings)
         remove(folder.checkpoints)
+
+
+def run_tracked(
+    folder: RunFolder, findings: Findings, failure: str | None = None, threads: int | None = None
+) -> None:
+    """Do as `run_job` does, and log to W&B from this process."""
+    config = folder.read_config()
+    try:
+        with tracked(config, folder, findings["sweep"]) as log:
+            run_job(folder, findings, failure, threads, log)
+    except Exception as error:  # W&B itself has failed, or the result could not be written.
+        if folder.read_result() is None:
+            fail(config, folder, findings, error)
 
 
 def run_other_rank(config: Config, folder: RunFolder, threads: int | None) -> None:

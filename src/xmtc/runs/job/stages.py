@@ -38,10 +38,10 @@ class Job:
     threads: int | None = None
     findings: Findings = field(default_factory=Findings)
 
-    def check(self) -> None:
-        """Prepare the data, and raise `Skipped` if the model cannot take it. Nothing is trained."""
+    def check(self) -> int:
+        """Prepare the data, and return the job's estimated memory or raise `Skipped`."""
         _, seen = self._prepare()
-        check(seen, self.config.model, self.config.training(self.threads), self.workspace)
+        return check(seen, self.config.model, self.config.training(self.threads), self.workspace)
 
     def run(self, on_prepared: Callable[[Corpus], None] = lambda corpus: None) -> None:
         """Run all the stages. Under DDP every rank runs them, but only rank 0 writes files."""
@@ -88,6 +88,7 @@ class Job:
         findings["val_metrics"] = trained.val_metrics
         if trained.tuning:
             findings["tuning"] = trained.tuning
+        findings["estimated_memory_bytes"] = trained.memory
         findings["world_size"] = trained.facts.world_size
         findings["training"] = trained.facts.record() | {"threads": trained.threads}
         findings["threshold"] = tagger.decision.threshold if tagger.decision else None

@@ -1,6 +1,7 @@
 """This module finds out what would become of a job, without downloading or training."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from xmtc.data.dataset import choose_form
 from xmtc.errors import XmtcError
@@ -10,20 +11,34 @@ from xmtc.runs.identity import is_done, run_name
 from xmtc.runs.job.attempt import create_job
 
 
-def job_state(config: Config) -> tuple[str, str]:
-    """Return "to do", "done" or "impossible", with a remark. Data that is here gets prepared."""
+class JobState(NamedTuple):
+    """A `JobState` says what would become of a job.
+
+    Attributes:
+        state: "to do", "done" or "impossible".
+        remark: The reason, the run's name, or what the job would do first.
+        memory: The estimate of its peak memory in bytes, for a job to do whose data is here.
+    """
+
+    state: str
+    remark: str
+    memory: int | None = None
+
+
+def job_state(config: Config) -> JobState:
+    """Return what would become of the job. Data that is here gets prepared."""
     try:
         config.check()
         if downloads := _downloads(config):
-            return "to do", f"downloads {', '.join(downloads)}"
+            return JobState("to do", f"downloads {', '.join(downloads)}")
         config.fetch()
         folder = RunFolder(Path(config.places.out, run_name(config, has_input=True)))
         if is_done(config, folder):
-            return "done", folder.path.name
-        create_job(config, folder).check()
+            return JobState("done", folder.path.name)
+        memory = create_job(config, folder).check()
     except XmtcError as error:
-        return "impossible", str(error)
-    return "to do", "resumes" if any(folder.checkpoints.rglob("*.ckpt")) else ""
+        return JobState("impossible", str(error))
+    return JobState("to do", "resumes" if any(folder.checkpoints.rglob("*.ckpt")) else "", memory)
 
 
 def _downloads(config: Config) -> list[str]:

@@ -58,13 +58,14 @@ def fetch(arguments: list[str]) -> None:
 
 def _dry_run(arguments: list[str]) -> None:
     configs, overrides = zip(*_grid(arguments), strict=True)
-    rows = [
-        [" ".join([config.title, *distinct]), *job_state(config)]
-        for config, distinct in zip(configs, distinct_overrides(overrides), strict=True)
-    ]
-    counts = Counter(state for _, state, _ in rows)
+    rows = []
+    for config, distinct in zip(configs, distinct_overrides(overrides), strict=True):
+        state, remark, memory = job_state(config)
+        estimate = f"{memory / 2**30:,.1f} GiB" if memory else ""
+        rows.append([" ".join([config.title, *distinct]), state, estimate, remark])
+    counts = Counter(state for _, state, *_ in rows)
     title = ", ".join(f"{counts[state]} {state}" for state in ("to do", "done", "impossible"))
-    print_table(["job", "state", ""], rows, n_left=3, title=title)
+    print_table(["job", "state", "memory", ""], rows, n_left=4, title=title)
 
 
 def _grid(arguments: list[str]) -> list[tuple[Config, list[str]]]:

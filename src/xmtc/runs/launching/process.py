@@ -7,7 +7,7 @@ import json
 import logging
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +19,7 @@ from xmtc.runs import late_imports
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.identity import is_done, run_name, trials_folder
-from xmtc.runs.job.attempt import fail, first_findings, run_job
+from xmtc.runs.job.attempt import fail, first_findings, run_tracked
 from xmtc.runs.launching import interpreter
 from xmtc.runs.launching.placement import Placement
 from xmtc.runs.result import Findings
@@ -79,8 +79,7 @@ def _attempt(
     findings = first_findings(config, sweep)
     try:
         if failure:  # Recording it needs no process.
-            with tracked(config, folder, sweep):
-                run_job(folder, findings, failure)
+            run_tracked(folder, findings, failure)
         else:
             _run(config, folder, placement, findings)
     except KeyboardInterrupt:
@@ -121,15 +120,19 @@ def _locked(folder: RunFolder) -> Iterator[None]:
 
 
 def _run(config: Config, folder: RunFolder, placement: Placement, findings: Findings) -> None:
-    """Run the job in its own process, and log it to W&B, which starts while the job imports."""
+    """Run the job in its own process, and log it to W&B, which starts while the job imports.
+
+    A user's model may call `wandb.log` itself, so its job's own process holds the W&B run.
+    """
     threads = _threads(config, placement)
     arguments = [str(folder.path), f"--threads={threads}", f"--findings={json.dumps(findings)}"]
-    with (
-        interpreter.for_job(threads, placement.environment) as job,
-        tracked(config, folder, findings["sweep"]) as log,
-        curves.relayed(folder.curves, log) as relay,
-    ):
-        code = job.run([*arguments, f"--curves={folder.curves}"], meanwhile=relay)
+    with interpreter.for_job(threads, placement.environment) as job, ExitStack() as tracking:
+        if "outside_code" in findings:
+            code = job.run(arguments)
+        else:
+            log = tracking.enter_context(tracked(config, folder, findings["sweep"]))
+            relay = tracking.enter_context(curves.relayed(folder.curves, log))
+            code = job.run([*arguments, f"--curves={folder.curves}"], meanwhile=relay)
         if folder.read_result() is None:
             folder.write_result(config, "failed", findings, _cause_of_death(folder, code))
 
