@@ -3,6 +3,7 @@ import pytest
 import torch
 from torch.nn import functional as F
 
+from xmtc.layers import onednn
 from xmtc.layers.convolution import ChunkedConvolution
 from xmtc.layers.onednn import linear
 from xmtc.layers.word_vectors import WordVectors
@@ -80,7 +81,8 @@ def test_a_gpu_computes_the_same():
 @pytest.mark.parametrize(
     ("n", "n_in", "n_out"), [(9, 33, 17), (1, 5, 4), (4, 1, 3), (4, 5, 1), (0, 3, 2)]
 )
-def test_linear_is_pytorchs(n, n_in, n_out):
+def test_linear_is_pytorchs(n, n_in, n_out, monkeypatch):
+    monkeypatch.setattr(onednn, "_IS_FASTER", onednn._IS_AVAILABLE)
     torch.manual_seed(0)
     inputs = [
         torch.randn(shape, requires_grad=True) for shape in [(n, n_in), (n_out, n_in), (n_out,)]

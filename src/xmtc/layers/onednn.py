@@ -1,8 +1,8 @@
-"""This module multiplies matrices with oneDNN, which ships with PyTorch.
+"""This module multiplies matrices with oneDNN, which ships with PyTorch, where that is faster.
 
 PyTorch's default library, MKL, does not use the widest vector units of AMD's CPUs, and is two to
-five times slower on them. These products take most of a network's time on a CPU. Inputs that do not
-suit oneDNN, such as those on a GPU or under autocast, go to `F.linear`.
+five times slower on them. On Intel's it is the faster one. Inputs that do not suit oneDNN, such as
+those on a GPU or under autocast, go to `F.linear`.
 """
 
 from typing import Any
@@ -11,9 +11,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from xmtc.support.machine import hardware
+
 _IS_AVAILABLE = torch.backends.cpu.get_cpu_capability().startswith("AVX") and hasattr(
     torch.ops.mkldnn, "_linear_pointwise"
 )
+_IS_FASTER = _IS_AVAILABLE and "Intel" not in hardware()["cpu"]
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -26,6 +29,13 @@ def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tenso
     if _suits(inputs, weight):
         return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
     return F.linear(inputs, weight, bias)
+
+
+def product_into(room: Tensor, inputs: Tensor, weight: Tensor) -> Tensor:
+    """Return `product(inputs, weight)`, in `room` if the library can write to a given tensor."""
+    if _suits(inputs, weight) or torch.is_autocast_enabled("cpu"):
+        return product(inputs, weight)
+    return torch.mm(inputs, weight.T, out=room)
 
 
 class Linear(nn.Linear):
@@ -52,7 +62,7 @@ class _Linear(torch.autograd.Function):
 
 
 def _suits(inputs: Tensor, weight: Tensor) -> bool:
-    """Tell whether oneDNN is available and can multiply these two tensors."""
+    """Tell whether oneDNN is the faster library and can multiply these two tensors."""
     is_plain = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32
     is_filled = inputs.numel() > 0 and weight.numel() > 0
-    return _IS_AVAILABLE and is_plain and is_filled and not torch.is_autocast_enabled("cpu")
+    return _IS_FASTER and is_plain and is_filled and not torch.is_autocast_enabled("cpu")

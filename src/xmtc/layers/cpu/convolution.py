@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 import torch
 from numba import prange
-from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn import functional as F
 
 from xmtc.layers.cpu.panels import empty, padded
-from xmtc.layers.cpu.sparse import sparse_product
+from xmtc.layers.cpu.sparse import Sparse, sparse_product, transposed
 from xmtc.layers.cpu.strips import WIDTH, filled, if_above, load, store
 from xmtc.layers.cpu.tasks import queue, take
-from xmtc.layers.onednn import product
+from xmtc.layers.cpu.workspace import workspace
+from xmtc.layers.onednn import product_into
 from xmtc_baselines.jit import kernel
 
 
@@ -54,7 +54,8 @@ class _PooledConvolution(torch.autograd.Function):
         n_filters, rows = weight.shape[1], weight.flatten(0, 1)
         if n_filters % WIDTH:  # A tap's last strip runs on into the next tap, or into these zeros.
             rows = F.pad(rows, (0, 0, 0, -n_filters % WIDTH))
-        projected = product(vectors, rows).float().contiguous().numpy()
+        room = workspace(len(vectors), len(rows))
+        projected = product_into(room, vectors, rows).float().contiguous().numpy()
         pooled, winners = empty(2, *chunks.shape[:2], len(taps) - 1, padded(n_filters))
         _pool(projected, n_filters, index, offsets, taps, chunks, pooled, winners)
         ctx.save_for_backward(vectors, weight)
@@ -65,9 +66,8 @@ class _PooledConvolution(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         vectors, weight = ctx.saved_tensors
         rows = weight.flatten(0, 1)
-        entries = _unpool(gradient.contiguous().numpy(), *ctx.layout)
-        d_projected = csr_array(entries, shape=(len(rows), len(vectors)))
-        d_vectors = sparse_product(d_projected.T.tocsr(), rows)
+        d_projected = _unpool(gradient.contiguous().numpy(), *ctx.layout)
+        d_vectors = sparse_product(transposed(d_projected, len(vectors)), rows)
         d_weight = sparse_product(d_projected, vectors).unflatten(0, weight.shape[:2])
         return d_vectors, d_weight, None, None, None, None
 
@@ -116,22 +116,30 @@ def _unpool(
     index: np.ndarray,
     offsets: np.ndarray,
     taps: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the projections' gradient as the arrays of a CSR matrix (taps x filters, words)."""
+) -> Sparse:
+    """Return the projections' gradient, (taps x filters, words)."""
     n_documents, n_chunks, n_widths, n_filters = gradient.shape
     n_rows, n_maxima = taps[-1] * n_filters, n_documents * n_chunks
-    values, words = np.empty(n_rows * n_maxima, np.float32), np.empty(n_rows * n_maxima, np.int32)
-    indptr, n = np.zeros(n_rows + 1, np.int32), np.uint64(0)
+    values, words = np.empty(n_rows * n_maxima, np.float32), np.empty(n_rows * n_maxima, np.uint32)
+    indptr, n = np.zeros(n_rows + 1, np.uint64), np.uint64(0)
+    # These list each filter's maxima that have a gradient, with the tokens that their windows see.
+    slopes = np.empty((n_filters, n_maxima), np.float32)
+    spans = np.empty((n_filters, n_maxima, 2), np.uint32)
     for width in range(n_widths):
-        for tap in range(taps[width], taps[width + 1]):
+        counts = np.zeros(n_filters, np.uint32)
+        for f in range(n_filters):
+            for document in range(n_documents):
+                for chunk in range(n_chunks):
+                    slopes[f, counts[f]] = slope = gradient[document, chunk, width, f]
+                    spans[f, counts[f], 0] = offsets[document] + winners[document, chunk, width, f]
+                    spans[f, counts[f], 1] = offsets[document + 1]
+                    counts[f] += slope != 0  # The next maximum overwrites one without a gradient.
+        for step in range(taps[width + 1] - taps[width]):
             for f in range(n_filters):
-                for document in range(n_documents):
-                    start, end = offsets[document] + tap - taps[width], offsets[document + 1]
-                    for chunk in range(n_chunks):
-                        position = start + np.int64(winners[document, chunk, width, f])
-                        if position < end:
-                            values[n] = gradient[document, chunk, width, f]
-                            words[n] = index[np.uint64(position)]
-                            n += np.uint64(values[n] != 0)  # The next entry overwrites a zero.
-                indptr[tap * n_filters + f + 1] = n
-    return values[:n], words[:n], indptr
+                for maximum in range(counts[f]):
+                    token = spans[f, maximum, 0] + step
+                    if token < spans[f, maximum, 1]:
+                        values[n], words[n] = slopes[f, maximum], index[np.uint64(token)]
+                        n += np.uint64(1)
+                indptr[(taps[width] + step) * n_filters + f + 1] = n
+    return Sparse(indptr, words[:n], values[:n])

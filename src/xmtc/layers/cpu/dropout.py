@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numba import prange
 from torch import Tensor
 
 from xmtc_baselines.jit import kernel, subroutine
@@ -37,7 +38,7 @@ def _masked(values: Tensor, mask: tuple) -> Tensor:
     return out
 
 
-@kernel()
+@kernel(parallel=True)
 def _mask(
     values: np.ndarray,
     out: np.ndarray,
@@ -46,8 +47,8 @@ def _mask(
     first_key: np.uint32,
     second_key: np.uint32,
 ) -> None:
-    for i in range(len(values)):
-        draw = _mixed(_mixed(np.uint32(i) ^ first_key) ^ second_key)
+    for i in prange(len(values)):
+        draw = _mixed(np.uint32(_mixed(np.uint32(np.uint32(i) ^ first_key)) ^ second_key))
         out[i] = values[i] * (scale if draw >= limit else np.float32(0))
 
 
