@@ -1,7 +1,9 @@
 """This script compares our `fasttext` with Facebook's fastText, on `cooking` and `reuters`.
 
-Both get the same words and the same number of threads. Facebook's trains on the whole training set.
-Ours has its default settings, and holds out a quarter of that set for early stopping.
+Both get the same words and the same number of threads, and train for the same epochs on the whole
+training set, without validation. Ours has its default settings otherwise. Both times include
+building the model. Facebook's also includes reading the words from a file, since it can train in no
+other way.
 """
 
 import json
@@ -26,7 +28,7 @@ from xmtc.runs.config import Config
 from xmtc.support.machine import usable_cores
 from xmtc_baselines import Ranking
 
-# With its default number of epochs and learning rate, the peer underfits these datasets.
+# These suit the peer. With its default epochs and learning rate, it underfits these datasets.
 PEER_EPOCHS_AND_RATE = {"cooking": (25, 0.5), "reuters": (50, 1.0)}
 
 
@@ -57,12 +59,20 @@ def main() -> None:
     options = argument_parser(__doc__, has_peers=True).parse_args()
     require_peers(options.peers)
     print(hardware())
-    for name in PEER_EPOCHS_AND_RATE:
-        job = ["model=fasttext", f"dataset={name}", f"data_dir={options.data_dir}"]
+    for name, (epochs, _) in PEER_EPOCHS_AND_RATE.items():
+        job = [
+            "model=fasttext",
+            f"dataset={name}",
+            f"data_dir={options.data_dir}",
+            "val_fraction=0",
+        ]
         run_job(*job, "trainer.max_steps=2")  # This compiles the kernels.
-        ours, theirs = run_job(*job), peer(options.peers, compose(*job, "val_fraction=0"))
-        ratio = ours["seconds"]["train"] / theirs["seconds"]["train"]
-        print(f"{name}: {summary(ours)}; fastText {summary(theirs)}: {ratio:.2f} of its time")
+        ours, theirs = (
+            run_job(*job, f"trainer.max_epochs={epochs}"),
+            peer(options.peers, compose(*job)),
+        )
+        ratio = theirs["seconds"]["train"] / ours["seconds"]["train"]
+        print(f"{name}: {summary(ours)}; fastText {summary(theirs)}: {ratio:.1f} times")
 
 
 if __name__ == "__main__":

@@ -2,15 +2,16 @@
 
 Both get the paper's architecture, and the same token ids, word vectors and number of threads.
 
-speed:   Measure documents per second on `tib`, with random 300-dimensional word vectors.
-reuters: Measure training time and precision on `reuters`, with GloVe vectors. Ours stops on
-         validation, and LibMultiLabel's trains for 24 epochs.
-
-Our figures are those of a whole job, so they include building the network and Lightning's loop.
+speed:   Measure documents per second on `tib`, with random 300-dimensional word vectors. On both
+         sides the clock leaves out building the network and the first steps. It covers making the
+         batches, the forward and backward passes, and Adam. Ours also covers Lightning's loop and
+         the weights' moving average.
+reuters: Measure training time and precision on `reuters`, with GloVe vectors. Both train for the
+         same epochs on the whole training set, without validation. Our time is that of a job's
+         training, so it also includes reading the vectors and building the network.
 """
 
 import json
-import os
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,24 +27,27 @@ from common import (
     run_job,
     summary,
 )
+from networks import rates, spinning_environment
 from peers.process import require_peers
 from scipy.sparse import save_npz
 
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.runs.config import Config
-from xmtc.support import machine
 from xmtc_baselines import Ranking
 
-PEER_SETTINGS = {"dropout": 0.2, "embedding_dropout": 0.2, "lr": 0.001}
+SETTINGS = {"dropout": 0.2, "embedding_dropout": 0.2, "lr": 0.001}  # Both get them.
 
 
-def peer(python: str, config: Config, steps: int, n_test: int | None = None) -> dict:
+def peer(
+    python: str, config: Config, steps: int, warm_up_steps: int = 0, n_test: int | None = None
+) -> dict:
     """Train LibMultiLabel's network for so many steps, and return its seconds and metrics.
 
-    It is tested on `n_test` random test documents, or by default on all of them.
+    The `warm_up_steps` come first and are not timed. The network is tested on `n_test` random test
+    documents, or by default on all of them.
     """
     corpus = load_corpus(config)
-    settings = {**config.model.settings, **PEER_SETTINGS, "steps": steps}
+    settings = {**config.model.settings, "steps": steps, "warm_up_steps": warm_up_steps}
     assert config.embeddings is not None
     assert isinstance(corpus.featuriser, Vocabulary)
     trained = np.unique(corpus.train.labels.indices)
@@ -58,7 +62,7 @@ def peer(python: str, config: Config, steps: int, n_test: int | None = None) -> 
         np.savez(Path(folder, "arrays.npz"), **arrays)
         save_npz(Path(folder, "labels.npz"), corpus.train.labels[:, trained])
         command = [python, Path(__file__).parent / "peers/xmlcnn.py", folder, json.dumps(settings)]
-        environment = os.environ | machine.job_environment(machine.usable_cores())
+        environment = spinning_environment()
         output = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout
     result = json.loads(output.splitlines()[-1])
     top = trained[result["top"]]
@@ -66,35 +70,25 @@ def peer(python: str, config: Config, steps: int, n_test: int | None = None) -> 
 
 
 def speed(python: str, common: list[str]) -> None:
-    steps, n_peer_test = 300, 2048
-    overrides = [
-        *common,
-        "dataset=tib",
-        "val_fraction=0",
-        "embeddings=random",
-        "embeddings.dim=300",
-        *(f"model.{name}={value}" for name, value in PEER_SETTINGS.items()),
-    ]
-    config, ours = compose(*overrides), run_job(*overrides, f"trainer.max_steps={steps}")
-    theirs = peer(python, config, steps=40, n_test=n_peer_test)
-    counts = {
-        "train": (steps * config.model.settings["batch_size"], theirs["n_trained"]),
-        "test": (ours["data"]["test"], n_peer_test),
-    }
-    for phase, (n_ours, n_theirs) in counts.items():
-        a, b = n_ours / ours["seconds"][phase], n_theirs / theirs["seconds"][phase]
+    n_peer_test = 2048
+    overrides = [*common, "dataset=tib", "embeddings=random", "embeddings.dim=300"]
+    ours = rates(overrides, steps=300, ranks=True)
+    theirs = peer(python, compose(*overrides), steps=40, warm_up_steps=2, n_test=n_peer_test)
+    for phase, count in {"train": theirs["n_trained"], "test": n_peer_test}.items():
+        a, b = ours[phase], count / theirs["seconds"][phase]
         print(f"{phase}: {a:,.0f} documents a second, LibMultiLabel {b:,.0f}: {a / b:.1f} times")
 
 
-def reuters(python: str, common: list[str], glove: Path | None) -> None:
+def reuters(python: str, common: list[str], glove: Path | None, epochs: int) -> None:
     vectors = ["embeddings=glove", "embeddings.dim=50"]
     if glove:
         vectors = ["embeddings=file", f"embeddings.path={glove}"]
     overrides = [*common, "dataset=reuters", *vectors]
-    config, ours = compose(*overrides), run_job(*overrides)
-    steps = 24 * -(-ours["data"]["train"] // config.model.settings["batch_size"])
-    for name, result in {"xmtc": ours, "LibMultiLabel": peer(python, config, steps)}.items():
-        print(f"{name}: {summary(result)}")
+    run_job(*overrides, "trainer.max_steps=2")  # This compiles the kernels.
+    ours = run_job(*overrides, f"trainer.max_epochs={epochs}")
+    theirs = peer(python, compose(*overrides), ours["training"]["steps"])
+    ratio = theirs["seconds"]["train"] / ours["seconds"]["train"]
+    print(f"{epochs} epochs: {summary(ours)}; LibMultiLabel {summary(theirs)}: {ratio:.1f} times")
 
 
 def main() -> None:
@@ -107,15 +101,16 @@ def main() -> None:
         help="the word vectors for reuters (default: the 50-dimensional GloVe 6B, which is "
         "downloaded into the data folder on first use)",
     )
+    parser.add_argument("--epochs", type=int, default=6, help="the epochs for reuters (default: 6)")
     options = parser.parse_args()
     require_peers(options.peers)
     print(hardware())
-    common = [f"data_dir={options.data_dir}", *papers_xmlcnn()]
-    run_job(*common, "dataset=cooking", "trainer.max_steps=2")  # This compiles the kernels.
+    common = [f"data_dir={options.data_dir}", "val_fraction=0", *papers_xmlcnn()]
+    common += [f"model.{name}={value}" for name, value in SETTINGS.items()]
     if options.benchmark == "speed":
         speed(options.peers, common)
     else:
-        reuters(options.peers, common, options.glove)
+        reuters(options.peers, common, options.glove, options.epochs)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,6 @@ from scipy.sparse import load_npz
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
-WARM_UP_STEPS = 2
 RANKING_BATCH_SIZE = 256  # This is LibMultiLabel's default.
 
 
@@ -62,12 +61,13 @@ def main(folder: str, settings: dict) -> None:
         return n_documents, perf_counter() - start
 
     stream = batches()
-    fit(WARM_UP_STEPS)
+    fit(settings["warm_up_steps"])
     n_trained, train_seconds = fit(settings["steps"])
 
     network.eval()
-    start = perf_counter()
     with torch.inference_mode():
+        logits(list(test[:RANKING_BATCH_SIZE]))  # This warms up.
+        start = perf_counter()
         parts = (
             test[at : at + RANKING_BATCH_SIZE] for at in range(0, len(test), RANKING_BATCH_SIZE)
         )
