@@ -168,3 +168,19 @@ def test_a_gpu_computes_what_the_cpu_does(name):
     torch.testing.assert_close(
         outputs("cuda"), outputs("cpu"), check_device=False, rtol=1e-4, atol=1e-4
     )
+
+
+def test_a_subclass_that_looks_at_the_gradients_gets_them_all():
+    class Watching(FastText):
+        def on_before_optimizer_step(self, optimizer):
+            pass
+
+    def has_gradient(network):
+        network.trainer = SimpleNamespace(precision="32-true")
+        batch = batch_of(DOCUMENTS)
+        loss = network.output.loss(network(batch), batch.target, batch.rows)
+        network.configure_optimizers().step(loss.backward)
+        return network.output.linear.weight.grad is not None
+
+    assert has_gradient(Watching(SIZES))
+    assert not has_gradient(FastText(SIZES))

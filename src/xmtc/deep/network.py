@@ -23,6 +23,15 @@ from xmtc.layers.word_vectors import WordVectors
 
 logger = logging.getLogger(__name__)
 
+# A subclass that overrides one of these may expect every parameter's gradient in its `grad`.
+_GRADIENT_HOOKS = (
+    "backward",
+    "on_after_backward",
+    "on_before_optimizer_step",
+    "configure_gradient_clipping",
+    "optimizer_step",
+)
+
 _ACTIVATIONS = 150 * 2**20  # an allowance for a batch's activations and a block of logits
 
 
@@ -252,7 +261,9 @@ class Network(LightningModule, ABC):
             groups: PyTorch's parameter groups. A group without an "lr" gets the network's `lr`.
         """
         # Lightning cannot clip the gradients of a fused optimiser under 16-bit loss scaling.
-        return LazyAdam(groups, self.lr, fused=self.trainer.precision != "16-mixed")
+        fused = self.trainer.precision != "16-mixed"
+        has_hooks = any(getattr(type(self), h) is not getattr(Network, h) for h in _GRADIENT_HOOKS)
+        return LazyAdam(groups, self.lr, fused, takes_factors=not has_hooks)
 
     def configure_gradient_clipping(
         self,

@@ -19,15 +19,18 @@ class LazyAdam(torch.optim.Adam):
     Both rules are in one optimiser, so that Lightning's automatic optimisation and gradient
     accumulation apply. `fused` chooses PyTorch's fused implementation for the dense gradients.
 
-    While a step runs its closure, the output layer may hand over its gradient as two factors. Its
-    weights then get Adam's usual step, but no `grad`.
+    With `takes_factors`, the output layer may hand over its gradient as two factors while a step
+    runs its closure. Its weights then get Adam's usual step, but no `grad`.
     """
 
-    def __init__(self, parameters: Iterable[Any], lr: float, fused: bool = True) -> None:
+    def __init__(
+        self, parameters: Iterable[Any], lr: float, fused: bool = True, takes_factors: bool = True
+    ) -> None:
         super().__init__(parameters, lr=lr, fused=fused)
+        self.takes_factors = takes_factors
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        with factored.collecting(self._factorable()) as factors:
+        with factored.collecting(self._factorable() if self.takes_factors else ()) as factors:
             loss = closure() if closure else None
         set_aside = []  # PyTorch's Adam refuses sparse gradients, so they are hidden from it.
         for group in self.param_groups:
