@@ -54,12 +54,15 @@ def keep_largest(matrix: Rows, k: int, workers: Workers) -> Rows:
 def _copy_largest(matrix: Rows, first: int, end: int, kept: Rows) -> None:
     for row in range(first, end):
         start, stop = matrix.indptr[row], matrix.indptr[row + 1]
-        at, spare = kept.indptr[row], stop - start - (kept.indptr[row + 1] - kept.indptr[row])
-        if spare:
-            order = argsort_descending(np.abs(matrix.data[start:stop]))
-        for place in range(stop - start - spare):
-            p = start + (order[place] if spare else place)
-            kept.indices[at + place], kept.data[at + place] = matrix.indices[p], matrix.data[p]
+        at, room = kept.indptr[row], kept.indptr[row + 1] - kept.indptr[row]
+        is_kept = np.ones(stop - start, np.bool_)
+        if room < stop - start:
+            for place in argsort_descending(np.abs(matrix.data[start:stop]))[room:]:
+                is_kept[place] = False
+        for p in range(start, stop):
+            if is_kept[p - start]:
+                kept.indices[at], kept.data[at] = matrix.indices[p], matrix.data[p]
+                at += 1
 
 
 def to_sparse(ranking: Ranking, n_labels: int) -> csr_array:

@@ -107,7 +107,7 @@ def submatrix(X: Rows, rows: np.ndarray, renumbered: np.ndarray) -> tuple[Rows, 
     return Rows(indptr, indices, data, np.int64(width)), columns[:width]
 
 
-@kernel(_nrt=False)
+@kernel(fastmath={"contract"}, _nrt=False)
 def dot(X: Rows, row: Int, vector: np.ndarray) -> float:
     """Return the inner product of X[row] and a dense vector.
 

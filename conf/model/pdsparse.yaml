@@ -4,12 +4,12 @@ l1: 0.01 # L1 penalty, the paper's lambda; larger values give a sparser and fast
 cost: 1.0 # weight of the loss relative to the L1 and L2 penalties
 epochs: 50 # maximum number of epochs
 # The most labels that an epoch adds to a document's active set.
-# null: twice the mean number of labels per document, but at least 5.
+# null: twice the mean number of labels per document, but at least 10.
 new_labels: null
 # The search for labels reads this many of each feature's weights, largest first. That bounds the time
 # that a document takes, however many labels there are.
-search_depth: 1024
-sweeps: 3 # optimisation passes over the active sets in each epoch
+search_depth: 768
+sweeps: 2 # optimisation passes over the active sets in each epoch
 tolerance: 0.01 # stop when the duality gap is at most this fraction of the objective
 patience: 5 # also stop after this many epochs without a better validation score
 # Passes of the post-solve, which fits the non-zero weights again without the L1 penalty; 0: none.

@@ -21,9 +21,9 @@ from xmtc_baselines.sparse import Rows, offsets
 
 BATCH_SLOTS = 1 << 28  # A batch has about this many pairs of an active label and a feature at most.
 _BLOCK = 512  # the most documents in one call of the kernel that sweeps
-_SHORTLIST = 6  # The search scores this many times as many labels exactly as it may add.
+_SHORTLIST = 4  # The search scores this many times as many labels exactly as it may add.
 # A batch of the first epoch has this share of the documents before it, and at least this many.
-_GROWTH, _SMALLEST_BATCH = 0.2, 128
+_GROWTH, _SMALLEST_BATCH = 0.25, 128
 
 
 class Iterate(NamedTuple):

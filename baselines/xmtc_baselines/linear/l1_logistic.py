@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xmtc_baselines import rng
+from xmtc_baselines import lanes, rng
 from xmtc_baselines.jit import kernel, subroutine
-from xmtc_baselines.sparse import Rows, add_row, span
+from xmtc_baselines.sparse import Rows, add_row, dot, span
 
 _ARMIJO = 0.01
 _HALVINGS = 20
@@ -70,18 +70,19 @@ def viable_columns(
     holds each row's cost * t. The time does not grow with the width of X.
     """
     reach, cursor, seen = scratch
-    n_seen = 0
+    n_seen = np.uint64(0)
     for i, row in enumerate(rows):
         factor = np.float32(pulls[i])
+        lanes.fetch_row(X, rows[min(i + 1, len(rows) - 1)])
         for p in span(X.indptr, row):
             feature, pull = X.indices[p], factor * X.data[p]
             seen[n_seen] = feature
-            n_seen += cursor[feature] == 0  # a branch would often be mispredicted
+            n_seen += np.uint64(cursor[feature] == 0)  # a branch would often be mispredicted
             cursor[feature] += 1
             reach[feature, np.uint32(pull < 0)] += abs(pull)
 
     # The columns start at position 1. Entries of the other features all go to position 0.
-    features, indptr, count = np.empty(n_seen, np.uint32), np.ones(n_seen + 1, np.int64), 0
+    features, indptr, count = np.empty(n_seen, np.uint32), np.ones(np.int64(n_seen) + 1, np.int64), 0
     for feature in seen[:n_seen]:
         is_viable = max(reach[feature, 0], reach[feature, 1]) > 1
         features[count], indptr[count + 1] = feature, indptr[count] + cursor[feature]
@@ -89,6 +90,7 @@ def viable_columns(
         count += is_viable
     indices, data = np.empty(indptr[count], np.uint32), np.empty(indptr[count], np.float32)
     for i, row in enumerate(rows):
+        lanes.fetch_row(X, rows[min(i + 1, len(rows) - 1)])
         for p in span(X.indptr, row):
             place = cursor[X.indices[p]]
             indices[place], data[place] = i, X.data[p]
@@ -112,8 +114,9 @@ def solve(
     `columns` has a row for each feature, as `viable_columns` returns it.
     """
     n, d = len(targets), len(columns.indptr) - 1
-    w, margins, slopes = np.zeros(d), np.zeros(n), np.zeros(n)
-    model = _Model(np.zeros(d), np.zeros(d), np.zeros(n))
+    # The arrays that the inner loops read have the type of X, so that nothing is converted there.
+    w, margins, slopes = np.zeros(d), np.zeros(n), np.zeros(n, np.float32)
+    model = _Model(np.zeros(d), np.zeros(d), np.zeros(n, np.float32))
     active = np.arange(d).astype(np.uint32)
     n_active, slack = d, np.inf
     initial = inner_tolerance = 0.0
@@ -151,7 +154,7 @@ def _violation(weight: float, gradient: float) -> float:
     return abs(gradient + np.copysign(1.0, weight))
 
 
-@subroutine(_nrt=False)
+@subroutine(fastmath={"contract"}, _nrt=False)
 def _expand(
     columns: Rows,
     w: np.ndarray,
@@ -167,9 +170,9 @@ def _expand(
     """
     kept, total, worst = 0, 0.0, 0.0
     for position, j in enumerate(active):
-        gradient, diagonal = 0.0, _DAMPING
+        gradient, diagonal = np.float32(0), np.float32(_DAMPING)
         for p in span(columns.indptr, np.int64(j)):
-            i, x = columns.indices[p], np.float64(columns.data[p])
+            i, x = columns.indices[p], columns.data[p]
             gradient += slopes[i] * x
             diagonal += model.curvature[i] * x * x
         if w[j] == 0 and abs(gradient) < 1 - slack:
@@ -182,7 +185,7 @@ def _expand(
     return kept, total, worst
 
 
-@subroutine()
+@subroutine(fastmath={"contract"})
 def _descend(
     columns: Rows,
     w: np.ndarray,
@@ -197,7 +200,8 @@ def _descend(
 
     Return the minimiser `goal`, the change in the margins X @ (goal - w), and the number of sweeps.
     """
-    goal, shift = w.copy(), np.zeros(columns.width)
+    goal, active = w.copy(), active.copy()  # The caller reads its features faster in their order.
+    pull = np.zeros(columns.width, np.float32)  # the curvature times the change in the margins
     n_active, slack = len(active), np.inf
     sweeps = 0
     while sweeps < max_sweeps and not stop[0]:
@@ -206,10 +210,7 @@ def _descend(
         kept, total, worst = 0, 0.0, 0.0
         for position in range(n_active):
             j = np.int64(active[position])
-            gradient = model.gradient[j] + _DAMPING * (goal[j] - w[j])
-            for p in span(columns.indptr, j):
-                i = columns.indices[p]
-                gradient += columns.data[p] * model.curvature[i] * shift[i]
+            gradient = model.gradient[j] + _DAMPING * (goal[j] - w[j]) + dot(columns, j, pull)
             if goal[j] == 0 and abs(gradient) < 1 - slack:
                 continue
             active[position], active[kept] = active[kept], j
@@ -220,14 +221,20 @@ def _descend(
             free = goal[j] - gradient / model.diagonal[j]
             new = np.copysign(max(abs(free) - 1 / model.diagonal[j], 0.0), free)
             if new != goal[j]:
-                add_row(columns, j, new - goal[j], shift)
-                goal[j] = new
+                change, goal[j] = np.float32(new - goal[j]), new
+                for p in span(columns.indptr, j):
+                    i = columns.indices[p]
+                    pull[i] += change * columns.data[p] * model.curvature[i]
         if total > tolerance:
             n_active, slack = kept, worst / columns.width
         elif n_active < len(active):
             n_active, slack = len(active), np.inf
         else:
             break
+    shift = np.zeros(columns.width)
+    for j in range(len(w)):
+        if goal[j] != w[j]:
+            add_row(columns, j, goal[j] - w[j], shift)
     return goal, shift, sweeps
 
 

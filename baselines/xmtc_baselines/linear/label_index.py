@@ -19,7 +19,7 @@ from xmtc_baselines.sparse import Rows, add_row, paired_dots, span
 # The most documents in one job. A job unpacks each label's weights once, so it should be large.
 BLOCK = 16_384
 # Scanning all labels beats reading a document's weights again, up to this many labels a weight.
-_SCAN = 1.5
+_SCAN = 2
 
 
 class LabelIndex(NamedTuple):
@@ -92,20 +92,26 @@ def _shortlist(
             label = (starts[i] + step) % n_labels
             if sums[label] == 0:
                 replace_worst(labels, heap, np.int32(label), np.float32(0))
+        worst = heap[0]
         if n_labels < _SCAN * n_read:
-            for label in range(n_labels):
-                _offer(np.uint32(label), sums, labels, heap)
-        else:
-            for p in span(X.indptr, i):
-                for q in span(largest.indptr, np.int64(X.indices[p])):
-                    _offer(largest.indices[q], sums, labels, heap)
+            for column in range(np.uint64(n_labels)):
+                if sums[column] > worst:
+                    worst = _offer(np.int32(column), sums[column], labels, heap)
+            sums[:] = 0
+            continue
+        for p in span(X.indptr, i):
+            for q in span(largest.indptr, np.int64(X.indices[p])):
+                reached = largest.indices[q]
+                if sums[reached] > worst:
+                    worst = _offer(np.int32(reached), sums[reached], labels, heap)
+                sums[reached] = 0
         for p in span(without.indptr, i):
             sums[without.indices[p]] = 0
 
 
 @subroutine(_nrt=False)
-def _offer(label: np.uint32, sums: np.ndarray, labels: np.ndarray, heap: np.ndarray) -> None:
-    """Push a label onto the heap if its sum is high enough and not zero, and clear that sum."""
-    score, sums[label] = sums[label], 0
-    if score > heap[0] and score != 0:
-        replace_worst(labels, heap, np.int32(label), score)
+def _offer(label: np.int32, score: np.float32, labels: np.ndarray, heap: np.ndarray) -> np.float32:
+    """Push a label onto the heap unless it scores 0, and return the heap's worst score."""
+    if score != 0:
+        replace_worst(labels, heap, label, score)
+    return heap[0]

@@ -30,7 +30,7 @@ from xmtc_baselines.sparse import Rows
 
 # A model of more labels than this ranks through an index. Its search is deeper than training's.
 _EXACT_LABELS = 50_000
-_RANKING_DEPTH, _RANKING_SHORTLIST = 2, 100
+_RANKING_DEPTH, _RANKING_SHORTLIST = 3, 100
 
 
 class _Progress(NamedTuple):
@@ -54,7 +54,7 @@ class PDSparse(Estimator):
         cost: The weight of the loss relative to the L1 and L2 penalties.
         epochs: The maximum number of epochs. Each epoch searches once for violating labels.
         new_labels: The maximum number of labels that one search adds to a document's active set.
-            None means twice the mean number of true labels per document, but at least 5.
+            None means twice the mean number of true labels per document, but at least 10.
         search_depth: The number of each feature's weights that the search reads, largest first. It
             bounds the time that a document takes, however many labels there are.
         sweeps: The number of optimisation passes over the active sets after each search.
@@ -71,8 +71,8 @@ class PDSparse(Estimator):
     cost: float = 1.0
     epochs: int = 50
     new_labels: int | None = None
-    search_depth: int = 1024
-    sweeps: int = 3
+    search_depth: int = 768
+    sweeps: int = 2
     tolerance: float = 0.01
     patience: int = 5
     post_sweeps: int = 0
@@ -95,7 +95,7 @@ class PDSparse(Estimator):
 
     def _estimate_memory(self, shape: Shape, threads: int) -> float:
         new_labels = self._new_labels(shape.pairs, shape.documents)
-        active = min(shape.pairs + 3 * new_labels * shape.documents, shape.labels * shape.documents)
+        active = min(shape.pairs + 2.5 * new_labels * shape.documents, shape.labels * shape.documents)
         slots = min(active * shape.entries / shape.documents, BATCH_SLOTS)
         sums = FLOAT * (slots + min(slots, shape.labels * shape.features))
         weights = ENTRY * 1.3 * shape.label_features()
@@ -130,7 +130,7 @@ class PDSparse(Estimator):
                 self._adopt(weights, workers)
 
     def _new_labels(self, pairs: int, documents: int) -> int:
-        return self.new_labels or max(5, 2 * pairs // documents)
+        return self.new_labels or max(10, 2 * pairs // documents)
 
     def _epoch(self, solver: FrankWolfe, before: _Progress | None, report: Callback) -> _Progress:
         scores = before.scores if before else np.empty(0)
