@@ -159,7 +159,7 @@ class Estimator(BaseEstimator, ABC):
         for matrix in (X, Y, *self._other_inputs()):
             digest.update(repr(matrix.shape).encode())
             for array in (matrix.indptr, matrix.indices, matrix.data):
-                digest.update(np.ascontiguousarray(array))
+                digest.update(np.ascontiguousarray(array).data)
         folder, seconds = self._checkpointing
         return Checkpoints(folder / digest.hexdigest()[:16], seconds)
 

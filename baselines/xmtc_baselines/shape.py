@@ -24,7 +24,11 @@ class Shape(NamedTuple):
 
     def joined(self, other: Self) -> Self:
         """Return the shape of both sets of documents together."""
-        return type(self)(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))
+        return type(self)(
+            self.documents + other.documents,
+            self.feature_counts + other.feature_counts,
+            self.label_counts + other.label_counts,
+        )
 
     @property
     def features(self) -> int:

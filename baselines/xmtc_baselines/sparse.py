@@ -104,7 +104,7 @@ def submatrix(X: Rows, rows: np.ndarray, renumbered: np.ndarray) -> tuple[Rows, 
             filled += np.uint64(1)
     for column in columns[:width]:
         renumbered[column] = UNSEEN
-    return Rows(indptr, indices, data, np.int64(width)), columns[:width]
+    return Rows(indptr, indices, data, len(columns[:width])), columns[:width]
 
 
 @kernel(fastmath={"contract"}, _nrt=False)
@@ -134,7 +134,7 @@ def add_row(X: Rows, row: Int, scale: Float, vector: np.ndarray) -> None:
 
 
 @kernel(_nrt=False)
-def product_row(A: Rows, row: Int, B: Rows, sums: np.ndarray, columns: np.ndarray) -> int:
+def product_row(A: Rows, row: Int, B: Rows, sums: np.ndarray, columns: np.ndarray) -> Int:
     """Compute A[row] @ B into `sums`, and return the number of entries that it reached.
 
     The indices of those entries are written to the start of `columns`. `sums` must be all zero on

@@ -156,9 +156,9 @@ def _add_up(X: Rows, by_label: _Pairs, sums: Sums, first: int, end: int) -> None
                 dual = by_label.duals[pair]
                 for p in span(X.indptr, by_label.documents[pair]):
                     totals[np.uint32(place_of[X.indices[p]] - UNSEEN)] += dual * X.data[p]
-        for place in range(size):
-            v[base + place], totals[place + 1] = totals[place + 1], 0
-            place_of[features[place]] = UNSEEN
+        for entry in range(size):
+            v[base + entry], totals[entry + 1] = totals[entry + 1], 0
+            place_of[features[entry]] = UNSEEN
 
 
 @subroutine()

@@ -77,7 +77,7 @@ def viable_columns(
         for p in span(X.indptr, row):
             feature, pull = X.indices[p], factor * X.data[p]
             seen[n_seen] = feature
-            n_seen += np.uint64(cursor[feature] == 0)  # a branch would often be mispredicted
+            n_seen += np.uint64(cursor[feature] == 0)  # a branch would be mispredicted
             cursor[feature] += 1
             reach[feature, np.uint32(pull < 0)] += abs(pull)
 
@@ -178,7 +178,7 @@ def _expand(
         if w[j] == 0 and abs(gradient) < 1 - slack:
             continue
         model.gradient[j], model.diagonal[j] = gradient, diagonal
-        violation = _violation(w[j], gradient)
+        violation = _violation(w[j], model.gradient[j])
         total, worst = total + violation, max(worst, violation)
         active[position], active[kept] = active[kept], j
         kept += 1
@@ -232,9 +232,9 @@ def _descend(
         else:
             break
     shift = np.zeros(columns.width)
-    for j in range(len(w)):
-        if goal[j] != w[j]:
-            add_row(columns, j, goal[j] - w[j], shift)
+    for feature in range(len(w)):
+        if goal[feature] != w[feature]:
+            add_row(columns, feature, goal[feature] - w[feature], shift)
     return goal, shift, sweeps
 
 

@@ -95,8 +95,9 @@ class PDSparse(Estimator):
 
     def _estimate_memory(self, shape: Shape, threads: int) -> float:
         new_labels = self._new_labels(shape.pairs, shape.documents)
-        active = min(shape.pairs + 2.5 * new_labels * shape.documents, shape.labels * shape.documents)
-        slots = min(active * shape.entries / shape.documents, BATCH_SLOTS)
+        each = min(shape.pairs / shape.documents + 2.5 * new_labels, shape.labels)
+        active = each * shape.documents
+        slots = min(each * shape.entries, BATCH_SLOTS)
         sums = FLOAT * (slots + min(slots, shape.labels * shape.features))
         weights = ENTRY * 1.3 * shape.label_features()
         return max(weights + sums, 3.2 * weights) + 60 * active
@@ -135,7 +136,7 @@ class PDSparse(Estimator):
     def _epoch(self, solver: FrankWolfe, before: _Progress | None, report: Callback) -> _Progress:
         scores = before.scores if before else np.empty(0)
         epoch = len(scores) + 1
-        vars(self).pop("index_", None)  # Its memory is needed for the epoch.
+        self.__dict__.pop("index_", None)  # Its memory is needed for the epoch.
         random = np.random.default_rng([self.seed, epoch])
         last, weights, logs = solver.epoch(before.last if before else None, random)
         self._adopt(weights, solver.workers)

@@ -10,7 +10,7 @@ from typing import Any
 
 _PACKAGES = ("xmtc", "torch", "pytorch-lightning", "torchmetrics", "numpy", "scipy", "numba")
 
-LIBRARY_BYTES = 450 * 2**20  # A job takes this much with torch's CPU build, before it has any data.
+LIBRARY_BYTES = 560 * 2**20  # A job takes this much with torch's CPU build, before it has any data.
 
 
 def usable_cores() -> int:

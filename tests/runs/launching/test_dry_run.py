@@ -9,8 +9,8 @@ def test_a_dry_run_lists_jobs_and_runs_none(toy_job, tmp_path):
     assert [" ".join(line.split()) for line in lines[3:]] == [
         f"popularity-custom done {done.path.name}",
         "popularity-custom-v1 impossible popularity has no ablation v1",
-        "cnnkim-custom to do 0.7 GiB",
-        "cnnkim-custom-v1 to do 0.7 GiB",
+        "cnnkim-custom to do 0.8 GiB",
+        "cnnkim-custom-v1 to do 0.8 GiB",
     ]
     assert list((tmp_path / "out").iterdir()) == [done.path]
 
