@@ -1,11 +1,10 @@
 """This script times a small job from the command to its exit, here and in another version of xmtc.
 
-    git worktree add ../release 9090e1d
-    python benchmarks/startup.py ../release
+    python benchmarks/startup.py 9090e1d
 
-The other version is a checkout, which runs with this Python and its libraries, or the Python of an
-environment that has that version installed. Each version has a data cache of its own. A first run,
-which is not timed, fills that cache and compiles the kernels. The versions then take turns.
+The other version is a commit or a checkout, which runs with this Python and its libraries, or the
+Python of an environment that has that version installed. Each version has a data cache of its own.
+A first run, which is not timed, fills that cache and compiles the kernels. They then take turns.
 """
 
 import os
@@ -18,7 +17,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from common import argument_parser, hardware
+from common import argument_parser, print_header, print_row
 
 ROOT = Path(__file__).parents[1]
 JOB = ["model=label_tree", "dataset=cooking"]
@@ -34,8 +33,12 @@ class Version:
 
     @classmethod
     def at(cls, path: Path, folder: Path) -> "Version":
-        """Return the version that `path` names, which is a checkout or a Python."""
+        """Return the version that `path` names, which is a commit, a checkout or a Python."""
         (folder / "packages").mkdir(parents=True)
+        if not path.exists():
+            commit, path = str(path), folder / "checkout"
+            subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, path], check=True)
+            subprocess.run(["git", "checkout", "--quiet", commit], cwd=path, check=True)
         if not path.is_dir():
             return cls(path.absolute(), folder)
         link_packages(path.absolute(), folder / "packages")
@@ -82,7 +85,7 @@ def link_packages(checkout: Path, folder: Path) -> None:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("other", type=Path, help="another checkout, or its Python")
+    parser.add_argument("other", type=Path, help="a commit, another checkout, or its Python")
     parser.add_argument("--job", nargs="+", default=JOB, help="overrides (default: %(default)s)")
     parser.add_argument("--repeats", type=int, default=5, help="(default: %(default)s)")
     parser.add_argument(
@@ -94,18 +97,17 @@ def main() -> None:
     )
     options = parser.parse_args()
     job = [*options.job, f"data_dir={Path(options.data_dir).absolute()}"]
-    print(hardware())
     with TemporaryDirectory() as scratch:
         this = Version.at(ROOT, Path(scratch, "this"))
         other = Version.at(options.other, Path(scratch, "other"))
-        print(f"this:  {this.sources()}\nother: {other.sources()}", flush=True)
+        print(f"this:  {this.sources()}\nother: {other.sources()}", file=sys.stderr)
         for version in (this, other):
             version.seconds(job, "disabled")
-        print("W&B        this s  other s  ratio")
+        print_header(["W&B", "This version s", "The other s", "Ratio"])
         for mode in options.wandb:
             turns = [[v.seconds(job, mode) for v in (this, other)] for _ in range(options.repeats)]
             ours, theirs = map(median, zip(*turns, strict=True))
-            print(f"{mode:9} {ours:7.2f} {theirs:8.2f} {ours / theirs:6.2f}", flush=True)
+            print_row([mode, *(f"{figure:.2f}" for figure in (ours, theirs, ours / theirs))])
 
 
 if __name__ == "__main__":
