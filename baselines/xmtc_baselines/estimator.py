@@ -37,12 +37,14 @@ class Estimator(BaseEstimator, ABC):
     seed: int = 0
     threads: int | None = None
 
+    _checkpoints = Checkpoints()  # While `fit` runs, the estimator has those of that fit.
     _earlier_seconds = 0.0  # the time that the last fit's checkpoints had taken, if it resumed
 
     def keep_checkpoints(self, folder: str | Path, seconds: float = 300) -> Self:
         """Make `fit` save its finished trees, clusters or epochs in `folder`, and resume from them.
 
         A fit resumes only from one with the same data and settings, and ends as that would have.
+        Callbacks may get the steps before the interruption again, without their logs or `rank`.
         The folder can be deleted once the model is saved.
 
         Args:
@@ -74,18 +76,18 @@ class Estimator(BaseEstimator, ABC):
         Y = (Y != 0).astype(np.float32)
         if Y.nnz == 0:
             raise ValueError("Y is empty: at least one document needs a label")
+        self._checkpoints = checkpoints = self._open_checkpoints(X, Y)
+        self._earlier_seconds = checkpoints.earlier_seconds
         self._forget()
         self.n_features_, self.n_labels_ = int(X.shape[1]), int(Y.shape[1])
-        self._checkpoints = self._open_checkpoints(X, Y)
         try:
             self._fit(X, Y, chain(callbacks))
-            self._checkpoints.finish()
+            checkpoints.finish()
         except BaseException:  # includes Ctrl-C: a partly trained model must not count as fitted
             self._forget()
             raise
         finally:
-            self._earlier_seconds = self._checkpoints.earlier_seconds
-            del self._checkpoints
+            self._checkpoints = Estimator._checkpoints
         return self
 
     def rank(self, X: Any, k: int = 5) -> Ranking:
@@ -142,8 +144,11 @@ class Estimator(BaseEstimator, ABC):
         """Return the most bytes that fitting and ranking take beside the data, or 0 if unknown."""
         return 0
 
-    def _size_settings(self, shape: Shape) -> dict[str, int]:
-        """Return the settings that take less memory when they are lower, with their values."""
+    def _size_settings(self, shape: Shape) -> dict[str, float]:
+        """Return the settings that take less memory when they are lower, with their values.
+
+        An int can be lowered to 1. A float stands for a setting that can only be turned off, by 0.
+        """
         return {}
 
     def _other_inputs(self) -> list[csr_array]:

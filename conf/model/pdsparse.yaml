@@ -6,8 +6,8 @@ epochs: 50 # maximum number of epochs
 # The most labels that an epoch adds to a document's active set.
 # null: twice the mean number of labels per document, but at least 10.
 new_labels: null
-# The search for labels reads this many of each feature's weights, largest first. That bounds the time
-# that a document takes, however many labels there are.
+# The search for labels reads this many of each feature's weights, largest first. That bounds a
+# document's search, however many labels there are.
 search_depth: 768
 sweeps: 2 # optimisation passes over the active sets in each epoch
 tolerance: 0.01 # stop when the duality gap is at most this fraction of the objective

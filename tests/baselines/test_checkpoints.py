@@ -1,16 +1,18 @@
 """These tests check when the parts of a fit are written, and which fit may take them up."""
 
+import os
+
 import numpy as np
 import pytest
 
 from tests.baselines.problems import topics
-from xmtc_baselines import ExMLDS3, FastXML, PDSparse, checkpoints
+from xmtc_baselines import LEML, ExMLDS3, FastXML, PDSparse, checkpoints
 from xmtc_baselines.checkpoints import Checkpoints
 
 X, Y = topics(200, seed=0)
 
 
-def test_parts_are_written_by_the_clock_and_at_the_end_of_a_long_fit(tmp_path, monkeypatch):
+def test_a_series_waits_for_one_interval_and_a_state_for_each(tmp_path, monkeypatch):
     now = [0]
     monkeypatch.setattr(checkpoints, "perf_counter", lambda: now[0])
 
@@ -22,10 +24,41 @@ def test_parts_are_written_by_the_clock_and_at_the_end_of_a_long_fit(tmp_path, m
     for _ in fit.series("part", int, lambda first: range(first, 5)):
         seen.append(len(saved()))
         now[0] += 40
-    assert seen == [0, 0, 0, 4, 4]
-    fit.finish()
+    assert seen == [0, 0, 0, 4, 5]
     assert saved() == [0, 1, 2, 3, 4]
-    assert Checkpoints(tmp_path).earlier_seconds == 200
+    assert Checkpoints(tmp_path).earlier_seconds == 160
+
+    states = []
+    fit.load("state", int)
+    for state in range(1, 6):
+        fit.keep("state", state)
+        states.append(Checkpoints(tmp_path).load("state", int))
+        now[0] += 40
+    assert states == [None, None, 3, 3, 3]
+    fit.finish()
+    assert Checkpoints(tmp_path).load("state", int) == 5
+
+
+def test_a_damaged_part_is_made_again(tmp_path, caplog):
+    model = FastXML(trees=3).keep_checkpoints(tmp_path, 0)
+    scores = model.fit(X, Y).rank(X).scores
+    for number, size in [(1, 100), (0, 0)]:
+        [path] = tmp_path.rglob(f"tree-1-{number}.ckpt")
+        os.truncate(path, size)
+        np.testing.assert_array_equal(model.fit(X, Y).rank(X).scores, scores)
+        assert f"{path} is damaged" in caplog.text
+
+
+@pytest.mark.parametrize("base", [FastXML, LEML])
+def test_a_subclass_can_fit_twice(base, tmp_path):
+    class Pilot(base):
+        def _fit(self, X, Y, report):
+            super()._fit(X[:50], Y[:50], report)
+            super()._fit(X, Y, report)
+
+    for _ in range(2):
+        ours = Pilot().keep_checkpoints(tmp_path, 0).fit(X, Y)
+        np.testing.assert_array_equal(ours.rank(X).scores, base().fit(X, Y).rank(X).scores)
 
 
 def test_a_short_fit_writes_nothing(tmp_path):

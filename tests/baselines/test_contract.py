@@ -228,7 +228,7 @@ def test_the_memory_estimate_grows_with_the_data_and_with_each_size_setting(make
     estimate = model._estimate_memory(shape, 2)
     assert make.func is Popularity or 0 < estimate < model._estimate_memory(shape.joined(shape), 2)
     for name, value in model._size_settings(shape).items():
-        assert value == 1 or make(**{name: 1})._estimate_memory(shape, 2) < estimate, name
+        assert value <= 1 or make(**{name: 1})._estimate_memory(shape, 2) < estimate, name
 
 
 def test_a_failed_fit_leaves_no_model(fitted):

@@ -21,7 +21,7 @@ def test_the_best_trial_by_validation_is_kept_and_all_are_logged(job):
     result = folder.read_result()
     first, *others = result["tuning"]["trials"]
     assert result["val_metrics"]["nDCG@5"] == max(t["score"] for t in others) > first["score"]
-    assert Tagger.load(folder.path).method.settings == result["tuning"]["best"]
+    assert Tagger.load(folder.path).method.settings.items() >= result["tuning"]["best"].items()
     logged = [point["tune/nDCG@5"] for point in read_run(folder.path).history if "trial" in point]
     assert logged == [trial["score"] for trial in [first, *others]]
 

@@ -12,7 +12,7 @@ from xmtc_baselines.embedding.vector_index import EXACT_LIMIT, VectorIndex
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.linear import label_search
 from xmtc_baselines.parallel import Workers, blocks, single_threaded_blas
-from xmtc_baselines.ranking import Ranking
+from xmtc_baselines.ranking import NO_LABEL, Ranking
 from xmtc_baselines.scaling import unit_rows
 from xmtc_baselines.selection import to_sparse, top_k
 from xmtc_baselines.shape import ENTRY, Shape
@@ -71,7 +71,9 @@ class KNN(Estimator):
 
         def rank(block: slice) -> Ranking:
             found = self._nearest(unit_rows(X[block]), min(self.neighbours, n_voters), workers)
-            weights = np.exp(self.sharpness * (found.scores - found.scores[:, :1]))
+            is_voter = found.labels != NO_LABEL  # An index may find fewer than were asked for.
+            gaps = np.where(is_voter, found.scores - found.scores[:, :1], 0)
+            weights = np.exp(self.sharpness * gaps) * is_voter
             weights /= weights.sum(axis=1, keepdims=True)
             return top_k(to_sparse(found._replace(scores=weights), n_voters) @ self.labels_, k)
 

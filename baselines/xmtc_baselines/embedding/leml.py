@@ -86,7 +86,7 @@ class LEML(Estimator):
         dim = min(self.dim, documents, labels)
         return FLOAT * dim * rows + 2.5 * ENTRY * (shape.entries + shape.pairs)
 
-    def _size_settings(self, shape: Shape) -> dict[str, int]:
+    def _size_settings(self, shape: Shape) -> dict[str, float]:
         return {"dim": self.dim}
 
     def _inputs(self, X: csr_array) -> csr_array:
@@ -109,10 +109,8 @@ class LEML(Estimator):
             self.projection_, self.label_vectors_ = W, saved.H
             del saved  # The next round replaces both factors.
         else:
-            first, W = (
-                1,
-                np.random.default_rng(self.seed).standard_normal((x.width, dim), np.float32),
-            )
+            random = np.random.default_rng(self.seed)
+            first, W = 1, random.standard_normal((x.width, dim), np.float32)
         with Workers(self.threads) as workers, single_threaded_blas():
             F = self._label_features(workers)
             for done in range(first, self.rounds + 1):

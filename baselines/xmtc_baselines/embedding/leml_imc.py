@@ -49,8 +49,8 @@ class LEMLIMC(LEML, UsesCooccurrence):
         training = super()._estimate_memory(shape, threads) + directions
         return max(training, (3 * _PASSES + 1) * directions) + 4 * ENTRY * shape.cooccurrences
 
-    def _size_settings(self, shape: Shape) -> dict[str, int]:
-        return {"label_features": self.label_features} | super()._size_settings(shape)
+    def _size_settings(self, shape: Shape) -> dict[str, float]:
+        return {"label_features": self.label_features, **super()._size_settings(shape)}
 
     def _label_features(self, workers: Workers) -> LabelFeatures:
         C = Rows.of(_cosines(self._cooccurrence[self.labels_][:, self.labels_]))

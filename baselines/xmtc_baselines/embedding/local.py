@@ -148,7 +148,7 @@ class LocalEmbedding(Estimator):
         """Return the mean number of bytes that a regressor takes for one weight."""
         return FLOAT
 
-    def _size_settings(self, shape: Shape) -> dict[str, int]:
+    def _size_settings(self, shape: Shape) -> dict[str, float]:
         k, n_learners = self._counts(shape.documents)
         weights = min(n_learners * k * shape.features * self.dim, self.max_weights or np.inf)
         return {"learners": n_learners, "max_weights": int(weights), "dim": self.dim}

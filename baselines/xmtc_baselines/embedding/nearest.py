@@ -29,10 +29,8 @@ def highest_products(queries: np.ndarray, vectors: np.ndarray, k: int) -> Rankin
     """
     queries, vectors = (np.ascontiguousarray(a, np.float32) for a in (queries, vectors))
     longest = np.sqrt(np.vecdot(vectors, vectors).max(initial=0))
-    found, slack = (
-        Ranking.blank(len(queries), k),
-        _ROUNDING * longest * np.linalg.norm(queries, axis=1),
-    )
+    slack = _ROUNDING * longest * np.linalg.norm(queries, axis=1)
+    found = Ranking.blank(len(queries), k)
     for block in blocks(len(queries), _BLOCK_SCORES // min(len(vectors), _BLOCK_VECTORS)):
         batch, heaps = queries[block], (found.labels[block], found.scores[block])
         for part in blocks(len(vectors), _BLOCK_VECTORS):

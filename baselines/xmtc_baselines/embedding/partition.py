@@ -69,10 +69,8 @@ def by_neighbours(
         random = rng.generator(state)
         weights = X[random.choice(rows, k, replace=False)].toarray()
         sums = weights / np.float32(learning.rate) + np.float32(learning.l1) * np.sign(weights)
-        tables, visited = (
-            (weights, sums, np.ones_like(weights)),
-            rows[neighbours[rows, 0] != NO_LABEL],
-        )
+        tables = weights, sums, np.ones_like(weights)
+        visited = rows[neighbours[rows, 0] != NO_LABEL]
         for _ in range(learning.epochs):
             order = random.permutation(visited)
             _epoch(features, neighbours, rows, order, learning, *tables, state, workers.stop)

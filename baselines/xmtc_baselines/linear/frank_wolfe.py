@@ -19,7 +19,9 @@ from xmtc_baselines.ranking import NO_LABEL
 from xmtc_baselines.scaling import squared_lengths
 from xmtc_baselines.sparse import Rows, offsets
 
-BATCH_SLOTS = 1 << 28  # A batch has about this many pairs of an active label and a feature at most.
+# A batch holds a slot for each feature of each active pair, and reads all its labels' documents. So
+# many batches would take quadratic time. They are made larger instead, as far as 32 bits allow.
+_BATCH_SLOTS, _BATCHES, _MOST_SLOTS = 1 << 28, 8, 3 << 30
 _BLOCK = 512  # the most documents in one call of the kernel that sweeps
 _SHORTLIST = 4  # The search scores this many times as many labels exactly as it may add.
 # A batch of the first epoch has this share of the documents before it, and at least this many.
@@ -31,6 +33,11 @@ class Iterate(NamedTuple):
 
     active: ActiveSets
     violators: np.ndarray  # the labels that each usable document adds next, padded with NO_LABEL
+
+
+def n_batches(slots: float) -> int:
+    """Return the number of batches in which the sweeps take documents with so many slots."""
+    return 1 + int(max(min(slots // _BATCH_SLOTS, _BATCHES - 1), slots // _MOST_SLOTS))
 
 
 @dataclass
@@ -113,7 +120,7 @@ class FrankWolfe:
             found[block] = np.where(scores > bar[:, None], labels, NO_LABEL)
             losses[block] = (1 + np.maximum(highest_false, scores[:, 0]) - lowest_true).clip(min=0)
 
-        self.workers.run(search, self.workers.share(len(documents), label_index.BLOCK))
+        self.workers.run(search, label_index.jobs(len(documents), self.workers))
         return found, losses.sum()
 
     def _extremes(
@@ -137,7 +144,7 @@ class FrankWolfe:
     ) -> ActiveSets:
         """Minimise over these documents' active sets, and drop the false labels left at zero."""
         slots = np.diff(active.duals.indptr)[documents] @ np.diff(self.X.indptr)[documents]
-        for batch in np.array_split(random.permutation(documents), 1 + slots // BATCH_SLOTS):
+        for batch in np.array_split(random.permutation(documents), n_batches(slots)):
             sums = Sums.build(self.X, active, batch, self.workers)
             for _ in range(sweeps):
                 order = random.permutation(batch)

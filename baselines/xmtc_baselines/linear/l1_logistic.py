@@ -82,7 +82,11 @@ def viable_columns(
             reach[feature, np.uint32(pull < 0)] += abs(pull)
 
     # The columns start at position 1. Entries of the other features all go to position 0.
-    features, indptr, count = np.empty(n_seen, np.uint32), np.ones(np.int64(n_seen) + 1, np.int64), 0
+    features, indptr, count = (
+        np.empty(n_seen, np.uint32),
+        np.ones(np.int64(n_seen) + 1, np.int64),
+        0,
+    )
     for feature in seen[:n_seen]:
         is_viable = max(reach[feature, 0], reach[feature, 1]) > 1
         features[count], indptr[count + 1] = feature, indptr[count] + cursor[feature]

@@ -16,8 +16,8 @@ from xmtc_baselines.ranking import NO_LABEL, Ranking
 from xmtc_baselines.selection import keep_largest, replace_worst
 from xmtc_baselines.sparse import Rows, add_row, paired_dots, span
 
-# The most documents in one job. A job unpacks each label's weights once, so it should be large.
-BLOCK = 16_384
+# A job unpacks each label's weights once, so jobs are large, and grow if there are very many.
+_BLOCK, _JOBS = 16_384, 16
 # Scanning all labels beats reading a document's weights again, up to this many labels a weight.
 _SCAN = 2
 
@@ -68,8 +68,13 @@ class LabelIndex(NamedTuple):
             for whole, part in zip(ranking, (labels, scores), strict=True):
                 whole[block, : best.shape[1]] = np.take_along_axis(part, best, axis=1)
 
-        workers.run(rank, workers.share(n, BLOCK))
+        workers.run(rank, jobs(n, workers))
         return ranking
+
+
+def jobs(n_documents: int, workers: Workers) -> list[slice]:
+    """Cut the documents to search for into the jobs of a pool."""
+    return workers.share(n_documents, max(_BLOCK, -(-n_documents // _JOBS)))
 
 
 @kernel()

@@ -19,7 +19,7 @@ from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.linear import label_search
 from xmtc_baselines.linear.active_sets import ActiveSets
-from xmtc_baselines.linear.frank_wolfe import BATCH_SLOTS, FrankWolfe, Iterate
+from xmtc_baselines.linear.frank_wolfe import FrankWolfe, Iterate, n_batches
 from xmtc_baselines.linear.label_index import LabelIndex
 from xmtc_baselines.linear.post_solve import post_solve
 from xmtc_baselines.parallel import Workers
@@ -56,7 +56,7 @@ class PDSparse(Estimator):
         new_labels: The maximum number of labels that one search adds to a document's active set.
             None means twice the mean number of true labels per document, but at least 10.
         search_depth: The number of each feature's weights that the search reads, largest first. It
-            bounds the time that a document takes, however many labels there are.
+            bounds a document's search, however many labels there are.
         sweeps: The number of optimisation passes over the active sets after each search.
         tolerance: Training stops when the duality gap is at most this fraction of the objective.
         patience: Training also stops after this many validation scores in a row without a new best.
@@ -97,10 +97,17 @@ class PDSparse(Estimator):
         new_labels = self._new_labels(shape.pairs, shape.documents)
         each = min(shape.pairs / shape.documents + 2.5 * new_labels, shape.labels)
         active = each * shape.documents
-        slots = min(each * shape.entries, BATCH_SLOTS)
-        sums = FLOAT * (slots + min(slots, shape.labels * shape.features))
+        slots = each * shape.entries
+        batch = slots / n_batches(slots)
+        sums = FLOAT * (batch + min(batch, shape.labels * shape.features))
         weights = ENTRY * 1.3 * shape.label_features()
-        return max(weights + sums, 3.2 * weights) + 60 * active
+        # The post-solve holds about half the slots at once, with their values.
+        post_solve = 3 * weights + ENTRY * slots / 2 if self.post_sweeps else 0
+        return max(weights + sums, 3.2 * weights, post_solve) + 60 * active
+
+    def _size_settings(self, shape: Shape) -> dict[str, float]:
+        new_labels = self._new_labels(shape.pairs, shape.documents)
+        return {"post_sweeps": float(self.post_sweeps), "new_labels": new_labels}
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         self.labels_ = np.unique(Y.indices).astype(np.int32)  # the labels that occur in training
@@ -124,6 +131,7 @@ class PDSparse(Estimator):
                 self._checkpoints.keep("progress", progress)
                 active = progress.last.active
             if progress.best is not active or self.post_sweeps:
+                self._drop_index()
                 weights = solver.weights(progress.best)
                 if self.post_sweeps:
                     settings = solver.cost, self.post_sweeps, np.random.default_rng([self.seed, 0])
@@ -136,7 +144,7 @@ class PDSparse(Estimator):
     def _epoch(self, solver: FrankWolfe, before: _Progress | None, report: Callback) -> _Progress:
         scores = before.scores if before else np.empty(0)
         epoch = len(scores) + 1
-        self.__dict__.pop("index_", None)  # Its memory is needed for the epoch.
+        self._drop_index()
         random = np.random.default_rng([self.seed, epoch])
         last, weights, logs = solver.epoch(before.last if before else None, random)
         self._adopt(weights, solver.workers)
@@ -151,6 +159,10 @@ class PDSparse(Estimator):
         waited = len(scores) - 1 - scores.argmax() if len(scores) else 0
         is_last = len(progress.scores) == self.epochs
         return is_last or waited >= self.patience or progress.gap <= self.tolerance
+
+    def _drop_index(self) -> None:
+        """Free the memory of a large model's weights, before new ones are computed."""
+        self.__dict__.pop("index_", None)
 
     def _adopt(self, weights: Rows, workers: Workers) -> None:
         """Make these weights (labels, features) the model's, in the form in which it ranks."""

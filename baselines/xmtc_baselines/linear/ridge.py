@@ -47,11 +47,10 @@ class Ridge(Estimator):
     def _estimate_memory(self, shape: Shape, threads: int) -> float:
         weights = shape.labels * min(self.label_weights, shape.features)
         solvers = threads * FLOAT * LANES * (5 * shape.features + 2 * shape.documents)
-        return (
-            ENTRY * (3 * weights + shape.entries) + solvers
-        )  # The weights are stacked and turned.
+        # The weights are copied when they are stacked, and again when they are transposed.
+        return ENTRY * (3 * weights + shape.entries) + solvers
 
-    def _size_settings(self, shape: Shape) -> dict[str, int]:
+    def _size_settings(self, shape: Shape) -> dict[str, float]:
         return {"label_weights": self.label_weights}
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:

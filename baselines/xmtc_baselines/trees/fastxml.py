@@ -66,7 +66,7 @@ class FastXML(Estimator):
         scratch = threads * (100 * n + 60 * shape.features + 3 * ENTRY * shape.pairs)
         return ENTRY * (self.trees * tree + 2 * shape.entries + copies) + scratch
 
-    def _size_settings(self, shape: Shape) -> dict[str, int]:
+    def _size_settings(self, shape: Shape) -> dict[str, float]:
         return {"trees": self.trees}
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:

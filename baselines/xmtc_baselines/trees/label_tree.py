@@ -96,7 +96,7 @@ class LabelTree(Estimator):
         entries = 2 * shape.entries + vectors + copies + self.trees * tree
         return ENTRY * entries + threads * 3 * FLOAT * LANES * shape.features
 
-    def _size_settings(self, shape: Shape) -> dict[str, int]:
+    def _size_settings(self, shape: Shape) -> dict[str, float]:
         return {"trees": self.trees}
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:

@@ -60,9 +60,9 @@ class PfastreXML(FastXML):
         copies = 1 if self.centroid_features is None else 2
         return super()._estimate_memory(shape, threads) + ENTRY * copies * centroids
 
-    def _size_settings(self, shape: Shape) -> dict[str, int]:
+    def _size_settings(self, shape: Shape) -> dict[str, float]:
         features = self.centroid_features or shape.features
-        return {"centroid_features": features} | super()._size_settings(shape)
+        return {"centroid_features": features, **super()._size_settings(shape)}
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
         self.centroids_ = self._centroids(unit_rows(X), Y.T.tocsr())

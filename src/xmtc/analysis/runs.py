@@ -14,6 +14,7 @@ import numpy as np
 from xmtc.analysis.titles import MODEL_TITLES
 from xmtc.errors import InputError
 from xmtc.files import fingerprint, make_once, read_json, user_folder
+from xmtc.methods.facts import MANY_LABELS
 from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.scoring import Scoring
 from xmtc.metrics.truth import Truth
@@ -25,6 +26,7 @@ from xmtc.support.settings import Role, UsedValue, flatten, used_values, with_de
 logger = logging.getLogger(__name__)
 
 # This matches the config keys that are passed to the model's class.
+_SAMPLED = "model.sampled_labels"
 _MODEL_KEYWORD = re.compile(r"model\.(?!_target_|search)")
 
 
@@ -102,6 +104,8 @@ class Run:
         used = {key: value for key, value in self.settings.items() if _MODEL_KEYWORD.match(key)}
         if tuning := self.result.get("tuning"):
             used |= flatten(tuning["best"], "model.")
+        if self.data.get("train_labels", 0) < MANY_LABELS and used.get(_SAMPLED, 0) is None:
+            del used[_SAMPLED]  # With so few labels, the default takes the full loss too.
         return {key: value for key, value in used.items() if defaults.get(key) != value}
 
     @property

@@ -65,10 +65,8 @@ class NetworkMethod(Adapter, of=Network):
             )
             require(ours == theirs, f"{mismatch}; change model.dim or embeddings.dim")
         trainer = create_trainer(task)
-        plan, device = (
-            Plan.of(outline, trainer, _sizes(task).n_labels),
-            trainer.strategy.root_device,
-        )
+        plan = Plan.of(outline, trainer, _sizes(task).n_labels)
+        device = trainer.strategy.root_device
         if device.type == "cuda":
             needed = memory.training_bytes(outline, plan, _mean_tokens(task))
             available = torch.cuda.get_device_properties(device).total_memory

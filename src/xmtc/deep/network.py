@@ -23,14 +23,6 @@ from xmtc.layers.word_vectors import WordVectors
 
 logger = logging.getLogger(__name__)
 
-# A subclass that overrides one of these may expect every parameter's gradient in its `grad`.
-_GRADIENT_HOOKS = (
-    "backward",
-    "on_after_backward",
-    "on_before_optimizer_step",
-    "configure_gradient_clipping",
-    "optimizer_step",
-)
 
 _ACTIVATIONS = 150 * 2**20  # an allowance for a batch's activations and a block of logits
 
@@ -262,8 +254,9 @@ class Network(LightningModule, ABC):
         """
         # Lightning cannot clip the gradients of a fused optimiser under 16-bit loss scaling.
         fused = self.trainer.precision != "16-mixed"
-        has_hooks = any(getattr(type(self), h) is not getattr(Network, h) for h in _GRADIENT_HOOKS)
-        return LazyAdam(groups, self.lr, fused, takes_factors=not has_hooks)
+        # Other people's hooks and training steps may expect every parameter's gradient in `grad`.
+        is_ours = type(self).__module__.startswith("xmtc.")
+        return LazyAdam(groups, self.lr, fused, takes_factors=is_ours)
 
     def configure_gradient_clipping(
         self,

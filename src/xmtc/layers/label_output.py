@@ -88,7 +88,7 @@ class LabelOutput(Head):
         """Return the hard negatives, if the loss is sampled."""
         return self.sampled.hard if self.sampled else None
 
-    def load_training_state(self, state: Tensor) -> None:
-        """Restore the hard negatives, if the loss is sampled."""
-        if self.sampled:
+    def load_training_state(self, state: Tensor | None) -> None:
+        """Restore the hard negatives. A checkpoint from a GPU, with the full loss, has none."""
+        if self.sampled and state is not None:
             self.sampled.hard = state

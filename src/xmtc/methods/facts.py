@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import TypedDict, cast
 
+MANY_LABELS = (
+    100_000  # With this many labels, a network on a CPU takes the sampled loss by default.
+)
+
 
 class TrainingRecord(TypedDict, total=False):
     """This is the form of `TrainingFacts` in result.json and training.json."""

@@ -12,9 +12,7 @@ from xmtc.support.machine import LIBRARY_BYTES
 from xmtc_baselines.shape import Shape
 
 GIB = 2**30
-_ENCODER = (
-    0.6 * GIB
-)  # This is for transformers, a small pretrained encoder, and one batch of texts.
+_ENCODER = 600 * 2**20  # the bytes of transformers, a small encoder, and one batch of texts
 _LABEL = 250  # the bytes of a label's name, its caption and their copies, as Python strings
 _LOWERED = 0.75  # The search for a setting that would fit lowers it by this factor at a time.
 
@@ -26,7 +24,7 @@ def estimate(spec: ModelSpec, task: Task, shape: Shape) -> int:
     if shape.documents > len(task.train):  # A refit joins both parts in a copy.
         data *= 2
     if method.needs_encoder:
-        data += int(_ENCODER)
+        data += _ENCODER
     if method.needs_vectors:
         # The vectors of the whole dataset are mapped, and those of its parts are copied.
         data += 2 * 4 * task.vector_dim * (len(task.train) + len(task.val))

@@ -59,3 +59,8 @@ def test_without_faiss_the_install_command_is_named(tmp_path, monkeypatch, caplo
     assert "xmtc[index]" in caplog.text
     with pytest.raises(ImportError, match=r"xmtc\[index\]"):
         KNN.load(tmp_path).rank(QUERIES)
+
+
+def test_knn_votes_with_the_neighbours_that_the_index_finds():
+    model = KNN(neighbours=2000, sharpness=0, exact_limit=0).fit(VECTORS, LABELS)
+    np.testing.assert_allclose(model.rank(QUERIES, 40).scores.clip(min=0).sum(axis=1), 1, atol=1e-4)

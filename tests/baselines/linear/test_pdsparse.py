@@ -71,7 +71,7 @@ def test_a_shallow_search_learns_nearly_as_well_as_the_exact_one():
 def test_small_batches_reach_the_same_optimum(monkeypatch):
     settings = {"tolerance": 1e-4, "epochs": 500}
     whole = PDSparse(**settings).fit(X, Y).weights_.toarray()
-    monkeypatch.setattr(frank_wolfe, "BATCH_SLOTS", 5000)
+    monkeypatch.setattr(frank_wolfe, "_BATCH_SLOTS", 5000)
     np.testing.assert_allclose(PDSparse(**settings).fit(X, Y).weights_.toarray(), whole, atol=0.02)
 
 

@@ -43,7 +43,7 @@ def test_the_paper_keeps_the_full_loss(model):
 
 
 def test_a_job_logs_and_records_the_loss_that_it_took(toy_job, monkeypatch, caplog):
-    monkeypatch.setattr(plan, "_MANY_LABELS", 8)
+    monkeypatch.setattr(plan, "MANY_LABELS", 8)
     caplog.set_level("INFO", "xmtc")
     job = [*toy_job, *toy.SMALL_NETWORK, "trainer.max_steps=1"]
     folder = finished(*job)

@@ -67,8 +67,9 @@ def test_each_model_asks_slurm_for_what_it_needs():
     grid = ["trainer.devices=4", "trainer.num_nodes=2", "+resources.baselines.partition=cpu"]
     grid += ["+resources.sleec.mem_gb=64"]
     assert requests(*grid) == {"gpus_per_node": 4, "nodes": 2, "max_num_timeout": 10}
-    assert requests(*grid, "model=knn", gres="gpu:a100:4") == {"partition": "cpu"}
-    assert requests(*grid, "model=sleec") == {"partition": "cpu", "mem_gb": 64}
+    on_partition = {"partition": "cpu", "max_num_timeout": 10}
+    assert requests(*grid, "model=knn", gres="gpu:a100:4") == on_partition
+    assert requests(*grid, "model=sleec") == on_partition | {"mem_gb": 64}
     assert requests(gres="gpu:a100:1") == {"gres": "gpu:a100:1", "max_num_timeout": 10}
     on_cpus = requests("trainer.accelerator=cpu", "threads=8")
     assert on_cpus == {"cpus_per_task": 8, "max_num_timeout": 10}

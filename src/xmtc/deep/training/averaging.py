@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 
+from xmtc.methods.facts import MANY_LABELS
+
 # An update passes over all the weights, and consecutive steps differ little, so most are skipped.
 _EVERY_N_STEPS = 8
 
@@ -41,8 +43,11 @@ class MovingAverage(Callback):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.others, self.step = state["average"], state["step"]
 
-    def on_train_batch_end(self, trainer: Trainer, network: LightningModule, *_: Any) -> None:
-        if trainer.global_step >= self.step + _EVERY_N_STEPS:
+    def on_train_batch_end(self, trainer: Any, network: Any, *_: Any) -> None:
+        interval = _EVERY_N_STEPS
+        if network.training_plan.sampled_labels:  # Its steps do not grow with the labels.
+            interval *= 1 + trainer.datamodule.train.labels.shape[1] // MANY_LABELS
+        if trainer.global_step >= self.step + interval:
             self._update(trainer, network)
 
     def on_validation_start(self, trainer: Trainer, network: LightningModule) -> None:

@@ -1,10 +1,12 @@
 """This module keeps the weights that scored best on validation."""
 
+import json
 import math
 from pathlib import Path
 from typing import Any
 
 from pytorch_lightning import Callback, Trainer
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from xmtc.deep.network import Network
@@ -46,12 +48,16 @@ class BestWeights(Callback):
             if trainer.is_global_zero:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 with staged(self.path) as draft:
-                    save_file(state, draft)
+                    save_file(state, draft, {"best": json.dumps(self.state_dict())})
 
     def state_dict(self) -> dict[str, Any]:
         return {"score": self.score, "epoch": self.epoch}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Take the score of the file's weights, which may be newer than the checkpoint."""
+        if self.path.exists():
+            with safe_open(self.path, "pt") as file:
+                state = json.loads(file.metadata()["best"])
         self.score, self.epoch = state["score"], state["epoch"]
 
     def restore(self, network: Network) -> None:

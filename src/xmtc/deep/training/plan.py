@@ -1,16 +1,14 @@
 """This module decides how a network trains, from its settings, its labels and its devices."""
 
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from pytorch_lightning import Trainer
 
 from xmtc.errors import require
-
-if TYPE_CHECKING:
-    from xmtc.deep.network import Network
+from xmtc.layers.head import Head
+from xmtc.methods.facts import MANY_LABELS
 
 _FLOAT32 = ("32-true", "bf16-mixed")  # the precisions under which weights have 32 bits
-_MANY_LABELS = 100_000
 _AUTOMATIC_SAMPLE = 4096
 
 
@@ -30,9 +28,10 @@ class Plan(NamedTuple):
     sparse: bool = False
 
     @classmethod
-    def of(cls, network: "Network", trainer: Trainer, n_labels: int) -> Self:
-        """Return the plan, or raise a `SettingError` if the settings cannot work together."""
+    def of(cls, network: Any, trainer: Trainer, n_labels: int) -> Self:
+        """Return a `Network`'s plan, or raise a `SettingError` if its settings cannot work."""
         head, device = network.output, trainer.strategy.root_device.type
+        require(isinstance(head, Head), "a network's output must be an xmtc.deep.Head")
         sampled = network.sampled_labels
         if isinstance(sampled, str):
             may_sample = head.can_sample and not network.label_shards
@@ -70,4 +69,4 @@ class Plan(NamedTuple):
 
 def automatic_sample(n_labels: int, device: str) -> int | None:
     """Return what `sampled_labels: auto` means for these labels on a "cpu" or a "cuda" device."""
-    return _AUTOMATIC_SAMPLE if device == "cpu" and n_labels >= _MANY_LABELS else None
+    return _AUTOMATIC_SAMPLE if device == "cpu" and n_labels >= MANY_LABELS else None

@@ -86,7 +86,7 @@ def _attempt(
         if folder.read_result() is None:
             folder.write_result(config, "failed", findings, "interrupted")
         raise
-    except Exception as error:  # W&B itself has failed, or the result could not be written.
+    except Exception as error:  # W&B has failed, say, or the process could not start.
         if folder.read_result() is None:
             fail(config, folder, findings, error)
 

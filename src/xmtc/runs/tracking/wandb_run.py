@@ -1,4 +1,4 @@
-"""This module logs each job as one run in Weights & Biases, from the launcher's process.
+"""This module logs each job as one run in Weights & Biases.
 
 `wandb` is slow to import, so only the functions that use it import it.
 """
