@@ -67,10 +67,15 @@ def run_job(*overrides: str) -> RunResult:
     return result
 
 
-def summary(result: Mapping[str, Any]) -> str:
-    """Describe the precision and the training time of a job, or of a peer."""
-    scores = " / ".join(f"{100 * result['metrics'][f'P@{k}']:.2f}" for k in (1, 3, 5))
-    return f"P@1/3/5 {scores} after {result['seconds']['train']:.1f} s"
+def comparison_columns(peer: str) -> list[str]:
+    return ["Data", "xmtc P@1 / P@3 / P@5", peer, "xmtc s", f"{peer} s", "Ratio"]
+
+
+def comparison(dataset: str, *results: Mapping[str, Any]) -> list[str]:
+    """Return the cells that compare our result with a peer's, in precision and training time."""
+    scores = [" / ".join(f"{100 * r['metrics'][f'P@{k}']:.2f}" for k in (1, 3, 5)) for r in results]
+    ours, theirs = (result["seconds"]["train"] for result in results)
+    return [dataset, *scores, *(f"{figure:.1f}" for figure in (ours, theirs, theirs / ours))]
 
 
 def precision(ranking: Ranking, truth: csr_array) -> dict[str, float]:

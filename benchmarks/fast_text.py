@@ -14,12 +14,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from common import (
     argument_parser,
+    comparison,
+    comparison_columns,
     compose,
-    hardware,
     load_corpus,
     precision,
+    print_header,
+    print_row,
     run_job,
-    summary,
 )
 from peers.process import require_peers
 
@@ -58,21 +60,13 @@ def peer(python: str, config: Config) -> dict:
 def main() -> None:
     options = argument_parser(__doc__, has_peers=True).parse_args()
     require_peers(options.peers)
-    print(hardware())
+    print_header(comparison_columns("fastText"), n_left=3)
     for name, (epochs, _) in PEER_EPOCHS_AND_RATE.items():
-        job = [
-            "model=fasttext",
-            f"dataset={name}",
-            f"data_dir={options.data_dir}",
-            "val_fraction=0",
-        ]
+        job = ["model=fasttext", f"dataset={name}", "val_fraction=0"]
+        job += [f"data_dir={options.data_dir}"]
         run_job(*job, "trainer.max_steps=2")  # This compiles the kernels.
-        ours, theirs = (
-            run_job(*job, f"trainer.max_epochs={epochs}"),
-            peer(options.peers, compose(*job)),
-        )
-        ratio = theirs["seconds"]["train"] / ours["seconds"]["train"]
-        print(f"{name}: {summary(ours)}; fastText {summary(theirs)}: {ratio:.1f} times")
+        ours = run_job(*job, f"trainer.max_epochs={epochs}")
+        print_row(comparison(name, ours, peer(options.peers, compose(*job))))
 
 
 if __name__ == "__main__":

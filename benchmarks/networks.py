@@ -18,7 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from common import argument_parser, hardware
+from common import argument_parser, print_header, print_row
 
 from xmtc.support import machine
 
@@ -60,25 +60,37 @@ def busy_process() -> Iterator[None]:
 
 
 def speed(common: list[str], options: argparse.Namespace) -> None:
+    print_header(["Model", "Documents trained per second", "Documents ranked per second"])
     for name in options.models:
         found = rates([f"model={name}", *common], options.steps, ranks=True)
-        print(f"{name}: trains {found['train']:,.0f} and ranks {found['test']:,.0f} a second")
+        print_row([f"`{name}`", f"{found['train']:,.0f}", f"{found['test']:,.0f}"])
 
 
 def busy(common: list[str], options: argparse.Namespace) -> None:
     def rate(environment: Mapping[str, str] | None = None) -> float:
         return rates(["model=xmlcnn", *common], options.steps, environment=environment)["train"]
 
+    print_header(
+        [
+            "Round",
+            "Spinning",
+            "Alone",
+            "Beside a busy process",
+            "Spinning / alone",
+            "Alone / beside",
+        ]
+    )
     rounds = []
-    for _ in range(options.rounds):
+    for number in range(1, options.rounds + 1):
         spinning, alone = rate(spinning_environment()), rate()
         with busy_process():
             beside = rate()
-        print(f"spinning {spinning:,.0f}, alone {alone:,.0f}, beside {beside:,.0f} a second")
         rounds.append((spinning / alone, alone / beside))
-    waiting, sharing = map(median, zip(*rounds, strict=True))
-    print(f"Alone, a step takes {waiting:.2f} times as long as with spinning.")
-    print(f"Beside a busy process, it takes {sharing:.2f} times as long as alone.")
+        documents = (f"{each:,.0f}" for each in (spinning, alone, beside))
+        print_row([str(number), *documents, *(f"{ratio:.2f}" for ratio in rounds[-1])])
+    print_row(
+        ["Median", "", "", "", *(f"{median(ratios):.2f}" for ratios in zip(*rounds, strict=True))]
+    )
 
 
 def main() -> None:
@@ -87,9 +99,8 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*", help="further settings, as for `xmtc run`")
     parser.add_argument("--models", nargs="+", default=NETWORKS, help="the networks for speed")
     parser.add_argument("--steps", type=int, default=100, help="the steps to time (default: 100)")
-    parser.add_argument("--rounds", type=int, default=3, help="the rounds of busy (default: 3)")
+    parser.add_argument("--rounds", type=int, default=5, help="the rounds of busy (default: 5)")
     options = parser.parse_intermixed_args()
-    print(hardware())
     common = ["dataset=tib", f"data_dir={options.data_dir}"]
     common += ["embeddings=random", *options.overrides]
     {"speed": speed, "busy": busy}[options.benchmark](common, options)

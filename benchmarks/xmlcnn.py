@@ -19,13 +19,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from common import (
     argument_parser,
+    comparison,
+    comparison_columns,
     compose,
-    hardware,
     load_corpus,
     papers_xmlcnn,
     precision,
+    print_header,
+    print_row,
     run_job,
-    summary,
 )
 from networks import rates, spinning_environment
 from peers.process import require_peers
@@ -74,9 +76,11 @@ def speed(python: str, common: list[str]) -> None:
     overrides = [*common, "dataset=tib", "embeddings=random", "embeddings.dim=300"]
     ours = rates(overrides, steps=300, ranks=True)
     theirs = peer(python, compose(*overrides), steps=40, warm_up_steps=2, n_test=n_peer_test)
+    print_header(["Documents per second", "xmtc", "LibMultiLabel", "Ratio"])
     for phase, count in {"train": theirs["n_trained"], "test": n_peer_test}.items():
         a, b = ours[phase], count / theirs["seconds"][phase]
-        print(f"{phase}: {a:,.0f} documents a second, LibMultiLabel {b:,.0f}: {a / b:.1f} times")
+        title = "Training" if phase == "train" else "Ranking"
+        print_row([title, f"{a:,.0f}", f"{b:,.0f}", f"{a / b:.1f}"])
 
 
 def reuters(python: str, common: list[str], glove: Path | None, epochs: int) -> None:
@@ -87,8 +91,8 @@ def reuters(python: str, common: list[str], glove: Path | None, epochs: int) -> 
     run_job(*overrides, "trainer.max_steps=2")  # This compiles the kernels.
     ours = run_job(*overrides, f"trainer.max_epochs={epochs}")
     theirs = peer(python, compose(*overrides), ours["training"]["steps"])
-    ratio = theirs["seconds"]["train"] / ours["seconds"]["train"]
-    print(f"{epochs} epochs: {summary(ours)}; LibMultiLabel {summary(theirs)}: {ratio:.1f} times")
+    print_header(comparison_columns("LibMultiLabel"), n_left=3)
+    print_row(comparison("reuters", ours, theirs))
 
 
 def main() -> None:
@@ -104,7 +108,6 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=6, help="the epochs for reuters (default: 6)")
     options = parser.parse_args()
     require_peers(options.peers)
-    print(hardware())
     common = [f"data_dir={options.data_dir}", "val_fraction=0", *papers_xmlcnn()]
     common += [f"model.{name}={value}" for name, value in SETTINGS.items()]
     if options.benchmark == "speed":
