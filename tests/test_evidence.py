@@ -6,7 +6,7 @@ import re
 import pytest
 from PIL import Image
 
-from benchmarks.evidence import cells, pages, plan, records, running
+from benchmarks.evidence import cells, pages, plan, records, running, timings
 from benchmarks.evidence.tables import TABLES
 from tests.helpers.jobs import jobs_in_this_process
 
@@ -29,12 +29,21 @@ def test_no_score_stands_outside_those_tables(page):
 
 def test_every_table_is_shown():
     texts = "".join(page.read_text("utf-8") for page in pages.PAGES)
-    assert sorted(pages.GENERATED.findall(texts)) == sorted(TABLES)
+    assert sorted(pages.GENERATED.findall(texts)) == sorted([*TABLES, *timings.TIMINGS])
 
 
-def test_the_figure_is_that_of_the_records():
-    with Image.open(pages.FIGURE) as figure:
-        assert figure.info["Description"] == repr(pages.recalls())
+def test_the_figures_are_those_of_the_records():
+    for path, numbers in {
+        pages.FIGURE: pages.recalls,
+        pages.SCALABILITY: pages.training_times,
+    }.items():
+        with Image.open(path) as figure:
+            assert figure.info["Description"] == repr(numbers())
+
+
+def test_the_timings_are_those_of_their_commands():
+    assert {path.stem for path in timings.FOLDER.iterdir()} == timings.TIMINGS.keys()
+    assert not [name for name in timings.TIMINGS if timings.state_of(name)]
 
 
 def test_the_records_are_those_of_the_plan():

@@ -1,7 +1,7 @@
-"""This module writes the tables into the docs, and draws their figure of recall.
+"""This module writes the tables into the docs, and draws their figures.
 
 A table stands between the lines `<!-- records: NAME -->` and `<!-- end -->`, where NAME is a key of
-`TABLES`.
+`TABLES` or of `TIMINGS`.
 """
 
 import re
@@ -10,12 +10,15 @@ from pathlib import Path
 import matplotlib
 
 from benchmarks.evidence.cells import seeds
-from benchmarks.evidence.tables import TABLES, WHOLE
+from benchmarks.evidence.plan import LABEL_SHARES
+from benchmarks.evidence.tables import TABLES, WHOLE, scalability_runs
+from benchmarks.evidence.timings import Timing
 from xmtc.analysis import figures
 
 ROOT = Path(__file__).parents[2]
-PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
+PAGES = (ROOT / "README.md", ROOT / "docs/results.md", ROOT / "docs/benchmarks.md")
 FIGURE = ROOT / "docs/figures/frequency-tib.png"
+SCALABILITY = ROOT / "docs/figures/scalability-tib.png"
 GENERATED = re.compile(r"^<!-- records: (.+?) -->\n.*?^<!-- end -->$", re.DOTALL | re.MULTILINE)
 
 
@@ -23,7 +26,10 @@ def with_tables(text: str) -> str:
     """Return a page's text, with each of its tables made anew from the records."""
 
     def table(marked: re.Match[str]) -> str:
-        return f"<!-- records: {marked[1]} -->\n\n{TABLES[marked[1]]().markdown()}\n<!-- end -->"
+        name = marked[1]
+        content = TABLES[name]() if name in TABLES else Timing.read(name)
+        assert content, f"there is no record of {name}"
+        return f"<!-- records: {name} -->\n\n{content.markdown()}\n<!-- end -->"
 
     return GENERATED.sub(table, text)
 
@@ -37,11 +43,23 @@ def recalls() -> list[tuple[str, dict[str, float]]]:
     ]
 
 
+def training_times() -> dict[str, list[tuple[int, float]]]:
+    """Return each method's seconds of training, by the number of labels."""
+    return {
+        title: [(run["data"]["labels"], run["seconds"]["train"]) for run in runs]
+        for title, runs in scalability_runs().items()
+    }
+
+
 def write() -> None:
-    """Write every table and the figure. The figure keeps its numbers as the PNG's description."""
+    """Write every table and figure. A figure keeps its numbers as the PNG's description."""
     for page in PAGES:
         page.write_text(with_tables(page.read_text("utf-8")), "utf-8")
     rows, title = recalls(), "tib, whole training set: percent of true labels in the top 5"
     with matplotlib.rc_context(figures.STYLE):
         figure = figures.heat_map(title, list(rows[0][1]), rows)
         figure.savefig(FIGURE, dpi=130, metadata={"Description": repr(rows)})
+        curves = training_times()
+        shares = dict(zip(dict(next(iter(curves.values()))), LABEL_SHARES, strict=True))
+        figure = figures.time_curves("tib, one thread", curves, shares)
+        figure.savefig(SCALABILITY, dpi=130, metadata={"Description": repr(curves)})

@@ -13,6 +13,7 @@ DATASETS = (*TEXT_DATASETS, "bibtex", "delicious", "rcv1v2_subset")
 TUNED_DATASETS = ("reuters", "cooking")
 SEEDS = {"reuters": 3, "cooking": 3, "bibtex": 3}  # The other datasets have one seed.
 TRIALS = 8
+LABEL_SHARES = (0.01, 0.05, 0.1, 0.25, 1)
 
 _GLOVE = "embeddings=file embeddings.path=$XMTC_DATA/glove/glove.6B.50d.top100k.txt.gz"
 ABLATIONS = ("none", "v1", "v2", "v3")
@@ -121,6 +122,16 @@ def _liu() -> Iterator[Planned]:
             yield _run(f"ablation/cooking-{step}-{seed}", f"experiment=liu2017_ablation {job}")
 
 
+def _scalability() -> Iterator[Planned]:
+    """Yield the runs that are timed against the number of labels. A network gets one epoch."""
+    job = "experiment=liu2017_scalability dataset=tib tune.trials=0 trainer.max_epochs=1"
+    job += " embeddings=random embeddings.dim=300"
+    for model in LIU_MODELS:
+        for share in LABEL_SHARES:
+            overrides = f"{job} model={model} label_fraction={share}"
+            yield _run(f"scalability/tib-{model}_{share}-0", overrides)
+
+
 def _gupta() -> Iterator[Planned]:
     for experiment, models in GUPTA_MODELS.items():
         for model in models:
@@ -166,4 +177,13 @@ def _transformer() -> Iterator[Planned]:
         yield _run(f"encoder/{dataset}-transformer-0", overrides)
 
 
-PLAN = [*_main(), *_defaults(), *_liu(), *_gupta(), *_choices(), *_whole(), *_transformer()]
+PLAN = [
+    *_main(),
+    *_defaults(),
+    *_liu(),
+    *_scalability(),
+    *_gupta(),
+    *_choices(),
+    *_whole(),
+    *_transformer(),
+]

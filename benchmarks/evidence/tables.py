@@ -136,6 +136,38 @@ def gupta_seconds() -> Table:
     return Table("bibtex: seconds to train", ["Method", "Ours", "Published"], rows, [note])
 
 
+def scalability_runs() -> dict[str, list[Record]]:
+    """Return each method's runs, from the smallest share of the labels up."""
+    return {
+        MODEL_TITLES[model] + (", one epoch" if "epochs" in runs[0]["training"] else ""): runs
+        for model in plan.LIU_MODELS
+        if (
+            runs := [
+                r for n in plan.LABEL_SHARES for r in seeds("scalability", "tib", f"{model}_{n}")
+            ]
+        )
+    }
+
+
+def scalability() -> Table:
+    methods = scalability_runs()
+    first = next(iter(methods.values()))
+    rows = [
+        [
+            Cell(text, italic=True)
+            for text in (title, *(f"{r['data'][key]:,}" for r in first), "", "")
+        ]
+        for title, key in {"labels": "labels", "training documents": "train"}.items()
+    ]
+    for title, runs in methods.items():
+        seconds = [*(run["seconds"]["train"] for run in runs), runs[-1]["seconds"]["test"]]
+        peak = f"{runs[-1]['peak_memory_bytes'] / 2**20:,.0f}"
+        rows.append([Cell(text) for text in (title, *(f"{s:,.1f}" for s in seconds), peak)])
+    header = ["Method", *(f"{share:.0%}" for share in plan.LABEL_SHARES), "Test s", "Peak MiB"]
+    title = "tib: seconds to train on each share of the labels, and the other costs with all labels"
+    return Table(title, header, rows, [f"Measured on {hardware(chain(*methods.values()))}."])
+
+
 def missing(dataset: str) -> Table:
     rows = _rows("missing", dataset, {row: title for row, (title, _) in plan.MISSING.items()})
     of_paper = [title for title in rows if not title.startswith("Control")]
@@ -171,6 +203,7 @@ TABLES: dict[str, Callable[[], Table]] = {
     "weights": weights,
     "liu": liu,
     "ablation": ablation,
+    "scalability": scalability,
     "gupta seconds": gupta_seconds,
     "readme": readme,
 }

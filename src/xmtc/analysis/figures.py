@@ -94,14 +94,19 @@ def scalability(problems: Sequence[Problem], title: str) -> Figure | None:
                 method = f"{entry.title} (with a budget)" if entry.title in limited else entry.title
                 curves.setdefault(method, []).append((entry.first.data["labels"], seconds))
     curves = {method: sorted(points) for method, points in curves.items() if len(points) > 1}
-    if not curves:
-        return None
+    shares = {p.first.data["labels"]: p.label_fraction for p in problems if p.scored}
+    return time_curves(title, curves, shares) if curves else None
+
+
+def time_curves(
+    title: str, curves: Mapping[str, Sequence[tuple[int, float]]], shares: Mapping[int, float]
+) -> Figure:
+    """Plot each method's pairs of labels and seconds. `shares` names each number of labels."""
     figure, axes = _figure(max(3.6, 0.2 * len(curves) + 0.8))
     for number, (method, points) in enumerate(sorted(curves.items(), key=lambda c: -c[1][-1][1])):
         axes.plot(*zip(*points, strict=True), label=_label(method), **_look(number))
     _logarithmic(axes, "x")
     _logarithmic(axes, "y")
-    shares = {p.first.data["labels"]: p.label_fraction for p in problems if p.scored}
     axes.set_xticks(list(shares), [f"{n:,}\n{100 * share:g}%" for n, share in shares.items()])
     axes.set_xticks([], minor=True)
     axes.set(xlabel="Labels, with their documents", ylabel="Training time (s)", title=title)

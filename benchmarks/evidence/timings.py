@@ -1,0 +1,74 @@
+"""A timing is the record of one benchmark: the table that it printed, its command and its machine.
+
+`TIMINGS` lists those that the docs show. Their records are in benchmarks/timings.
+"""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from benchmarks.common import hardware
+from benchmarks.evidence.running import Machine
+from xmtc.support import machine
+
+ROOT = Path(__file__).parents[2]
+FOLDER = ROOT / "benchmarks/timings"
+
+# Each command is a script of benchmarks/ with its arguments.
+TIMINGS = {
+    "xmlcnn-speed": "xmlcnn.py speed",
+    "networks-busy": "networks.py busy",
+    "trees-tib": "baselines.py --datasets tib",
+    "scaling": "scaling.py",
+    "startup": "startup.py 9090e1d",
+}
+
+
+class Timing(NamedTuple):
+    """A `Timing` holds what a benchmark printed, and how to repeat it."""
+
+    command: str
+    commit: str
+    hardware: str
+    versions: dict[str, str]
+    output: list[str]
+
+    @classmethod
+    def measure(cls, name: str, here: Machine) -> Self:
+        """Run the benchmark of this name. Nothing else should be running on the machine."""
+        script, *arguments = shlex.split(TIMINGS[name])
+        command = [sys.executable, ROOT / "benchmarks" / script, *arguments]
+        usage = _output([*command, "--help"])
+        for flag, value in {"--data-dir": here.data_dir, "--peers": here.peers}.items():
+            command += [flag, str(value)] if flag in usage else []
+        commit, output = _output(["git", "describe", "--always", "--dirty"]), _output(command)
+        return cls(TIMINGS[name], commit, hardware(), machine.versions(), output.splitlines())
+
+    @classmethod
+    def read(cls, name: str) -> Self | None:
+        path = FOLDER / f"{name}.json"
+        return cls(**json.loads(path.read_text("utf-8"))) if path.exists() else None
+
+    def write(self, name: str) -> None:
+        FOLDER.mkdir(exist_ok=True)
+        (FOLDER / f"{name}.json").write_text(json.dumps(self._asdict(), indent=2) + "\n", "utf-8")
+
+    def markdown(self) -> str:
+        """Return the benchmark's table, with a note of its command and its hardware."""
+        note = f"- Measured by `python benchmarks/{self.command}` on {self.hardware}."
+        return "\n".join([*self.output, "", note, ""])
+
+
+def state_of(name: str) -> str:
+    """Return why a timing must be measured again, or "" if it need not."""
+    if not (timing := Timing.read(name)):
+        return "missing"
+    return "its command changed" if timing.command != TIMINGS[name] else ""
+
+
+def _output(command: list) -> str:
+    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True)
+    return done.stdout.strip()
