@@ -1,8 +1,9 @@
 """This script compares the approximate search for nearest vectors with the exact one.
 
 It measures the recall of the index, and the time to build it and to search with it. The real
-vectors are the default encoder's for `tib`, which are encoded on first use. The generated ones are
-projections of the generated documents of scaling.py, and have less structure than real ones.
+vectors are the default encoder's for the first 32 tokens of each document of `tib`, and are encoded
+on first use. The generated ones are projections of the generated documents of scaling.py, and have
+less structure than real ones.
 """
 
 from time import perf_counter
@@ -48,9 +49,8 @@ def main() -> None:
     columns = ["Exact ms a query", "Index ms a query", "Build s", "Recall % at 1 / 10 / 50"]
     print_header(["Data", "Vectors", *columns])
 
-    config = compose(
-        "model=ensemble", "dataset=tib", "val_fraction=0", f"data_dir={options.data_dir}"
-    )
+    job = ["model=ensemble", "dataset=tib", "val_fraction=0", "pretrained.max_tokens=32"]
+    config = compose(*job, f"data_dir={options.data_dir}")
     corpus, encoder = load_corpus(config), SentenceEncoder.of(config.pretrained, config.cache_dir)
     queries, vectors = (encoder.vectors(part.texts) for part in (corpus.test, corpus.train))
     compare("tib", queries[:N_QUERIES], vectors)

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
-from common import argument_parser, compose, hardware
+from common import argument_parser, compose, print_header, print_row
 
 from xmtc.data.corpus import load_corpus
 from xmtc.data.dataset import Dataset
@@ -48,7 +48,6 @@ def prepare(folder: Path) -> tuple[float, float, float]:
 def main() -> None:
     options = argument_parser(__doc__).parse_args()
     tib = compose("dataset=tib", f"data_dir={options.data_dir}").dataset
-    print(hardware())
     rows = {}
     for n_copies in (1, 10):
         with TemporaryDirectory() as folder, multiprocessing.get_context("spawn").Pool(1) as fresh:
@@ -58,8 +57,9 @@ def main() -> None:
     small, large = rows.values()
     slope = (large - small) / (large - small)[0]
     rows["Wiki-500K, extrapolated"] = large + slope * (WIKI_500K_WORDS - large[0])
+    print_header(["Data", "Million words", "Seconds", "GiB"])
     for name, (words, seconds, memory) in rows.items():
-        print(f"{name}: {words / 1e6:,.0f}M words, {seconds:,.1f} s, {memory / 2**30:.2f} GiB")
+        print_row([name, f"{words / 1e6:,.0f}", f"{seconds:,.1f}", f"{memory / 2**30:.2f}"])
 
 
 if __name__ == "__main__":

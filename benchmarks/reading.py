@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from timeit import repeat
 
-from common import argument_parser, compose, hardware, load_corpus
+from common import argument_parser, compose, load_corpus, print_header, print_row
 from scipy.sparse import csr_array, vstack
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
@@ -31,7 +31,7 @@ def theirs(path: Path) -> csr_array:
 
 def main() -> None:
     data_dir = argument_parser(__doc__).parse_args().data_dir
-    print(hardware())
+    print_header(["Data", "MB", "xmtc s", "scikit-learn s", "Ratio"])
     for name in ("bibtex", "delicious", "rcv1v2_subset", "tib"):
         train = load_corpus(
             compose(f"dataset={name}", f"data_dir={data_dir}", "val_fraction=0")
@@ -42,7 +42,7 @@ def main() -> None:
             assert abs(ours(path) - theirs(path)).max() < 1e-6
             a, b = (min(repeat(lambda: read(path), number=1, repeat=3)) for read in (ours, theirs))  # noqa: B023
             size = path.stat().st_size / 1e6
-        print(f"{name}, {size:.0f} MB: {a:.3f} s, scikit-learn {b:.3f} s: {b / a:.1f} times")
+        print_row([name, f"{size:.0f}", f"{a:.3f}", f"{b:.3f}", f"{b / a:.1f}"])
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from common import argument_parser, compose, hardware, load_corpus
+from common import argument_parser, compose, load_corpus, print_header, print_row
 
 import xmtc
 
@@ -44,15 +44,14 @@ def main() -> None:
     options = parser.parse_args()
     corpus = load_corpus(compose("dataset=cooking", f"data_dir={options.data_dir}"))
     texts = list(corpus.test.texts or ())
-    print(hardware())
     with TemporaryDirectory() as folder:
         xmtc.fit(corpus, "label_tree", verbose=False).save(Path(folder, "model"))
         tag(Path(folder), texts, 1)  # This compiles the kernels, which happens on first use only.
-        print("  records   wall s    CPU s  peak MiB")
+        print_header(["Records", "Wall s", "CPU s", "Peak MiB"], n_left=0)
         for count in options.counts:
             cost = tag(Path(folder), texts, count)
             wall, cpu, peak = cost["wall"], cost["cpu"], cost["peak_bytes"] / 2**20
-            print(f"{count:9,} {wall:8.2f} {cpu:8.2f} {peak:9.0f}", flush=True)
+            print_row([f"{count:,}", f"{wall:.1f}", f"{cpu:.1f}", f"{peak:.0f}"])
 
 
 if __name__ == "__main__":

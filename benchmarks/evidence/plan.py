@@ -15,7 +15,8 @@ SEEDS = {"reuters": 3, "cooking": 3, "bibtex": 3}  # The other datasets have one
 TRIALS = 8
 LABEL_SHARES = (0.01, 0.05, 0.1, 0.25, 1)
 
-_GLOVE = "embeddings=file embeddings.path=$XMTC_DATA/glove/glove.6B.50d.top100k.txt.gz"
+GLOVE = "$XMTC_DATA/glove/glove.6B.50d.top100k.txt.gz"
+_GLOVE = f"embeddings=file embeddings.path={GLOVE}"
 ABLATIONS = ("none", "v1", "v2", "v3")
 GUPTA_MODELS = {
     "times": ("exmlds1", "exmlds2", "sleec"),

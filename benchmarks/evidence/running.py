@@ -31,6 +31,10 @@ class Machine(NamedTuple):
     out: Path
     peers: str
 
+    def expand(self, argument: str) -> str:
+        """Put the data folder's path in place of $XMTC_DATA."""
+        return argument.replace("$XMTC_DATA", str(self.data_dir.absolute()))
+
 
 def state_of(planned: Planned, here: Machine) -> str:
     """Return "" if the run's record is current, and otherwise say why it is not.
@@ -69,8 +73,7 @@ def record(planned: Planned, here: Machine) -> None:
 
 
 def _config(planned: Planned, here: Machine) -> Config:
-    data_dir = str(here.data_dir.absolute())
-    overrides = [override.replace("$XMTC_DATA", data_dir) for override in planned.overrides]
+    overrides, data_dir = map(here.expand, planned.overrides), str(here.data_dir.absolute())
     places = [f"data_dir={quoted(data_dir)}", f"out={quoted(str(here.out))}"]
     return compose(
         [*overrides, *places, "wandb.mode=disabled", "trainer.enable_progress_bar=false"]

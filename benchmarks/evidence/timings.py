@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from benchmarks.common import hardware
+from benchmarks.evidence.plan import GLOVE
 from benchmarks.evidence.running import Machine
 from xmtc.support import machine
 
@@ -20,10 +21,22 @@ FOLDER = ROOT / "benchmarks/timings"
 # Each command is a script of benchmarks/ with its arguments.
 TIMINGS = {
     "xmlcnn-speed": "xmlcnn.py speed",
+    "xmlcnn-reuters": f"xmlcnn.py reuters --glove {GLOVE}",
+    "networks-speed": "networks.py speed",
     "networks-busy": "networks.py busy",
-    "trees-tib": "baselines.py --datasets tib",
+    "fasttext": "fast_text.py",
+    "trees-tib": "baselines.py --datasets tib --cold",
+    "trees-small": "baselines.py --datasets bibtex delicious rcv1v2_subset reuters cooking",
+    "embeddings-bibtex": "baselines.py --datasets bibtex --splits 10 --methods "
+    "fastxml pfastrexml sleec exmlds1 exmlds2 leml",
+    "embeddings-delicious": "baselines.py --datasets delicious --methods "
+    "pecos sleec exmlds1 exmlds2 leml annexml exmlds4",
     "scaling": "scaling.py",
+    "neighbours": "neighbours.py",
     "startup": "startup.py 9090e1d",
+    "reading": "reading.py",
+    "preparation": "preparation.py",
+    "tagging": "tagging.py",
 }
 
 
@@ -39,7 +52,7 @@ class Timing(NamedTuple):
     @classmethod
     def measure(cls, name: str, here: Machine) -> Self:
         """Run the benchmark of this name. Nothing else should be running on the machine."""
-        script, *arguments = shlex.split(TIMINGS[name])
+        script, *arguments = map(here.expand, shlex.split(TIMINGS[name]))
         command = [sys.executable, ROOT / "benchmarks" / script, *arguments]
         usage = _output([*command, "--help"])
         for flag, value in {"--data-dir": here.data_dir, "--peers": here.peers}.items():
