@@ -26,6 +26,7 @@ _BLOCK = 512  # the most documents in one call of the kernel that sweeps
 _SHORTLIST = 4  # The search scores this many times as many labels exactly as it may add.
 # A batch of the first epoch has this share of the documents before it, and at least this many.
 _GROWTH, _SMALLEST_BATCH = 0.25, 128
+_SPARE_SLOTS = 1 << 30  # Smaller batches may read about so many slots more, which takes seconds.
 
 
 class Iterate(NamedTuple):
@@ -84,12 +85,24 @@ class FrankWolfe:
         fixed multiple of computing them once.
         """
         active, documents, done = self.start, random.permutation(self.documents), 0
+        limit = self._batch_limit()
         while done < len(documents):
-            batch = documents[done : done + max(_SMALLEST_BATCH, int(_GROWTH * done))]
+            batch = documents[done : done + max(_SMALLEST_BATCH, int(min(_GROWTH * done, limit)))]
             violators, _ = self._search(self._index(active), active, batch, random)
             active = self._correct(active.extended(batch, violators), batch, 1, random)
             done += len(batch)
         return active
+
+    def _batch_limit(self) -> float:
+        """Return the number of documents at which the first epoch's batches stop growing.
+
+        A batch's search does not see that batch's updates, which costs precision where they touch
+        each label many times. So a batch has each true label about twice, unless the data is too
+        large to afford that many batches.
+        """
+        n_true, n_labels = self.start.n_true, self.start.duals.width
+        slots = float((n_true + self.new_labels) @ np.diff(self.X.indptr))
+        return len(n_true) * max(2 * n_labels / max(n_true.sum(), 1), slots / _SPARE_SLOTS)
 
     def _search(
         self,

@@ -75,6 +75,22 @@ def test_small_batches_reach_the_same_optimum(monkeypatch):
     np.testing.assert_allclose(PDSparse(**settings).fit(X, Y).weights_.toarray(), whole, atol=0.02)
 
 
+def test_the_first_batches_stay_small_where_they_would_touch_each_label_often(monkeypatch):
+    X, Y = topics(2000, seed=0)
+    sizes, correct = [], frank_wolfe.FrankWolfe._correct
+
+    def record(solver, active, documents, *others):
+        sizes.append(len(documents))
+        return correct(solver, active, documents, *others)
+
+    monkeypatch.setattr(frank_wolfe.FrankWolfe, "_correct", record)
+    PDSparse(epochs=1).fit(X, Y)
+    assert max(sizes) == 128
+    monkeypatch.setattr(frank_wolfe, "_SPARE_SLOTS", 1000)  # The data is now too large for that.
+    PDSparse(epochs=1).fit(X, Y)
+    assert max(sizes) > 256
+
+
 def test_a_model_of_many_labels_ranks_through_its_index_and_saves_it(monkeypatch, tmp_path):
     exact = PDSparse(epochs=3).fit(X, Y).rank(X)
     monkeypatch.setattr(pdsparse, "_EXACT_LABELS", N_LABELS - 1)
