@@ -49,7 +49,7 @@ def main() -> None:
     columns = ["Exact ms a query", "Index ms a query", "Build s", "Recall % at 1 / 10 / 50"]
     print_header(["Data", "Vectors", *columns])
 
-    job = ["model=ensemble", "dataset=tib", "val_fraction=0", "pretrained.max_tokens=32"]
+    job = ["model=ensemble", "dataset=tib", "val_fraction=0", "encoder.max_tokens=32"]
     config = compose(*job, f"data_dir={options.data_dir}")
     corpus, encoder = load_corpus(config), SentenceEncoder.of(config.pretrained, config.cache_dir)
     queries, vectors = (encoder.vectors(part.texts) for part in (corpus.test, corpus.train))
