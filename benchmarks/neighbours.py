@@ -1,7 +1,7 @@
 """This script compares the approximate search for nearest vectors with the exact one.
 
 It measures the recall of the index, and the time to build it and to search with it. The real
-vectors are the default encoder's for the first 32 tokens of each document of `tib`, and are encoded
+vectors are the default encoder's for the first 16 tokens of each document of `tib`, and are encoded
 on first use. The generated ones are projections of the generated documents of scaling.py, and have
 less structure than real ones.
 """
@@ -49,11 +49,11 @@ def main() -> None:
     columns = ["Exact ms a query", "Index ms a query", "Build s", "Recall % at 1 / 10 / 50"]
     print_header(["Data", "Vectors", *columns])
 
-    job = ["model=ensemble", "dataset=tib", "val_fraction=0", "encoder.max_tokens=32"]
+    job = ["model=ensemble", "dataset=tib", "val_fraction=0", "encoder.max_tokens=16"]
     config = compose(*job, f"data_dir={options.data_dir}")
     corpus, encoder = load_corpus(config), SentenceEncoder.of(config.pretrained, config.cache_dir)
-    queries, vectors = (encoder.vectors(part.texts) for part in (corpus.test, corpus.train))
-    compare("tib", queries[:N_QUERIES], vectors)
+    queries = encoder.vectors(corpus.test.texts.take(slice(N_QUERIES)))
+    compare("tib", queries, encoder.vectors(corpus.train.texts))
 
     corpus = load_corpus(compose("model=popularity", *dataset(1.0)))
     given = GivenVectors(corpus.featuriser)

@@ -32,6 +32,10 @@ TIMINGS = {
     "embeddings-delicious": "baselines.py --datasets delicious --methods "
     "pecos sleec exmlds1 exmlds2 leml annexml exmlds4",
     "scaling": "scaling.py",
+    "full-trees": "scaling.py --shares 1 --models "
+    "'label_tree model.trees=3' 'fastxml model.trees=50' pdsparse",
+    "full-embeddings": "scaling.py --shares 1 --models sleec exmlds1 exmlds4 annexml",
+    "full-all-labels": "scaling.py --shares 1 --test 5000 --models 'leml model.rounds=8' xmlcnn",
     "neighbours": "neighbours.py",
     "startup": "startup.py 9090e1d",
     "reading": "reading.py",
