@@ -94,7 +94,8 @@ def napkinxc(X, Y, X_test, threads, scratch):
         model.fit(X, Y)
     model.load()
     with timed("predict"):
-        return model.predict(X_test, top_k=K)
+        answers = model.predict(X_test, top_k=K)
+    return [answer[:K] for answer in answers]  # Its beam search ranks all that it reaches.
 
 
 def peak_memory():
