@@ -23,7 +23,7 @@ TIMINGS = {
     "xmlcnn-speed": "xmlcnn.py speed",
     "xmlcnn-reuters": f"xmlcnn.py reuters --glove {GLOVE}",
     "networks-speed": "networks.py speed",
-    "networks-busy": "networks.py busy",
+    "networks-busy": "networks.py busy --rounds 3",
     "fasttext": "fast_text.py",
     "trees-tib": "baselines.py --datasets tib --cold",
     "trees-small": "baselines.py --datasets bibtex delicious rcv1v2_subset reuters cooking",
@@ -35,12 +35,12 @@ TIMINGS = {
     "full-trees": "scaling.py --shares 1 --models "
     "'label_tree model.trees=3' 'fastxml model.trees=50' pdsparse",
     "full-embeddings": "scaling.py --shares 1 --models sleec exmlds1 exmlds4 annexml",
-    "full-all-labels": "scaling.py --shares 1 --test 5000 --models 'leml model.rounds=8' xmlcnn",
+    "full-leml": "scaling.py --shares 1 --test 5000 --models 'leml model.rounds=8'",
     "neighbours": "neighbours.py",
-    "startup": "startup.py 9090e1d",
+    "startup": "startup.py 9090e1d --repeats 3",
     "reading": "reading.py",
     "preparation": "preparation.py",
-    "tagging": "tagging.py",
+    "tagging": "tagging.py --counts 1 10000 100000",
 }
 
 
