@@ -36,6 +36,7 @@ TIMINGS = {
     "'label_tree model.trees=3' 'fastxml model.trees=50' pdsparse",
     "full-embeddings": "scaling.py --shares 1 --models sleec exmlds1 exmlds4 annexml",
     "full-leml": "scaling.py --shares 1 --test 5000 --models 'leml model.rounds=8'",
+    "wiki500k": "wiki500k.py",  # This reads the three records above.
     "neighbours": "neighbours.py",
     "startup": "startup.py 9090e1d --repeats 3",
     "reading": "reading.py",
@@ -75,7 +76,7 @@ class Timing(NamedTuple):
 
     def markdown(self) -> str:
         """Return the benchmark's table, with a note of its command and its hardware."""
-        note = f"- Measured by `python benchmarks/{self.command}` on {self.hardware}."
+        note = f"- Printed by `python benchmarks/{self.command}` on {self.hardware}."
         return "\n".join([*self.output, "", note, ""])
 
 
