@@ -99,7 +99,7 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*", help="further settings, as for `xmtc run`")
     parser.add_argument("--models", nargs="+", default=NETWORKS, help="the networks for speed")
     parser.add_argument("--steps", type=int, default=100, help="the steps to time (default: 100)")
-    parser.add_argument("--rounds", type=int, default=5, help="the rounds of busy (default: 5)")
+    parser.add_argument("--rounds", type=int, default=3, help="the rounds of busy (default: 3)")
     options = parser.parse_intermixed_args()
     common = ["dataset=tib", f"data_dir={options.data_dir}"]
     common += ["embeddings=random", *options.overrides]

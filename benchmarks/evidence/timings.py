@@ -23,7 +23,7 @@ TIMINGS = {
     "xmlcnn-speed": "xmlcnn.py speed",
     "xmlcnn-reuters": f"xmlcnn.py reuters --glove {GLOVE}",
     "networks-speed": "networks.py speed",
-    "networks-busy": "networks.py busy --rounds 3",
+    "networks-busy": "networks.py busy",
     "fasttext": "fast_text.py",
     "trees-tib": "baselines.py --datasets tib --cold",
     "trees-small": "baselines.py --datasets bibtex delicious rcv1v2_subset reuters cooking",

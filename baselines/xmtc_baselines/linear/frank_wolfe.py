@@ -26,7 +26,7 @@ _BLOCK = 512  # the most documents in one call of the kernel that sweeps
 _SHORTLIST = 4  # The search scores this many times as many labels exactly as it may add.
 # A batch of the first epoch has this share of the documents before it, and at least this many.
 _GROWTH, _SMALLEST_BATCH = 0.25, 128
-_SPARE_SLOTS = 1 << 30  # Smaller batches may read about so many slots more, which takes seconds.
+_SPARE_SLOTS = 1 << 30  # Keeping the batches small may cost the reading of so many further slots.
 
 
 class Iterate(NamedTuple):
@@ -81,8 +81,8 @@ class FrankWolfe:
     def _first_epoch(self, random: np.random.Generator) -> ActiveSets:
         """Run the first epoch in growing batches, because the weights change quickly at the start.
 
-        Each batch computes all the weights again. As the batches grow geometrically, that costs a
-        fixed multiple of computing them once.
+        Each batch computes all the weights again. While the batches grow geometrically, that costs
+        a fixed multiple of computing them once. They grow until they reach `_batch_limit`.
         """
         active, documents, done = self.start, random.permutation(self.documents), 0
         limit = self._batch_limit()

@@ -55,7 +55,7 @@ def job_environment(threads: int) -> dict[str, str]:
     # process, that keeps its core from the thread that it waits for. Not spinning at all is slow
     # too, since a training step has many short pauses. The first variable is for GNU's OpenMP, and
     # the second for Intel's and LLVM's.
-    waiting = {"GOMP_SPINCOUNT": "5000", "KMP_BLOCKTIME": "1"}
+    waiting = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "1"}
     if not any(name in os.environ for name in ("OMP_WAIT_POLICY", *waiting)):
         variables |= waiting
     return variables
