@@ -28,7 +28,7 @@ TIMINGS = {
     "trees-tib": "baselines.py --datasets tib --cold",
     "trees-small": "baselines.py --datasets bibtex delicious rcv1v2_subset reuters cooking",
     "embeddings-bibtex": "baselines.py --datasets bibtex --splits 10 --methods "
-    "fastxml pfastrexml sleec exmlds1 exmlds2 leml",
+    "fastxml pfastrexml sleec exmlds1 leml",
     "embeddings-delicious": "baselines.py --datasets delicious --methods "
     "pecos sleec exmlds1 exmlds2 leml annexml exmlds4",
     "scaling": "scaling.py",
