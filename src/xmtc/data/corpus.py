@@ -19,7 +19,7 @@ from xmtc.data.features.featuriser import Featuriser, featuriser_from_json
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.blocks import Layout
 from xmtc.data.settings import CorpusSettings
-from xmtc.files import fingerprint, make_once, read_json
+from xmtc.files import cached, fingerprint, read_json
 from xmtc.support.settings import require_known
 from xmtc.support.sources import source_fingerprint
 from xmtc_baselines import inverse_propensity
@@ -140,11 +140,9 @@ def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparat
 
     code = source_fingerprint(__name__)  # It covers every reader, since this module imports them.
     parsed_folder = cache_dir / "parsed" / fingerprint(content, code)
-    parsed = ParsedFiles(make_once(parsed_folder, partial(parse_files, dataset)))
+    parsed = ParsedFiles(cached(parsed_folder, partial(parse_files, dataset)))
     key = fingerprint(data, code, asdict(settings.vocabulary), preparation.merged)
-    store = Store(
-        make_once(cache_dir / "prepared" / key, partial(preparation.write, dataset, parsed))
-    )
+    store = Store(cached(cache_dir / "prepared" / key, partial(preparation.write, dataset, parsed)))
 
     meta = read_json(store.folder / "corpus.json")
     featuriser = featuriser_from_json(meta.pop("featuriser"))

@@ -18,7 +18,7 @@ from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 
-from xmtc.files import fingerprint, make_once
+from xmtc.files import cached, fingerprint
 from xmtc.support.sources import source_fingerprint
 
 logger = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ def build(cache_dir: Path) -> Path:
         logger.info("Collecting the docstrings for pydocs; later runs read them from the cache")
         write_corpus({name: _package_folder(name) for name in PACKAGES}, folder)
 
-    return make_once(cache_dir / "pydocs" / key, write)
+    return cached(cache_dir / "pydocs" / key, write)
 
 
 def write_corpus(packages: Mapping[str, Path], folder: Path) -> None:

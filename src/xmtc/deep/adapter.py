@@ -20,7 +20,7 @@ from xmtc.layers import distributed
 from xmtc.methods.base import Adapter, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
-from xmtc.support import machine
+from xmtc.support import devices, machine
 from xmtc.support.settings import require_known
 from xmtc_baselines import Ranking
 from xmtc_baselines.shape import Shape
@@ -129,8 +129,10 @@ class NetworkMethod(Adapter, of=Network):
         self.sizes = Sizes(**files.json("sizes.json"))
         self.network, self._joined_shards = self._create(self.sizes, pretrained=False), {}
         self.network.load_state_dict(load_file(files.folder / "weights.safetensors"))
-        self.network.to("cuda" if torch.cuda.is_available() else "cpu")
         return self
+
+    def place(self, device: str, threads: int | None) -> None:
+        self.network.to(devices.choose(device))
 
     def _create(self, sizes: Sizes, pretrained: bool) -> Network:
         """Construct the network. `pretrained` tells a subclass to load its encoder's weights."""

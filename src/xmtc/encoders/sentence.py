@@ -18,6 +18,7 @@ from xmtc.encoders.files import Pretrained, require_transformers
 from xmtc.errors import InputError
 from xmtc.files import fingerprint, make_once, read_json, write_json
 from xmtc.layers import onednn
+from xmtc.support import devices
 from xmtc.support.progress import progress_bar
 from xmtc.support.sources import source_fingerprint
 
@@ -38,7 +39,7 @@ class SentenceEncoder:
         prefix: A string that is put before each text.
         pooling: "mean" averages the tokens' last hidden states, and "first" takes the first one.
         cache: The folder in which the vectors of whole datasets are cached, if any.
-        uses_gpu: If true, it runs on a GPU where there is one.
+        device: The device that it runs on, by a name that `devices.choose` takes.
     """
 
     folder: Path
@@ -46,14 +47,14 @@ class SentenceEncoder:
     prefix: str
     pooling: str
     cache: Path | None = None
-    uses_gpu: bool = True
+    device: str = "auto"
 
     @classmethod
-    def of(cls, files: Pretrained, cache_dir: Path, uses_gpu: bool = True) -> Self:
+    def of(cls, files: Pretrained, cache_dir: Path, device: str = "auto") -> Self:
         """Return the encoder that `files` names, which keeps its vectors under `cache_dir`."""
         key = fingerprint(files.content_fingerprint(cache_dir), source_fingerprint(__name__))
         settings = files.max_tokens, files.prefix, files.pooling
-        return cls(files.folder, *settings, cache_dir / "vectors" / key, uses_gpu)
+        return cls(files.folder, *settings, cache_dir / "vectors" / key, device)
 
     def vectors(self, texts: Texts) -> np.ndarray:
         """Return a matrix of shape (texts, dim) whose rows have unit length."""
@@ -107,9 +108,9 @@ class SentenceEncoder:
         write_json(folder / "reading.json", settings)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, device: str = "auto") -> Self:
         require_transformers()
-        return cls(folder, **read_json(folder / "reading.json"))
+        return cls(folder, **read_json(folder / "reading.json"), device=device)
 
     @torch.inference_mode()
     def _encode(self, texts: Texts, vectors: np.ndarray) -> np.ndarray:
@@ -129,7 +130,7 @@ class SentenceEncoder:
 
     @cached_property
     def _frozen(self) -> "Backbone":
-        device = "cuda" if self.uses_gpu and torch.cuda.is_available() else "cpu"
+        device = devices.choose(self.device)
         # Building a model draws random numbers. Training must get the same random numbers
         # whether or not the vectors were cached.
         with torch.inference_mode(False), torch.random.fork_rng([]):

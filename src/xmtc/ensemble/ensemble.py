@@ -46,7 +46,7 @@ class Ensemble(Method):
     signals: list[str]  # These are the names of the fusion's inputs, in order.
     fusion: Fusion
     fold_fusions: list[Fusion]  # Each was fitted without one fold of the validation set.
-    threads: int | None = None  # A loaded model takes all the cores.
+    threads: int | None = None
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         if "features" in settings:
@@ -133,6 +133,11 @@ class Ensemble(Method):
         for number, member in enumerate(self.members.values(), 1):
             member.load(files.subfolder(f"member-{number}"))
         return self
+
+    def place(self, device: str, threads: int | None) -> None:
+        self.threads = threads
+        for member in self.members.values():
+            member.place(device, threads)
 
     def _fit(self, task: Task, n_folds: int) -> TrainingFacts:
         """Train the members, the fusion, and one more fusion for each validation fold."""

@@ -177,6 +177,14 @@ class Method(ABC):
     def load(self, files: ModelFiles) -> Self:
         """Read what `save` wrote, and return this method, which is then ready to rank."""
 
+    def place(self, device: str, threads: int | None) -> None:  # noqa: B027
+        """Have a loaded model rank on this device, if it can use one, and with these threads.
+
+        Args:
+            device: A name that `devices.choose` takes.
+            threads: The size of the model's own thread pools. None takes all the cores.
+        """
+
 
 class Adapter(Method):
     """An `Adapter` gives the `Method` interface to all the subclasses of one model class.

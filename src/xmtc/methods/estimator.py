@@ -90,6 +90,9 @@ class EstimatorMethod(Adapter, of=Estimator):
         self.estimator = self.model_class.load(files.folder)
         return self
 
+    def place(self, device: str, threads: int | None) -> None:
+        self.estimator.threads = threads
+
     def _fit(self, task: Task, keywords: Mapping[str, Any], *callbacks: Callback) -> None:
         self.estimator = self.model_class(**keywords, seed=task.seed, threads=task.runtime.threads)
         # Under DDP every rank trains an ensemble's CPU members, and only one may write their files.

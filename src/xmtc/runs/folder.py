@@ -11,12 +11,28 @@ from xmtc.files import read_json, remove, write_json
 from xmtc.runs.config import Config
 from xmtc.runs.result import FORMAT_VERSION, Findings, RunResult, Status, completed
 
+_RERUN = ".rerun"
+
 
 @dataclass(frozen=True)
 class RunFolder:
     """A `RunFolder` names the files of one run, and reads and writes its config and its result."""
 
     path: Path
+
+    @property
+    def home(self) -> Path:
+        """Return the run's own folder. It differs from `path` only for a `rerun`."""
+        return self.path.parent if self.path.name == _RERUN else self.path
+
+    @property
+    def name(self) -> str:
+        return self.home.name
+
+    @property
+    def rerun(self) -> "RunFolder":
+        """Return the hidden folder in which a finished run is run again, until that succeeds."""
+        return RunFolder(self.home / _RERUN)
 
     @property
     def model(self) -> Path:

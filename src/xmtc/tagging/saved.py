@@ -29,14 +29,14 @@ def require_replaceable(folder: Path) -> None:
 
 
 @contextmanager
-def writing(folder: Path, manifest: dict[str, Any], unique: bool = False) -> Iterator[Path]:
+def writing(folder: Path, manifest: dict[str, Any]) -> Iterator[Path]:
     """Yield a temporary folder to fill, which replaces `folder` if the block succeeds.
 
     It first gets a model.json, which holds `manifest` and a checksum of each other file.
     """
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with staged(folder, unique) as draft:
+    with staged(folder) as draft:
         draft.mkdir()
         yield draft
         digests = {name: sha256(draft / name) for name in _files(draft) if name != "model.json"}
@@ -47,7 +47,7 @@ def writing(folder: Path, manifest: dict[str, Any], unique: bool = False) -> Ite
 def copy(model: Path, target: Path) -> None:
     """Copy a saved model to `target`, in the format version that it has."""
     require_replaceable(target)
-    with writing(target, read_manifest(model), unique=True) as draft:
+    with writing(target, read_manifest(model)) as draft:
         shutil.copytree(model, draft, dirs_exist_ok=True)
 
 

@@ -176,7 +176,9 @@ class Tagger:
             np.savez_compressed(draft / "outputs.npz", labels=self.trained_labels)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> Self:
+    def load(
+        cls, folder: str | os.PathLike[str], *, device: str = "auto", threads: int | None = None
+    ) -> Self:
         """Read a model that `save` wrote, in this or any earlier version of xmtc.
 
         Args:
@@ -193,11 +195,12 @@ class Tagger:
         except (KeyError, TypeError, RuntimeError) as error:
             problem = f"is damaged ({' '.join(str(error).split())[:200]})"
             raise InputError(f"{folder / 'model.json'}: {problem}; copy the model again") from error
+        method.place(device, threads)
         sentence_encoder = None
         if method.needs_vectors:
             from xmtc.encoders.sentence import SentenceEncoder
 
-            sentence_encoder = SentenceEncoder.load(folder / "encoder")
+            sentence_encoder = SentenceEncoder.load(folder / "encoder", device)
         tagging = files.json("tagging.json")
         return cls(
             manifest["target"],

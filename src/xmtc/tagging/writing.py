@@ -16,7 +16,7 @@ def write_file(predictions: Iterable[Prediction], path: Path, tagger: Tagger) ->
     encoding = "utf-8-sig" if delimiter else "utf-8"  # Excel needs the byte-order mark.
     path.parent.mkdir(parents=True, exist_ok=True)
     with (
-        staged(path.resolve(), unique=True) as draft,
+        staged(path.resolve()) as draft,
         draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
     ):
         if delimiter:

@@ -126,8 +126,8 @@ def _prepare(
     if "encoder" in spec.needs:
         from xmtc.encoders.sentence import SentenceEncoder
 
-        uses_gpu = settings.trainer.accelerator != "cpu"
-        sentence_encoder = SentenceEncoder.of(settings.encoder, workspace.cache_dir, uses_gpu)
+        device = "cpu" if settings.trainer.accelerator == "cpu" else "auto"
+        sentence_encoder = SentenceEncoder.of(settings.encoder, workspace.cache_dir, device)
     runtime = Runtime(
         workspace.work_dir,
         threads=settings.threads or machine.usable_cores(),

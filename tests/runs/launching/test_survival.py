@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,6 @@ from safetensors.torch import load_file
 
 from tests.helpers import toy
 from tests.helpers.jobs import finished, results, run_here, start_py, wait_until
-from xmtc import files
 
 
 def test_after_kill_9_within_an_epoch_a_network_resumes_to_the_same_result(watched, notes):
@@ -88,7 +88,7 @@ def test_a_job_out_of_time_is_requeued_and_resumes(watched, notes):
 )
 def test_a_full_disk_leaves_no_half_result(toy_job, tmp_path, monkeypatch, name):
     job = [*toy_job, *toy.SMALL_NETWORK, "trainer.max_epochs=1", "checkpoint_minutes=0"]
-    replace = files.Path.replace
+    replace = Path.replace
 
     def cut_short(draft, path):
         if path.name == name:
@@ -97,7 +97,7 @@ def test_a_full_disk_leaves_no_half_result(toy_job, tmp_path, monkeypatch, name)
         return replace(draft, path)
 
     with monkeypatch.context() as full, suppress(OSError):
-        full.setattr(files.Path, "replace", cut_short)
+        full.setattr(Path, "replace", cut_short)
         run_here(*job)
     assert not [*tmp_path.rglob(name), *tmp_path.rglob("*.part")]
     reasons = [result["reason"] for result in results(tmp_path / "out")]

@@ -24,6 +24,7 @@ from xmtc.deep.training.resuming import TimedCheckpoints, WholeCheckpoints
 from xmtc.errors import SettingError, require, require_choice
 from xmtc.methods.base import Log, Task
 from xmtc.methods.facts import TrainingFacts
+from xmtc.support import devices
 from xmtc.support.progress import shows_progress
 from xmtc.support.settings import require_known
 
@@ -109,7 +110,7 @@ def create_trainer(task: Task, callbacks: Sequence[Callback] = ()) -> Trainer:
     require_choice("trainer.strategy", arguments.get("strategy", "auto"), _STRATEGIES)
     # Left to itself, Lightning would also take Apple's GPUs, which lack 64-bit floats.
     if arguments["accelerator"] == "auto":
-        arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
+        arguments["accelerator"] = devices.choose("auto")
     if not len(task.val):
         arguments["limit_val_batches"] = 0
     arguments["enable_progress_bar"] = arguments["enable_progress_bar"] and shows_progress()
