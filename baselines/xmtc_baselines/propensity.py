@@ -18,6 +18,11 @@ def inverse_propensity(Y: csr_array, a: float = 0.55, b: float = 1.5) -> np.ndar
         b: The paper's constant B, which also depends on the dataset.
     """
     counts = np.asarray((Y != 0).sum(axis=0), dtype=np.float64).ravel()
+    return weights_from_counts(counts, Y.shape[0], a, b)
+
+
+def weights_from_counts(counts: np.ndarray, n_documents: int, a: float, b: float) -> np.ndarray:
+    """Return the inverse propensities of labels that occur in `counts` of `n_documents`."""
     # With fewer than three documents log(N) - 1 is negative, so rare labels would weigh less.
-    scale = max(np.log(Y.shape[0]) - 1, 0.0)
+    scale = max(np.log(n_documents) - 1, 0.0)
     return 1 + scale * ((b + 1) / (counts + b)) ** a

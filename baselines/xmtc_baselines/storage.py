@@ -18,7 +18,11 @@ _CSR_PARTS = ("data", "indices", "indptr", "shape")
 
 def save(path: Path, state: Mapping[str, Any]) -> None:
     """Write the named values in `state` to the .npz file at `path`."""
-    np.savez(path, allow_pickle=False, **dict(_flatten(state, "")))
+    try:
+        np.savez(path, allow_pickle=False, **dict(_flatten(state, "")))
+    except OSError as error:
+        error.filename = error.filename or str(path)  # A write to a full disk names no file.
+        raise
 
 
 def load(path: Path, types: Mapping[str, Any]) -> dict[str, Any]:

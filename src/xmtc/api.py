@@ -27,7 +27,7 @@ from xmtc.data.settings import (
 )
 from xmtc.encoders.files import Pretrained
 from xmtc.errors import XmtcError, require
-from xmtc.files import plain_value, user_folder
+from xmtc.files import naming_a_full_disk, plain_value, user_folder
 from xmtc.methods.spec import ModelSpec
 from xmtc.support.progress import messages
 from xmtc.support.settings import names_of, read, require_known
@@ -204,13 +204,21 @@ def evaluate(
     """Score a tagger on the corpus's test set, and return each metric as a number from 0 to 1.
 
     Args:
-        tagger: A trained model, which may come from other data than this corpus.
+        tagger: A trained model. If it comes from other data than the corpus's training set, that
+            set goes unused, and a warning says so.
         corpus: The data, from `load_corpus`. It must have a test set.
         k: The cut-offs of the metrics.
     """
     from xmtc.training import evaluation  # This loads torch, which takes seconds.
 
-    return evaluation.evaluate(tagger, corpus, MetricSettings(k)).metrics
+    metrics = evaluation.evaluate(tagger, corpus, MetricSettings(k)).metrics
+    if not evaluation.is_trained_on(tagger, corpus):
+        logger.warning(
+            f"only the corpus's {len(corpus.test):,} test documents were scored, and the tagger "
+            f"was not trained on its other {len(corpus.known_digests):,}; to score a whole file, "
+            "use load_corpus(TRAINING_FILE, test=FILE)"
+        )
+    return metrics
 
 
 @contextmanager
@@ -227,9 +235,9 @@ def _as_file(data: Any, path: Path) -> str:
     """Return the path of `data`. Records and DataFrames are first written to `path`."""
     if isinstance(data, str | os.PathLike):
         return str(data)
-    if hasattr(data, "to_json"):  # It is a DataFrame.
-        data.to_json(path, orient="records", lines=True)
-    else:
-        with path.open("w", encoding="ascii") as file:
+    with naming_a_full_disk(path), path.open("w", encoding="ascii") as file:
+        if hasattr(data, "to_json"):  # It is a DataFrame.
+            data.to_json(file, orient="records", lines=True)
+        else:
             file.writelines(json.dumps(record, default=plain_value) + "\n" for record in data)
     return str(path)

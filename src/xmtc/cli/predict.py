@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from xmtc.cli.arguments import Commands, add_command
 from xmtc.errors import require
+from xmtc.files import naming_a_full_disk
 from xmtc.support.startup import long_lived
 
 logger = logging.getLogger(__name__)
@@ -31,6 +32,10 @@ def add_to(commands: Commands) -> None:
     option("--text-field", action="append", help="a column of text; repeat it for several")
     option("--sheet", help="the sheet to read, in a workbook")
     option("--index-base", type=int, choices=(0, 1), help="the first feature's index")
+    option("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if one is usable)")
+    option("--threads", type=int, help="the number of cores to use (default: all)")
+    about = "refuse a model that would import a class from outside xmtc"
+    option("--no-outside-classes", dest="outside_classes", action="store_false", help=about)
 
 
 def threshold(text: str) -> float | str:
@@ -48,7 +53,12 @@ def run(options: Namespace) -> None:
         from xmtc.tagging.reading import read_documents
         from xmtc.tagging.tagger import Tagger
 
-        tagger = Tagger.load(options.model)
+        tagger = Tagger.load(
+            options.model,
+            device=options.device,
+            threads=options.threads,
+            outside_classes=options.outside_classes,
+        )
     layout = Layout(
         options.id_field or tagger.layout.id_field,
         options.text_field or tagger.layout.text_fields,
@@ -69,8 +79,9 @@ def run(options: Namespace) -> None:
         else:
             if isinstance(sys.stdout, io.TextIOWrapper):  # JSON Lines are UTF-8 in any locale.
                 sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-            writing.write_lines(predictions, sys.stdout)
-            sys.stdout.flush()
+            with naming_a_full_disk("standard output"):
+                writing.write_lines(predictions, sys.stdout)
+                sys.stdout.flush()
     for warning in source.warnings:
         logger.warning(warning)
 
@@ -96,6 +107,7 @@ def _rereadable(file: str) -> Iterator[Path]:
         return
     with TemporaryDirectory() as folder:
         copy = Path(folder, "input")
-        with sys.stdin.buffer if file == "-" else path.open("rb") as pipe, copy.open("wb") as out:
+        pipe = sys.stdin.buffer if file == "-" else path.open("rb")
+        with naming_a_full_disk(copy), pipe, copy.open("wb") as out:
             shutil.copyfileobj(pipe, out)
         yield copy

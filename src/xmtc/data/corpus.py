@@ -24,6 +24,8 @@ from xmtc.support.settings import require_known
 from xmtc.support.sources import source_fingerprint
 from xmtc_baselines import inverse_propensity
 
+_MANY_FEATURES, _FEW = 1 << 16, 0.25
+
 
 @dataclass(frozen=True, repr=False)
 class Corpus:
@@ -44,6 +46,7 @@ class Corpus:
         layout: The columns that held the id, the text and the labels, if the data was a table.
         n_untagged: The number of records that were left out because they have no label.
         n_test_in_train: The number of test documents that also occur in `train` or `val`.
+        known_digests: The hash of each document in `train` and `val`.
         test_rows: Each test document's position in the dataset's files.
         source: A hash of the files, the split settings and `label_fraction`. It leaves out
             `dataset.split`, so all splits of a dataset share it.
@@ -65,6 +68,7 @@ class Corpus:
     layout: Layout
     n_untagged: int
     n_test_in_train: int
+    known_digests: np.ndarray
     test_rows: np.ndarray
     source: str
     fingerprint: str
@@ -90,6 +94,23 @@ class Corpus:
     def trained_labels(self) -> np.ndarray:
         """Return the ids of the labels that have a document in `train`."""
         return np.unique(self.train.labels.indices)
+
+    @cached_property
+    def trained_features(self) -> np.ndarray | None:
+        """Return the features that occur in `train` if they are few of many, and otherwise None.
+
+        Hashed features are like that, and a model would need weights for each of the unused ones.
+        """
+        if self.train.texts is not None or self.featuriser.n_features <= _MANY_FEATURES:
+            return None
+        occurs = np.zeros(self.featuriser.n_features, bool)
+        occurs[self.train.features.indices] = True
+        return np.flatnonzero(occurs) if 0 < occurs.mean() < _FEW else None
+
+    @property
+    def label_counts(self) -> np.ndarray:
+        """Return each label's number of training and validation documents."""
+        return np.bincount(self.known_labels.indices, minlength=len(self.label_names))
 
     @property
     def counts(self) -> dict[str, int]:
@@ -166,6 +187,7 @@ def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparat
         **meta | {"layout": Layout(**meta["layout"])},
         label_weights=inverse_propensity(vstack([train.labels, val.labels], "csr"), **propensity),
         featuriser=featuriser,
+        known_digests=parsed.digests[split.merged().train],
         test_rows=split.test,
         source=source,
         fingerprint=data,

@@ -1,6 +1,6 @@
 """This module defines `Documents`, the input of every method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -44,3 +44,15 @@ class Documents:
             None if self.texts is None else self.texts.take(rows),
             None if self.vectors is None else self.vectors[rows],
         )
+
+    def with_features(self, kept: np.ndarray | None) -> "Documents":
+        """Return the documents with only the features in the sorted array `kept`, or with all."""
+        if kept is None:
+            return self
+        # SciPy's own indexing would take memory for every column, whether it is used or not.
+        matrix = self.features
+        columns = np.searchsorted(kept, matrix.indices).clip(max=len(kept) - 1)
+        is_kept = kept[columns] == matrix.indices
+        offsets = np.concatenate([[0], np.cumsum(is_kept)])[matrix.indptr]
+        rows = Ragged(columns[is_kept].astype(np.int32), offsets)
+        return replace(self, features=rows.with_data(matrix.data[is_kept], len(kept)))

@@ -38,6 +38,10 @@ class NetworkMethod(Adapter, of=Network):
     _joined_shards: dict[str, torch.Tensor]  # Only rank 0 has them, in its main memory.
 
     @property
+    def can_use_gpu(self) -> bool:
+        return True
+
+    @property
     def setting_names(self) -> list[str]:
         return list({**self.model_class.defaults(), **self.settings})
 

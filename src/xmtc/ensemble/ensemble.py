@@ -68,6 +68,10 @@ class Ensemble(Method):
     def needs_encoder(self) -> bool:
         return any(member.needs_encoder for member in self.members.values())
 
+    @property
+    def can_use_gpu(self) -> bool:
+        return any(member.can_use_gpu for member in self.members.values())
+
     def check(self, task: Task) -> None:
         require(len(task.train) + len(task.val) > 1, "an ensemble needs more than one document")
         for name, member, member_task in self._each(task):

@@ -12,7 +12,7 @@ from xmtc.files.atomic import (
 from xmtc.files.cache import cached, sha256, user_folder
 from xmtc.files.hashes import checksum, fingerprint
 from xmtc.files.snapshot import read_whole
-from xmtc.files.text import as_cell, plain_value, read_json, write_json
+from xmtc.files.text import as_cell, plain_value, read_json, without_controls, write_json
 
 __all__ = [
     "as_cell",
@@ -31,5 +31,6 @@ __all__ = [
     "sha256",
     "staged",
     "user_folder",
+    "without_controls",
     "write_json",
 ]

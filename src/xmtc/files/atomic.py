@@ -59,7 +59,7 @@ def clear_abandoned(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def naming_a_full_disk(path: Path) -> Iterator[None]:
+def naming_a_full_disk(path: Path | str) -> Iterator[None]:
     """Raise an `OSError` that names `path` if the block fails for lack of room.
 
     A failed write names no file, and torch and safetensors wrap it in errors of their own.

@@ -20,4 +20,4 @@ def checksum(path: Path) -> str:
     if path.is_dir():
         return fingerprint({name: checksum(path / name) for name in files_in(path)})
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_64).hexdigest()

@@ -132,6 +132,11 @@ class Method(ABC):
         """Tell whether the model uses the pretrained encoder, for its vectors or to fine-tune."""
         return self.needs_vectors
 
+    @property
+    def can_use_gpu(self) -> bool:
+        """Tell whether any part of the model, such as its encoder, would run on a GPU."""
+        return self.needs_encoder
+
     def check(self, task: Task) -> None:  # noqa: B027
         """Raise `Skipped` if the task is impossible, or `SettingError` for an invalid setting.
 

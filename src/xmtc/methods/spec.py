@@ -105,6 +105,15 @@ class ModelSpec:
                 found.append(ModelSpec.of_member(name, values))
         return found
 
+    def with_members(self) -> list["ModelSpec"]:
+        """Return this model, followed by its members at any depth."""
+        return [self, *(spec for member in self.members for spec in member.with_members())]
+
+    def outside_classes(self) -> list[str]:
+        """Return the classes that `create` would import, except those of conf/model."""
+        ours = {_read_model_config(name)["_target_"] for name in model_names()}
+        return [str(spec.target) for spec in self.with_members() if str(spec.target) not in ours]
+
     @property
     def needs(self) -> set[str]:
         """Return what `uses` lists, along with what the model's features and members need."""

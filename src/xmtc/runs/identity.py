@@ -125,12 +125,9 @@ def _input_hashes(config: Config) -> list[Any]:
 
 def _specs(config: Config) -> list[ModelSpec]:
     """Return the job's model, followed by its members at any depth."""
-    specs = []
     with suppress(XmtcError):  # The job itself will say what is wrong with the model.
-        specs.append(config.model)
-    for spec in specs:  # The list grows while it is walked.
-        specs += spec.members
-    return specs
+        return config.model.with_members()
+    return []
 
 
 def _targets(values: Any) -> Iterator[str]:

@@ -51,9 +51,9 @@ def write_predictions(folder: RunFolder, config: Config, corpus: Corpus, ranking
     ranking = ranking.top(max(config.settings.metrics.k))
     with staged(folder.predictions) as draft, draft.open("wb") as file:
         np.savez_compressed(file, labels=ranking.labels, scores=ranking.scores)
-    counts = np.bincount(corpus.known_labels.indices, minlength=len(corpus.label_names))
+    truth = Truth(corpus.test.labels, corpus.test_rows, corpus.label_counts, corpus.label_weights)
     with staged(folder.truth) as draft:
-        Truth(corpus.test.labels, corpus.test_rows, counts, corpus.label_weights).save(draft)
+        truth.save(draft)
     write_json(folder.examples, _examples(corpus, ranking, config.settings.examples))
 
 

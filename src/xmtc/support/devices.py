@@ -9,7 +9,7 @@ import re
 import shutil
 import warnings
 
-from xmtc.errors import require
+from xmtc.errors import SettingError
 from xmtc.support import machine
 
 logger = logging.getLogger(__name__)
@@ -17,23 +17,22 @@ logger = logging.getLogger(__name__)
 _INSTALLING = 'see "GPUs" in the README'
 
 
-def choose(name: str = "auto") -> str:
-    """Return torch's name for a device. "auto" takes a usable GPU, and otherwise the CPU.
-
-    Raises:
-        SettingError: The name is not "auto", "cpu", "cuda" or "cuda:N", or that GPU is not usable.
-    """
+def checked(name: object) -> str:
+    """Return the name if it is "auto", "cpu", or a GPU that is usable: "cuda" or "cuda:N"."""
     match = re.fullmatch(r"auto|cpu|cuda(?::(0|[1-9][0-9]*))?", str(name))
-    require(match, f"the device must be auto, cpu, cuda or cuda:N; got {name!r}")
-    assert match
-    if match[0] == "cpu":
-        return "cpu"
-    n_gpus = len(usable_gpus())
-    if match[0] == "auto":
-        return "cuda" if n_gpus else "cpu"
-    cause = gpu_problem() or f"torch finds {n_gpus or 'no'} GPU{'' if n_gpus == 1 else 's'}"
-    require(int(match[1] or 0) < n_gpus, f"the device {name} cannot be used: {cause}")
+    if not match:
+        raise SettingError(f"the device must be auto, cpu, cuda or cuda:N; got {name!r}")
+    if match[0].startswith("cuda") and int(match[1] or 0) >= (n_gpus := len(usable_gpus())):
+        cause = gpu_problem() or f"torch finds {n_gpus or 'no'} GPU{'s' if n_gpus > 1 else ''}"
+        raise SettingError(f"the device {name} cannot be used: {cause}")
     return match[0]
+
+
+def choose(name: str = "auto") -> str:
+    """Return torch's name for a device. "auto" takes a usable GPU, and otherwise the CPU."""
+    if checked(name) != "auto":
+        return name
+    return "cuda" if usable_gpus() else "cpu"
 
 
 def usable_gpus() -> list[str]:

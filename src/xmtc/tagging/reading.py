@@ -1,6 +1,6 @@
 """This module reads documents that are to be tagged, a block at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from scipy.sparse import csr_array
@@ -11,6 +11,10 @@ from xmtc.data.formats.blocks import Contents, ReadOptions
 from xmtc.data.formats.readers import READERS, choose_format
 from xmtc.data.formats.source import Source
 
+_Block = tuple[Documents, Sequence[Any]]
+# These are names of formats, and suffixes of files.
+_NEVER_EMPTY = {"csv", "tsv", "xlsx", "xlsm", "xls", "ods", "parquet", "json", "arff", "npz", "zip"}
+
 
 def read_documents(
     source: Source,
@@ -18,14 +22,42 @@ def read_documents(
     options: ReadOptions,
     format: str,
     index_base: int | None,
-) -> Iterator[tuple[Documents, Sequence[Any]]]:
+) -> Iterator[_Block]:
     """Yield blocks of documents with `featuriser`'s features, each with its ids or with Nones.
 
     Feature indices start where those of the training files did, unless `index_base` is given.
     """
     name = choose_format(source, format, options)
-    if name not in ("npz", "xlsx", "parquet", "json") and not source.head:
-        return
+    is_blank = name not in ("npz", "xlsx", "parquet", "json") and not source.head
+    if is_blank or not source.start:
+        _require_lines(source, format)
+        blocks: Iterable[_Block] = ()
+    else:
+        blocks = _blocks(source, featuriser, options, name, index_base)
+    n_records = 0
+    for documents, ids in blocks:
+        n_records += len(ids)
+        yield documents, ids
+    if not n_records:
+        source.remark("has no records, so nothing was tagged")
+
+
+def _require_lines(source: Source, format: str) -> None:
+    """Refuse an empty file unless its format has a line for each record, and nothing else.
+
+    Any other format has a header or a frame even without records, so its export has failed.
+    """
+    suffixes = {suffix.lower()[1:] for suffix in source.path.suffixes[-2:]}
+    if kinds := (suffixes if format == "auto" else {format}) & _NEVER_EMPTY:
+        raise source.error(
+            f"is empty, but a {kinds.pop()} file never is, even without records; export it again, "
+            "or set --format if it is another kind of file"
+        )
+
+
+def _blocks(
+    source: Source, featuriser: Featuriser, options: ReadOptions, name: str, index_base: int | None
+) -> Iterator[_Block]:
     contents = READERS[name](source, options)
     if contents.is_text == isinstance(featuriser, FeatureSpace):
         has, takes = ("text", "features") if contents.is_text else ("features", "text")

@@ -1,17 +1,19 @@
 """This module writes a saved model's folder whole or not at all, and checks it on reading."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from xmtc.errors import InputError
-from xmtc.files import read_json, sha256, staged, write_json
+from xmtc.files import files_in, is_litter, read_json, read_whole, sha256, staged, write_json
 from xmtc.methods.model_files import ModelFiles
 from xmtc.tagging import migrations
 
 FORMAT_VERSION = 1 + len(migrations.STEPS)
+
+Model = TypeVar("Model")
 
 
 def require_replaceable(folder: Path) -> None:
@@ -20,11 +22,7 @@ def require_replaceable(folder: Path) -> None:
         return
     if Path.cwd().is_relative_to(folder.resolve()):
         raise InputError(f"{folder}: is the working folder; name a new folder in it")
-    try:
-        listed = {"model.json", *read_json(folder / "model.json")["sha256"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        listed = set()
-    if folder.is_file() or not listed.issuperset(_files(folder)):
+    if folder.is_file() or read_whole(folder, "model.json", _has_other_files):
         raise InputError(f"{folder}: holds something other than a model; name a new folder")
 
 
@@ -39,7 +37,7 @@ def writing(folder: Path, manifest: dict[str, Any]) -> Iterator[Path]:
     with staged(folder) as draft:
         draft.mkdir()
         yield draft
-        digests = {name: sha256(draft / name) for name in _files(draft) if name != "model.json"}
+        digests = {name: sha256(draft / name) for name in files_in(draft) if name != "model.json"}
         manifest = {"format_version": FORMAT_VERSION, **manifest, "sha256": digests}
         write_json(draft / "model.json", manifest, default=_number)
 
@@ -51,12 +49,22 @@ def copy(model: Path, target: Path) -> None:
         shutil.copytree(model, draft, dirs_exist_ok=True)
 
 
-def migrated(folder: Path, version: int) -> ModelFiles:
-    """Return the files of a model saved in format `version`, migrated to the current format."""
-    files = ModelFiles(folder)
-    for step in migrations.STEPS[version - 1 :]:
-        step(files)
-    return files
+def read(folder: Path, load: Callable[[ModelFiles], Model]) -> Model:
+    """Check the model in a folder or in a run's folder, migrate it, and give its files to `load`.
+
+    If the model is replaced meanwhile, the result is that of the old one or the new one.
+    """
+
+    def load_checked(folder: Path) -> Model:
+        files = ModelFiles(folder)
+        for step in migrations.STEPS[read_manifest(folder)["format_version"] - 1 :]:
+            step(files)
+        return load(files)
+
+    # A run's model is missing for a moment while it is replaced, but its config.json is not.
+    has_config = (folder / "config.json").is_file() and not (folder / "model.json").is_file()
+    is_run = has_config or (folder / "model" / "model.json").is_file()
+    return read_whole(folder / "model" if is_run else folder, "model.json", load_checked)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -76,8 +84,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             f"{FORMAT_VERSION}; upgrade xmtc"
         )
     for name, digest in digests.items():
-        if not (folder / name).is_file() or sha256(folder / name) != digest:
-            raise InputError(f"{folder / name}: is missing or damaged; copy the model again")
+        file = folder / name
+        if not is_litter(file) and (not file.is_file() or sha256(file) != digest):
+            raise InputError(f"{file}: is missing or damaged; copy the model again")
     return manifest
 
 
@@ -88,5 +97,10 @@ def _number(value: Any) -> Any:
     return value.tolist()
 
 
-def _files(folder: Path) -> list[str]:
-    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+def _has_other_files(folder: Path) -> bool:
+    """Tell whether the folder holds any file that is not part of a model."""
+    try:
+        listed = {"model.json", *read_json(folder / "model.json")["sha256"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        listed = set()
+    return not listed.issuperset(files_in(folder))

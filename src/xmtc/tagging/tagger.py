@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
 
@@ -18,8 +19,12 @@ from xmtc.data.formats.tables.column_roles import as_text
 from xmtc.errors import InputError, SettingError, require, require_count
 from xmtc.files import plain_value, write_json
 from xmtc.methods.base import Method
+from xmtc.methods.model_files import ModelFiles
 from xmtc.methods.spec import ModelSpec
+from xmtc.support import devices
+from xmtc.support.threads import limited_to
 from xmtc.tagging import saved
+from xmtc.tagging.exposure import Exposure
 from xmtc.tagging.recipe import Recipe
 from xmtc.tagging.threshold import Decision
 from xmtc_baselines import Ranking
@@ -68,6 +73,9 @@ class Tagger:
         decision: The threshold and the calibration. It is None without a validation set.
         sentence_encoder: The pretrained encoder, if the model reads its sentence vectors.
         recipe: The settings that trained it. It is None for a model saved in format 1.
+        exposure: A summary of the documents that it has seen. Older models have none.
+        trained_features: The features that the model takes, if it does not take them all.
+        threads: The number of cores that it predicts with, if that is limited.
     """
 
     target: str
@@ -80,6 +88,9 @@ class Tagger:
     decision: Decision | None = None
     sentence_encoder: "SentenceEncoder | None" = None
     recipe: Recipe | None = None
+    exposure: Exposure | None = None
+    trained_features: np.ndarray | None = None
+    threads: int | None = None
 
     def __repr__(self) -> str:
         return f"Tagger({self.target}, {len(self.trained_labels):,} labels)"
@@ -142,9 +153,12 @@ class Tagger:
 
     def rank(self, documents: Documents, k: int) -> Ranking:
         """Return the ids and scores of each document's k best labels, after any calibration."""
-        if self.sentence_encoder and documents.texts is not None:
-            documents = replace(documents, vectors=self.sentence_encoder.vectors(documents.texts))
-        ranking = self.method.rank(documents, k).renamed(self.trained_labels)
+        documents = documents.with_features(self.trained_features)
+        with limited_to(self.threads):
+            if self.sentence_encoder and documents.texts is not None:
+                vectors = self.sentence_encoder.vectors(documents.texts)
+                documents = replace(documents, vectors=vectors)
+            ranking = self.method.rank(documents, k).renamed(self.trained_labels)
         return self.decision.calibrate(ranking) if self.decision else ranking
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -173,46 +187,77 @@ class Tagger:
             write_json(draft / "vocabulary.json", featuriser_to_json(self.featuriser), indent=None)
             write_json(draft / "labels.json", self.label_names, indent=None)
             write_json(draft / "training.json", self.recipe, default=plain_value)
-            np.savez_compressed(draft / "outputs.npz", labels=self.trained_labels)
+            arrays: dict[str, Any] = self.exposure._asdict() if self.exposure else {}
+            if self.trained_features is not None:
+                arrays["features"] = self.trained_features
+            np.savez_compressed(draft / "outputs.npz", labels=self.trained_labels, **arrays)
 
     @classmethod
     def load(
-        cls, folder: str | os.PathLike[str], *, device: str = "auto", threads: int | None = None
+        cls,
+        folder: str | os.PathLike[str],
+        *,
+        device: str = "auto",
+        threads: int | None = None,
+        outside_classes: bool = True,
     ) -> Self:
         """Read a model that `save` wrote, in this or any earlier version of xmtc.
 
         Args:
             folder: The model's folder, or the run folder around it.
+            device: Where a network or an encoder runs: "cpu", "cuda", "cuda:N", or "auto" for a
+                GPU if one is usable. CPU methods always run on the CPU.
+            threads: The number of cores to predict with. By default it takes all.
+            outside_classes: If false, a model whose class is not one of xmtc's is refused before
+                anything is imported. Importing a class runs the code of its module.
         """
-        folder = Path(folder)
-        if (folder / "model" / "model.json").is_file():
-            folder = folder / "model"
-        version = saved.read_manifest(folder)["format_version"]
+        device = devices.checked(device)
+        if threads is not None:
+            require_count("threads", threads)
+        build = partial(cls._of, device=device, threads=threads, outside_classes=outside_classes)
+        tagger = saved.read(Path(folder), build)
+        if device == "auto" and tagger.method.can_use_gpu:
+            devices.warn_of_an_unusable_gpu()
+        return tagger
+
+    @classmethod
+    def _of(
+        cls, files: ModelFiles, device: str, threads: int | None, outside_classes: bool
+    ) -> Self:
+        """Build the tagger from a saved model's files, none of which it reads later."""
         try:
-            files = saved.migrated(folder, version)
             manifest = files.json("model.json")
-            method = ModelSpec(manifest["target"], manifest["settings"]).create().load(files)
-        except (KeyError, TypeError, RuntimeError) as error:
-            problem = f"is damaged ({' '.join(str(error).split())[:200]})"
-            raise InputError(f"{folder / 'model.json'}: {problem}; copy the model again") from error
+            spec = ModelSpec(manifest["target"], manifest["settings"])
+            if not outside_classes and (outside := spec.outside_classes()):
+                raise InputError(
+                    f"{files.folder}: needs the class {outside[0]!r}, which is not one of xmtc's; "
+                    "importing it would run its code, so allow outside classes only if you trust it"
+                )
+            method = spec.create().load(files)
+        except (AttributeError, KeyError, TypeError, RuntimeError) as error:
+            problem = f"is damaged ({' '.join(str(error).split())[:200]}); copy the model again"
+            raise InputError(f"{files.folder / 'model.json'}: {problem}") from error
         method.place(device, threads)
         sentence_encoder = None
         if method.needs_vectors:
             from xmtc.encoders.sentence import SentenceEncoder
 
-            sentence_encoder = SentenceEncoder.load(folder / "encoder", device)
-        tagging = files.json("tagging.json")
+            sentence_encoder = SentenceEncoder.load(files.folder / "encoder", device)
+        tagging, arrays = files.json("tagging.json"), files.arrays("outputs.npz")
         return cls(
             manifest["target"],
             method,
             featuriser_from_json(files.json("vocabulary.json")),
             files.json("labels.json"),
             tagging["label_captions"],
-            files.arrays("outputs.npz")["labels"],
+            arrays["labels"],
             Layout(**tagging["layout"]),
             Decision(**tagging["decision"]) if tagging["decision"] else None,
             sentence_encoder,
             files.json("training.json"),
+            Exposure.from_arrays(arrays),
+            arrays.get("features"),
+            threads,
         )
 
     def _cut(self, top_k: int | None, threshold: Threshold) -> tuple[int, float]:

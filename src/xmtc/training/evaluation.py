@@ -18,6 +18,7 @@ from xmtc.tagging.tagger import Tagger
 from xmtc.tagging.threshold import Decision
 from xmtc.training.settings import MetricSettings
 from xmtc_baselines import Ranking
+from xmtc_baselines.propensity import weights_from_counts
 
 
 class Evaluation(NamedTuple):
@@ -35,13 +36,22 @@ def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings) -> Evalua
     # Labels that only the tagger knows get columns of their own, in which no document has an entry.
     truth, width = corpus.test.labels, max(len(corpus.label_names), ids.max(initial=0) + 1)
     truth = csr_array((truth.data, truth.indices, truth.indptr), (len(documents), width))
-    scoring = Scoring(np.resize(corpus.label_weights, width), settings.k, settings.monitor)
+    scoring = Scoring(_weights(tagger, corpus, ids, width), settings.k, settings.monitor)
 
     depth = max(scoring.top_k, tagger.decision.depth if tagger.decision else 0)
     start = perf_counter()
     ranking = tagger.rank(documents, depth).renamed(ids)
     seconds = perf_counter() - start
     return Evaluation(ranking, score(ranking, truth, scoring, tagger.decision), seconds)
+
+
+def is_trained_on(tagger: Tagger, corpus: Corpus) -> bool:
+    """Tell whether the tagger learned from the corpus's training part, or from most of it."""
+    if tagger.exposure:
+        return tagger.exposure.is_mostly_among(corpus.known_digests)
+    # Of an older model, only the hash of its files and its vocabulary can tell.
+    has_same_files = tagger.recipe and tagger.recipe["data"]["source"] == corpus.source
+    return bool(has_same_files) or tagger.featuriser == corpus.featuriser
 
 
 def score(
@@ -57,6 +67,21 @@ def score(
 def scoring_of(corpus: Corpus, settings: MetricSettings) -> Scoring:
     """Return the metrics that `settings` ask for, with the corpus's label propensities."""
     return Scoring(corpus.label_weights, settings.k, settings.monitor)
+
+
+def _weights(tagger: Tagger, corpus: Corpus, ids: np.ndarray, width: int) -> np.ndarray:
+    """Return each label's inverse propensity, from its frequency in the tagger's training data.
+
+    The corpus that trained the tagger has them already, and also counts any labels that were
+    hidden. A model that was saved without its counts takes those of any corpus.
+    """
+    is_own = tagger.recipe and tagger.recipe["data"]["fingerprint"] == corpus.fingerprint
+    if is_own or not tagger.exposure:
+        return np.resize(corpus.label_weights, width)
+    counts = np.zeros(width)
+    counts[ids] = tagger.exposure.label_counts
+    constants = corpus.settings["dataset"]["propensity"]
+    return weights_from_counts(counts, tagger.exposure.n_documents, **constants)
 
 
 def _test_documents(tagger: Tagger, corpus: Corpus) -> Documents:

@@ -9,6 +9,7 @@ import numpy as np
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.documents import Documents
+from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.errors import Skipped, require
 from xmtc.methods.base import InitialVectors, Method, Runtime, Task
@@ -16,6 +17,7 @@ from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.scoring import Scoring
 from xmtc.support.settings import as_config
+from xmtc.tagging.exposure import Exposure
 from xmtc.tagging.tagger import Tagger
 from xmtc.tagging.threshold import Decision
 from xmtc.training import memory
@@ -64,7 +66,9 @@ class Fitting:
             require(len(corpus.val), "calibrate needs a validation set; raise val_fraction")
         method.check(task := self._task(spec, with_vectors=False))
         parts = [corpus.train, corpus.val] if self.settings.refit else [corpus.train]
+        parts = [part.with_features(corpus.trained_features) for part in parts]
         shape = reduce(Shape.joined, (Shape.of(part.features, part.labels) for part in parts))
+        memory.require_ranking_room(max(len(corpus.val), len(corpus.test)), task)
         return memory.require_room(spec, task, shape)
 
     def fit(self, spec: ModelSpec) -> Fitted:
@@ -100,7 +104,7 @@ class Fitting:
         vectors.
         """
         corpus, settings, needs = self.corpus, self.settings, spec.needs
-        trained = corpus.trained_labels
+        trained, kept = corpus.trained_labels, corpus.trained_features
         order = np.concatenate([trained, np.setdiff1d(np.arange(len(corpus.label_names)), trained)])
         word_vectors = None
         if "embeddings" in needs and isinstance(corpus.featuriser, Vocabulary):
@@ -112,13 +116,14 @@ class Fitting:
             vectors = None
             if with_vectors and self.sentence_encoder and documents.texts is not None:
                 vectors = self.sentence_encoder.vectors(documents.texts)
+            documents = documents.with_features(kept)
             return replace(documents, labels=documents.labels[:, labels], vectors=vectors)
 
         captions, counts = corpus.label_captions or corpus.label_names, corpus.cooccurrence
         return Task(
             train=with_labels(corpus.train, trained),
             val=with_labels(corpus.val, order),
-            featuriser=corpus.featuriser,
+            featuriser=corpus.featuriser if kept is None else FeatureSpace(len(kept), 0),
             scoring=replace(self.scoring, weights=corpus.label_weights[order]),
             runtime=self.runtime,
             seed=settings.seed,
@@ -140,4 +145,6 @@ class Fitting:
             corpus.trained_labels,
             corpus.layout,
             sentence_encoder=self.sentence_encoder if method.needs_vectors else None,
+            exposure=Exposure.of(corpus.known_digests, corpus.label_counts[known]),
+            trained_features=corpus.trained_features,
         )

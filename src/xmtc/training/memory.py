@@ -14,6 +14,7 @@ from xmtc_baselines.shape import Shape
 GIB = 2**30
 _ENCODER = 600 * 2**20  # the bytes of transformers, a small encoder, and one batch of texts
 _LABEL = 250  # the bytes of a label's name, its caption and their copies, as Python strings
+_RANKED = 64  # the bytes of a ranked label, with its score and the copies that the metrics make
 _LOWERED = 0.75  # The search for a setting that would fit lowers it by this factor at a time.
 
 
@@ -45,6 +46,17 @@ def require_room(spec: ModelSpec, task: Task, shape: Shape) -> int:
         f"training needs about {needed / GIB:,.1f} GiB, and the job has {limit / GIB:,.1f} "
         f"(memory_gb); {advice}"
     )
+
+
+def require_ranking_room(n_documents: int, task: Task) -> None:
+    """Raise `Skipped` if the top k labels of so many documents would not fit in memory."""
+    k, limit = task.scoring.top_k, task.runtime.memory
+    needed = _RANKED * n_documents * k
+    if limit and needed > max(limit, GIB):  # Below a GiB, the ranking is not what is to blame.
+        raise Skipped(
+            f"the top {k:,} labels of {n_documents:,} documents need about {needed / GIB:,.1f} "
+            f"GiB, and the job has {limit / GIB:,.1f} (memory_gb); lower metrics.k"
+        )
 
 
 def _remedies(spec: ModelSpec, task: Task, shape: Shape, limit: int) -> Iterator[str]:
