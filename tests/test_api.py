@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 import xmtc
+from tests.helpers import toy
 from tests.helpers.jobs import finished, predict
 from xmtc.deep import XMLCNN
 from xmtc_baselines import Ridge
@@ -105,3 +106,25 @@ def test_an_encoding_can_be_named_for_training_and_for_tagging(write, tmp_path):
     xmtc.fit(corpus, "ridge").save(tmp_path / "model")
     lines = predict(tmp_path / "model", path, "--encoding", "cp1251")
     assert [line["labels"][0] for line in lines[:2]] == list(RUSSIAN.values())
+
+
+def test_evaluate_warns_of_an_unused_training_part_and_keeps_the_models_propensities(
+    tmp_path, caplog
+):
+    def scores(*train, **test):
+        caplog.clear()
+        return xmtc.evaluate(tagger, xmtc.load_corpus(*train, **test, verbose=False))
+
+    seen, new = list(toy.records(300, seed=0)), list(toy.records(100, seed=1))
+    seen += [{"text": f"filler1 filler{n}", "labels": ["tea"]} for n in range(30)] * 9
+    corpus = xmtc.load_corpus(seen, test=new)
+    xmtc.fit(corpus, "popularity", refit=True).save(tmp_path / "model")
+    tagger = xmtc.Tagger.load(tmp_path / "model")
+
+    own = scores(seen, test=new)
+    assert scores(seen[::-1], test=new) == pytest.approx(own)
+    assert caplog.text == ""
+    assert scores(new, test=new) == pytest.approx(own)
+    scores(new)
+    assert "only the corpus's 20 test documents were scored" in caplog.text
+    assert "not trained on its other 80" in caplog.text

@@ -78,10 +78,30 @@ def test_a_failure_leaves_the_earlier_output_as_it_was(table_run, write):
         xmtc("predict", table_run.path, old, "--output", old)
 
 
-@pytest.mark.parametrize("content", ["", "Nr,Kopf\n", "[]"])
-def test_empty_input_succeeds(table_run, write, tmp_path, content):
-    xmtc("predict", table_run.path, write("new", content), "--output", tmp_path / "tags.csv")
-    assert (tmp_path / "tags.csv").read_text("utf-8-sig") == "id,labels,names,scores,reason\n"
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("new", ""), ("new.jsonl", ""), ("new.txt", "\n"), ("new.csv", "Nr,Kopf\n"), ("a.json", "[]")],
+)
+def test_a_file_without_records_is_valid_and_says_so(table_run, write, capsys, name, content):
+    output = write("tags.csv", "yesterday's")
+    xmtc("predict", table_run.path, write(name, content), "--output", output)
+    assert output.read_text("utf-8-sig") == "id,labels,names,scores,reason\n"
+    assert f"{name}: has no records" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        *((f"new.{suffix}", "", []) for suffix in ("csv", "TSV", "xlsx", "parquet", "csv.gz")),
+        ("new.csv", "\ufeff\r\n", []),
+        ("new", "", ["--format", "xlsx"]),
+    ],
+)
+def test_an_empty_table_is_a_failed_export(table_run, write, name, content, options):
+    output = write("tags.csv", "yesterday's")
+    with pytest.raises(SystemExit, match=f"{name}: is empty"):
+        xmtc("predict", table_run.path, write(name, content), "--output", output, *options)
+    assert output.read_text() == "yesterday's"
 
 
 def test_memory_does_not_grow_with_the_number_of_records(table_run, write, tmp_path, monkeypatch):

@@ -2,10 +2,13 @@
 
 import re
 
+import numpy as np
 import pytest
 
-from tests.helpers.jobs import compose, finished, run_here
+from tests.helpers import toy
+from tests.helpers.jobs import compose, finished, predict, run_here
 from xmtc.runs.launching.dry_run import job_state
+from xmtc.training import memory
 
 TOO_LARGE = {
     "fastxml": "model.trees=1000000",
@@ -39,3 +42,29 @@ def test_the_estimate_is_recorded_and_counts_the_documents_of_a_refit(toy_job):
     assert (
         2**28 < plain.result["estimated_memory_bytes"] < refitted.result["estimated_memory_bytes"]
     )
+
+
+@pytest.mark.parametrize("model", ["label_tree", "ridge", "fasttext"])
+def test_memory_follows_the_features_in_use_and_not_the_largest_index(toy_job, write, model):
+    def hashed(rows):
+        lines = toy.as_sparse(rows, header=False)
+        return re.sub(r"(\d+):", lambda index: f"{int(index[1]) * 790_000 + 1}:", lines)
+
+    train, test = (write(f"{n}.txt", hashed(toy.records(n, seed=n))) for n in (200, 30))
+    job = [*toy_job, f"model={model}", f"dataset.train={train}", f"dataset.test={test}"]
+    folder = finished(*job, "trainer.max_epochs=15", "memory_gb=1", "refit=true")
+    assert folder.result["data"]["features"] > 48_000_000
+    assert folder.result["model_bytes"] < 10**6
+    assert folder.result["metrics"]["P@1"] > 0.7
+    with np.load(folder.predictions) as ranking:
+        scores = [line["scores"] for line in predict(folder.path, test)]
+        np.testing.assert_allclose(scores, ranking["scores"], rtol=1e-5)
+
+
+def test_a_huge_cut_off_is_refused_before_training(toy_job, monkeypatch):
+    job = [*toy_job, "model=popularity"]
+    reason = run_here(*job, "metrics.k=[1000000000]").result["reason"]
+    assert reason.startswith("metrics.k can be at most 10,000, or the number of labels")
+    assert finished(*job, "metrics.k=[10000]").result["metrics"]["R@10000"] == 1
+    monkeypatch.setattr(memory, "_RANKED", 2**13)  # This stands for a large test set.
+    assert "lower metrics.k" in run_here(*job, "metrics.k=[9999]", "memory_gb=2").result["reason"]

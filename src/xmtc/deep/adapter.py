@@ -89,6 +89,10 @@ class NetworkMethod(Adapter, of=Network):
         once = 4 * int(tokens * shape.documents) + (weights if plan.n_shards > 1 else 0)
         return once + trainer.num_devices * each + (trainer.num_devices - 1) * machine.LIBRARY_BYTES
 
+    def devices(self, task: Task) -> list[str]:
+        strategy = create_trainer(task).strategy
+        return list(map(str, getattr(strategy, "parallel_devices", [strategy.root_device])))
+
     def size_settings(self, task: Task, shape: Shape) -> dict[str, Any]:
         values = {**self.model_class.defaults(), **self.settings}
         names = [*self.model_class.size_settings, "averaging"]

@@ -81,6 +81,9 @@ class Ensemble(Method):
                 message = f" {error}".replace(" model.", f" model.members.{name}.")
                 raise SettingError(f"the member {name}:{message}") from error
 
+    def devices(self, task: Task) -> list[str]:
+        return [name for _, member, its in self._each(task) for name in member.devices(its)]
+
     def memory(self, task: Task, shape: Shape) -> int:
         """Add up the members, since each is kept while the later ones train."""
         members = sum(member.memory(its_task, shape) for _, member, its_task in self._each(task))

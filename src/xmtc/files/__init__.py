@@ -1,6 +1,7 @@
 """This package writes, checks and caches files, so that none is read half written or damaged."""
 
 from xmtc.files.atomic import (
+    NO_ROOM,
     files_in,
     is_litter,
     locked,
@@ -15,6 +16,7 @@ from xmtc.files.snapshot import read_whole
 from xmtc.files.text import as_cell, plain_value, read_json, without_controls, write_json
 
 __all__ = [
+    "NO_ROOM",
     "as_cell",
     "cached",
     "checksum",

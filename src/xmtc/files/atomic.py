@@ -20,7 +20,7 @@ from pathlib import Path
 from filelock import FileLock
 
 _LOCK_NAME = re.compile(r"\.(.+)\.\d+\.writing", re.DOTALL)
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # The file managers of macOS, Windows and KDE leave these in any folder that they show.
 _LITTER = re.compile(r"\.DS_Store|\._.*|(eh)?thumbs\.db|desktop\.ini|\.directory", re.IGNORECASE)
 
@@ -68,7 +68,7 @@ def naming_a_full_disk(path: Path | str) -> Iterator[None]:
         yield
     except Exception as error:
         words = f"{error} {error.__context__}"
-        code = next((code for code in _NO_ROOM if os.strerror(code) in words), None)
+        code = next((code for code in NO_ROOM if os.strerror(code) in words), None)
         if code is None:
             raise
         raise OSError(code, os.strerror(code), str(path)) from error

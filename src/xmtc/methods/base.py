@@ -143,6 +143,10 @@ class Method(ABC):
         It must be quick, since it runs before anything is trained or encoded.
         """
 
+    def devices(self, task: Task) -> list[str]:
+        """Return torch's name for each device of this machine that training will compute on."""
+        return ["cpu"]
+
     def memory(self, task: Task, shape: Shape) -> int:
         """Return about how many bytes of main memory the method takes at most, beside the data.
 

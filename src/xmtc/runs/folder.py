@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from xmtc.files import read_json, remove, write_json
+from xmtc.errors import InputError
+from xmtc.files import checksum, fingerprint, read_json, remove, staged, write_json
 from xmtc.runs.config import Config
 from xmtc.runs.result import FORMAT_VERSION, Findings, RunResult, Status, completed
+from xmtc.tagging.saved import read_manifest
 
 _RERUN = ".rerun"
 
@@ -84,6 +86,26 @@ class RunFolder:
         remove(self.traceback)
         write_json(self.path / "config.json", config.values)
 
+    def for_next_job(self) -> "RunFolder":
+        """Return the folder that a job works in. It is `rerun` if there is a result to lose."""
+        return self.rerun if self.is_finished else self
+
+    def adopt_rerun(self) -> None:
+        """Replace the run's files by those of its rerun, if that has finished.
+
+        The result moves last, so a call that is interrupted can be repeated.
+        """
+        if not self.rerun.is_finished:
+            return
+        remove(self.result_file)
+        remove(self.checkpoints)
+        for name in (path.name for path in self._outputs):
+            if (new := self.rerun.path / name).exists():
+                with staged(self.path / name) as draft:
+                    new.replace(draft)
+        self.rerun.result_file.replace(self.result_file)
+        remove(self.rerun.path)
+
     def read_config(self) -> Config:
         return Config(read_json(self.path / "config.json"))
 
@@ -96,7 +118,7 @@ class RunFolder:
         """Read the result, or return None if there is none or it is damaged."""
         try:
             return self.result
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, TypeError, ValueError):
             return None
 
     def write_result(
@@ -108,6 +130,24 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
-        """Tell whether the result says finished, and the model and the report's files exist."""
-        result, files = self.read_result(), [self.model / "model.json", *self.report_files]
-        return bool(result and result["status"] == "finished" and all(map(Path.exists, files)))
+        """Tell whether the result says finished. The other files may have been damaged since."""
+        result = self.read_result()
+        return bool(result and result.get("status") == "finished")
+
+    def checksum(self) -> str:
+        """Return a checksum of the report's files and of model.json, which covers the model."""
+        files = self.model / "model.json", self.predictions, self.truth, self.examples
+        return fingerprint([checksum(file) for file in files])
+
+    @property
+    def is_intact(self) -> bool:
+        """Tell whether a finished run's model and files are still as the job wrote them."""
+        try:
+            read_manifest(self.model)
+            return self.checksum() == self.result.get("checksum")
+        except (InputError, FileNotFoundError):
+            return False
+
+    @property
+    def _outputs(self) -> list[Path]:
+        return [self.model, self.predictions, self.truth, self.examples, self.path / "config.json"]

@@ -52,7 +52,8 @@ def run_name(config: Config, has_input: bool) -> str:
         return f"{title}-threads_{threads}-{digest}"
     out = Path(config.places.out)
     own, timed = out / f"{title}-{digest}", sorted(out.glob(f"{title}-threads_*-{digest}"))
-    return next((path for path in (own, *timed) if is_done(config, RunFolder(path))), own).name
+    choices = [own, *timed] if timed else []  # Checking a run means reading its whole model.
+    return next((path for path in choices if is_done(config, RunFolder(path))), own).name
 
 
 def trials_folder(config: Config) -> Path:
@@ -94,7 +95,7 @@ def is_done(config: Config, folder: RunFolder) -> bool:
     """Tell whether the folder holds this job's result, so that it need not run again."""
     if config.places.force or not folder.is_finished:
         return False
-    return not late_imports.have_changed(folder.result.get("late_imports", {}))
+    return not late_imports.have_changed(folder.result.get("late_imports", {})) and folder.is_intact
 
 
 @cache

@@ -1,7 +1,11 @@
-"""This module quotes the paths in overrides, since Hydra's grammar refuses many unquoted paths."""
+"""This module rewrites a command line as people type it into one that Hydra accepts.
+
+Hydra's grammar refuses many unquoted paths, and its parser needs all the overrides side by side.
+"""
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -17,6 +21,18 @@ _PATH_KEYS = {
     *(f"dataset.{key}" for key in ("folder", "id_field", "sheet", *FILE_KEYS)),
 }
 _NAME_LISTS = {"dataset.text_fields", "dataset.label_fields"}
+# The value of these options of Hydra's is a name or a path, which may look like an override.
+_TAKE_A_VALUE = {"--config-dir", "-cd", "--config-path", "-cp", "--config-name", "-cn"}
+
+
+def for_hydra(arguments: Sequence[str]) -> list[str]:
+    """Return the overrides, quoted and in their order, followed by the options."""
+    overrides: list[str] = []
+    options: list[str] = []
+    for before, word in pairwise(["", *arguments]):
+        is_value = before in _TAKE_A_VALUE or (before[:1] == "-" and not re.search("=|^~", word))
+        (options if is_value or word[:1] == "-" else overrides).append(word)
+    return quote_overrides([*overrides, *options])
 
 
 def quote_overrides(arguments: Sequence[str]) -> list[str]:

@@ -85,6 +85,7 @@ class Findings(CodeFacts, total=False):
     threshold: float | None
     truncation: dict[str, Any]
     model_bytes: int
+    checksum: str
     peak_memory_bytes: int | None
     estimated_memory_bytes: int
     external: str  # Another tool's predictions were read from the file of this name.

@@ -63,9 +63,11 @@ def gpu_problem() -> str | None:
     return None
 
 
-def warn_of_an_unusable_gpu() -> None:
+def warn_of_an_unusable_gpu() -> str | None:
+    """Log any `gpu_problem` as a warning, and return it."""
     if problem := gpu_problem():
         logger.warning(f"the GPU cannot be used: {problem}")
+    return problem
 
 
 def describe(device: str) -> str:

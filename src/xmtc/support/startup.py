@@ -5,8 +5,9 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from typing import NoReturn
 
 
 @contextmanager
@@ -29,6 +30,14 @@ def exit_without_collecting() -> None:
     atexit.register(gc.freeze)
 
 
+def exit_at_once(code: int) -> NoReturn:
+    """End the process without running any exit handler, after flushing what it has printed."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)
+
+
 @contextmanager
 def exit_without_unloading() -> Iterator[Callable[[], None]]:
     """If the block succeeds, have the process exit without unloading its libraries.
@@ -37,13 +46,7 @@ def exit_without_unloading() -> Iterator[Callable[[], None]]:
     were registered after the block began still run. A file that was left open is not
     flushed, however, so this yields a function that restores the usual exit.
     """
-
-    def leave() -> None:
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(0)
-
-    restore = partial(atexit.unregister, atexit.register(leave))
+    restore = partial(atexit.unregister, atexit.register(partial(exit_at_once, 0)))
     try:
         yield restore
     except BaseException:

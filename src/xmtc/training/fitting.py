@@ -16,6 +16,7 @@ from xmtc.methods.base import InitialVectors, Method, Runtime, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.scoring import Scoring
+from xmtc.support import devices
 from xmtc.support.settings import as_config
 from xmtc.tagging.exposure import Exposure
 from xmtc.tagging.tagger import Tagger
@@ -70,6 +71,14 @@ class Fitting:
         shape = reduce(Shape.joined, (Shape.of(part.features, part.labels) for part in parts))
         memory.require_ranking_room(max(len(corpus.val), len(corpus.test)), task)
         return memory.require_room(spec, task, shape)
+
+    def devices(self, spec: ModelSpec) -> list[str]:
+        """Return each device that a fit will compute on, with the name of its hardware."""
+        method = spec.create()
+        names = method.devices(self._task(spec, with_vectors=False))
+        if self.sentence_encoder and method.needs_encoder:
+            names = [*names, devices.choose(self.sentence_encoder.device)]
+        return list(dict.fromkeys(map(devices.describe, names)))
 
     def fit(self, spec: ModelSpec) -> Fitted:
         """Train on the training set. Validation then chooses the threshold and the calibration."""

@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from xmtc.data.corpus import Corpus
 from xmtc.errors import require
 from xmtc.methods.base import Log, Runtime, discard
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.spec import ModelSpec
-from xmtc.support import machine
+from xmtc.support import devices, machine
 from xmtc.support.settings import as_config
 from xmtc.tagging.recipe import Recipe
 from xmtc.tagging.tagger import Tagger
@@ -47,6 +47,25 @@ class Workspace:
     is_rank_zero: bool = True
 
 
+class Hardware(NamedTuple):
+    """`Hardware` says what a training computes on.
+
+    Attributes:
+        devices: The devices, each with the name of its hardware.
+        threads: The number of threads.
+        gpu_problem: Why the machine's GPU cannot be used, if the model would have used it.
+    """
+
+    devices: list[str]
+    threads: int
+    gpu_problem: str | None
+
+    @property
+    def sentence(self) -> str:
+        threads = f"{self.threads} thread{'s' if self.threads > 1 else ''}"
+        return f"Training on {', '.join(self.devices)}, with {threads}"
+
+
 @dataclass(frozen=True)
 class Trained:
     """`Trained` is the outcome of `train`: a tagger, and the facts about its training.
@@ -55,7 +74,7 @@ class Trained:
         corpus: The corpus of the last fit. After a refit, its vocabulary is the tagger's too.
         val_metrics: The scores on validation, before any refit.
         tuning: The trials and the best settings, if the model was tuned.
-        threads: The number of threads that training had.
+        hardware: The devices and the threads that training had.
         memory: The estimate of the peak memory in bytes, which was made before training.
         seconds: The time of each stage that ran: "encode", "tune", "train", "validate" and "refit".
             The time of "train" includes that of "refit". "validate" is that of scoring the finished
@@ -67,7 +86,7 @@ class Trained:
     val_metrics: dict[str, float]
     facts: TrainingFacts
     tuning: Tuning | None
-    threads: int
+    hardware: Hardware
     memory: int
     seconds: dict[str, float]
 
@@ -84,7 +103,11 @@ def train(
     corpus: Corpus, spec: ModelSpec, settings: TrainSettings, workspace: Workspace
 ) -> Trained:
     """Train the model that `spec` describes. The corpus's test set has no part in it."""
+    wants_gpu = settings.trainer.accelerator != "cpu" and spec.create().can_use_gpu
+    gpu_problem = devices.warn_of_an_unusable_gpu() if wants_gpu else None
     fitting, search, memory = _prepare(corpus, spec, settings, workspace)
+    hardware = Hardware(fitting.devices(spec), fitting.runtime.threads, gpu_problem)
+    logger.info(hardware.sentence)
     seconds: dict[str, float] = {}
     if fitting.sentence_encoder and corpus.train.texts and spec.create().needs_encoder:
         with _timed("encode", seconds):
@@ -114,8 +137,8 @@ def train(
         training=facts.record(),
         data={**corpus.counts, "source": corpus.source, "fingerprint": corpus.fingerprint},
     )
-    tagger, threads = replace(tagger, recipe=recipe), fitting.runtime.threads
-    return Trained(tagger, fitting.corpus, val_metrics, facts, tuning, threads, memory, seconds)
+    tagger = replace(tagger, recipe=recipe)
+    return Trained(tagger, fitting.corpus, val_metrics, facts, tuning, hardware, memory, seconds)
 
 
 def _prepare(

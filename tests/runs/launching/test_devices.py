@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 
 from tests.helpers import toy
-from tests.helpers.jobs import compose, results, run_py, xmtc
+from tests.helpers.jobs import compose, results, run_py, start_py, xmtc
 from tests.helpers.wandb_file import read_run
 from xmtc.metrics.scoring import Scoring
 from xmtc.tagging.tagger import Tagger
@@ -54,9 +54,15 @@ def test_a_sweep_mixes_them_with_cpu_models_and_runs_each_job_once(toy_job, note
     assert of_the_jobs.err.count("custom: 180 train") == 2
 
 
-def test_a_failure_in_the_second_process_fails_the_job(watched, notes):
-    (notes / "fail").touch()
-    assert run_py(*watched, "trainer.devices=2").returncode == 1
+@pytest.mark.parametrize("note", ["fail", "fail-first"])
+def test_a_failure_in_one_process_ends_the_job(watched, notes, note):
+    (notes / note).touch()
+    with start_py(*watched, "trainer.devices=2") as job:
+        try:
+            job.communicate(timeout=200)
+        finally:
+            job.kill()
+    assert job.returncode == 1
     [traceback] = notes.glob("out/*/traceback.txt")
     assert "a bug in one process" in traceback.read_text()
     assert str(traceback) in results(notes / "out")[0]["reason"]

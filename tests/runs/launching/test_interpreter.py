@@ -1,6 +1,9 @@
 """A job's process starts before its config is known, and is used only if it would be the same."""
 
+import os
+import signal
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
@@ -52,3 +55,23 @@ def test_a_spare_process_serves_only_the_same_surroundings(change, started, monk
 def test_a_command_that_may_run_no_job_here_starts_none(flag, started):
     with interpreter.spare([flag, "model=knn"]):
         assert started == []
+
+
+def test_ctrl_c_ends_a_job_on_a_system_without_posix_signals(started, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    def as_on_windows(number):
+        if number == signal.SIGINT:
+            raise ValueError("Unsupported signal: 2")
+        os.kill(started[0].pid, number)
+
+    monkeypatch.setattr(interpreter, "signal", SimpleNamespace(SIGINT=signal.SIGINT))
+    monkeypatch.setattr(interpreter, "_GRACE_SECONDS", 0)
+    monkeypatch.setattr(interpreter, "_TURN_SECONDS", 0)
+    with interpreter.for_job(1, {}) as job:
+        started[0].send_signal(signal.SIGSTOP)  # It stands for a job that is busy.
+        monkeypatch.setattr(started[0], "send_signal", as_on_windows)
+        with pytest.raises(KeyboardInterrupt):
+            job.run([], meanwhile=interrupt)
+    assert started[0].returncode == -signal.SIGKILL

@@ -50,10 +50,23 @@ def test_parallel_jobs_never_share_a_gpu_and_cpu_models_hold_none(tmp_path, monk
     with ThreadPoolExecutor() as pool:
         with placement.placed(two, launcher, tmp_path):
             assert (gpus(one), gpus(cpu)) == ("7", None)
+            assert gpus(compose("model=ensemble")) == gpus(compose("model=knn", "features=both"))
+            assert gpus(compose("model=ensemble")) == "7"
+            assert gpus(compose("model=ensemble", "trainer.accelerator=cpu")) is None
             waiting = pool.submit(gpus, two)
             with pytest.raises(TimeoutError):
                 waiting.result(timeout=0.5)
         assert len(set(waiting.result().split(","))) == 2
+
+
+@pytest.mark.parametrize("n_gpus", [1, 4])
+def test_a_serial_sweep_says_once_how_to_use_several_gpus(tmp_path, monkeypatch, caplog, n_gpus):
+    monkeypatch.setattr(placement, "visible_gpus", lambda: list(map(str, range(n_gpus))))
+    with caplog.at_level("INFO", "xmtc"):
+        for model in ("xmlcnn", "cnnkim"):
+            with placement.placed(compose(f"model={model}"), OmegaConf.create(), tmp_path):
+                pass
+    assert caplog.text.count("hydra/launcher=joblib hydra.launcher.n_jobs=4") == (n_gpus == 4)
 
 
 def requests(*overrides, **launcher):
@@ -75,3 +88,12 @@ def test_each_model_asks_slurm_for_what_it_needs():
     assert on_cpus == {"cpus_per_task": 8, "max_num_timeout": 10}
     with pytest.raises(SettingError, match="got memory"):
         requests("+resources.networks.memory=1")
+
+
+@pytest.mark.parametrize("model", ["model=ensemble", "model=knn features=encoder"])
+def test_an_encoder_gets_a_gpu_from_a_cluster_that_is_known_to_have_them(model):
+    job, usual = [*model.split(), "+resources.baselines.partition=cpu"], {"max_num_timeout": 10}
+    assert requests(*job) == usual | {"partition": "cpu"}
+    job += ["+resources.networks.partition=gpu"]
+    assert requests(*job) == usual | {"partition": "gpu", "gpus_per_node": 1}
+    assert requests(*job, "trainer.accelerator=cpu") == usual | {"partition": "cpu"}

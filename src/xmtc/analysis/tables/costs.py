@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from xmtc.analysis.entries import Devices, Entry, Problem
 from xmtc.analysis.runs import Run
@@ -88,15 +89,20 @@ def scalability_table(shares: Sequence[Problem], title: str, cost: Cost) -> Tabl
 
 
 def _conditions(problems: Sequence[Problem]) -> Iterator[str]:
-    """Yield the notes that say what the times include, and on which CPUs they were measured."""
+    """Yield the notes that say what the times include, and on what hardware they were measured."""
     yield "Training includes validation, any refit, and compiling on first use."
     results = [run.result for problem in problems for e in problem.scored for run in e.runs]
     if encoding := max((result["seconds"].get("encode", 0) for result in results), default=0):
         yield f"Encoding the texts is cached and not included; it took up to {encoding:,.0f} s."
     if tuning := max((result["seconds"].get("tune", 0) for result in results), default=0):
         yield f"Tuning is not included; it took up to {tuning:,.0f} s."
-    if cpus := dict.fromkeys(r["hardware"]["cpu"] for r in results if "hardware" in r):
-        yield f"Measured on: {'; '.join(cpus)}."
+    if machines := dict.fromkeys(_machine(r["hardware"]) for r in results if "hardware" in r):
+        yield f"Measured on: {'; '.join(machines)}."
+
+
+def _machine(hardware: Mapping[str, Any]) -> str:
+    gpus = [device for device in hardware.get("devices", ()) if not device.startswith("cpu")]
+    return f"{hardware['cpu']} with {', '.join(gpus)}" if gpus else hardware["cpu"]
 
 
 def _exceptions(problem: Problem) -> Iterator[str]:

@@ -6,6 +6,7 @@ several devices, Lightning starts the command again with all of them for each ra
 
 import argparse
 import json
+import logging
 import os
 import signal
 import sys
@@ -15,7 +16,7 @@ from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
 
-from xmtc.support.startup import exit_without_unloading, long_lived
+from xmtc.support.startup import exit_at_once, exit_without_unloading, long_lived
 
 
 def _main() -> None:
@@ -61,12 +62,32 @@ def _run(options: argparse.Namespace) -> None:
     is_rank_zero = all(os.getenv(name, "0") == "0" for name in ("NODE_RANK", "LOCAL_RANK"))
     with messages(verbose=is_rank_zero), compiling.announced():
         if not is_rank_zero:
-            run_other_rank(config, folder, options.threads)
-        elif options.curves:
-            log = partial(curves.append, options.curves)
-            run_job(folder, options.findings, threads=options.threads, log=log)
-        else:
-            run_tracked(folder, options.findings or first_findings(config), threads=options.threads)
+            if run_other_rank(config, folder, options.threads):
+                exit_at_once(1)
+            return
+        try:
+            if options.curves:
+                log = partial(curves.append, options.curves)
+                run_job(folder, options.findings, threads=options.threads, log=log)
+            else:
+                findings = options.findings or first_findings(config)
+                run_tracked(folder, findings, threads=options.threads)
+        except OSError as error:  # Not even a failed result could be written.
+            logging.getLogger("xmtc").error(error)
+            exit_at_once(1)
+    if not folder.is_finished and _has_other_ranks():
+        exit_at_once(1)
+
+
+def _has_other_ranks() -> bool:
+    """Tell whether this process has joined others under DDP.
+
+    After a failure they may wait for it in a collective operation. With NCCL, Lightning's exit
+    handler would in turn wait for them, until its timeout of half an hour.
+    """
+    from torch import distributed
+
+    return distributed.is_available() and distributed.is_initialized()
 
 
 def _follow_the_launcher() -> SimpleQueue[list[str]]:

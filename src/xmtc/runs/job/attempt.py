@@ -1,7 +1,6 @@
 """This module runs a job, and records how it went in its folder, whatever happens."""
 
 import logging
-import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from xmtc.data.corpus import Corpus
 from xmtc.errors import Skipped, XmtcError
-from xmtc.files import remove
+from xmtc.files import NO_ROOM, remove
 from xmtc.methods.base import Log, discard
 from xmtc.runs import late_imports
 from xmtc.runs.config import Config
@@ -56,6 +55,7 @@ def run_job(
         job = create_job(config, folder, threads, log, findings)
         with _noting_late_imports(job):
             job.run(on_prepared=partial(_introduce, config, findings))
+        findings["checksum"] = folder.checksum()
     except Skipped as error:
         folder.write_result(config, "skipped", findings, reason=str(error))
     except Exception as error:
@@ -79,14 +79,18 @@ def run_tracked(
             fail(config, folder, findings, error)
 
 
-def run_other_rank(config: Config, folder: RunFolder, threads: int | None) -> None:
-    """Train along with rank 0 under DDP. Only an unexpected error is written to the folder."""
+def run_other_rank(config: Config, folder: RunFolder, threads: int | None) -> int:
+    """Train along with rank 0 under DDP, and return the exit code for this process.
+
+    Only an unexpected error is written to the folder.
+    """
     try:
         with suppress(XmtcError):  # Rank 0 meets it too, and reports it.
             create_job(config, folder, threads, is_rank_zero=False).run()
     except Exception:
         _keep_traceback(folder)
-        sys.exit(1)
+        return 1
+    return 0
 
 
 def create_job(
@@ -109,7 +113,9 @@ def create_job(
 def fail(config: Config, folder: RunFolder, findings: Findings, error: Exception) -> None:
     """Write the result of a failed job, and the traceback if the error was unexpected."""
     reason = str(error)
-    if not isinstance(error, XmtcError):
+    if isinstance(error, OSError) and error.filename and error.errno in NO_ROOM:
+        reason = f"cannot write {error.filename}: {error.strerror}"
+    elif not isinstance(error, XmtcError):
         _keep_traceback(folder)
         reason = f"{type(error).__name__}: {error} (see {folder.traceback})"
     folder.write_result(config, "failed", findings, reason=reason)

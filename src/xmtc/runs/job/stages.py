@@ -90,7 +90,9 @@ class Job:
             findings["tuning"] = trained.tuning
         findings["estimated_memory_bytes"] = trained.memory
         findings["world_size"] = trained.facts.world_size
-        findings["training"] = trained.facts.record() | {"threads": trained.threads}
+        devices, threads, gpu_problem = trained.hardware
+        findings["training"] = trained.facts.record() | {"threads": threads}
+        findings.setdefault("hardware", {}).update(devices=devices, gpu_problem=gpu_problem)
         findings["threshold"] = tagger.decision.threshold if tagger.decision else None
         findings["truncation"] = _truncation(corpus, tagger.method.max_tokens)
         if tagger.method.needs_encoder:

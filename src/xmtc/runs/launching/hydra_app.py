@@ -22,7 +22,8 @@ from xmtc.runs.console import distinct_overrides, print_scores, print_table
 from xmtc.runs.launching.dry_run import job_state
 from xmtc.runs.launching.placement import placed
 from xmtc.runs.launching.process import join_as_node, launch
-from xmtc.runs.overrides import quote_overrides, quoted
+from xmtc.runs.overrides import for_hydra, quoted
+from xmtc.runs.sweep import ONE_EXPORT
 from xmtc.runs.sweep_record import record, record_failure
 from xmtc.runs.typos import plain_errors
 from xmtc.support.progress import messages
@@ -35,13 +36,13 @@ def run(arguments: list[str]) -> None:
     if "--dry-run" in arguments:
         _dry_run([argument for argument in arguments if argument != "--dry-run"])
     else:
-        _start(_run_task, quote_overrides(arguments))
+        _start(_run_task, arguments)
 
 
 def fetch(arguments: list[str]) -> None:
     """Download and prepare all that those jobs would need, so that they can run offline."""
     failures: dict[str, None] = {}
-    for config, _ in _grid(arguments):
+    for config, _ in _grid([*arguments, "export=null"]):
         try:
             config.check()
             config.fetch()
@@ -78,12 +79,12 @@ def _grid(arguments: list[str]) -> list[tuple[Config, list[str]]]:
     kept = [a for a in arguments if not re.match(r"-m$|--multirun$|\+*hydra[./]launcher", a)]
     with TemporaryDirectory() as scratch:
         here = ["hydra/launcher=basic", "hydra/hydra_logging=none"]
-        _start(note, quote_overrides(["-m", *here, f"hydra.sweep.dir={quoted(scratch)}", *kept]))
+        _start(note, ["-m", *here, f"hydra.sweep.dir={quoted(scratch)}", *kept])
     return jobs
 
 
 def _start(task: Callable[[DictConfig], Any], arguments: list[str]) -> None:
-    sys.argv = [sys.argv[0], *arguments]
+    sys.argv = [sys.argv[0], *for_hydra(arguments)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Otherwise Hydra would catch and print errors itself.
     for name in ("httpx", "httpx2"):  # They would log each request to the model hub.
         logging.getLogger(name).setLevel(logging.WARNING)
@@ -108,15 +109,18 @@ def _launch_and_show(hydra_config: DictConfig) -> None:
     try:
         config = resolve(hydra_config)
         is_later_job = sweep and state.job.num > 0
-        require(not (config.places.export and is_later_job), "export takes one job, not a grid")
+        # The sweep has refused this at its start, unless only some of its jobs' configs export.
+        require(not (config.places.export and is_later_job), ONE_EXPORT)
         with placed(config, state.launcher, sweep) as placement:
             if placement.node:
                 join_as_node(config, placement)
                 return
             folder = launch(config, sweep.name if sweep else None, placement)
         result = folder.result
+        if config.places.export and result["status"] == "skipped":
+            raise XmtcError(f"nothing was exported, since the job was skipped: {result['reason']}")
         if sweep:
-            record(sweep, state.job.num, overrides, folder.path.name, result)
+            record(sweep, state.job.num, overrides, folder.name, result)
     except (XmtcError, OSError) as error:
         if not sweep:
             sys.exit(f"error: {error}")  # Hydra would add lines of its own to an exception.

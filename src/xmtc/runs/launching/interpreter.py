@@ -63,11 +63,13 @@ class Interpreter:
 
         Ctrl-C in a terminal has reached the job already, but a signal to the launcher has not.
         """
-        for wait, escalate in [(2, signal.SIGINT), (_GRACE_SECONDS, signal.SIGKILL)]:
-            try:
-                self._process.wait(wait)
-            except subprocess.TimeoutExpired:
-                self._process.send_signal(escalate)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(2)
+        with suppress(ValueError):  # Windows cannot send this signal.
+            self._process.send_signal(signal.SIGINT)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_GRACE_SECONDS)
+        self._process.kill()
 
 
 _spares: list[Interpreter] = []

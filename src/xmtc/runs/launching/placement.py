@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,6 +16,8 @@ from omegaconf import DictConfig
 from xmtc.errors import SettingError, require
 from xmtc.runs.config import Config
 from xmtc.support import machine
+from xmtc.support.settings import read
+from xmtc.training.settings import TrainerSettings
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +52,30 @@ def placed(config: Config, launcher: DictConfig, sweep: Path | None) -> Iterator
         by_submitit = bool(sweep) and "submitit_folder" in launcher
         yield _among_nodes(config.trainer.num_nodes, by_submitit)
     else:
+        if sweep and "submitit_folder" not in launcher and _gpus_wanted(config) == 1:
+            _advise_on_gpus(sweep)
         yield Placement()
+
+
+@cache
+def _advise_on_gpus(sweep: Path) -> None:
+    """Say once in a sweep how it could use all the GPUs, if there are several."""
+    if (count := len(visible_gpus())) > 1:
+        logger.info(
+            f"This machine has {count} GPUs, and the sweep uses one. To run {count} jobs at a "
+            f"time, add hydra/launcher=joblib hydra.launcher.n_jobs={count}. To train each network "
+            f"on all of them, add trainer.devices={count}."
+        )
+
+
+def _gpus_wanted(config: Config) -> int | str | list[int]:
+    """Return `trainer.devices` for a network, 1 for another model with an encoder, or else 0."""
+    if not config.uses & {"trainer", "encoder"}:
+        return 0
+    trainer = read(TrainerSettings, config.values["trainer"])
+    if trainer.accelerator == "cpu":
+        return 0
+    return trainer.devices if "trainer" in config.uses else 1
 
 
 def _among_nodes(n_nodes: int, by_submitit: bool) -> Placement:
@@ -72,13 +98,11 @@ def _among_nodes(n_nodes: int, by_submitit: bool) -> Placement:
 
 @contextmanager
 def _reserved_gpus(config: Config, sweep: Path) -> Iterator[dict[str, str]]:
-    """Wait until enough GPUs are free of this sweep's other jobs. A CPU model takes none."""
-    trainer = config.trainer
-    gpus = visible_gpus() if trainer and trainer.accelerator != "cpu" else []
-    if not trainer or not gpus:
+    """Wait until enough GPUs are free of this sweep's other jobs, and hold them."""
+    wanted = _gpus_wanted(config)
+    if not wanted or not (gpus := visible_gpus()):
         yield {}
         return
-    wanted = trainer.devices
     if not (isinstance(wanted, int) and 0 < wanted <= len(gpus)):
         raise SettingError(f"in a parallel sweep, trainer.devices must be from 1 to {len(gpus)}")
     with ExitStack() as locks:

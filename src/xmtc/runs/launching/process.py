@@ -31,13 +31,17 @@ logger = logging.getLogger(__name__)
 
 
 def launch(config: Config, sweep: str | None, placement: Placement | None = None) -> RunFolder:
-    """Run the job unless it has been run, and return its folder, which then has a result."""
+    """Run the job unless it has been run, and return the folder that has this job's result.
+
+    That is the run's folder, unless the job was to replace a finished result and did not finish.
+    """
     (folder, failure), placement = locate(config), placement or Placement()
     with _locked(folder):
+        folder.adopt_rerun()  # An earlier launcher may have been killed before it could.
         if is_done(config, folder):
             _say_finished(config, folder, placement)
         else:
-            _attempt(config, folder, placement, sweep, failure)
+            folder = _replace_result(config, folder, placement, sweep, failure)
         if config.places.export and folder.is_finished:
             saved.copy(folder.model, Path(config.places.export))
             logger.info(f"The model is in {config.places.export}")
@@ -54,15 +58,33 @@ def join_as_node(config: Config, placement: Placement) -> None:
             TemporaryDirectory() as scratch,
         ):
             write_json(copy := Path(scratch, "config.json"), config.values)
-            job.run([str(folder.path), f"--threads={threads}", f"--config={copy}"])
+            job.run([str(folder.for_next_job().path), f"--threads={threads}", f"--config={copy}"])
 
 
 def _say_finished(config: Config, folder: RunFolder, placement: Placement) -> None:
-    """Say that the job need not run, and how to time it if the run had other threads."""
-    logger.info(f"{folder.path.name} is finished already; force=true runs it again")
+    """Say that the job need not run, and how the run differed from what it would be now."""
+    logger.info(f"{folder.name} is finished already; force=true runs it again")
+    if problem := folder.result["hardware"].get("gpu_problem"):
+        logger.warning(f"it ran on the CPU, since the GPU could not be used then: {problem}")
     had, has = folder.result["training"]["threads"], _threads(config, placement)
     if had != has and not config.settings.timed:
         logger.info(f"It ran with threads={had}; to time it with threads={has}, add timed=true")
+
+
+def _replace_result(
+    config: Config, folder: RunFolder, placement: Placement, sweep: str | None, failure: str | None
+) -> RunFolder:
+    """Run the job, and return the folder that has its result. A finished one is never lost."""
+    if folder.is_finished and not config.places.force and not folder.is_intact:
+        logger.warning(f"{folder.name} has a missing or damaged file, so it is run again")
+    working = folder.for_next_job()
+    _attempt(config, working, placement, sweep, failure)
+    if working.is_finished:
+        folder.adopt_rerun()
+        return folder
+    if working != folder:
+        logger.info(f"{folder.name} keeps its earlier result")
+    return working
 
 
 def _attempt(
@@ -111,7 +133,7 @@ def _locked(folder: RunFolder) -> Iterator[None]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        logger.info(f"{folder.path.name} is running elsewhere; waiting for it")
+        logger.info(f"{folder.name} is running elsewhere; waiting for it")
         lock.acquire()
     try:
         yield

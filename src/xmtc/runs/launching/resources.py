@@ -20,22 +20,36 @@ def requests_of(
     `resources` may name any of the `known` settings. Those that this launcher lacks are left out.
     """
     requests, trainer = dict(launcher), config.trainer
-    # The model's config may refer to values that only a running job has, so it stays unresolved.
-    model: Any = OmegaConf.to_container(config.model)
-    is_network = "_target_" in model and "trainer" in ModelSpec.from_config(model).needs
-    if not is_network or trainer.accelerator == "cpu":
+    resources: Any = OmegaConf.to_container(config.resources, resolve=True)
+    needs = _needs(config)
+    is_network = "trainer" in needs
+    # An encoder can do without a GPU, so it gets one only if the settings show that there are any.
+    of_networks = resources.get("networks") or {}
+    has_gpus = "partition" in of_networks or any(map({**launcher, **of_networks}.get, _GPU_KEYS))
+    takes_gpus = trainer.accelerator != "cpu" and (is_network or ("encoder" in needs and has_gpus))
+    if not takes_gpus:
         requests |= dict.fromkeys((*_GPU_KEYS, "cpus_per_gpu", "mem_per_gpu"))
     elif all(requests.get(key) is None for key in _GPU_KEYS):
-        is_count = isinstance(trainer.devices, int) and trainer.devices > 0
+        count = trainer.devices if is_network else 1
+        is_count = isinstance(count, int) and count > 0
         require(is_count, "on a cluster, trainer.devices must be the number of GPUs on each node")
-        requests["gpus_per_node"] = trainer.devices
+        requests["gpus_per_node"] = count
     requests["nodes"] = trainer.num_nodes if is_network else 1
     requests["cpus_per_task"] = config.threads or requests["cpus_per_task"]
 
-    resources: Any = OmegaConf.to_container(config.resources, resolve=True)
-    for name in ("networks" if is_network else "baselines", config.hydra.runtime.choices.model):
+    group = "networks" if is_network or takes_gpus else "baselines"
+    for name in (group, config.hydra.runtime.choices.model):
         for key, value in (resources.get(name) or {}).items():
             problem = f"resources.{name} takes hydra.launcher's settings; got {key}"
             require(key in known, problem + suggestion(key, known))
             requests[key] = value
     return {key: requests[key] for key in launcher}
+
+
+def _needs(config: DictConfig) -> set[str]:
+    # The model's config may refer to values that only a running job has, so it stays unresolved.
+    model: Any = OmegaConf.to_container(config.model)
+    if "_target_" not in model:
+        return set()
+    needs = ModelSpec.from_config(model).needs
+    return needs if config.features == "tfidf" else needs | {"encoder"}
