@@ -1,6 +1,5 @@
 """A job's process starts before its config is known, and is used only if it would be the same."""
 
-import os
 import signal
 import subprocess
 from types import SimpleNamespace
@@ -64,7 +63,7 @@ def test_ctrl_c_ends_a_job_on_a_system_without_posix_signals(started, monkeypatc
     def as_on_windows(number):
         if number == signal.SIGINT:
             raise ValueError("Unsupported signal: 2")
-        os.kill(started[0].pid, number)
+        subprocess.Popen.send_signal(started[0], number)
 
     monkeypatch.setattr(interpreter, "signal", SimpleNamespace(SIGINT=signal.SIGINT))
     monkeypatch.setattr(interpreter, "_GRACE_SECONDS", 0)
