@@ -184,7 +184,8 @@ dataset:
   # The first feature index in the files, 0 or 1. null infers it from the indices that occur.
   index_base: null
 
-  # The files to download if they are missing. Each entry has file, url and optionally sha256.
+  # The files to download if they are missing. Each entry has file, url and optionally sha256. The
+  # url may be a list of addresses, as docs/datasets.md shows.
   downloads: []
   # Where to get files that cannot be downloaded. The error about a missing file shows this text.
   origin: null
@@ -199,8 +200,8 @@ dataset:
   # For a dataset that is published in several forms: each form's name, with its own values for the
   # keys above.
   forms: {}
-  # The form to read. null takes the first whose files are present, or else the first that can be
-  # downloaded.
+  # The form to read. null takes the first whose files are present, or else the first whose
+  # download succeeds.
   form: null
 
 # The vocabulary is made from the training texts.
@@ -247,11 +248,11 @@ resources:
   baselines: { max_num_timeout: 10 }
 
 download:
-  # The URL of a server to download from in place of every host. It must serve
+  # The URL of a server to download from in place of every host, or a list of them. Each must serve
   # <mirror>/<dataset>/<file>. The default is $XMTC_MIRROR, or no mirror.
   mirror: ${oc.env:XMTC_MIRROR,null}
-  # How often a failed download is tried again.
-  retries: 3
+  # How often a failed download is tried again. A try that gets further starts the count anew.
+  retries: 5
   # If true, a download must match its checksum, where one is known.
   verify: true
 

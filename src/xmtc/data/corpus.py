@@ -149,7 +149,7 @@ def load_corpus(
     dataset: Dataset, cache_dir: Path, settings: CorpusSettings | None = None
 ) -> Corpus:
     """Return the corpus of a dataset whose files are present, from `cache_dir` if it is there."""
-    content = dataset.content_fingerprint(cache_dir)
+    content, dataset = dataset.content_fingerprint(cache_dir), replace(dataset, cache_dir=cache_dir)
     return _load(dataset, cache_dir, content, Preparation(settings or CorpusSettings()))
 
 

@@ -1,15 +1,20 @@
 """A `Dataset` says which files hold the data, where they come from, and how they are read."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
-from xmtc.data.download import Download, Downloader
+from xmtc.data.cache.unpacked import unpacked_copies
+from xmtc.data.download import Download, Downloader, DownloadError, download_lock
 from xmtc.data.formats.archives import file_on_disk
 from xmtc.data.formats.source import Source
 from xmtc.data.settings import Propensity, Reading, Splitting
 from xmtc.errors import InputError, require
 from xmtc.files import fingerprint, sha256
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Dataset:
         variant: How it differs from the data that the papers used, if it does.
         origin: A note that tells the user where to get the files that cannot be downloaded.
         published: The counts that the data should have.
+        cache_dir: The folder in which to keep the files that are unpacked from a compressed tar.
     """
 
     name: str
@@ -36,6 +42,7 @@ class Dataset:
     origin: str | None = None
     published: Mapping[str, int] = field(default_factory=dict)
     propensity: Propensity = field(default_factory=Propensity)
+    cache_dir: Path | None = None
 
     def __post_init__(self) -> None:
         require("train" in self.files, f"dataset={self.name} needs a file: add dataset.train=FILE")
@@ -57,9 +64,24 @@ class Dataset:
         """Return the paths for which neither a file nor an archive is on disk."""
         return [path for path in self.paths.values() if file_on_disk(path) is None]
 
+    @property
+    def can_be_downloaded(self) -> bool:
+        """Tell whether files are missing, and all of them have a download."""
+        return bool(self.missing) and all(map(self.download_for, self.missing))
+
+    @property
+    def declares_features(self) -> bool:
+        """Tell whether the description shows that the files hold features, and no text."""
+        return "features" in self.published or self.reading.format in ("sparse", "arff", "npz")
+
     def source(self, role: str) -> Source:
         """Open the file that has this role for reading."""
-        return Source(self.paths[role], encoding=self.reading.encoding)
+        path = self.paths[role]
+        return Source(self._unpacked.get(path, path), str(path), encoding=self.reading.encoding)
+
+    @cached_property
+    def _unpacked(self) -> dict[Path, Path]:
+        return unpacked_copies(self.paths.values(), self.cache_dir) if self.cache_dir else {}
 
     def download_for(self, path: Path) -> Download | None:
         """Return the download that provides `path`, or the archive around it, if there is one."""
@@ -111,6 +133,42 @@ def identify(path: Path, cache_dir: Path) -> tuple[str, str]:
 def choose_form(forms: Sequence[Dataset]) -> Dataset:
     """Return the first form whose files are present, or else the first that has a download."""
     return min(forms, key=lambda form: (bool(form.missing), not form.downloads))
+
+
+def fetch_a_form(forms: Sequence[Dataset], downloader: Downloader) -> Dataset:
+    """Return one of a dataset's forms with its files in place, downloading them if need be.
+
+    If the chosen form cannot be downloaded, the next one that can takes its place. Later jobs then
+    find its files, and read it too. So features never take the place of text, even for a model
+    that could do with them, since the next model may not.
+    """
+    form = choose_form(forms)
+    if len(forms) == 1 or not form.can_be_downloaded:
+        return form.fetch(downloader)
+    # The choice is made again under a lock, so that parallel jobs end up with the same form.
+    with download_lock(form.folder / "forms", form.name):
+        form = choose_form(forms)
+        others = [other for other in forms if other is not form and other.can_be_downloaded]
+        return _fetch_or_replace(form, others, downloader)
+
+
+def _fetch_or_replace(form: Dataset, others: Sequence[Dataset], downloader: Downloader) -> Dataset:
+    alike = [other for other in others if other.declares_features == form.declares_features]
+    problems: list[str] = []
+    for candidate in (form, *alike):
+        if problems:
+            logger.warning(f"{problems[-1]}. Trying the form {candidate.form} of {form.name}")
+        try:
+            return candidate.fetch(downloader)
+        except DownloadError as error:
+            problems.append(str(error))
+    content = "text" if form.declares_features else "features and no text"
+    problems += [
+        f"dataset.form={other.form} downloads a form that has {content}"
+        for other in others
+        if other not in alike
+    ]
+    raise DownloadError(". Also, ".join(problems))
 
 
 def _xml_beside(arff: Path) -> Path | None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from xmtc.data.cooccurrence import Cooccurrence
 from xmtc.data.corpus import Corpus, load_corpus
-from xmtc.data.dataset import Dataset, choose_form
+from xmtc.data.dataset import Dataset, fetch_a_form
 from xmtc.data.download import Download
 from xmtc.data.features.word_vectors import Embeddings
 from xmtc.data.settings import FILE_KEYS, CorpusSettings, Reading, Splitting
@@ -103,7 +103,7 @@ class Config:
     @cached_property
     def dataset(self) -> Dataset:
         """Return the dataset with its files in place, after downloading them if need be."""
-        return choose_form(self.forms()).fetch(self.settings.download)
+        return fetch_a_form(self.forms(), self.settings.download)
 
     def training(self, threads: int | None) -> TrainSettings:
         """Return the settings for `train`. `threads` is the share of cores that the job got."""

@@ -28,7 +28,7 @@ class DatasetSettings(Files, Reading, Splitting):
     builder: str | None = setting(None, by_content=True)
     forms: Mapping[str, Mapping[str, Any]] = setting({}, by_content=True)
     form: str | None = setting(None, by_content=True)
-    downloads: Sequence[Mapping[str, str]] = setting((), Role.PLACE)
+    downloads: Sequence[Mapping[str, Any]] = setting((), Role.PLACE)
     origin: str | None = setting(None, Role.PLACE)
     about: str | None = setting(None, Role.PLACE)
     terms: str | None = setting(None, Role.PLACE)

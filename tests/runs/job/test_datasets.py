@@ -3,6 +3,9 @@
 import bz2
 import gzip
 import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +13,11 @@ from scipy.sparse import csr_array
 
 from tests.helpers import toy
 from tests.helpers.jobs import compose, jobs_in_this_process, results, xmtc
+from tests.helpers.mirror import headline_files, mirroring
 from tests.helpers.packing import as_npz, as_tar, as_zip
-from tests.helpers.server import refusing, serving
+from tests.helpers.server import refusing
+from xmtc.analysis import Run
+from xmtc.data.dataset import fetch_a_form
 from xmtc.errors import InputError
 
 TRAIN, TEST = list(toy.records(40, seed=0)), list(toy.records(10, seed=1))
@@ -67,8 +73,6 @@ def headerless(rows):
 
 
 FORMS = {
-    ("rcv1", None): libsvm_text("rcv1_topics"),
-    ("eurlex", None): libsvm_text("eurlex_raw_texts"),
     ("amazoncat13k", None): libsvm_text("AmazonCat-13K_raw_texts"),
     ("wiki10_31k", None): libsvm_text("wiki10_31k_raw_texts"),
     ("amazon670k", "pecos"): pecos("amazon-670k"),
@@ -85,21 +89,17 @@ FORMS = {
     },
     ("rcv1v2_subset", "libsvm"): pair("rcv1subset_topics_{}_1.svm.bz2", headerless),
 }
-GLOVE = {
-    f"glove.6B.{d}d.txt": "".join(f"{w}{' 0.5 -1' * (d // 2)}\n" for w in toy.WORDS)
-    for d in (50, 300)
-}
 MIRROR = {
     f"/{name}/{file}": body for (name, _), files in FORMS.items() for file, body in files.items()
 }
-MIRROR["/glove/glove.6B.zip"] = as_zip(GLOVE)
+MIRROR |= headline_files()
 
 
 @pytest.fixture
 def mirror(tmp_path):
-    with serving(MIRROR) as server:
-        server.overrides = [f"download.mirror={server.url}", "download.verify=false"]
-        server.overrides += [f"data_dir={tmp_path / 'data'}", f"out={tmp_path / 'out'}"]
+    with mirroring(files := dict(MIRROR), tmp_path / "data") as server:
+        server.files = files
+        server.overrides.append(f"out={tmp_path / 'out'}")
         yield server
 
 
@@ -120,7 +120,7 @@ def test_the_main_command_fetches_what_it_needs_and_runs(mirror, tmp_path):
     }
 
 
-@pytest.mark.parametrize(("name", "form"), FORMS)
+@pytest.mark.parametrize(("name", "form"), [("rcv1", None), ("eurlex", None), *FORMS])
 def test_each_published_form_downloads_and_loads(mirror, name, form):
     config = compose(f"dataset={name}", f"dataset.form={form or 'null'}", *mirror.overrides)
     counts = config.load_corpus().counts
@@ -140,17 +140,82 @@ def test_after_fetch_a_grid_needs_no_network(mirror, tmp_path):
     printed = xmtc("fetch", "model=popularity,xmlcnn", "dataset=eurlex,bibtex", *mirror.overrides)
     assert printed.count("is ready") == 4
     with refusing() as dead:
-        config = compose("dataset=eurlex", *mirror.overrides, f"download.mirror={dead}")
+        offline = [f"download.mirror={dead}", "download.retries=0"]
+        config = compose("dataset=eurlex", *mirror.overrides, *offline)
         config.fetch()
         assert len(config.load_corpus().test) == 10
         with pytest.raises(SystemExit, match=r"cannot download rcv1_topics_train.*data/rcv1"):
-            xmtc("fetch", "dataset=rcv1", *mirror.overrides[1:], f"download.mirror={dead}")
+            xmtc("fetch", "dataset=rcv1", *mirror.overrides, *offline)
     assert not (tmp_path / "out").exists()
 
 
 def test_a_cpu_model_does_not_download_glove(mirror):
     compose("dataset=eurlex", "model=popularity", *mirror.overrides).fetch()
     assert [request.split("/")[1] for request in mirror.requests] == ["eurlex"] * 2
+
+
+def test_without_glove_the_error_names_each_mirror_and_the_way_out(mirror):
+    del mirror.files["/glove/glove.6B.zip"]
+    mirrors = f"download.mirror=[{mirror.url}/old,{mirror.url}]"
+    with pytest.raises(InputError, match=r"old/glove.*404.*\d/glove.*404.*embeddings=corpus"):
+        compose("dataset=eurlex", *mirror.overrides, mirrors).fetch()
+    compose("dataset=eurlex", "embeddings=corpus", *mirror.overrides).fetch()
+
+
+def test_glove_has_several_addresses_which_one_of_your_own_replaces():
+    checksums = compose("embeddings=glove").embeddings.download.checksums
+    assert [digest[:6] for digest in checksums.values()] == ["617afb", "617afb", "647138"]
+    own = compose("embeddings=glove", "embeddings.url=mine", "embeddings.sha256=null")
+    assert own.embeddings.download.checksums == {"mine": None}
+
+
+def test_the_report_does_not_tell_runs_apart_by_the_addresses_of_their_vectors():
+    configs = (compose("embeddings=glove", *more).values for more in ([], ["embeddings.url=a"]))
+    first, second = (Run(Path(), {"config": config}).settings for config in configs)
+    assert first == second
+
+
+def test_a_form_that_cannot_be_downloaded_gives_way_to_the_next(mirror, caplog):
+    archive = mirror.files.pop("/wiki500k/wiki-500k.tar.gz")
+    job = ["dataset=wiki500k", *mirror.overrides]
+    with pytest.raises(InputError, match=r"cannot download wiki-500k\.tar\.gz"):
+        compose(*job, "dataset.form=pecos").fetch()
+    assert len(compose(*job).load_corpus().test) == 10
+    assert re.search(r"404 Not Found.*Trying the form repository of wiki500k", caplog.text)
+
+    mirror.files["/wiki500k/wiki-500k.tar.gz"], n_requests = archive, len(mirror.requests)
+    assert (compose(*job).dataset.form, len(mirror.requests)) == ("repository", n_requests)
+
+
+def test_parallel_jobs_fall_back_to_the_same_form(mirror):
+    mirror.faults.append(404)
+    configs = [compose("dataset=amazon670k", *mirror.overrides) for _ in range(4)]
+    with ThreadPoolExecutor(4) as jobs:
+        forms = jobs.map(lambda c: fetch_a_form(c.forms(), c.settings.download).form, configs)
+    assert (list(forms), len(mirror.requests)) == (["repository"] * 4, 2)
+
+
+def test_if_no_form_can_be_downloaded_the_error_names_each(mirror):
+    mirror.files.clear()
+    with pytest.raises(InputError, match=r"eurlex_train\.txt.*404.*Eurlex\.zip.*404"):
+        compose("dataset=eurlex4k", *mirror.overrides).fetch()
+
+
+def test_features_never_take_the_place_of_text(mirror):
+    mirror.faults.append(404)
+    features = "+dataset.forms.repository.published.features=135909"
+    with pytest.raises(InputError, match=r"form=repository downloads a form that has features"):
+        compose("dataset=amazon670k", "model=popularity", features, *mirror.overrides).fetch()
+    assert len(mirror.requests) == 1
+
+
+def test_eurlex_says_that_it_is_stemmed(mirror):
+    assert "stemmed" in compose("dataset=eurlex", *mirror.overrides).dataset.variant
+
+
+def test_each_form_of_wiki500k_has_its_own_counts():
+    counts = {form.form: form.published["train"] for form in compose("dataset=wiki500k").forms()}
+    assert counts == {"pecos": 1_779_881, "repository": 1_813_391}
 
 
 def test_files_without_an_address_are_asked_for():

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from xmtc.data.dataset import identify
-from xmtc.data.download import Download, Downloader
+from xmtc.data.download import Addresses, Download, Downloader
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.archives import file_on_disk
 from xmtc.data.formats.source import Source
@@ -34,8 +34,9 @@ class Embeddings:
         dim: The dimension of vectors that do not come from a file.
         path: The file, which may be compressed or lead into an archive.
         folder: The folder that `path` starts from, and that a download goes to.
-        url: The address of the first part of `path`, which is downloaded if it is missing.
-        sha256: The checksum of that download.
+        url: The address of the first part of `path`, which is downloaded if it is missing. It may
+            be a list, as for a `Download`.
+        sha256: The checksum of that download, for each address that has none of its own.
         name: The name of the config that holds these settings.
     """
 
@@ -43,7 +44,7 @@ class Embeddings:
     dim: int | None = 128
     path: str | None = None
     folder: str = setting(".", Role.PLACE)
-    url: str | None = None
+    url: Addresses | None = setting(None, Role.PLACE)
     sha256: str | None = None
     name: str = "corpus"
 
@@ -74,7 +75,11 @@ class Embeddings:
 
     def fetch(self, downloader: Downloader) -> None:
         if download := self.download:
-            downloader.fetch(download, Path(self.folder).expanduser())
+            try:
+                downloader.fetch(download, Path(self.folder).expanduser())
+            except InputError as error:
+                remedy = "embeddings=corpus learns word vectors from the training texts instead"
+                raise InputError(f"{error}. With no download, {remedy}") from error
 
     def content_fingerprint(self, cache_dir: Path) -> str:
         if self.source != "file":
