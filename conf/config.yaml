@@ -58,6 +58,7 @@ missing_labels: 0
 #   a path:   a file with lines of label<TAB>label<TAB>count, or an npz matrix
 cooccurrence: train
 # If true, a job runs again even if it has finished before with the same settings, data and code.
+# The earlier result is replaced only if the job succeeds.
 force: false
 
 # The number of test documents whose text and labels are kept as examples for the report and W&B.
@@ -65,7 +66,8 @@ examples: 20
 
 # The folder in which each job creates its run folder.
 out: outputs
-# A folder that gets a copy of the finished model, for `xmtc predict`. null makes no copy.
+# A folder that gets a copy of the finished model, for `xmtc predict`. null makes no copy. It takes
+# one job, and not a grid.
 export: null
 # The folder with a subfolder for each dataset. The default is $XMTC_DATA, or the user's data
 # folder.
