@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from xmtc.analysis.titles import MODEL_TITLES
 from xmtc.errors import InputError
-from xmtc.files import fingerprint, make_once, read_json, user_folder
+from xmtc.files import cached, fingerprint, read_json, user_folder
 from xmtc.methods.facts import MANY_LABELS
 from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.scoring import Scoring
@@ -25,8 +25,9 @@ from xmtc.support.settings import Role, UsedValue, flatten, used_values, with_de
 
 logger = logging.getLogger(__name__)
 
-# This matches the config keys that are passed to the model's class.
+_OF_A_JOB = (Role.METHOD, Role.DATA, Role.REPEAT)
 _SAMPLED = "model.sampled_labels"
+# This matches the config keys that are passed to the model's class.
 _MODEL_KEYWORD = re.compile(r"model\.(?!_target_|search)")
 
 
@@ -167,12 +168,11 @@ def load_runs(source: str | os.PathLike[str]) -> list[Run]:
             "wandb://ENTITY/PROJECT". A project's files are downloaded into the user's cache.
     """
     if str(source).startswith("wandb://"):
-        folders = list(_download(str(source).removeprefix("wandb://")))
+        runs = _read_project(str(source).removeprefix("wandb://"))
     elif Path(source).is_dir():
-        folders = list(_find(Path(source)))
+        runs = [run for folder in _find(Path(source)) if (run := _read(folder))]
     else:
         raise InputError(f"{source}: no such folder")
-    runs = [run for folder in folders if (run := _read(folder))]
     if not runs:
         raise InputError(f"{source}: holds no runs; give the `out` folder of `xmtc run`")
     return runs
@@ -202,26 +202,35 @@ def _read(path: Path) -> Run | None:
     return run
 
 
-def _download(project: str) -> Iterator[Path]:
-    """Yield a cached folder for each run of a W&B project, with the files that a report needs."""
-    import wandb
+def _read_project(project: str) -> list[Run]:
+    """Read a W&B project's runs, with one for each job, as in a folder of runs.
 
-    from xmtc.runs.tracking.wandb_run import choose_mode
+    W&B also has a job's earlier attempts. The newest that finished counts, or else the newest.
+    """
+    attempts = [(name, run) for name, folder in _download(project) if (run := _read(folder))]
+    attempts.sort(key=lambda attempt: (attempt[1].is_scored, attempt[1].result["time"]))
+    # The settings keep two jobs apart that a user has given the same name in W&B.
+    jobs = {
+        (name, run.model, run.dataset, str([run.values_of(role) for role in _OF_A_JOB])): run
+        for name, run in attempts
+    }
+    return list(jobs.values())
 
-    choose_mode("online")
+
+def _download(project: str) -> Iterator[tuple[str, Path]]:
+    """Yield each run's name in W&B, and a cached folder with the files that a report needs."""
+    from xmtc.runs.tracking.account import using_api
+
     file_names = [path.name for path in RunFolder(Path()).report_files]
-    try:
-        for run in wandb.Api().runs(project):
-            if "status" not in run.summary:  # It is still running, or xmtc did not log it.
+    with using_api(f"read the W&B project {project}") as api:
+        for run in api.runs(project, lazy=False):
+            if not run.summary.get("status"):  # It is still running, or xmtc did not log it.
                 continue
-            files = [file for file in run.files(file_names) if file.size]
-
-            def fetch(folder: Path, files: list = files) -> None:
-                for file in files:
-                    file.download(str(folder), replace=True).close()
-
-            if files:
+            if files := [file for file in run.files(file_names) if file.size]:
                 key = fingerprint(project, run.id, [file.md5 for file in files])
-                yield make_once(user_folder("cache") / "wandb" / key, fetch)
-    except (wandb.Error, ValueError) as error:
-        raise InputError(f"cannot read the W&B project {project}: {error}") from error
+                yield run.name, cached(user_folder("cache") / "wandb" / key, partial(_fetch, files))
+
+
+def _fetch(files: list[Any], folder: Path) -> None:
+    for file in files:
+        file.download(str(folder), replace=True).close()

@@ -1,11 +1,9 @@
 """This module builds a saved view of a W&B project, with panels for what jobs log."""
 
-import wandb
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as views
 
-from xmtc.errors import XmtcError
-from xmtc.runs.tracking.wandb_run import choose_mode
+from xmtc.runs.tracking.account import using_api
 
 
 def build(entity: str, project: str, name: str = "xmtc", k: int = 5) -> views.Workspace:
@@ -57,9 +55,6 @@ def build(entity: str, project: str, name: str = "xmtc", k: int = 5) -> views.Wo
 
 def publish(project: str, name: str, k: int) -> str:
     """Save the view and return its address. `project` may leave out the default entity."""
-    choose_mode("online")
     entity, _, project = project.rpartition("/")
-    try:
-        return build(entity or str(wandb.Api().default_entity), project, name, k).save().url
-    except (wandb.Error, ValueError) as error:
-        raise XmtcError(f"W&B could not save the dashboard: {error}") from error
+    with using_api("save the dashboard in W&B") as api:
+        return build(entity or str(api.default_entity), project, name, k).save().url

@@ -1,0 +1,78 @@
+"""This module keeps the id of a job's W&B run, and the points that the job has logged.
+
+W&B loses what it has buffered when it is killed, and cannot always reach the run that a job began.
+With the journal, every start of W&B can first log the points that its run lacks.
+"""
+
+import json
+import os
+import secrets
+from contextlib import suppress
+from typing import Any
+
+from xmtc.files import read_json, remove, write_json
+from xmtc.runs.folder import RunFolder
+
+
+class Journal:
+    """A `Journal` goes on from the job's last start if the job resumes, and otherwise is empty.
+
+    Its files are a help and no part of the result, so it ignores any failure to write them.
+
+    Attributes:
+        run_id: The run's id in W&B.
+        is_continued: Whether the run was begun by an earlier start of the job.
+        points: The points of the curves, with one item for each of W&B's steps.
+    """
+
+    def __init__(self, folder: RunFolder) -> None:
+        self._checkpoints = folder.checkpoints
+        # The id goes when the checkpoints do. The points still arrive while the job removes those.
+        self._id_file = folder.checkpoints / "wandb.json"
+        self._points_file = folder.path / ".wandb.jsonl"
+        self.points: list[dict[str, Any]] = []
+        self.run_id, self.is_continued = os.getenv("WANDB_RUN_ID") or _new_id(), False
+        with suppress(OSError, ValueError):
+            if self._can_resume():
+                self.run_id, self.is_continued = read_json(self._id_file), True
+                lines = self._points_file.read_bytes().split(b"\n")
+                self.points = [json.loads(line) for line in lines[:-1]]  # A kill may cut the last.
+        with suppress(OSError):
+            self._points_file.write_text("".join(f"{json.dumps(p)}\n" for p in self.points))
+
+    def renew(self) -> None:
+        """Take the id of a new run."""
+        self.run_id, self.is_continued = _new_id(), False
+
+    def keep_id(self) -> None:
+        """Note the id of the run that has begun, for a later start of the job to continue."""
+        with suppress(OSError):
+            self._checkpoints.mkdir(exist_ok=True)
+            write_json(self._id_file, self.run_id)
+
+    def add(self, points: dict[str, Any]) -> None:
+        """Add the points of one step."""
+        line = json.dumps(dict(points), default=_as_numbers)
+        self.points.append(json.loads(line))
+        with suppress(OSError), self._points_file.open("a", encoding="ascii") as file:
+            file.write(f"{line}\n")
+
+    def close(self) -> None:
+        """Remove the files, unless the job has left something to resume from."""
+        with suppress(OSError):
+            if not self._can_resume():
+                remove(self._points_file)
+                remove(self._id_file)
+                self._checkpoints.rmdir()
+
+    def _can_resume(self) -> bool:
+        return any(self._checkpoints.rglob("*.ckpt"))
+
+
+def _new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def _as_numbers(value: Any) -> Any:
+    """Convert an array or a tensor for JSON. A user's image or the like is left out."""
+    return value.tolist() if hasattr(value, "tolist") else None
