@@ -261,7 +261,7 @@ download:
 # Logging to Weights & Biases, which docs/wandb.md describes.
 wandb:
   # online, offline or disabled. The default is $WANDB_MODE. Without that, a job logs online if you
-  # are logged in and the server answers, and offline otherwise.
+  # are logged in and W&B works, and offline otherwise.
   mode: ${oc.env:WANDB_MODE,null}
   # The project to log to. The default is $WANDB_PROJECT, or xmtc.
   project: ${oc.env:WANDB_PROJECT,xmtc}

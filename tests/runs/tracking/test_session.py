@@ -85,6 +85,12 @@ def test_a_fault_at_the_start_leaves_an_offline_run(server, job, said, monkeypat
     assert_whole_offline(job, said, cause)
 
 
+@pytest.mark.parametrize(("mode", "seconds"), [("null", (20, 30)), ("online", (90, 30))])
+def test_the_start_and_the_end_have_time_limits_by_default(server, job, mode, seconds):
+    with tracked(job.config(f"wandb.mode={mode}"), job.folder, None):
+        assert (wandb.run.settings.init_timeout, wandb.run.settings.finish_timeout) == seconds
+
+
 def test_a_server_that_is_down_is_not_waited_for(server, job, said, monkeypatch):
     with refusing() as url:
         monkeypatch.setenv("WANDB_BASE_URL", url)
