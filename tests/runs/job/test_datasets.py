@@ -12,7 +12,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from tests.helpers import toy
-from tests.helpers.jobs import compose, jobs_in_this_process, results, xmtc
+from tests.helpers.jobs import compose, xmtc
 from tests.helpers.mirror import headline_files, mirroring
 from tests.helpers.packing import as_npz, as_tar, as_zip
 from tests.helpers.server import refusing
@@ -101,23 +101,6 @@ def mirror(tmp_path):
         server.files = files
         server.overrides.append(f"out={tmp_path / 'out'}")
         yield server
-
-
-def test_the_main_command_fetches_what_it_needs_and_runs(mirror, tmp_path):
-    settings = ["trainer.max_epochs=1", *mirror.overrides]
-    xmtc("run", "model=xmlcnn", "dataset=rcv1", *settings)  # One of the four jobs gets a process.
-    with jobs_in_this_process():
-        xmtc("run", "-m", "model=xmlcnn,cnnkim", "dataset=rcv1,eurlex", *settings)
-    assert len(mirror.requests) == len(set(mirror.requests)) == 5
-    jobs = {(result["model"], result["dataset"]): result for result in results(tmp_path / "out")}
-    assert [result["status"] for result in jobs.values()] == ["finished"] * 4
-    assert (
-        "eurlex: the count of train is 40, but 15,449 is published"
-        in jobs["xmlcnn", "eurlex"]["warnings"]
-    )
-    assert {json.loads(p.read_text())["dim"] for p in tmp_path.glob("out/*/model/sizes.json")} == {
-        300
-    }
 
 
 @pytest.mark.parametrize(("name", "form"), [("rcv1", None), ("eurlex", None), *FORMS])

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from xmtc.files import plain_value, remove
+from xmtc.files import naming_a_full_disk, plain_value, remove
 from xmtc.methods.base import Log
 
 
 def append(path: Path, points: dict[str, Any]) -> None:
     """Add the points of one step to the file at `path`."""
-    with path.open("a", encoding="ascii") as file:
+    with naming_a_full_disk(path), path.open("a", encoding="ascii") as file:
         file.write(f"{json.dumps(points, default=plain_value)}\n")
 
 
