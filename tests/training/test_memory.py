@@ -1,6 +1,7 @@
 """These tests check that a job which cannot fit is skipped, and that its remedies work."""
 
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -53,6 +54,12 @@ def test_memory_follows_the_features_in_use_and_not_the_largest_index(toy_job, w
     train, test = (write(f"{n}.txt", hashed(toy.records(n, seed=n))) for n in (200, 30))
     job = [*toy_job, f"model={model}", f"dataset.train={train}", f"dataset.test={test}"]
     folder = finished(*job, "trainer.max_epochs=15", "memory_gb=1", "refit=true")
+    tracemalloc.start()  # The first job has imported and compiled all that this one needs.
+    try:
+        finished(*job, "trainer.max_epochs=1")
+        assert tracemalloc.get_traced_memory()[1] < 100 * 2**20
+    finally:
+        tracemalloc.stop()
     assert folder.result["data"]["features"] > 48_000_000
     assert folder.result["model_bytes"] < 10**6
     assert folder.result["metrics"]["P@1"] > 0.7
