@@ -1,9 +1,32 @@
-"""This test fine-tunes a pretrained encoder under DDP, with label shards."""
+"""These tests fine-tune pretrained encoders of several kinds, and under DDP."""
 
+import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from tests.helpers import toy
-from tests.helpers.jobs import results, xmtc
+from tests.helpers.encoder import add_modules, write_encoder, write_static_encoder
+from tests.helpers.jobs import finished, predict, results, xmtc
+
+
+def write_t5(folder):
+    return add_modules(write_encoder(folder, architecture="T5EncoderModel"), dense=24)
+
+
+@pytest.mark.parametrize(
+    ("write", "weights"),
+    [(write_t5, "2_Dense/model.safetensors"), (write_static_encoder, "model.safetensors")],
+)
+def test_every_module_of_an_encoder_is_fine_tuned_and_saved(toy_files, tmp_path, write, weights):
+    encoder = write(tmp_path / "encoder")
+    job = toy.job(toy_files, tmp_path / "out", encoder)
+    run = finished(*job, "model=transformer", "trainer.max_epochs=2", "model.warmup=1")
+    assert run.read_result()["metrics"]["P@1"] > 0.5
+    before, after = (load_file(folder / weights) for folder in (encoder, run.model / "encoder"))
+    for old, new in zip(before.values(), after.values(), strict=True):
+        assert 0 < np.abs(new - old).max() < 0.1
+    scores = [line["scores"] for line in predict(run.path, toy_files / "test.jsonl")]
+    np.testing.assert_allclose(scores, np.load(run.predictions)["scores"], atol=1e-4)
 
 
 @pytest.mark.usefixtures("tiny_encoder")

@@ -1,6 +1,7 @@
 """These tests cover how an encoder's files are found, and what happens without them."""
 
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -39,6 +40,18 @@ def test_what_cannot_work_says_why(toy_job, tmp_path, monkeypatch):
         _ = Pretrained().folder
 
 
+def test_finding_an_encoder_imports_no_model_library(tiny_encoder, tmp_path):
+    program = f"""
+import pathlib, sys
+from xmtc.encoders import files, hub
+files.Pretrained({str(tiny_encoder)!r}).content_fingerprint(pathlib.Path({str(tmp_path)!r}))
+print(*sys.modules)
+"""
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "huggingface_hub" in imported
+    assert not {"torch", "transformers", "sentence_transformers"}.intersection(imported)
+
+
 def test_a_job_without_an_encoder_needs_no_transformers(toy_job, minimal_install, tmp_path):
     done = run_py(*toy_job, "model=ridge", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert results(tmp_path / "out")[0]["status"] == "finished"
@@ -48,8 +61,9 @@ def test_a_job_without_an_encoder_needs_no_transformers(toy_job, minimal_install
 
 @pytest.mark.usefixtures("tiny_encoder")
 @pytest.mark.parametrize("job", ["model=knn features=both", "model=transformer", "model=ensemble"])
-def test_a_job_with_an_encoder_names_the_install_command(toy_job, monkeypatch, job):
-    monkeypatch.setitem(sys.modules, "transformers", None)
+@pytest.mark.parametrize("library", ["transformers", "sentence_transformers"])
+def test_a_job_with_an_encoder_names_the_install_command(toy_job, monkeypatch, job, library):
+    monkeypatch.setitem(sys.modules, library, None)
     result = run_here(*toy_job, *job.split()).read_result()
     assert result["status"] == "failed"
     assert "pip install -e '.[encoder]'" in result["reason"]

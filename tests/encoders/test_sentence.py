@@ -1,6 +1,7 @@
 """These tests cover the sentence vectors of a pretrained encoder."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 import xmtc
+from tests.helpers.encoder import add_modules, update, write_encoder
 from tests.helpers.jobs import finished, predict
 from xmtc.data.texts import Texts
 from xmtc.encoders.files import Pretrained
@@ -17,15 +19,43 @@ from xmtc.errors import InputError
 TEXTS = ["topic1word0 filler3", "", "topic2word1 " * 300, "unheard of"]
 
 
-@pytest.mark.parametrize("pooling", ["mean", "first"])
-def test_vectors_are_those_of_the_plain_model_on_one_text_at_a_time(tiny_encoder, pooling):
+def test_vectors_are_those_of_the_plain_model_on_one_text_at_a_time(tiny_encoder, tmp_path):
     model, tokenizer = (kind.from_pretrained(tiny_encoder) for kind in (AutoModel, AutoTokenizer))
-    vectors = SentenceEncoder(tiny_encoder, 20, "filler1 ", pooling).vectors(Texts.of(TEXTS))
-    for text, vector in zip(TEXTS, vectors, strict=True):
+    encoder = SentenceEncoder.of(Pretrained(str(tiny_encoder), 20, "filler1 "), tmp_path)
+    for text, vector in zip(TEXTS, encoder.vectors(Texts.of(TEXTS)), strict=True):
         ids = tokenizer(f"filler1 {text}", truncation=True, max_length=20)["input_ids"]
-        states = model(torch.tensor([ids])).last_hidden_state[0].detach().numpy()
-        expected = states.mean(axis=0) if pooling == "mean" else states[0]
+        expected = model(torch.tensor([ids])).last_hidden_state[0].detach().numpy().mean(axis=0)
         np.testing.assert_allclose(vector, expected / np.linalg.norm(expected), atol=1e-5)
+
+
+def test_a_loaded_encoder_never_reads_its_folder_again(tiny_encoder, tmp_path):
+    first, second = (
+        SentenceEncoder.of(Pretrained(str(folder)), tmp_path)
+        for folder in (tiny_encoder, write_encoder(tmp_path / "other", seed=1))
+    )
+    first.save(tmp_path / "saved")
+    second.save(tmp_path / "replacement")
+    loaded = SentenceEncoder.load(tmp_path / "saved")
+    # This writes into the old files, which would change any weights that are mapped from them.
+    shutil.copytree(tmp_path / "replacement", tmp_path / "saved", dirs_exist_ok=True)
+    loaded.save(tmp_path / "again")
+    expected = first.vectors(Texts.of(TEXTS))
+    for encoder in (loaded, SentenceEncoder.load(tmp_path / "again")):
+        np.testing.assert_array_equal(encoder.vectors(Texts.of(TEXTS)), expected)
+
+
+def test_cached_vectors_are_made_again_if_they_are_damaged_or_the_encoder_changes(tmp_path):
+    def encoder():
+        return SentenceEncoder.of(Pretrained(str(folder)), tmp_path)
+
+    folder = add_modules(write_encoder(tmp_path / "encoder"), dense=12)
+    texts = replace(Texts.of(TEXTS), key="dataset")
+    before, path = encoder().vectors(texts), encoder().encode_dataset(texts)
+    path.write_bytes(path.read_bytes()[:-8] + bytes(8))
+    np.testing.assert_array_equal(encoder().vectors(texts), before)
+
+    update(folder / "2_Dense/config.json", activation_function="torch.nn.Sigmoid")
+    assert before.min() < 0 < encoder().vectors(texts).min()
 
 
 @pytest.mark.usefixtures("tiny_encoder")

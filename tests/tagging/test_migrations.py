@@ -1,20 +1,27 @@
-"""A saved ensemble keeps predicting the same while the ensemble gains settings and signals."""
+"""Saved models predict as they did while the ensemble and the reading of encoders change."""
 
 import zipfile
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
+import torch
+from safetensors.torch import load_file
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import xmtc
 from tests.helpers import ROOT, toy
+from tests.helpers.encoder import update
 from tests.helpers.jobs import predict
+from xmtc.data.texts import Texts
+from xmtc.encoders.sentence import SentenceEncoder
 from xmtc.ensemble import ensemble, signals
 from xmtc.ensemble.settings import EnsembleSettings
+from xmtc.files import read_json, sha256
 from xmtc.tagging import saved
 
 
-@pytest.fixture(params=["format-1.zip", "format-2.zip"])
+@pytest.fixture(params=["format-1.zip", "format-2.zip", "format-3.zip"])
 def sample(request, tmp_path):
     with zipfile.ZipFile(ROOT / "tests/saved" / request.param) as archive:
         names = [n for n in archive.namelist() if n.startswith(("ensemble/", "test.jsonl"))]
@@ -62,3 +69,37 @@ def test_an_old_model_is_left_as_it_is_and_can_be_saved_in_todays_format(sample,
 
     saved.copy(sample / "model", tmp_path / "exported")
     assert xmtc.Tagger.load(tmp_path / "exported").predict(texts) == tagger.predict(texts)
+
+
+@pytest.mark.parametrize("name", ["ensemble", "transformer"])
+@pytest.mark.parametrize("pooling", ["mean", "first"])
+def test_an_old_encoder_is_read_as_it_was_then_and_not_as_its_authors_meant(
+    name, pooling, tmp_path
+):
+    with zipfile.ZipFile(ROOT / "tests/saved/format-2.zip") as archive:
+        archive.extractall(tmp_path, [n for n in archive.namelist() if n.startswith(name)])
+    model, texts = tmp_path / name / "model", ["topic1word0", "topic2word1 filler3 " * 9]
+    folder = model / "encoder"
+
+    plain = AutoModel.from_config(AutoConfig.from_pretrained(folder)).eval()
+    weights = load_file(min(model.rglob("*.safetensors")))
+    weights = {key.removeprefix("backbone.model."): value for key, value in weights.items()}
+    plain.load_state_dict(weights, strict=False)
+    expected = []
+    for text in texts:
+        tokeniser = AutoTokenizer.from_pretrained(folder)
+        ids = tokeniser(f"filler1 {text}", truncation=True, max_length=7)["input_ids"]
+        states = plain(torch.tensor([ids])).last_hidden_state[0].detach()
+        pooled = states[0] if pooling == "first" else states.mean(0)
+        expected.append(pooled / pooled.norm())
+
+    update(folder / "reading.json", pooling=pooling, prefix="filler1 ", max_tokens=7)
+    update(folder / "config.json", auto_map={"AutoModel": "own.Model"})
+    update(folder / "tokenizer_config.json", chat_template="filler9 {{ messages[0].content }}")
+    digests = {path: sha256(model / path) for path in read_json(model / "model.json")["sha256"]}
+    update(model / "model.json", sha256=digests)
+
+    xmtc.Tagger.load(model).save(tmp_path / "new")
+    for tagger in map(xmtc.Tagger.load, (model, tmp_path / "new")):
+        encoder = tagger.sentence_encoder or SentenceEncoder(tagger.method.network.backbone.eval())
+        np.testing.assert_allclose(encoder.vectors(Texts.of(texts)), np.stack(expected), atol=1e-5)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -12,11 +12,14 @@ from xmtc.data.documents import Documents
 from xmtc.deep.adapter import NetworkMethod
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.network import Network, Sizes
-from xmtc.encoders.sentence import Backbone, SentenceEncoder
+from xmtc.encoders.sentence import SentenceEncoder
 from xmtc.errors import require_count, require_positive, require_share
 from xmtc.layers.label_output import LabelOutput
 from xmtc.methods.base import Task
 from xmtc.methods.model_files import ModelFiles
+
+if TYPE_CHECKING:
+    from xmtc.encoders.backbone import Backbone
 
 _SUBWORDS = 2  # A batch is padded to about this many subword tokens for each word.
 _STATE_BYTES = 100  # A layer keeps this many bytes for each number in a token's state.
@@ -47,12 +50,10 @@ class Transformer(Network):
     uses = ("trainer", "encoder")
     size_settings = ("batch_size",)
 
-    encoder_tokens: int = 512  # The adapter sets this to the job's `encoder.max_tokens`.
-
     def __init__(
         self,
         sizes: Sizes,
-        backbone: Backbone,
+        backbone: "Backbone",
         *,
         loss: str = "softmax",
         sharpness: float = 16.0,
@@ -70,7 +71,7 @@ class Transformer(Network):
         require_count("model.warmup", warmup)
         self.sharpness, self.encoder_lr, self.warmup = sharpness, encoder_lr, warmup
         self.backbone, self.dropout = backbone.train(), nn.Dropout(dropout)
-        self.output = LabelOutput(backbone.model.config.hidden_size, sizes.n_labels, loss)
+        self.output = LabelOutput(backbone.dim, sizes.n_labels, loss)
 
     def forward(self, batch: Batch) -> Tensor:
         """Return the scaled vector of each text in the batch, whose tokens are subword tokens."""
@@ -87,9 +88,8 @@ class Transformer(Network):
 
     def activation_bytes(self, tokens: float) -> int:
         """Count the states of every layer, which the backward pass needs."""
-        config = self.backbone.model.config
-        subwords = min(_SUBWORDS * tokens, self.max_tokens or self.encoder_tokens)
-        states = self.batch_size * subwords * config.hidden_size * config.num_hidden_layers
+        subwords = min(_SUBWORDS * tokens, self.max_tokens or self.backbone.max_tokens)
+        states = self.batch_size * subwords * self.backbone.state_size
         return super().activation_bytes(tokens) + int(_STATE_BYTES * states)
 
     def configure_optimizers(self) -> Any:
@@ -104,10 +104,13 @@ class Transformer(Network):
 
 
 class FineTuningMethod(NetworkMethod, of=Transformer):
-    """This adapter gives a network the pretrained encoder, and that encoder's subword tokens."""
+    """This adapter gives a network a pretrained encoder, and that encoder's subword tokens.
+
+    The fine-tuned encoder is saved as a model of its own, apart from the network's other weights.
+    """
 
     network: Transformer
-    pretrained: SentenceEncoder
+    _backbone: "Backbone"  # The network that is created next takes this over.
 
     @property
     def needs_encoder(self) -> bool:
@@ -115,32 +118,34 @@ class FineTuningMethod(NetworkMethod, of=Transformer):
 
     def save(self, folder: Path) -> None:
         super().save(folder)
-        self.pretrained.save(folder / "encoder", weights=False)
+        self.network.backbone.save(folder / "encoder")
 
     def load(self, files: ModelFiles) -> Self:
-        self.pretrained = SentenceEncoder.load(files.folder / "encoder")
+        with files.on_disk("encoder") as folder:
+            self._backbone = SentenceEncoder.load(folder).backbone
         return super().load(files)
 
-    def _create(self, sizes: Sizes, pretrained: bool) -> Network:
-        return self.model_class(sizes, self.pretrained.backbone(pretrained), **self.settings)
+    def _create(self, sizes: Sizes) -> Network:
+        return self.model_class(sizes, self._backbone, **self.settings)
+
+    def _saved_apart(self) -> dict[str, Tensor]:
+        return self.network.backbone.state_dict(prefix="backbone.")
 
     def _outline(self, task: Task, n_labels: int) -> Network:
-        self.pretrained = _encoder(task)
-        outline: Any = super()._outline(task, n_labels)
-        outline.encoder_tokens = self.pretrained.max_tokens
-        return outline
+        self._backbone = _encoder(task).backbone.copy("meta")
+        return super()._outline(task, n_labels)
 
     def _start(self, task: Task) -> None:
-        self.pretrained = _encoder(task)
+        self._backbone = _encoder(task).backbone.copy("cpu")
         super()._start(task)
         assert task.train.texts is not None
-        vectors = self.pretrained.vectors(task.train.texts)
+        vectors = _encoder(task).vectors(task.train.texts)
         sums, mean = task.train.labels.T @ vectors, vectors.mean(axis=0)
         self.network.start_from_centroids(torch.from_numpy(sums), torch.from_numpy(mean))
 
     def _read(self, documents: Documents) -> Documents:
         assert documents.texts is not None
-        return replace(documents, tokens=self.pretrained.tokenise(documents.texts))
+        return replace(documents, tokens=self.network.backbone.tokenise(documents.texts))
 
 
 def _encoder(task: Task) -> SentenceEncoder:

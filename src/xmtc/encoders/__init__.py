@@ -1,1 +1,1 @@
-"""These modules find and run pretrained transformers that turn a text into a vector."""
+"""These modules find and run pretrained encoders, which turn a text into a vector."""

@@ -5,17 +5,15 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
-from xmtc.errors import InputError, require, require_count
-from xmtc.files import fingerprint, read_json, sha256
-
-_POOLING_FILE = "1_Pooling/config.json"  # sentence-transformers records the pooling here.
-_PATTERNS = ("*.json", "*.safetensors", "*.model", "vocab.txt", "merges.txt")
+from xmtc.encoders import layout
+from xmtc.errors import require, require_count
+from xmtc.files import fingerprint, sha256
 
 
 def require_transformers() -> None:
-    """Raise an error that gives the install command if `transformers` is not installed."""
+    """Raise an error that gives the install command if the encoders' libraries are absent."""
     require(
-        find_spec("transformers"),
+        find_spec("transformers") and find_spec("sentence_transformers"),
         "pretrained encoders need an extra: run pip install -e '.[encoder]' in xmtc's folder, "
         "or pip install 'xmtc[encoder]' where it is installed",
     )
@@ -26,9 +24,10 @@ class Pretrained:
     """These settings name a pretrained encoder, and say how it reads a text.
 
     Args:
-        name: A model's name on the Hugging Face hub, or a folder that holds one.
+        name: A folder that holds a model, or a model's name on the Hugging Face hub. That name may
+            end in `@` and a revision, which is a branch, a tag or a commit.
         max_tokens: The number of subword tokens that are read of each text.
-        prefix: A string that is put before each text.
+        prefix: A string that is put before each text, in place of the model's default prompt.
     """
 
     name: str = "sentence-transformers/all-MiniLM-L6-v2"
@@ -37,58 +36,32 @@ class Pretrained:
 
     def __post_init__(self) -> None:
         require_count("encoder.max_tokens", self.max_tokens, at_least=3)
+        require(isinstance(self.prefix, str), f"encoder.prefix must be text, got {self.prefix!r}")
 
     @property
     def local_folder(self) -> Path | None:
         """Return the folder that holds the files, or None if they must be downloaded first."""
         require_transformers()
-        from huggingface_hub import try_to_load_from_cache
-        from huggingface_hub.errors import HFValidationError
-
         if (path := Path(str(self.name)).expanduser()).is_dir():
-            if not (path / "config.json").is_file():
-                raise InputError(
-                    f"{path}: holds no config.json; give a Hugging Face model's folder"
-                )
             return path
-        try:
-            config = try_to_load_from_cache(str(self.name), "config.json")
-        except HFValidationError:
-            raise InputError(f"{path}: no such folder; check encoder.name") from None
-        if not isinstance(config, str):
-            return None
-        folder = Path(config).parent
-        is_whole = any(folder.glob("*.safetensors")) and any(folder.glob("tokenizer*"))
-        return folder if is_whole else None
+        from xmtc.encoders import hub
+
+        return hub.cached_folder(str(self.name))
 
     @cached_property
     def folder(self) -> Path:
         """Return the model's folder, after downloading it if need be. No pickle is downloaded."""
-        if folder := self.local_folder:
-            return folder
-        from huggingface_hub import snapshot_download
+        folder = self.local_folder
+        if not folder:
+            from xmtc.encoders import hub
 
-        try:
-            folder = Path(snapshot_download(str(self.name), allow_patterns=list(_PATTERNS)))
-        except Exception as error:  # The hub and its HTTP client raise errors of many kinds.
-            cause = str(error).partition("\n")[0]
-            raise InputError(
-                f"cannot get the encoder {self.name} ({cause}); check the name, run `xmtc fetch` "
-                "where there is a network, or give a folder as encoder.name"
-            ) from error
-        if not any(folder.glob("*.safetensors")):
-            raise InputError(f"the encoder {self.name} has no safetensors weights; choose another")
+            folder = hub.download(str(self.name))
+        layout.require_readable(folder)
         return folder
 
-    @property
-    def pooling(self) -> str:
-        """Return "first" if the model pools by its first token (CLS), and otherwise "mean"."""
-        path = self.folder / _POOLING_FILE
-        values = read_json(path) if path.exists() else {}
-        is_first = values.get("pooling_mode_cls_token") or values.get("pooling_mode") == "cls"
-        return "first" if is_first else "mean"
-
     def content_fingerprint(self, cache_dir: Path) -> str:
-        files = sorted(path for pattern in _PATTERNS for path in self.folder.glob(pattern))
-        digests = {path.name: sha256(path, cache_dir) for path in files}
-        return fingerprint(digests, self.pooling, self.max_tokens, self.prefix)
+        digests = {
+            path.relative_to(self.folder).as_posix(): sha256(path, cache_dir)
+            for path in layout.files(self.folder)
+        }
+        return fingerprint(digests, self.max_tokens, self.prefix)

@@ -1,60 +1,64 @@
-"""This module runs a pretrained encoder, which turns each text into one vector."""
+"""This module runs a frozen pretrained encoder, and caches the vectors of whole datasets."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
 
-from xmtc.data.ragged import Ragged
 from xmtc.data.texts import Texts
 from xmtc.encoders.files import Pretrained, require_transformers
-from xmtc.errors import InputError
-from xmtc.files import fingerprint, make_once, read_json, write_json
-from xmtc.layers import onednn
+from xmtc.files import cached, fingerprint
 from xmtc.support import devices
 from xmtc.support.progress import progress_bar
 from xmtc.support.sources import source_fingerprint
 
+if TYPE_CHECKING:
+    from xmtc.encoders.backbone import Backbone
+
 _BLOCK_TEXTS = 8192  # This many texts at a time are tokenised and sorted by length.
-_BATCH_TOKENS = {"cpu": 2048, "cuda": 32768}
-# A text is cut to this many characters for each token that is read, which saves tokenising the rest
-# of a long one. No subword token is nearly this long.
-_CHARACTERS_PER_TOKEN = 24
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2048, 32768
+_LIBRARIES = ("sentence-transformers", "transformers", "tokenizers")
 
 
 @dataclass(frozen=True)
 class SentenceEncoder:
-    """A `SentenceEncoder` is a frozen transformer that turns texts into sentence vectors.
+    """A `SentenceEncoder` is a frozen model that turns texts into sentence vectors.
+
+    It computes in float32 whatever `trainer.precision` is, since all jobs share its vectors, and a
+    saved model must get the same ones on any machine.
 
     Args:
-        folder: A model in Hugging Face's layout.
-        max_tokens: The number of subword tokens that are read of each text.
-        prefix: A string that is put before each text.
-        pooling: "mean" averages the tokens' last hidden states, and "first" takes the first one.
+        backbone: The model, with its tokeniser.
         cache: The folder in which the vectors of whole datasets are cached, if any.
         device: The device that it runs on, by a name that `devices.choose` takes.
     """
 
-    folder: Path
-    max_tokens: int
-    prefix: str
-    pooling: str
+    backbone: "Backbone"
     cache: Path | None = None
     device: str = "auto"
 
     @classmethod
     def of(cls, files: Pretrained, cache_dir: Path, device: str = "auto") -> Self:
         """Return the encoder that `files` names, which keeps its vectors under `cache_dir`."""
-        key = fingerprint(files.content_fingerprint(cache_dir), source_fingerprint(__name__))
-        settings = files.max_tokens, files.prefix, files.pooling
-        return cls(files.folder, *settings, cache_dir / "vectors" / key, device)
+        content = files.content_fingerprint(cache_dir)
+        key = fingerprint(content, source_fingerprint(__name__), *map(version, _LIBRARIES))
+        return cls(_read(files.folder, files), cache_dir / "vectors" / key, device)
+
+    @classmethod
+    def load(cls, folder: Path, device: str = "auto") -> Self:
+        """Read the whole of an encoder that `save` wrote. The folder is not needed afterwards."""
+        return cls(_read(folder), device=device)
+
+    def save(self, folder: Path) -> None:
+        self.backbone.save(folder)
+
+    @property
+    def dim(self) -> int:
+        return self.backbone.dim
 
     def vectors(self, texts: Texts) -> np.ndarray:
         """Return a matrix of shape (texts, dim) whose rows have unit length."""
@@ -71,110 +75,34 @@ class SentenceEncoder:
             file = np.lib.format.open_memmap(path, "w+", np.float32, (len(whole), self.dim))
             self._encode(whole, file)
             file.flush()
-            del self.__dict__["_frozen"]  # Drop the cached model, since training may need the room.
+            self.backbone.cpu()  # Training may need the room on the GPU.
 
-        return make_once(self.cache / f"{texts.key}.npy", write)
+        return cached(self.cache / f"{texts.key}.npy", write)
 
-    def tokenise(self, texts: Texts) -> Ragged:
-        """Return each text's subword token ids, with the encoder's special tokens around them."""
-        limit = min(self.max_tokens, self._tokenizer.model_max_length)
-        limit = min(limit, getattr(self._config, "max_position_embeddings", limit))
-        cut, parts = (self.prefix + text[: _CHARACTERS_PER_TOKEN * limit] for text in texts), []
-        while block := list(islice(cut, _BLOCK_TEXTS)):
-            ids = self._tokenizer(block, truncation=True, max_length=limit)["input_ids"]
-            parts.append(Ragged.from_lists(ids))
-        parts = parts or [Ragged.empty(0)]
-        values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
-        return Ragged.from_lengths(np.concatenate(values), np.concatenate(lengths))
-
-    def backbone(self, pretrained: bool = True) -> "Backbone":
-        """Build a new copy of the transformer, with its pretrained weights or random ones."""
-        auto = _transformers().AutoModel
-        if pretrained:
-            model = self._open(auto, use_safetensors=True, dtype=torch.float32)
-        else:
-            model = auto.from_config(self._config, dtype=torch.float32)
-        return Backbone(model, self.pooling)
-
-    @property
-    def dim(self) -> int:
-        return self._config.hidden_size
-
-    def save(self, folder: Path, weights: bool = True) -> None:
-        """Write the tokeniser and the config, and the weights unless the caller saves its own."""
-        (self._frozen.model if weights else self._config).save_pretrained(folder)
-        self._tokenizer.save_pretrained(folder)
-        settings = {name: getattr(self, name) for name in ("max_tokens", "prefix", "pooling")}
-        write_json(folder / "reading.json", settings)
-
-    @classmethod
-    def load(cls, folder: Path, device: str = "auto") -> Self:
-        require_transformers()
-        return cls(folder, **read_json(folder / "reading.json"), device=device)
-
-    @torch.inference_mode()
+    @torch.no_grad()
     def _encode(self, texts: Texts, vectors: np.ndarray) -> np.ndarray:
         """Fill `vectors` with a row for each text, and return it."""
-        device = self._frozen.model.device
+        device = devices.choose(self.device)
+        backbone = self.backbone.to(device)
+        n_tokens = _CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS
         with progress_bar("Encoding", len(texts), leave=False, delay=1) as bar:
             for start in range(0, len(texts), _BLOCK_TEXTS):
-                tokens = self.tokenise(texts.take(slice(start, start + _BLOCK_TEXTS)))
-                for rows in _batches(tokens.lengths, _BATCH_TOKENS[device.type]):
+                tokens = backbone.tokenise(texts.take(slice(start, start + _BLOCK_TEXTS)))
+                for rows in _batches(tokens.lengths, n_tokens):
                     batch = tokens.take(rows)
                     arguments = (
                         torch.from_numpy(a).to(device) for a in (batch.values, batch.offsets)
                     )
-                    vectors[start + rows] = self._frozen(*arguments).cpu().numpy()
+                    vectors[start + rows] = backbone(*arguments).cpu().numpy()
                     bar.update(len(rows))
         return vectors
 
-    @cached_property
-    def _frozen(self) -> "Backbone":
-        device = devices.choose(self.device)
-        # Building a model draws random numbers. Training must get the same random numbers
-        # whether or not the vectors were cached.
-        with torch.inference_mode(False), torch.random.fork_rng([]):
-            return self.backbone().eval().to(device)
 
-    @cached_property
-    def _tokenizer(self) -> Any:
-        return self._open(_transformers().AutoTokenizer)
+def _read(folder: Path, settings: Pretrained | None = None) -> "Backbone":
+    require_transformers()
+    from xmtc.encoders.backbone import Backbone
 
-    @cached_property
-    def _config(self) -> Any:
-        return self._open(_transformers().AutoConfig)
-
-    def _open(self, kind: Any, **options: Any) -> Any:
-        """Load a model, a tokeniser or a config from the folder. `kind` is its Auto class."""
-        try:
-            return kind.from_pretrained(
-                self.folder, local_files_only=True, trust_remote_code=False, **options
-            )
-        except Exception as error:  # transformers passes on whatever its parsers raise.
-            cause = " ".join(str(error).split())[:300]
-            raise InputError(f"{self.folder}: holds no usable encoder ({cause})") from error
-
-
-class Backbone(nn.Module):
-    """A `Backbone` turns a batch of unpadded subword tokens into a unit vector for each text."""
-
-    def __init__(self, model: Any, pooling: str) -> None:
-        super().__init__()
-        self.model, self.pooling = model, pooling
-        if getattr(model, "pooler", None) is not None:
-            model.pooler = None  # It is unused, and DDP would wait for its gradient.
-        for module in model.modules():
-            if type(module) is nn.Linear:
-                module.__class__ = onednn.Linear
-
-    def forward(self, tokens: Tensor, offsets: Tensor) -> Tensor:
-        lengths = offsets.diff()[:, None]
-        mask = torch.arange(max(int(lengths.max()), 1), device=tokens.device) < lengths
-        padding = self.model.config.pad_token_id or 0
-        ids = torch.full_like(mask, padding, dtype=torch.int64).masked_scatter_(mask, tokens.long())
-        states = self.model(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-        pooled = states[:, 0] if self.pooling == "first" else (states * mask[..., None]).sum(1)
-        return F.normalize(pooled.float(), dim=1)
+    return Backbone.read(folder, settings)
 
 
 def _batches(lengths: np.ndarray, n_tokens: int) -> Iterator[np.ndarray]:
@@ -184,12 +112,3 @@ def _batches(lengths: np.ndarray, n_tokens: int) -> Iterator[np.ndarray]:
         size = max(1, n_tokens // max(lengths[order[0]], 1))
         yield order[:size]
         order = order[size:]
-
-
-def _transformers() -> Any:
-    """Import and return `transformers`, with its warnings and progress bars turned off."""
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    return transformers

@@ -1,0 +1,282 @@
+"""This module runs a sentence-transformers model on subword tokens that are kept without padding.
+
+Texts are tokenised once, and can then be batched by their length or trained on for many epochs.
+"""
+
+import copy
+import logging
+import math
+import sys
+from abc import ABC, abstractmethod
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from xmtc.data.ragged import Ragged
+from xmtc.data.texts import Texts
+from xmtc.encoders import layout
+from xmtc.encoders.files import Pretrained
+from xmtc.encoders.loading import read_model
+from xmtc.errors import InputError, XmtcError
+from xmtc.layers import onednn
+
+logger = logging.getLogger(__name__)
+
+_BLOCK_TEXTS = 8192  # This many texts at a time are tokenised.
+# A text is cut to this many characters for each token that is read, which saves tokenising the rest
+# of a long one. No subword token is nearly this long.
+_CHARACTERS_PER_TOKEN = 24
+_SAMPLE = "A Sample text."
+
+
+class Backbone(nn.Module, ABC):
+    """A `Backbone` turns a batch of unpadded subword tokens into a unit vector for each text.
+
+    Attributes:
+        model: All of the encoder's modules, with its prompt and its limit on a text's length.
+        dim: The length of a text's vector.
+    """
+
+    dim: int
+
+    def __init__(self, model: SentenceTransformer) -> None:
+        super().__init__()
+        self.model: Any = model
+        for module in model.modules():
+            if type(module) is nn.Linear:
+                module.__class__ = onednn.Linear
+        # T5, for one, has a weight under two names, and a safetensors file can hold only one.
+        self.register_state_dict_post_hook(_drop_second_names)
+        self.register_load_state_dict_pre_hook(_add_second_names)
+
+    @staticmethod
+    def read(folder: Path, settings: Pretrained | None = None) -> "Backbone":
+        """Read the encoder in `folder`, and apply a job's `settings`. A saved one needs none."""
+        try:
+            # Building a model draws random numbers, which must not change those of training.
+            with torch.inference_mode(False), torch.random.fork_rng([]):
+                model = read_model(folder)
+                backbone = (_Static if isinstance(model[0], StaticEmbedding) else _Layered)(model)
+                if settings:
+                    backbone._set_prompt(settings)
+                    backbone._set_length(settings)
+                backbone.dim = backbone._try_out(folder)
+        except XmtcError:
+            raise
+        except Exception as error:  # The libraries pass on whatever their parsers raise.
+            cause = " ".join(str(error).split())[:300]
+            raise InputError(f"{folder}: holds no usable encoder ({cause})") from error
+        return backbone.eval()
+
+    @property
+    @abstractmethod
+    def max_tokens(self) -> int:
+        """Return the number of subword tokens that are read of a text, with its prompt."""
+
+    @property
+    @abstractmethod
+    def state_size(self) -> int:
+        """Return how many numbers the states of one token have, in all layers together."""
+
+    @property
+    def prompt(self) -> str:
+        return self.model.prompts.get(self.model.default_prompt_name, "")
+
+    def tokenise(self, texts: Texts) -> Ragged:
+        """Return each text's subword token ids, with the prompt's and the special tokens."""
+        length = _CHARACTERS_PER_TOKEN * self.max_tokens
+        cut, parts = (text[:length] for text in texts), [Ragged.empty(0)]
+        while block := list(islice(cut, _BLOCK_TEXTS)):
+            parts.append(self._tokens(block))
+        values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
+        return Ragged.from_lengths(np.concatenate(values), np.concatenate(lengths))
+
+    def forward(self, tokens: Tensor, offsets: Tensor) -> Tensor:
+        """Return the vector of each text. It is zero for one that has no token at all."""
+        vectors = self.model(self._features(tokens.long(), offsets))["sentence_embedding"]
+        vectors = vectors[:, : self.model.truncate_dim] * (offsets.diff()[:, None] > 0)
+        return F.normalize(vectors.float(), dim=1)
+
+    def copy(self, device: str) -> Self:
+        """Return a copy with weights of its own. On the device "meta", they take no memory."""
+        ready = {id(p): nn.Parameter(p.detach().to(device, copy=True)) for p in self.parameters()}
+        tokeniser = self.model.tokenizer
+        return copy.deepcopy(self, ready | {id(tokeniser): tokeniser}).to(device)
+
+    def save(self, folder: Path) -> None:
+        """Write a sentence-transformers model, whose `encode` gives this one's vectors."""
+        self.model.save(str(folder), create_model_card=False, safe_serialization=True)
+
+    @abstractmethod
+    def _tokens(self, texts: list[str]) -> Ragged:
+        """Return the token ids of a block of texts."""
+
+    @abstractmethod
+    def _features(self, tokens: Tensor, offsets: Tensor) -> dict[str, Any]:
+        """Return a batch in the form that the model's first module takes."""
+
+    @abstractmethod
+    def _capacity(self, folder: Path) -> float:
+        """Return the most tokens that the model can read, whatever its authors chose."""
+
+    @abstractmethod
+    def _cut_at(self, max_tokens: int) -> None:
+        """Have the tokeniser cut each text to this many tokens."""
+
+    def _set_prompt(self, settings: Pretrained) -> None:
+        """Make `encoder.prefix` the default prompt. Without one, the authors' default stays."""
+        prompts = self.model.prompts
+        if settings.prefix:
+            prompts["prefix"], self.model.default_prompt_name = settings.prefix, "prefix"
+        elif self.model.default_prompt_name is None and any(prompts.values()):
+            choices = ", ".join(f"{name} is {text!r}" for name, text in prompts.items() if text)
+            logger.warning(
+                f"the encoder {settings.name} has prompts but no default, so none is used; to use "
+                f"one, give it as encoder.prefix ({choices})"
+            )
+
+    def _set_length(self, settings: Pretrained) -> None:
+        """Apply `encoder.max_tokens`. Only a value above its default lifts the authors' limit."""
+        wanted, intended = settings.max_tokens, self.max_tokens
+        limit = self._capacity(settings.folder) if wanted > Pretrained.max_tokens else intended
+        self._cut_at(int(min(wanted, max(limit, intended))))
+        if wanted > intended:
+            logger.warning(
+                f"the encoder {settings.name} was made for texts of up to {intended} tokens; with "
+                f"encoder.max_tokens={wanted} it reads {self.max_tokens}"
+            )
+
+    @torch.no_grad()
+    def _try_out(self, folder: Path) -> int:
+        """Return the length of a sample's vector, which must be that of sentence-transformers."""
+        tokens = self._tokens([_SAMPLE, 2 * _SAMPLE]).take(np.array([0]))
+        vector = self(torch.from_numpy(tokens.values), torch.from_numpy(tokens.offsets))[0]
+        meant = self.model.encode(_SAMPLE, normalize_embeddings=True, show_progress_bar=False)
+        if not np.allclose(vector.numpy(), meant, atol=1e-3):
+            raise InputError(
+                f"{folder}: holds an encoder whose vectors xmtc cannot reproduce from a text's "
+                "tokens; choose another"
+            )
+        return len(vector)
+
+
+class _Layered(Backbone):
+    """This backbone starts with a transformer."""
+
+    def __init__(self, model: SentenceTransformer) -> None:
+        super().__init__(model)
+        options = self.model[0].processing_kwargs
+        for group in ("text", "common"):  # A limit that is given here overrules the tokeniser's.
+            if limit := options.get(group, {}).pop("max_length", None):
+                self._cut_at(limit)
+        if self.model.tokenizer.pad_token is None:  # It refuses to pad, even a single text.
+            options.setdefault("text", {})["padding"] = False
+
+    @property
+    def max_tokens(self) -> int:
+        return self.model.max_seq_length
+
+    @property
+    def state_size(self) -> int:
+        return self.model[0].get_embedding_dimension() * self.model.config.num_hidden_layers
+
+    def _tokens(self, texts: list[str]) -> Ragged:
+        return Ragged.from_lists(self._preprocess(texts)["input_ids"])
+
+    def _features(self, tokens: Tensor, offsets: Tensor) -> dict[str, Any]:
+        lengths = offsets.diff()[:, None]
+        places = torch.arange(max(int(lengths.max()), 1), device=tokens.device)
+        is_token = places < lengths
+        padding = getattr(self.model.config, "pad_token_id", None) or 0
+        ids = tokens.new_full(is_token.shape, padding).masked_scatter_(is_token, tokens)
+        # Pooling over no token at all would give infinities.
+        mask = is_token | (places == 0)
+        features: dict[str, Any] = {"input_ids": ids, "attention_mask": mask.long()}
+        if self._token_types:
+            features["token_type_ids"] = sum(kind * (ids == id_) for id_, kind in self._token_types)
+        return features | self._for_every_text
+
+    @cached_property
+    def _sample(self) -> dict[str, Any]:
+        return dict(self._preprocess([_SAMPLE]))
+
+    @property
+    def _for_every_text(self) -> dict[str, Any]:
+        """Return the inputs that depend on no text, such as the length of the prompt."""
+        return {key: value for key, value in self._sample.items() if isinstance(value, int | str)}
+
+    @property
+    def _token_types(self) -> set[tuple[int, int]]:
+        """Return the special tokens whose type is not 0, as XLNet has one, with their types."""
+        ids, types = self._sample["input_ids"][0], self._sample.get("token_type_ids", [[]])[0]
+        return {(id_, kind) for id_, kind in zip(ids, types, strict=False) if kind}
+
+    def _preprocess(self, texts: list[str]) -> Any:
+        unpadded = {
+            "text": {"padding": False},
+            "common": {"padding": False, "return_tensors": None},
+        }
+        return self.model[0].preprocess(texts, self.prompt, processing_kwargs=unpadded)
+
+    def _capacity(self, folder: Path) -> float:
+        tokeniser = layout.config(layout.modules(folder)[0].folder / "tokenizer_config.json")
+        limits = (
+            tokeniser.get("model_max_length"),
+            getattr(self.model.config, "max_position_embeddings", None),  # XLNet's is -1.
+        )
+        return min((limit for limit in limits if limit and limit > 0), default=math.inf)
+
+    def _cut_at(self, max_tokens: int) -> None:
+        self.model.max_seq_length = max_tokens
+
+
+class _Static(Backbone):
+    """This backbone starts with the mean of its tokens' fixed vectors, as model2vec's models do."""
+
+    @property
+    def max_tokens(self) -> int:
+        truncation = self.model.tokenizer.truncation
+        return truncation["max_length"] if truncation else sys.maxsize
+
+    @property
+    def state_size(self) -> int:
+        return 0
+
+    def _tokens(self, texts: list[str]) -> Ragged:
+        features = self.model[0].preprocess(texts, self.prompt)
+        ids, starts = features["input_ids"].numpy(), features["offsets"].numpy()
+        return Ragged.from_lengths(ids.astype(np.int32), np.diff(starts, append=len(ids)))
+
+    def _features(self, tokens: Tensor, offsets: Tensor) -> dict[str, Any]:
+        return {"input_ids": tokens, "offsets": offsets[:-1].long()}
+
+    def _capacity(self, folder: Path) -> float:
+        return math.inf
+
+    def _cut_at(self, max_tokens: int) -> None:
+        self.model.tokenizer.enable_truncation(max_tokens)
+
+
+def _second_names(module: nn.Module) -> dict[str, str]:
+    """Map each further name of a shared weight to its first name."""
+    first = {weight: name for name, weight in module.named_parameters()}
+    named = module.named_parameters(remove_duplicate=False)
+    return {name: first[weight] for name, weight in named if name != first[weight]}
+
+
+def _drop_second_names(module: nn.Module, state: dict[str, Any], prefix: str, *_: Any) -> None:
+    for name in _second_names(module):
+        del state[prefix + name]
+
+
+def _add_second_names(module: nn.Module, state: dict[str, Any], prefix: str, *_: Any) -> None:
+    for name, first in _second_names(module).items():
+        state[prefix + name] = state[prefix + first]
