@@ -102,11 +102,12 @@ tune:
 
 # The pretrained encoder, for features=encoder or both, and for the models that use one.
 encoder:
-  # A model's name on the Hugging Face hub, or a folder that holds such a model.
+  # A model's name on the Hugging Face hub, with any @REVISION, or a folder that holds such a model.
   name: sentence-transformers/all-MiniLM-L6-v2
   # The number of subword tokens that are read of each text.
   max_tokens: 128
-  # A string to put before each text. The E5 models, for example, expect "query: ".
+  # A string to put before each text, in place of the model's default prompt. The E5 models, for
+  # example, expect "query: ".
   prefix: ""
 
 ablation:

@@ -12,7 +12,7 @@ import xmtc
 from tests.helpers import toy
 
 TRAINING_LIBRARIES = [
-    *("torch", "pytorch_lightning", "torchmetrics", "transformers"),
+    *("torch", "pytorch_lightning", "torchmetrics", "transformers", "sentence_transformers"),
     *("hydra", "omegaconf", "wandb", "matplotlib", "optuna"),
 ]
 

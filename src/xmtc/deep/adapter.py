@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 
 from xmtc.data.documents import Documents
 from xmtc.deep.datamodule import ranking_loader
@@ -131,31 +131,36 @@ class NetworkMethod(Adapter, of=Network):
         is_whole = self._joined_shards or not self.network.shards
         require(is_whole, "with model.label_shards, only the process of rank 0 can save the model")
         write_json(folder / "sizes.json", self.sizes._asdict())
-        save_file(self.network.state_dict() | self._joined_shards, folder / "weights.safetensors")
+        weights, apart = self.network.state_dict() | self._joined_shards, self._saved_apart()
+        kept = {name: tensor for name, tensor in weights.items() if name not in apart}
+        save_file(kept, folder / "weights.safetensors")
 
     def load(self, files: ModelFiles) -> Self:
         self.sizes = Sizes(**files.json("sizes.json"))
-        self.network, self._joined_shards = self._create(self.sizes, pretrained=False), {}
-        self.network.load_state_dict(load_file(files.folder / "weights.safetensors"))
+        self.network, self._joined_shards = self._create(self.sizes), {}
+        self.network.load_state_dict(files.tensors("weights.safetensors") | self._saved_apart())
         return self
 
     def place(self, device: str, threads: int | None) -> None:
         self.network.to(devices.choose(device))
 
-    def _create(self, sizes: Sizes, pretrained: bool) -> Network:
-        """Construct the network. `pretrained` tells a subclass to load its encoder's weights."""
+    def _create(self, sizes: Sizes) -> Network:
         return self.model_class(sizes, **self.settings)
+
+    def _saved_apart(self) -> dict[str, torch.Tensor]:
+        """Return those of the network's weights that a subclass saves and loads by itself."""
+        return {}
 
     def _outline(self, task: Task, n_labels: int) -> Network:
         """Build the network on PyTorch's meta device, which allocates no memory for its weights."""
         with torch.device("meta"):
-            return self._create(_sizes(task)._replace(n_labels=n_labels), pretrained=False)
+            return self._create(_sizes(task)._replace(n_labels=n_labels))
 
     def _start(self, task: Task) -> None:
         """Build the network, with the weights that training starts from."""
         torch.manual_seed(task.seed)
         self.sizes = _sizes(task)
-        self.network = self._create(self.sizes, pretrained=True)
+        self.network = self._create(self.sizes)
         if task.word_vectors:
             vectors = torch.from_numpy(task.word_vectors.make())
             for module in self.network.word_vectors:

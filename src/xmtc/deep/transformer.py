@@ -34,7 +34,8 @@ class Transformer(Network):
 
     Args:
         sizes: The dimensions that come from the data.
-        backbone: The pretrained encoder.
+        backbone: The pretrained encoder. Its vectors have `dim` numbers, or as many as its
+            `model`'s hidden states if it has no `dim`.
         loss: "softmax" or "bce" (binary cross-entropy).
         sharpness: The factor that scales a text's vector. Before training, a label's logit is this
             times the cosine of the text and the label's centroid, plus a bias.
@@ -71,7 +72,8 @@ class Transformer(Network):
         require_count("model.warmup", warmup)
         self.sharpness, self.encoder_lr, self.warmup = sharpness, encoder_lr, warmup
         self.backbone, self.dropout = backbone.train(), nn.Dropout(dropout)
-        self.output = LabelOutput(backbone.dim, sizes.n_labels, loss)
+        dim = backbone.dim if hasattr(backbone, "dim") else backbone.model.config.hidden_size
+        self.output = LabelOutput(dim, sizes.n_labels, loss)
 
     def forward(self, batch: Batch) -> Tensor:
         """Return the scaled vector of each text in the batch, whose tokens are subword tokens."""

@@ -242,7 +242,8 @@ class Tagger:
         if method.needs_vectors:
             from xmtc.encoders.sentence import SentenceEncoder
 
-            sentence_encoder = SentenceEncoder.load(files.folder / "encoder", device)
+            with files.on_disk("encoder") as encoder:
+                sentence_encoder = SentenceEncoder.load(encoder, device)
         tagging, arrays = files.json("tagging.json"), files.arrays("outputs.npz")
         return cls(
             manifest["target"],
