@@ -24,7 +24,7 @@ def test_no_score_stands_outside_those_tables(page):
     by_hand = pages.GENERATED.sub("", page.read_text("utf-8"))
     assert not re.findall(r"^\| Method .*(?:P@|nDCG@|R@).*", by_hand, re.MULTILINE)
     prose = re.sub(r"^\|.*", "", by_hand, flags=re.MULTILINE)
-    assert not re.findall(r"\b\d\d\.\d+\b", prose)
+    assert not re.findall(r"(?<!\d\.)\b\d\d\.\d+\b", prose)  # A version such as 2.13.0 is no score.
 
 
 def test_every_table_is_shown():

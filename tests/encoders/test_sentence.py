@@ -62,9 +62,9 @@ def test_cached_vectors_are_made_again_if_they_are_damaged_or_the_encoder_change
 def test_a_dataset_is_encoded_once_for_all_models_and_splits(toy_job, tmp_path, monkeypatch):
     counts, encode = [], SentenceEncoder._encode
 
-    def counting(self, texts, vectors):
+    def counting(self, texts):
         counts.append(len(texts))
-        return encode(self, texts, vectors)
+        return encode(self, texts)
 
     monkeypatch.setattr(SentenceEncoder, "_encode", counting)
     for job in [

@@ -63,7 +63,7 @@ class SentenceEncoder:
     def vectors(self, texts: Texts) -> np.ndarray:
         """Return a matrix of shape (texts, dim) whose rows have unit length."""
         if not (self.cache and texts.key):
-            return self._encode(texts, np.empty((len(texts), self.dim), np.float32))
+            return np.concatenate([np.empty((0, self.dim), np.float32), *self._encode(texts)])
         return np.load(self.encode_dataset(texts), mmap_mode="r")[texts.rows]
 
     def encode_dataset(self, texts: Texts) -> Path:
@@ -72,30 +72,33 @@ class SentenceEncoder:
 
         def write(path: Path) -> None:
             whole = texts.whole()
-            file = np.lib.format.open_memmap(path, "w+", np.float32, (len(whole), self.dim))
-            self._encode(whole, file)
-            file.flush()
+            header = {"descr": "<f4", "fortran_order": False, "shape": (len(whole), self.dim)}
+            # Writing to a memory map would end the process with SIGBUS if the disk filled up.
+            with path.open("wb") as file:
+                np.lib.format.write_array_header_1_0(file, header)
+                file.writelines(block.astype("<f4").tobytes() for block in self._encode(whole))
             self.backbone.cpu()  # Training may need the room on the GPU.
 
         return cached(self.cache / f"{texts.key}.npy", write)
 
     @torch.no_grad()
-    def _encode(self, texts: Texts, vectors: np.ndarray) -> np.ndarray:
-        """Fill `vectors` with a row for each text, and return it."""
+    def _encode(self, texts: Texts) -> Iterator[np.ndarray]:
+        """Yield the texts' vectors in their order, a block of rows at a time."""
         device = devices.choose(self.device)
         backbone = self.backbone.to(device)
         n_tokens = _CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS
         with progress_bar("Encoding", len(texts), leave=False, delay=1) as bar:
             for start in range(0, len(texts), _BLOCK_TEXTS):
                 tokens = backbone.tokenise(texts.take(slice(start, start + _BLOCK_TEXTS)))
+                vectors = np.empty((len(tokens), self.dim), np.float32)
                 for rows in _batches(tokens.lengths, n_tokens):
                     batch = tokens.take(rows)
                     arguments = (
                         torch.from_numpy(a).to(device) for a in (batch.values, batch.offsets)
                     )
-                    vectors[start + rows] = backbone(*arguments).cpu().numpy()
+                    vectors[rows] = backbone(*arguments).cpu().numpy()
                     bar.update(len(rows))
-        return vectors
+                yield vectors
 
 
 def _read(folder: Path, settings: Pretrained | None = None) -> "Backbone":
