@@ -8,7 +8,8 @@ from typing import Any
 from xmtc.data.features.word_vectors import Embeddings
 from xmtc.encoders.files import Pretrained
 from xmtc.errors import require, require_count, require_non_negative, require_positive
-from xmtc.support.settings import Role, check_values, setting
+from xmtc.support.settings import Role, as_config, check_values, setting
+from xmtc.training.trainer_checks import check_arguments
 
 require_natural = partial(require_count, at_least=0)
 
@@ -59,6 +60,7 @@ class TrainerSettings:
 
     def __post_init__(self) -> None:
         check_values(self, "trainer.")
+        check_arguments(as_config(self))
 
 
 @dataclass(frozen=True, kw_only=True)
