@@ -156,7 +156,7 @@ def test_a_mistyped_choice_gets_a_suggestion():
         BowCNN(SIZES, pooling="maen")
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.gpu
 @pytest.mark.parametrize("name", KINDS)
 def test_a_gpu_computes_what_the_cpu_does(name):
     def outputs(device):
@@ -176,7 +176,6 @@ def test_a_subclass_that_looks_at_the_gradients_gets_them_all():
             pass
 
     def has_gradient(network):
-        network.trainer = SimpleNamespace(precision="32-true")
         batch = batch_of(DOCUMENTS)
         loss = network.output.loss(network(batch), batch.target, batch.rows)
         network.configure_optimizers().step(loss.backward)

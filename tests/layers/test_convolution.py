@@ -69,7 +69,7 @@ def test_the_opening_is_one_more_chunk_of_the_first_windows(fast):
     torch.testing.assert_close(layer(vectors, index, offsets), torch.cat([whole, first], 1))
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.gpu
 def test_a_gpu_computes_the_same():
     layer, *inputs = setting([2, 4, 8], chunks=2)
     expected = outputs_and_gradients(layer, *inputs)

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import LambdaCallback
 from safetensors.torch import save_file
 
 from xmtc.data.documents import Documents
@@ -16,7 +18,7 @@ from xmtc.deep.training.loop import create_trainer, train
 from xmtc.deep.training.plan import Plan
 from xmtc.errors import SettingError, Skipped, require
 from xmtc.files import write_json
-from xmtc.layers import distributed
+from xmtc.layers import distributed, tf32
 from xmtc.methods.base import Adapter, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
@@ -35,6 +37,7 @@ class NetworkMethod(Adapter, of=Network):
     model_class: Any  # It is a subclass of Network, with a signature of its own.
     network: Network
     sizes: Sizes
+    gpu_bytes: int | None = None  # the estimate for the tensors, if it trains on a GPU
     _joined_shards: dict[str, torch.Tensor]  # Only rank 0 has them, in its main memory.
 
     @property
@@ -69,22 +72,18 @@ class NetworkMethod(Adapter, of=Network):
             )
             require(ours == theirs, f"{mismatch}; change model.dim or embeddings.dim")
         trainer = create_trainer(task)
-        plan = Plan.of(outline, trainer, _sizes(task).n_labels)
-        device = trainer.strategy.root_device
-        if device.type == "cuda":
-            needed = memory.training_bytes(outline, plan, _mean_tokens(task))
-            available = torch.cuda.get_device_properties(device).total_memory
-            memory.require_gpu_room(outline, needed, available, trainer.world_size)
+        Plan.of(outline, trainer, _sizes(task).n_labels)  # It refuses settings that conflict.
+        self._check_gpu(task, trainer)
 
     def memory(self, task: Task, shape: Shape) -> int:
         """Count every process on this machine. With a GPU, one holds copies of the weights only."""
         outline, trainer = self._outline(task, shape.labels), create_trainer(task)
         plan, tokens = Plan.of(outline, trainer, shape.labels), _mean_tokens(task)
         weights, each = memory.weight_bytes(outline), _LIGHTNING
-        if trainer.strategy.root_device.type == "cuda":
-            each += _CUDA + weights
-        else:
+        if trainer.strategy.root_device.type == "cpu":
             each += memory.training_bytes(outline, plan, tokens)
+        else:
+            each += _CUDA + weights
         # The processes share the tokens, and the first of them joins any shards for saving.
         once = 4 * int(tokens * shape.documents) + (weights if plan.n_shards > 1 else 0)
         return once + trainer.num_devices * each + (trainer.num_devices - 1) * machine.LIBRARY_BYTES
@@ -100,7 +99,9 @@ class NetworkMethod(Adapter, of=Network):
 
     def fit(self, task: Task) -> TrainingFacts:
         self._start(task)
-        return self._train(task)
+        # Several processes can compare their GPUs' free memory only once they have met.
+        once_met = LambdaCallback(setup=lambda trainer, *_, **__: self._check_gpu(task, trainer))
+        return self._train(task, once_met)
 
     def refit(self, task: Task, earlier: TrainingFacts) -> None:
         """Train a new network with the `earlier` fit's loss, for its best number of epochs."""
@@ -114,12 +115,15 @@ class NetworkMethod(Adapter, of=Network):
     @torch.inference_mode()
     def rank(self, documents: Documents, k: int) -> Ranking:
         network, parts = self.network.eval(), []
-        for batch in ranking_loader(self._read(documents), self.max_tokens):
-            if len(batch.rows):
-                top = network.rank(network.transfer_batch_to_device(batch, network.device, 0), k)
-                parts.append([tensor.cpu().numpy() for tensor in (batch.rows, *top)])
-            else:
-                network.output.top_for_others(k)
+        device = network.device
+        batches = ranking_loader(self._read(documents), self.max_tokens, network.batch_size, device)
+        with tf32.as_for_products(device):
+            for batch in batches:
+                if len(batch.rows):
+                    top = network.rank(network.transfer_batch_to_device(batch, device, 0), k)
+                    parts.append([tensor.cpu().numpy() for tensor in (batch.rows, *top)])
+                else:
+                    network.output.top_for_others(k)
         ranking = Ranking.blank(len(documents), k)
         for parts_of_rank in distributed.gather(parts):
             for rows, labels, scores in parts_of_rank:
@@ -156,6 +160,11 @@ class NetworkMethod(Adapter, of=Network):
         with torch.device("meta"):
             return self._create(_sizes(task)._replace(n_labels=n_labels))
 
+    def _check_gpu(self, task: Task, trainer: Trainer) -> None:
+        if trainer.strategy.root_device.type == "cuda":
+            outline = self._outline(task, _sizes(task).n_labels)
+            self.gpu_bytes = memory.require_gpu_room(outline, task, trainer)
+
     def _start(self, task: Task) -> None:
         """Build the network, with the weights that training starts from."""
         torch.manual_seed(task.seed)
@@ -169,9 +178,9 @@ class NetworkMethod(Adapter, of=Network):
         counts = torch.from_numpy(np.bincount(labels.indices, minlength=labels.shape[1]))
         self.network.output.start_from_prior(counts, labels.shape[0])
 
-    def _train(self, task: Task) -> TrainingFacts:
+    def _train(self, task: Task, *callbacks: Callback) -> TrainingFacts:
         task = replace(task, train=self._read(task.train), val=self._read(task.val))
-        facts = train(self.network, task)
+        facts = train(self.network, task, *callbacks)
         # All ranks must take part in joining the shards, whereas only rank 0 calls `save`.
         self._joined_shards = shards.joined(self.network)
         return facts

@@ -90,3 +90,7 @@ class BowCNN(Network):
             pooled = pooled_regions(vectors, self.bias, index, regions, self.pooling)
         pooled = pooled * (1 + pooled.square().sum(1, keepdim=True)).rsqrt()
         return self.dropout(self.centring(pooled.reshape(len(offsets) - 1, -1)))
+
+    def token_bytes(self) -> int:
+        """Count a token's share of the regions' responses, and its place in each of its regions."""
+        return (3 * 4 * len(self.bias) + 8 * 8 * self.region) // self.stride

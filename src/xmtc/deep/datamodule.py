@@ -1,7 +1,7 @@
 """This module cuts documents into batches, with unpadded tokens and sparse labels."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -16,11 +16,6 @@ from xmtc.metrics import to_target
 # Training sorts documents by length only within pools of this many batches. Length often correlates
 # with the labels, and a network learns worse from batches whose documents are all alike.
 _POOL_BATCHES = 4
-# Each distinct word of a batch is processed once, so larger batches are ranked faster.
-_RANKING_BATCH_SIZE = 512
-# A batch of long documents is ranked in smaller ones of at most this many tokens. That bounds the
-# memory when no text is cut.
-_RANKING_TOKENS = _RANKING_BATCH_SIZE * 500
 
 
 class Batch(NamedTuple):
@@ -52,6 +47,28 @@ class Position(NamedTuple):
 
 
 _BEGINNING = Position(0, 0)
+
+
+class Limit(NamedTuple):
+    """A `Limit` bounds a batch for ranking, and so its memory, however long the documents are.
+
+    Attributes:
+        documents: The largest number of documents.
+        tokens: The largest number of tokens, if each document were padded to the batch's longest.
+            A document that has more is ranked alone.
+    """
+
+    documents: int
+    tokens: int
+
+    @classmethod
+    def for_gpu(cls, batch_size: int) -> Self:
+        """Return a limit under which ranking needs about as much memory as a training batch."""
+        return cls(min(4 * batch_size, _CPU_LIMIT.documents), 2**16)
+
+
+# A CPU processes each distinct word of a batch once, so it ranks larger batches faster.
+_CPU_LIMIT = Limit(512, 512 * 500)
 
 
 class Batches(Dataset):
@@ -132,7 +149,9 @@ class SimilarLengths(Sampler[np.ndarray]):
         yield from (rounds[i][self.rank :: self.world_size] for i in order)
 
 
-def ranking_batches(lengths: np.ndarray, place: tuple[int, int] = (0, 1)) -> list[np.ndarray]:
+def ranking_batches(
+    lengths: np.ndarray, place: tuple[int, int] = (0, 1), limit: Limit = _CPU_LIMIT
+) -> list[np.ndarray]:
     """Return this rank's batches of row indices for ranking, from the shortest documents up.
 
     The batches of a single process are dealt out to the ranks in turn, so each row is scored
@@ -140,8 +159,8 @@ def ranking_batches(lengths: np.ndarray, place: tuple[int, int] = (0, 1)) -> lis
     """
     rank, world_size = place
     batches = []
-    for rows in _cut(np.argsort(lengths, kind="stable"), _RANKING_BATCH_SIZE):
-        batches += _cut(rows, max(_RANKING_TOKENS // max(lengths[rows[-1]], 1), 1))
+    for rows in _cut(np.argsort(lengths, kind="stable"), limit.documents):
+        batches += _cut(rows, max(limit.tokens // max(lengths[rows[-1]], 1), 1))
     batches += [np.empty(0, np.int64)] * (-len(batches) % world_size)
     return batches[rank::world_size]
 
@@ -150,10 +169,16 @@ def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
     return [rows[at : at + size] for at in range(0, len(rows), size)]
 
 
-def ranking_loader(documents: Documents, max_tokens: int | None) -> DataLoader:
-    """Return a loader of this rank's share of the documents, whose batches never change."""
+def ranking_loader(
+    documents: Documents, max_tokens: int | None, batch_size: int, device: torch.device
+) -> DataLoader:
+    """Return a loader of this rank's share of the documents, whose batches never change.
+
+    `batch_size` is that of training, and `device` is the one that will rank them.
+    """
     batches = Batches(documents, max_tokens)
-    return _loader(batches, ranking_batches(batches.lengths, distributed.place()))
+    limit = _CPU_LIMIT if device.type == "cpu" else Limit.for_gpu(batch_size)
+    return _loader(batches, ranking_batches(batches.lengths, distributed.place(), limit))
 
 
 def _loader(batches: Batches, rows: Iterable[np.ndarray]) -> DataLoader:
@@ -188,4 +213,6 @@ class SparseLabelData(LightningDataModule):
         return _loader(batches, rows)
 
     def val_dataloader(self) -> DataLoader:
-        return ranking_loader(self.val, self.max_tokens)
+        assert self.trainer is not None
+        device = self.trainer.strategy.root_device
+        return ranking_loader(self.val, self.max_tokens, self.batch_size, device)

@@ -105,6 +105,10 @@ class FastText(Network):
         totals = torch.segment_reduce(weights.abs(), "sum", offsets=offsets)
         return self.dropout(sums / torch.where(totals > 0, totals, 1)[:, None])
 
+    def token_bytes(self) -> int:
+        """Count the indices of a token's n-grams, whose vectors are added up as they are read."""
+        return 8 * 8 * self.ngrams
+
     def _with_ngrams(self, tokens: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
         """Return tokens and offsets in which each word is followed by the n-grams it starts."""
         ends = offsets[1:].repeat_interleave(offsets.diff())  # where each token's document ends

@@ -165,9 +165,14 @@ class Network(LightningModule, ABC):
         """Return about how much memory a batch takes beside the weights, for the job's estimate.
 
         Args:
-            tokens: The mean number of words in a document.
+            tokens: The number of words in a document. That is their mean on a CPU. On a GPU it is
+                the largest, since a batch may be padded to it.
         """
         return _ACTIVATIONS
+
+    def token_bytes(self) -> int:
+        """Return about how much more memory each token of a training batch takes on a GPU."""
+        return 0
 
     def rank(self, batch: Batch, k: int) -> tuple[Tensor, Tensor]:
         """Return the ids and the probabilities of each document's best labels, best first.
@@ -252,11 +257,9 @@ class Network(LightningModule, ABC):
         Args:
             groups: PyTorch's parameter groups. A group without an "lr" gets the network's `lr`.
         """
-        # Lightning cannot clip the gradients of a fused optimiser under 16-bit loss scaling.
-        fused = self.trainer.precision != "16-mixed"
         # Other people's hooks and training steps may expect every parameter's gradient in `grad`.
         is_ours = type(self).__module__.startswith("xmtc.")
-        return LazyAdam(groups, self.lr, fused, takes_factors=is_ours)
+        return LazyAdam(groups, self.lr, self.training_plan.fused, takes_factors=is_ours)
 
     def configure_gradient_clipping(
         self,
@@ -265,7 +268,7 @@ class Network(LightningModule, ABC):
         gradient_clip_algorithm: Any = None,
     ) -> None:
         """Clip the gradients as the trainer asks. Lightning's clipping refuses sparse ones."""
-        if gradient_clip_val:
+        if gradient_clip_val and gradient_clip_val > 0:  # To Lightning, any other means no limit.
             shards, by_value = self.shards, gradient_clip_algorithm == "value"
             copies = (p for name, p in self.named_parameters() if name not in shards)
             clip_gradients(copies, gradient_clip_val, by_value, shards.values())

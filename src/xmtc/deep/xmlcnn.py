@@ -110,3 +110,8 @@ class XMLCNN(Network):
         pooled = self.convolution(vectors, index, offsets)  # (documents, chunks x filters)
         features = self.bottleneck(pooled)  # (documents, hidden)
         return self.dropout(self.sharpness * F.normalize(features) if self.sharpness else features)
+
+    def token_bytes(self) -> int:
+        """Count the copies of a token's vector and of its responses, and their gradients."""
+        n_responses = self.convolution.bias.numel()
+        return 4 * (3 * self.words.weight.shape[1] + 6 * n_responses)

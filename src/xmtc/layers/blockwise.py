@@ -195,7 +195,10 @@ def _normaliser(of_blocks: list[Tensor], shard: Shard) -> Tensor:
 
 
 def _blocks(features: Tensor, weight: Tensor) -> Iterator[slice]:
-    size = max(1, BLOCK_LOGITS // max(len(features), 1))
+    # A block's gradient is a copy of that many weights. A GPU has no room to spare for it, so there
+    # a batch of few documents does not get longer blocks.
+    n_rows = max(len(features), 1, 0 if weight.is_cpu else weight.shape[1] // 4)
+    size = max(1, BLOCK_LOGITS // n_rows)
     return (slice(start, start + size) for start in range(0, len(weight), size))
 
 

@@ -13,6 +13,8 @@ from torch.nn import functional as F
 from xmtc.layers.chunks import chunk_bounds
 from xmtc.layers.groups import count_out
 
+_MAX = 2  # This is the number of the mode "max" in `torch.embedding_bag`.
+
 
 class Regions(NamedTuple):
     """`Regions` says which tokens and which chunks each region of a batch belongs with.
@@ -70,7 +72,12 @@ def pooled_regions(
 
     bounds = regions.of_chunks.flatten(0, 1)
     sizes = bounds[:, 1] - bounds[:, 0]
-    return F.embedding_bag(_spread(bounds)[1], responses, sizes.cumsum(0) - sizes, mode=pooling)
+    members, firsts = _spread(bounds)[1], sizes.cumsum(0) - sizes
+    if pooling == "mean":
+        return F.embedding_bag(members, responses, firsts, mode="mean")
+    # On a GPU, the gradient of a bag's maximum has no deterministic version, but `gather`'s has.
+    *_, winners = torch.embedding_bag(responses.detach(), members, firsts, mode=_MAX)
+    return responses.gather(0, winners)
 
 
 def _spread(bounds: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,14 +11,15 @@ from xmtc import Tagger
 from xmtc.deep import XMLCNN, FastText, Head, Sizes
 from xmtc.deep.training import memory, plan
 from xmtc.deep.training.plan import Plan
-from xmtc.errors import SettingError, Skipped
+from xmtc.errors import SettingError
 
 SIZES = Sizes(n_words=7, dim=4, n_labels=1000)
 
 
 def trainer(device="cpu", world_size=1, precision="32-true"):
     strategy = SimpleNamespace(root_device=torch.device(device))
-    return SimpleNamespace(strategy=strategy, world_size=world_size, precision=precision)
+    settings = {"precision": precision, "accumulate_grad_batches": 1}
+    return SimpleNamespace(strategy=strategy, world_size=world_size, **settings)
 
 
 @pytest.mark.parametrize(
@@ -100,9 +101,12 @@ def test_the_memory_estimate_counts_one_shard():
     assert whole - quarter == 5 * 4 * 750 * (9 + 1)
 
 
-@pytest.mark.parametrize("n_devices", [1, 2])
-def test_shards_are_a_remedy_for_memory_on_several_devices(n_devices):
-    with pytest.raises(Skipped) as skipped:
-        memory.require_gpu_room(FastText(SIZES), 2, 1, n_devices)
-    assert "set model.label_shards=true" in str(skipped.value)
-    assert ("on several GPUs" in str(skipped.value)) == (n_devices == 1)
+@pytest.mark.parametrize("label_shards", [False, True])
+def test_the_memory_estimate_counts_ddps_buckets_which_hold_no_shard(label_shards):
+    network = FastText(SIZES, dim=9, label_shards=label_shards)
+    together = Plan.of(network, trainer("cuda", world_size=2), 1000)
+    without = together._replace(n_processes=1)
+    buckets = memory.training_bytes(network, together, 10) - memory.training_bytes(
+        network, without, 10
+    )
+    assert buckets == 4 * (7 * 9 + (0 if label_shards else 1000 * (9 + 1)))

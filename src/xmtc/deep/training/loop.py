@@ -4,7 +4,8 @@ import inspect
 import logging
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -21,7 +22,8 @@ from xmtc.deep.training import shards
 from xmtc.deep.training.averaging import MovingAverage
 from xmtc.deep.training.best_weights import BestWeights
 from xmtc.deep.training.resuming import TimedCheckpoints, WholeCheckpoints
-from xmtc.errors import SettingError, require, require_choice
+from xmtc.errors import SettingError, XmtcError, require, require_choice
+from xmtc.layers import tf32
 from xmtc.methods.base import Log, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.support import devices
@@ -50,9 +52,11 @@ _FIXED_ARGUMENTS = (
     "enable_checkpointing",
     "use_distributed_sampler",
 )
+# Lightning checks these arguments when training starts, once it has counted the batches.
+_LIMITS = ("limit_train_batches", "limit_val_batches", "val_check_interval")
 
 
-def train(network: Network, task: Task) -> TrainingFacts:
+def train(network: Network, task: Task, *further: Callback) -> TrainingFacts:
     """Train the network, resuming from a checkpoint if there is one, and say how it went.
 
     Afterwards the network has its best weights, and is still on the device that trained it.
@@ -63,7 +67,7 @@ def train(network: Network, task: Task) -> TrainingFacts:
     last = TimedCheckpoints(work_dir / "last.ckpt", task.runtime.checkpoint_seconds, data)
     stop = EarlyStopping(monitor, 0, network.patience, mode="max", check_on_train_epoch_end=False)
     averaging = [MovingAverage(network.averaging)] if network.averaging else []
-    callbacks = [best, *averaging, stop, last]
+    callbacks = [*further, best, *averaging, stop, last]
     if is_resumed := last.path.exists():
         logger.info("Resuming from the last checkpoint")
     network.val_metrics = task.scoring.collection()
@@ -74,7 +78,9 @@ def train(network: Network, task: Task) -> TrainingFacts:
         if trainer.num_devices > 1:
             for set_threads in (numba.set_num_threads, torch.set_num_threads):
                 set_threads(max(1, task.runtime.threads // trainer.num_devices))
-        trainer.fit(network, data, ckpt_path=last.path if is_resumed else None, weights_only=True)
+        checkpoint = last.path if is_resumed else None
+        with tf32.as_for_products(trainer.strategy.root_device), _limits_as_settings():
+            trainer.fit(network, data, ckpt_path=checkpoint, weights_only=True)
     del network.val_metrics
     _drop_training_state(network, trainer, callbacks)
 
@@ -128,8 +134,19 @@ def create_trainer(task: Task, callbacks: Sequence[Callback] = ()) -> Trainer:
             enable_checkpointing=any(isinstance(callback, Checkpoint) for callback in callbacks),
             use_distributed_sampler=False,
         )
-    except (MisconfigurationException, TypeError, ValueError) as error:
+    except Exception as error:  # Only the arguments can be at fault, whatever Lightning raises.
         raise SettingError(f"trainer: {error}") from error
+
+
+@contextmanager
+def _limits_as_settings() -> Iterator[None]:
+    """Raise a `SettingError` where Lightning finds that a limit does not suit the data's size."""
+    try:
+        yield
+    except (MisconfigurationException, ValueError) as error:
+        if isinstance(error, XmtcError) or not any(name in str(error) for name in _LIMITS):
+            raise
+        raise SettingError(f"trainer: {str(error).strip()}") from error
 
 
 def _drop_training_state(network: Network, trainer: Trainer, callbacks: list[Callback]) -> None:

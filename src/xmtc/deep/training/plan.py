@@ -21,11 +21,18 @@ class Plan(NamedTuple):
             labels than there are processes stays whole.
         sparse: Whether the word vectors, and the head under a sampled loss, get sparse gradients.
             They do only in a single process on a CPU, with 32-bit weights.
+        fused: Whether Adam takes its step in one kernel. It does not under 16-bit loss scaling,
+            where Lightning cannot clip the gradients of a fused optimiser.
+        accumulates: Whether a step adds up the gradients of several batches.
+        n_processes: The number of processes that train together.
     """
 
     sampled_labels: int | None = None
     n_shards: int = 1
     sparse: bool = False
+    fused: bool = True
+    accumulates: bool = False
+    n_processes: int = 1
 
     @classmethod
     def of(cls, network: Any, trainer: Trainer, n_labels: int) -> Self:
@@ -54,6 +61,9 @@ class Plan(NamedTuple):
             sampled,
             n_shards=count if network.label_shards and n_labels >= count else 1,
             sparse=device == "cpu" and trainer.precision in _FLOAT32 and count == 1,
+            fused=trainer.precision != "16-mixed",
+            accumulates=trainer.accumulate_grad_batches > 1,
+            n_processes=count,
         )
 
     def describe(self, n_labels: int) -> str:
