@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint peers
+.PHONY: run test lint gpu peers
 
 run: .venv/.installed
 	$(BIN)/python run.py -m model=xmlcnn,popularity
@@ -14,6 +14,10 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The GPU tests and benchmarks. They take at most ten minutes, and write to benchmarks/gpu/records.
+gpu: .venv/.installed-dev
+	$(BIN)/python -m benchmarks.gpu
 
 # The tools that benchmarks/ compares with. They need an older NumPy, and so an environment apart.
 peers:

@@ -1,0 +1,1 @@
+"""This package runs the GPU tests and benchmarks, and records their figures."""
