@@ -50,6 +50,14 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(_GROUPS.get(path.parts[0], ".".join(path.parts))))
 
 
+def pytest_runtest_setup(item):
+    from xmtc.support.devices import usable_gpus
+
+    for marker in item.iter_markers("gpu"):
+        if len(usable_gpus()) < (count := marker.kwargs.get("count", 1)):
+            pytest.skip("needs a GPU" if count == 1 else f"needs {count} GPUs")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _one_thread():
     """Run torch and numba's parallel kernels on one thread, as a job with threads=1 does."""

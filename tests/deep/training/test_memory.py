@@ -96,7 +96,9 @@ def test_a_gpu_that_others_fill_skips_the_job_before_it_trains(gpu):
     assert not gpu.operations
 
 
-def test_the_reason_names_a_long_document_and_the_other_remedies(gpu):
+def test_the_reason_names_a_long_document_and_the_other_remedies(gpu, monkeypatch):
+    # The pretend GPU's memory is the machine's, which this training would exhaust.
+    monkeypatch.setattr(NetworkMethod, "fit", lambda *_: pytest.fail("it trained"))
     corpus = corpus_of(documents(4, 5) + documents(1, 70_000))
     with pytest.raises(Skipped) as skipped:
         fit(corpus, "xmlcnn", {"filters": 10**5, "hidden": 2})

@@ -75,17 +75,3 @@ def test_submitits_tasks_join_as_nodes(watched, notes):
     assert [result["world_size"] for result in results(notes / "out")] == [2]
     assert len(list(notes.glob("out/*/wandb/offline-run-*"))) == 1
     assert_ranks_are_equal(notes)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("precision", ["32-true", "16-mixed", "bf16-mixed"])
-def test_all_gpus_train_every_network(toy_job, tmp_path, precision):
-    grid = ["model=xmlcnn,bowcnn,fasttext", "model.sampled_labels=null,4", "model.batch_size=8"]
-    devices = torch.cuda.device_count()
-    done = run_py(
-        "-m", *grid, *toy_job, f"trainer.devices={devices}", f"trainer.precision={precision}"
-    )
-    assert done.returncode == 0, done.stderr
-    for result in results(tmp_path / "out"):
-        assert (result["training"]["device"], result["world_size"]) == ("cuda:0", devices)
-        assert result["metrics"]["P@1"] > 0.7
