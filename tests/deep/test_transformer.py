@@ -7,6 +7,8 @@ from safetensors.numpy import load_file
 from tests.helpers import toy
 from tests.helpers.encoder import add_modules, write_encoder, write_static_encoder
 from tests.helpers.jobs import finished, predict, results, xmtc
+from xmtc import fit, load_corpus
+from xmtc.deep import Transformer
 
 
 def write_t5(folder):
@@ -27,6 +29,21 @@ def test_every_module_of_an_encoder_is_fine_tuned_and_saved(toy_files, tmp_path,
         assert 0 < np.abs(new - old).max() < 0.1
     scores = [line["scores"] for line in predict(run.path, toy_files / "test.jsonl")]
     np.testing.assert_allclose(scores, np.load(run.predictions)["scores"], atol=1e-4)
+
+
+class WithFixedEmbeddings(Transformer):
+    def __init__(self, sizes, backbone, **settings):
+        super().__init__(sizes, backbone, **settings)
+        self.backbone.model.embeddings.requires_grad_(False)
+
+
+def test_a_subclass_reaches_the_transformer_itself(tiny_encoder):
+    corpus = load_corpus(list(toy.records(40, seed=0)), verbose=False)
+    tagger = fit(corpus, WithFixedEmbeddings, encoder=tiny_encoder, trainer={"max_epochs": 1})
+    before = load_file(tiny_encoder / "model.safetensors")
+    after = tagger.method.network.backbone.model.state_dict()
+    changed = {name.split(".")[0] for name in after if (after[name].numpy() != before[name]).any()}
+    assert changed == {"encoder"}
 
 
 @pytest.mark.usefixtures("tiny_encoder")

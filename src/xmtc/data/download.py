@@ -165,8 +165,10 @@ def download_lock(path: Path, what: str) -> Iterator[None]:
         with locked(path):
             yield
     except OSError as error:
+        if error.errno is None:  # requests raises such an error for a missing certificate file.
+            raise InputError(f"cannot download {what}: {error}") from error
         raise InputError(
-            f"cannot download {what} to {path.parent} ({error.strerror or error}). "
+            f"cannot download {what} to {path.parent} ({error.strerror}). "
             "Make room in that folder and let xmtc write to it, or set data_dir"
         ) from error
 

@@ -72,6 +72,7 @@ class Transformer(Network):
         require_count("model.warmup", warmup)
         self.sharpness, self.encoder_lr, self.warmup = sharpness, encoder_lr, warmup
         self.backbone, self.dropout = backbone.train(), nn.Dropout(dropout)
+        # A program may give a module of its own that has only the transformer.
         dim = backbone.dim if hasattr(backbone, "dim") else backbone.model.config.hidden_size
         self.output = LabelOutput(dim, sizes.n_labels, loss)
 

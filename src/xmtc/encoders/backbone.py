@@ -41,7 +41,7 @@ class Backbone(nn.Module, ABC):
     """A `Backbone` turns a batch of unpadded subword tokens into a unit vector for each text.
 
     Attributes:
-        model: All of the encoder's modules, with its prompt and its limit on a text's length.
+        pipeline: All of the encoder's modules, with its prompt and its limit on a text's length.
         dim: The length of a text's vector.
     """
 
@@ -49,7 +49,7 @@ class Backbone(nn.Module, ABC):
 
     def __init__(self, model: SentenceTransformer) -> None:
         super().__init__()
-        self.model: Any = model
+        self.pipeline: Any = model
         for module in model.modules():
             if type(module) is nn.Linear:
                 module.__class__ = onednn.Linear
@@ -87,8 +87,13 @@ class Backbone(nn.Module, ABC):
         """Return how many numbers the states of one token have, in all layers together."""
 
     @property
+    def model(self) -> Any:
+        """Return the transformer alone, as `transformers` has it, for a network's own use."""
+        return self.pipeline[0].model
+
+    @property
     def prompt(self) -> str:
-        return self.model.prompts.get(self.model.default_prompt_name, "")
+        return self.pipeline.prompts.get(self.pipeline.default_prompt_name, "")
 
     def tokenise(self, texts: Texts) -> Ragged:
         """Return each text's subword token ids, with the prompt's and the special tokens."""
@@ -101,19 +106,19 @@ class Backbone(nn.Module, ABC):
 
     def forward(self, tokens: Tensor, offsets: Tensor) -> Tensor:
         """Return the vector of each text. It is zero for one that has no token at all."""
-        vectors = self.model(self._features(tokens.long(), offsets))["sentence_embedding"]
-        vectors = vectors[:, : self.model.truncate_dim] * (offsets.diff()[:, None] > 0)
+        vectors = self.pipeline(self._features(tokens.long(), offsets))["sentence_embedding"]
+        vectors = vectors[:, : self.pipeline.truncate_dim] * (offsets.diff()[:, None] > 0)
         return F.normalize(vectors.float(), dim=1)
 
     def copy(self, device: str) -> Self:
         """Return a copy with weights of its own. On the device "meta", they take no memory."""
         ready = {id(p): nn.Parameter(p.detach().to(device, copy=True)) for p in self.parameters()}
-        tokeniser = self.model.tokenizer
+        tokeniser = self.pipeline.tokenizer
         return copy.deepcopy(self, ready | {id(tokeniser): tokeniser}).to(device)
 
     def save(self, folder: Path) -> None:
         """Write a sentence-transformers model, whose `encode` gives this one's vectors."""
-        self.model.save(str(folder), create_model_card=False, safe_serialization=True)
+        self.pipeline.save(str(folder), create_model_card=False, safe_serialization=True)
 
     @abstractmethod
     def _tokens(self, texts: list[str]) -> Ragged:
@@ -133,10 +138,10 @@ class Backbone(nn.Module, ABC):
 
     def _set_prompt(self, settings: Pretrained) -> None:
         """Make `encoder.prefix` the default prompt. Without one, the authors' default stays."""
-        prompts = self.model.prompts
+        prompts = self.pipeline.prompts
         if settings.prefix:
-            prompts["prefix"], self.model.default_prompt_name = settings.prefix, "prefix"
-        elif self.model.default_prompt_name is None and any(prompts.values()):
+            prompts["prefix"], self.pipeline.default_prompt_name = settings.prefix, "prefix"
+        elif self.pipeline.default_prompt_name is None and any(prompts.values()):
             choices = ", ".join(f"{name} is {text!r}" for name, text in prompts.items() if text)
             logger.warning(
                 f"the encoder {settings.name} has prompts but no default, so none is used; to use "
@@ -159,7 +164,7 @@ class Backbone(nn.Module, ABC):
         """Return the length of a sample's vector, which must be that of sentence-transformers."""
         tokens = self._tokens([_SAMPLE, 2 * _SAMPLE]).take(np.array([0]))
         vector = self(torch.from_numpy(tokens.values), torch.from_numpy(tokens.offsets))[0]
-        meant = self.model.encode(_SAMPLE, normalize_embeddings=True, show_progress_bar=False)
+        meant = self.pipeline.encode(_SAMPLE, normalize_embeddings=True, show_progress_bar=False)
         if not np.allclose(vector.numpy(), meant, atol=1e-3):
             raise InputError(
                 f"{folder}: holds an encoder whose vectors xmtc cannot reproduce from a text's "
@@ -173,20 +178,20 @@ class _Layered(Backbone):
 
     def __init__(self, model: SentenceTransformer) -> None:
         super().__init__(model)
-        options = self.model[0].processing_kwargs
+        options = self.pipeline[0].processing_kwargs
         for group in ("text", "common"):  # A limit that is given here overrules the tokeniser's.
             if limit := options.get(group, {}).pop("max_length", None):
                 self._cut_at(limit)
-        if self.model.tokenizer.pad_token is None:  # It refuses to pad, even a single text.
+        if self.pipeline.tokenizer.pad_token is None:  # It refuses to pad, even a single text.
             options.setdefault("text", {})["padding"] = False
 
     @property
     def max_tokens(self) -> int:
-        return self.model.max_seq_length
+        return self.pipeline.max_seq_length
 
     @property
     def state_size(self) -> int:
-        return self.model[0].get_embedding_dimension() * self.model.config.num_hidden_layers
+        return self.pipeline[0].get_embedding_dimension() * self.pipeline.config.num_hidden_layers
 
     def _tokens(self, texts: list[str]) -> Ragged:
         return Ragged.from_lists(self._preprocess(texts)["input_ids"])
@@ -195,7 +200,7 @@ class _Layered(Backbone):
         lengths = offsets.diff()[:, None]
         places = torch.arange(max(int(lengths.max()), 1), device=tokens.device)
         is_token = places < lengths
-        padding = getattr(self.model.config, "pad_token_id", None) or 0
+        padding = getattr(self.pipeline.config, "pad_token_id", None) or 0
         ids = tokens.new_full(is_token.shape, padding).masked_scatter_(is_token, tokens)
         # Pooling over no token at all would give infinities.
         mask = is_token | (places == 0)
@@ -224,18 +229,18 @@ class _Layered(Backbone):
             "text": {"padding": False},
             "common": {"padding": False, "return_tensors": None},
         }
-        return self.model[0].preprocess(texts, self.prompt, processing_kwargs=unpadded)
+        return self.pipeline[0].preprocess(texts, self.prompt, processing_kwargs=unpadded)
 
     def _capacity(self, folder: Path) -> float:
         tokeniser = layout.config(layout.modules(folder)[0].folder / "tokenizer_config.json")
         limits = (
             tokeniser.get("model_max_length"),
-            getattr(self.model.config, "max_position_embeddings", None),  # XLNet's is -1.
+            getattr(self.pipeline.config, "max_position_embeddings", None),  # XLNet's is -1.
         )
         return min((limit for limit in limits if limit and limit > 0), default=math.inf)
 
     def _cut_at(self, max_tokens: int) -> None:
-        self.model.max_seq_length = max_tokens
+        self.pipeline.max_seq_length = max_tokens
 
 
 class _Static(Backbone):
@@ -243,7 +248,7 @@ class _Static(Backbone):
 
     @property
     def max_tokens(self) -> int:
-        truncation = self.model.tokenizer.truncation
+        truncation = self.pipeline.tokenizer.truncation
         return truncation["max_length"] if truncation else sys.maxsize
 
     @property
@@ -251,7 +256,7 @@ class _Static(Backbone):
         return 0
 
     def _tokens(self, texts: list[str]) -> Ragged:
-        features = self.model[0].preprocess(texts, self.prompt)
+        features = self.pipeline[0].preprocess(texts, self.prompt)
         ids, starts = features["input_ids"].numpy(), features["offsets"].numpy()
         return Ragged.from_lengths(ids.astype(np.int32), np.diff(starts, append=len(ids)))
 
@@ -262,7 +267,7 @@ class _Static(Backbone):
         return math.inf
 
     def _cut_at(self, max_tokens: int) -> None:
-        self.model.tokenizer.enable_truncation(max_tokens)
+        self.pipeline.tokenizer.enable_truncation(max_tokens)
 
 
 def _second_names(module: nn.Module) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """This module decides whether a GPU's convolutions may round their inputs to TF32."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import torch
 
@@ -14,12 +14,12 @@ def as_for_products(device: torch.device) -> Iterator[None]:
     cuDNN uses it depends on the shape of the input. So a document's scores would depend on the
     other documents in its batch.
     """
-    if device.type == "cpu":
-        yield
-        return
     cudnn = torch.backends.cudnn
-    before, cudnn.allow_tf32 = cudnn.allow_tf32, torch.backends.cuda.matmul.allow_tf32
-    try:
+    with ExitStack() as restoring:
+        # Reading these flags fails once a program has used `fp32_precision`, whose choice stays.
+        with suppress(RuntimeError):
+            if device.type != "cpu":
+                before, for_products = cudnn.allow_tf32, torch.backends.cuda.matmul.allow_tf32
+                restoring.callback(setattr, cudnn, "allow_tf32", before)
+                cudnn.allow_tf32 = for_products
         yield
-    finally:
-        cudnn.allow_tf32 = before

@@ -93,7 +93,7 @@ def test_a_single_member_is_unpacked_once_however_often_it_is_read(pecos, passes
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_is_not_taken_for_a_damaged_archive(write, monkeypatch):
     monkeypatch.setattr("tempfile.TemporaryFile", lambda: Path("/dev/full").open("r+b"))  # noqa: SIM115
-    with pytest.raises(InputError, match=r"cannot be unpacked .*No space left.*make room"):
+    with pytest.raises(OSError, match=r"No space left.*TMPDIR"):
         lines(write("a", as_tar({"a": TEXT})))
 
 

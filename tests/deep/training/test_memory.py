@@ -89,11 +89,13 @@ def test_a_batch_of_few_documents_does_not_copy_the_output_layer(gpu, monkeypatc
     assert gpu.peak_bytes < 2.2 * head.linear.weight.nbytes  # the weights and their gradient
 
 
-def test_a_gpu_that_others_fill_skips_the_job_before_it_trains(gpu):
-    gpu.free_bytes = GIB
-    with pytest.raises(Skipped, match=r"has 1\.0 free of 80\.0; wait until other programs"):
-        fit(corpus_of(documents(4, 5)), "fasttext", {})
+def test_a_gpu_that_others_fill_fails_the_job_before_it_trains(gpu):
+    gpu.free_bytes, corpus = GIB // 2, corpus_of(documents(4, 5))
+    with pytest.raises(xmtc.XmtcError, match=r"0\.5 free of 80\.0; wait until other") as error:
+        fit(corpus, "fasttext", {"ngrams": 2, "buckets": 10**6})
+    assert not isinstance(error.value, Skipped)
     assert not gpu.operations
+    fit(corpus, "fasttext", {})
 
 
 def test_the_reason_names_a_long_document_and_the_other_remedies(gpu, monkeypatch):
@@ -113,10 +115,10 @@ def test_all_ranks_go_by_the_fullest_gpu_once_they_have_met(gpu, monkeypatch):
     def start_and_meet(method, task):
         start(method, task)
         monkeypatch.setattr(distributed, "place", lambda: (0, 2))
-        monkeypatch.setattr(distributed, "gather", lambda free: [free, GIB // 2])
+        monkeypatch.setattr(distributed, "gather", lambda free: [free, 0])
 
     gpu.free_bytes = GIB
     monkeypatch.setattr(Trainer, "world_size", 2)
     monkeypatch.setattr(NetworkMethod, "_start", start_and_meet)
-    with pytest.raises(Skipped, match=r"has 0\.5 free"):
+    with pytest.raises(xmtc.XmtcError, match=r"has 0\.0 free"):
         fit(corpus, "fasttext", {})

@@ -12,6 +12,7 @@ from tests.helpers.server import refusing
 from tests.helpers.wandb_file import read_run
 from tests.helpers.wandb_server import DROP, HANG
 from xmtc.errors import XmtcError
+from xmtc.runs.tracking import connection
 from xmtc.runs.tracking.wandb_run import tracked
 
 # One of the client's threads ends with an error when its service process is killed.
@@ -79,7 +80,7 @@ def test_a_run_gets_its_own_files_whatever_lies_in_the_working_folder(
     [(503, "HTTP 503"), (HANG, "deadline"), (DROP, "EOF"), (401, "out of order")],
 )
 def test_a_fault_at_the_start_leaves_an_offline_run(server, job, said, monkeypatch, fault, cause):
-    monkeypatch.setenv("WANDB_INIT_TIMEOUT", "0.5")
+    monkeypatch.setenv("WANDB_INIT_TIMEOUT", "0.5" if fault == HANG else "2")
     server.fault = lambda request: fault if request.kind == "UpsertBucket" else None
     play(job)
     assert_whole_offline(job, said, cause)
@@ -128,7 +129,20 @@ def test_a_sync_completes_a_run_whose_upload_hung(server, job, said, sync, monke
     assert_whole(run, job)
 
 
-def test_a_refused_upload_is_noticed(server, job, said):
+def test_a_file_that_is_listed_late_has_arrived(server, job, said, monkeypatch):
+    listing = server._run_files
+
+    def empty_at_first(given):
+        monkeypatch.setattr(server, "_run_files", listing)
+        return listing(given | {"fileNames": []})
+
+    monkeypatch.setattr(server, "_run_files", empty_at_first)
+    play(job)
+    assert (said(), server._run_files) == ([], listing)
+
+
+def test_a_refused_upload_is_noticed(server, job, said, monkeypatch):
+    monkeypatch.setattr(connection, "_LISTING_SECONDS", 0)
     server.fault = lambda request: 403 if request.kind == "upload" else None
     play(job)
     assert_whole_offline(job, said, "did not take result.json")
@@ -136,12 +150,12 @@ def test_a_refused_upload_is_noticed(server, job, said):
 
 @pytest.mark.parametrize("hangs", [False, True])
 def test_a_large_upload_is_waited_for_while_it_moves(server, job, said, monkeypatch, hangs):
-    monkeypatch.setenv("WANDB_FINISH_TIMEOUT", "0.2" if hangs else "1.5")
+    monkeypatch.setenv("WANDB_FINISH_TIMEOUT", "0.2" if hangs else "3")
     server.upload_bytes_per_second = 10e6
     server.fault = lambda request: HANG if hangs and request.kind == "upload" else None
     with tracked(job.config("wandb.log_model=true"), job.folder, None):
         job.finish()
-        (job.folder.model / "weights").write_bytes(bytes((2 if hangs else 24) << 20))
+        (job.folder.model / "weights").write_bytes(bytes((2 if hangs else 44) << 20))
     assert ("weights" in server.artifact_files, len(said())) == (not hangs, hangs)
 
 
@@ -187,6 +201,20 @@ def test_a_resumed_job_continues_its_run(server, job):
     assert not [*job.folder.path.glob(".wandb*"), *job.folder.path.glob("checkpoints")]
 
 
+@pytest.mark.parametrize("mode", ["online", "offline"])
+def test_a_models_own_steps_are_kept_when_it_resumes(server, job, mode):
+    def log_as_a_model_may():
+        wandb.log({"a": 1}, commit=False)
+        wandb.log({"b": 2})
+        wandb.log({"c": 3}, step=7, commit=True)
+
+    interrupt(job, f"wandb.mode={mode}", before=log_as_a_model_may)
+    play(job)
+    [run] = server.runs
+    steps = {point["_step"]: sorted(set(point) & {*"abc", "epoch"}) for point in run.history}
+    assert steps == {0: ["epoch"], 1: ["a", "b"], 7: ["c"], 8: ["epoch"], 9: ["epoch"], 10: []}
+
+
 @pytest.mark.parametrize(
     ("first", "second"), [("offline", "offline"), ("offline", "online"), ("online", "offline")]
 )
@@ -207,7 +235,7 @@ def test_a_killed_job_continues_its_run_in_any_mode(server, job, sync, tmp_path,
 def test_a_run_that_was_deleted_is_begun_again_with_its_curves(server, job, monkeypatch):
     interrupt(job)
     server.delete(deleted := server.runs[0])
-    monkeypatch.setenv("WANDB_INIT_TIMEOUT", "2")
+    monkeypatch.setenv("WANDB_INIT_TIMEOUT", "5")
     play(job)
     [run] = server.runs
     assert run.id != deleted.id

@@ -7,7 +7,6 @@ A compressed tar archive can only be read from its start, and readers open a fil
 the members that are wanted are first copied into a plain tar archive, in one pass.
 """
 
-import errno
 import io
 import lzma
 import re
@@ -24,6 +23,7 @@ from typing import IO, Any, TypeVar, cast
 
 from xmtc.data.formats import limits
 from xmtc.errors import InputError
+from xmtc.files import NO_ROOM, naming_a_full_disk
 from xmtc.support.progress import progress_bar
 
 Member = TypeVar("Member")
@@ -121,11 +121,8 @@ def _reporting_damage(file: Path) -> Iterator[None]:
     except PermissionError:
         raise InputError(f"{file}: no permission to read it") from None
     except _damage_errors() as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise InputError(
-                f"{file}: cannot be unpacked ({error}); make room in {tempfile.gettempdir()}, or "
-                "set TMPDIR to a larger folder"
-            ) from error
+        if getattr(error, "errno", None) in NO_ROOM:  # The fault lies with where it is unpacked.
+            raise
         raise InputError(f"{file}: is damaged or cut short ({error}); {_REPLACE_IT}") from error
 
 
@@ -211,7 +208,7 @@ def _list_tar(file: Path, _version: int) -> dict[str, tarfile.TarInfo]:
 @lru_cache(maxsize=2)
 def _temporary_copy(file: Path, _version: int, wanted: str | None) -> tarfile.TarFile:
     """Return a plain tar archive with the wanted member, whose file vanishes with the result."""
-    with ExitStack() as stack:
+    with naming_a_full_disk(f"{tempfile.gettempdir()} ($TMPDIR)"), ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryFile())
         copy_members(file, [wanted], scratch)
         scratch.seek(0)

@@ -8,7 +8,7 @@ from xmtc.data.documents import Documents
 from xmtc.deep.datamodule import Batches, Limit, SimilarLengths, ranking_batches
 from xmtc.deep.network import Network
 from xmtc.deep.training.plan import Plan
-from xmtc.errors import Skipped
+from xmtc.errors import Skipped, XmtcError
 from xmtc.layers import distributed
 from xmtc.methods.base import Task
 
@@ -53,22 +53,29 @@ def weight_bytes(network: Network) -> int:
 
 
 def require_gpu_room(network: Network, task: Task, trainer: Trainer) -> int:
-    """Return `gpu_bytes`, or raise `Skipped` with the settings to change if they do not fit.
+    """Return `gpu_bytes`, or raise an error with the settings to change if they do not fit.
+
+    A job that is too large for its GPU is `Skipped`. One whose GPU is only busy fails instead, so
+    that its sweep does not count as complete.
 
     All ranks must come to the same verdict, or some would wait for the others. So until they have
     met, only the size of a GPU counts. After that, the least free memory of any rank does.
     """
     plan = Plan.of(network, trainer, task.train.labels.shape[1])
     device, tensors = trainer.strategy.root_device, gpu_bytes(network, plan, task)
-    total = free = torch.cuda.get_device_properties(device).total_memory
-    if distributed.place()[1] == trainer.world_size:
-        free = min(distributed.gather(_free_bytes(device)))
-    if (needed := tensors + _GPU_OVERHEAD) > free:
-        remedies = ["wait until other programs leave the GPU"] if needed < total - _GIB else []
-        remedies += _remedies(network, task, plan)
+    total = torch.cuda.get_device_properties(device).total_memory
+    remedies = ", or ".join(_remedies(network, task, plan))
+    if (needed := tensors + _GPU_OVERHEAD) > total:
         raise Skipped(
-            f"training needs about {needed / _GIB:,.1f} GiB, and the GPU has {free / _GIB:,.1f} "
-            f"free of {total / _GIB:,.1f}; {', or '.join(remedies)}"
+            f"training needs about {needed / _GIB:,.1f} GiB, and the GPU has {total / _GIB:,.1f}; "
+            f"{remedies}"
+        )
+    have_met = distributed.place()[1] == trainer.world_size
+    if have_met and tensors > (free := min(distributed.gather(_free_bytes(device)))):
+        raise XmtcError(
+            f"training needs at least {tensors / _GIB:,.1f} GiB, and the GPU has "
+            f"{free / _GIB:,.1f} free of {total / _GIB:,.1f}; wait until other programs leave the "
+            f"GPU, or {remedies}"
         )
     return tensors
 

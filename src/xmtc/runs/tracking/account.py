@@ -35,4 +35,4 @@ def using_api(purpose: str) -> Iterator[wandb.Api]:
 def cause_of(error: Exception) -> str:
     """Return the message of one of W&B's errors on one line, without its advice to programmers."""
     message = str(error).partition("\nConsider increasing")[0]
-    return " ".join(message.split()) or type(error).__name__
+    return " ".join(message.split()).rstrip(".") or type(error).__name__

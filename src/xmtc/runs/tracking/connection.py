@@ -21,6 +21,7 @@ _PROBE_SECONDS = 3
 # The user's own values, such as $WANDB_INIT_TIMEOUT, go before these two.
 _INIT_SECONDS = 20
 _FINISH_SECONDS = 30
+_LISTING_SECONDS = 10
 _MEGABYTE = 1 << 20
 
 
@@ -41,8 +42,8 @@ def probe() -> None:
 def open_run(arguments: dict[str, Any], is_patient: bool = False) -> wandb.Run:
     """Call `wandb.init` with `arguments`. If `is_patient`, it has W&B's own, longer time limit."""
     own = settings()
-    keeps_limit = is_patient or "init_timeout" in own.model_fields_set
     is_online = arguments["mode"] == "online"
+    keeps_limit = is_online and (is_patient or "init_timeout" in own.model_fields_set)
     return wandb.init(
         **arguments,
         settings=wandb.Settings(
@@ -96,8 +97,18 @@ def _wait_while_uploading(run: wandb.Run, size: int) -> None:
 
 
 def _require_uploaded(run: wandb.Run, files: list[Path]) -> None:
-    """Raise an error if the server lacks a file. W&B says nothing when an upload is refused."""
-    listed = wandb.Api().run(run.path).files([file.name for file in files])
-    arrived = {file.name for file in listed if file.size}
-    if missing := [file.name for file in files if file.name not in arrived]:
-        raise XmtcError(f"the server did not take {', '.join(missing)}")
+    """Raise an error if the server lacks a file. W&B says nothing when an upload is refused.
+
+    The server may list a file only some time after it has arrived.
+    """
+    missing, deadline = [file.name for file in files], time.monotonic() + _LISTING_SECONDS
+    while True:
+        try:
+            arrived = {file.name for file in wandb.Api().run(run.path).files(missing) if file.size}
+        except Exception:  # A check that fails says nothing against the run, which has finished.
+            return
+        if not (missing := [name for name in missing if name not in arrived]):
+            return
+        if time.monotonic() > deadline:
+            raise XmtcError(f"the server did not take {', '.join(missing)}")
+        time.sleep(1)

@@ -22,7 +22,7 @@ class Journal:
     Attributes:
         run_id: The run's id in W&B.
         is_continued: Whether the run was begun by an earlier start of the job.
-        points: The points of the curves, with one item for each of W&B's steps.
+        steps: The points of the curves, by W&B's step.
     """
 
     def __init__(self, folder: RunFolder) -> None:
@@ -30,15 +30,17 @@ class Journal:
         # The id goes when the checkpoints do. The points still arrive while the job removes those.
         self._id_file = folder.checkpoints / "wandb.json"
         self._points_file = folder.path / ".wandb.jsonl"
-        self.points: list[dict[str, Any]] = []
+        self.steps: dict[int, dict[str, Any]] = {}
         self.run_id, self.is_continued = os.getenv("WANDB_RUN_ID") or _new_id(), False
         with suppress(OSError, ValueError):
             if self._can_resume():
                 self.run_id, self.is_continued = read_json(self._id_file), True
                 lines = self._points_file.read_bytes().split(b"\n")
-                self.points = [json.loads(line) for line in lines[:-1]]  # A kill may cut the last.
+                for step, points in map(json.loads, lines[:-1]):  # A kill may cut the last line.
+                    self.steps.setdefault(step, {}).update(points)
+        self._step = max(self.steps, default=-1) + 1
         with suppress(OSError):
-            self._points_file.write_text("".join(f"{json.dumps(p)}\n" for p in self.points))
+            self._points_file.write_text("".join(f"{json.dumps(s)}\n" for s in self.steps.items()))
 
     def renew(self) -> None:
         """Take the id of a new run."""
@@ -50,10 +52,17 @@ class Journal:
             self._checkpoints.mkdir(exist_ok=True)
             write_json(self._id_file, self.run_id)
 
-    def add(self, points: dict[str, Any]) -> None:
-        """Add the points of one step."""
-        line = json.dumps(dict(points), default=_as_numbers)
-        self.points.append(json.loads(line))
+    def add(
+        self, points: dict[str, Any], step: int | None = None, commit: bool | None = None
+    ) -> None:
+        """Add points. `step` and `commit` choose their step as they do for `wandb.log`."""
+        if step is not None and step < self._step:
+            return
+        self._step = self._step if step is None else int(step)
+        line = json.dumps([self._step, dict(points)], default=_as_numbers)
+        self.steps.setdefault(self._step, {}).update(json.loads(line)[1])
+        if commit or (commit is None and step is None):
+            self._step += 1
         with suppress(OSError), self._points_file.open("a", encoding="ascii") as file:
             file.write(f"{line}\n")
 

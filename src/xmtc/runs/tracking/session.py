@@ -48,12 +48,14 @@ class Session:
                 raise XmtcError(f"wandb.mode is online, but W&B cannot start: {cause}") from error
             self._go_offline(cause_of(error))
 
-    def log(self, data: dict[str, Any], *arguments: Any, **keywords: Any) -> None:
+    def log(
+        self, data: dict[str, Any], step: int | None = None, commit: bool | None = None
+    ) -> None:
         """Log the points of one step. This takes the arguments of `wandb.log`."""
         try:
-            self._journal.add(data)
+            self._journal.add(data, step, commit)
             if self._run:
-                self._run.log(data, *arguments, **keywords)
+                self._run.log(data, step, commit)
         except ConnectionError as error:
             self._restart(f"its service process has ended ({cause_of(error)})")
         except Exception as error:
@@ -126,8 +128,10 @@ class Session:
         journal.keep_id()
         if run.resumed:
             run.log({}, commit=False)  # Until the first call, `run.step` is 0.
-        for points in journal.points[run.step :]:
-            run.log(points)
+        first = run.step
+        for step, points in journal.steps.items():
+            if step >= first:
+                run.log(points, step, commit=True)
         _supersede_earlier_parts(run)
         return run
 
