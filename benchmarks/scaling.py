@@ -19,7 +19,7 @@ from pathlib import Path
 from common import compose, load_corpus, print_header, print_row
 from generated import write_dataset
 
-from xmtc.files import make_once, sha256, user_folder
+from xmtc.files import cached, sha256, user_folder
 from xmtc.methods.spec import model_names
 from xmtc.support import machine
 
@@ -45,7 +45,7 @@ def dataset(share: float) -> list[str]:
         write_dataset(folder, share)
 
     code = sha256(Path(__file__).with_name("generated.py"))[:8]
-    folder = make_once(user_folder("cache") / "generated" / f"{code}-{share}", write)
+    folder = cached(user_folder("cache") / "generated" / f"{code}-{share}", write)
     files = f"dataset.train={folder}/train.txt", f"dataset.test={folder}/test.txt"
     return ["dataset=custom", "dataset.name=generated", *files, "val_fraction=0"]
 

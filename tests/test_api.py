@@ -124,7 +124,9 @@ def test_evaluate_warns_of_an_unused_training_part_and_keeps_the_models_propensi
     own = scores(seen, test=new)
     assert scores(seen[::-1], test=new) == pytest.approx(own)
     assert caplog.text == ""
+    scores(seen[:60], test=new)
+    assert caplog.text == ""
     assert scores(new, test=new) == pytest.approx(own)
     scores(new)
     assert "only the corpus's 20 test documents were scored" in caplog.text
-    assert "not trained on its other 80" in caplog.text
+    assert "trained on its other 80" in caplog.text

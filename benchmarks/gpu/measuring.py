@@ -25,7 +25,7 @@ from benchmarks.gpu import plain
 from benchmarks.gpu.cases import CASES, FIGURES, Case
 from xmtc.data.documents import Documents
 from xmtc.errors import Skipped
-from xmtc.files import make_once
+from xmtc.files import cached
 from xmtc.runs.config import Config
 from xmtc.runs.overrides import quoted
 from xmtc.training.train import Workspace, train
@@ -130,12 +130,12 @@ def _ranking_rate(rank: Callable[[Documents], Any], test: Documents, effort: Eff
 def _job(case: Case, scale: Scale, scratch: Path) -> list[str]:
     """Write what the case needs into `scratch`, unless it is there, and return its overrides."""
     share = min(case.share, scale.share)
-    data = make_once(scratch / f"data-{share}", partial(_write_data, share=share))
+    data = cached(scratch / f"data-{share}", partial(_write_data, share=share))
     paths = {f"dataset.{part}": data / f"{part}.txt" for part in ("train", "test")}
     paths["cache_dir"] = scratch / "cache"
     job = [f"model={case.model}", "dataset=custom", "val_fraction=0", "embeddings=random"]
     if "encoder" in compose(*job).uses:
-        paths["encoder.name"] = make_once(scratch / "encoder", partial(_write_encoder, scale=scale))
+        paths["encoder.name"] = cached(scratch / "encoder", partial(_write_encoder, scale=scale))
     job += papers_xmlcnn() if case.reference == "plain" else ["model.sampled_labels=null"]
     job += [f"{key}={quoted(str(path))}" for key, path in paths.items()]
     return [*job, f"embeddings.dim={scale.dim}"]

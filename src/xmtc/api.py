@@ -29,6 +29,7 @@ from xmtc.encoders.files import Pretrained
 from xmtc.errors import XmtcError, require
 from xmtc.files import naming_a_full_disk, plain_value, user_folder
 from xmtc.methods.spec import ModelSpec
+from xmtc.support import machine
 from xmtc.support.progress import messages
 from xmtc.support.settings import names_of, read, require_known
 from xmtc.tagging.tagger import Tagger
@@ -209,14 +210,17 @@ def evaluate(
         corpus: The data, from `load_corpus`. It must have a test set.
         k: The cut-offs of the metrics.
     """
-    from xmtc.training import evaluation  # This loads torch, which takes seconds.
+    from xmtc.training import evaluation, memory  # This loads torch, which takes seconds.
 
-    metrics = evaluation.evaluate(tagger, corpus, MetricSettings(k)).metrics
+    settings = MetricSettings(k)
+    top_k = evaluation.scoring_of(corpus, settings).top_k
+    memory.require_ranking_room(len(corpus.test), top_k, machine.usable_memory())
+    metrics = evaluation.evaluate(tagger, corpus, settings).metrics
     if not evaluation.is_trained_on(tagger, corpus):
         logger.warning(
             f"only the corpus's {len(corpus.test):,} test documents were scored, and the tagger "
-            f"was not trained on its other {len(corpus.known_digests):,}; to score a whole file, "
-            "use load_corpus(TRAINING_FILE, test=FILE)"
+            f"does not seem to have been trained on its other {len(corpus.known_digests):,}; to "
+            "score a whole file, use load_corpus(TRAINING_FILE, test=FILE)"
         )
     return metrics
 

@@ -92,7 +92,7 @@ def test_a_file_without_records_is_valid_and_says_so(table_run, write, capsys, n
 @pytest.mark.parametrize(
     ("name", "content", "options"),
     [
-        *((f"new.{suffix}", "", []) for suffix in ("csv", "TSV", "xlsx", "parquet", "csv.gz")),
+        *((f"new.{suffix}", "", []) for suffix in ("csv", "TSV", "xlsx", "parquet", "jsonl.gz")),
         ("new.csv", "\ufeff\r\n", []),
         ("new", "", ["--format", "xlsx"]),
     ],

@@ -1,19 +1,21 @@
 """These tests cover writers that are killed, that race, or that run out of room."""
 
 import errno
+import os
 import resource
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
 
-from xmtc.files import read_whole, staged, write_json
+from xmtc.files import atomic, read_whole, staged, write_json
 
 KILLED_WRITER = """
 import os, sys
@@ -45,6 +47,22 @@ def test_the_next_write_clears_what_a_killed_writer_left_and_nothing_else(tmp_pa
         write_json(tmp_path / "quick.json", 1)
     assert names_in(tmp_path) == [others.name, "quick.json", "slow.txt"]
     assert (tmp_path / "slow.txt").read_text() == "half"
+
+
+def test_another_machines_draft_of_another_file_stays_for_a_day(tmp_path, monkeypatch):
+    kill_a_writer_before_its_last_rename(tmp_path / "model")
+    monkeypatch.setattr(atomic, "_HOST", "another")
+    atomic.clear_abandoned(tmp_path / "other.json")
+    [lock] = tmp_path.glob("*.writing")
+    os.utime(lock, (0, 0))
+    atomic.clear_abandoned(tmp_path / "other.json")
+    assert names_in(tmp_path) == []
+
+
+def test_writing_works_where_locks_do_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("fcntl.flock", Mock(side_effect=OSError(errno.ENOLCK, "No locks")))
+    write_json(tmp_path / "a.json", 1)
+    assert names_in(tmp_path) == ["a.json"]
 
 
 def test_a_folder_survives_a_writer_that_is_killed_between_its_two_renames(write):

@@ -26,7 +26,7 @@ RUNS = [
 DIGESTS = {
     "format-1.zip": "5e4c96680e34b5e72b4df62ae7a369340a2ff18b32cc7c16fd93501677632280",
     "format-2.zip": "ea2b6a2f1760a0f7db3475da9ee100ea923bada5ee75d10a6695289bf010fb3b",
-    "format-3.zip": "ce2875b9561b6a4dd5e2028c04971be2857f53495f7680bf3f21059bbef4b711",
+    "format-3.zip": "745325f8dfa1ab5ce903f6ae44d5dfaa18f21d059cc3cabe6fbf90b2ead9cfaa",
 }
 
 

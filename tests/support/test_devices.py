@@ -73,7 +73,7 @@ def test_version_names_torch_cuda_and_the_devices(monkeypatch, capsys, machine, 
 
     pretend_gpus(monkeypatch, **machine)
     with pytest.raises(SystemExit, match="0"):
-        main(["--version"])
+        main(["run", "--version"] if "count" in machine else ["--version"])
     printed = capsys.readouterr().out
     assert re.match(r"xmtc \d+\.\d+", printed)
     for part in (f"torch {torch.__version__}", "CUDA 13.0", "Device cpu", line):

@@ -6,10 +6,10 @@ import tracemalloc
 import numpy as np
 import pytest
 
+import xmtc
 from tests.helpers import toy
 from tests.helpers.jobs import compose, finished, predict, run_here
 from xmtc.runs.launching.dry_run import job_state
-from xmtc.training import memory
 
 TOO_LARGE = {
     "fastxml": "model.trees=1000000",
@@ -68,10 +68,14 @@ def test_memory_follows_the_features_in_use_and_not_the_largest_index(toy_job, w
         np.testing.assert_allclose(scores, ranking["scores"], rtol=1e-5)
 
 
-def test_a_huge_cut_off_is_refused_before_training(toy_job, monkeypatch):
+def test_a_huge_cut_off_is_refused_before_training(toy_job):
     job = [*toy_job, "model=popularity"]
-    reason = run_here(*job, "metrics.k=[1000000000]").result["reason"]
-    assert reason.startswith("metrics.k can be at most 10,000, or the number of labels")
-    assert finished(*job, "metrics.k=[10000]").result["metrics"]["R@10000"] == 1
-    monkeypatch.setattr(memory, "_RANKED", 2**13)  # This stands for a large test set.
-    assert "lower metrics.k" in run_here(*job, "metrics.k=[9999]", "memory_gb=2").result["reason"]
+    result = run_here(*job, "metrics.k=[1000000000]").result
+    assert (result["status"], "train" in result["seconds"]) == ("failed", False)
+    assert re.fullmatch(
+        r"the top 1,000,000,000 labels of 61 .*; lower metrics\.k", result["reason"]
+    )
+    folder = finished(*job, "metrics.k=[20000]")
+    assert folder.result["metrics"]["R@20000"] == 1
+    with pytest.raises(xmtc.XmtcError, match=r"lower metrics\.k"):
+        xmtc.evaluate(xmtc.Tagger.load(folder.path), compose(*job).load_corpus(), k=[10**9])

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.helpers import ROOT, toy
-from tests.helpers.jobs import compose, finished, run_here
+from tests.helpers.jobs import compose, finished, jobs_in_this_process, run_here, xmtc
 from tests.helpers.wandb_file import read_run
 from xmtc import Tagger
 from xmtc.errors import SettingError
@@ -73,3 +73,23 @@ def test_a_network_refits_for_the_epochs_that_validation_chose(toy_job):
     epochs = [p["refit/epoch"] for p in read_run(folder.path).history if "refit/loss" in p]
     assert max(epochs) == folder.read_result()["training"]["best_epoch"]
     assert Tagger.load(folder.path).featuriser.n_documents == 240
+
+
+@pytest.mark.parametrize("damage", [lambda text: text[:20], lambda text: text.replace("2", "3", 1)])
+def test_a_damaged_trial_is_repeated(job, tmp_path, caplog, damage):
+    tuning = finished(*job, "tune.trials=3").result["tuning"]
+    [path] = tmp_path.glob("out/.studies/*/trial-0002.json")
+    path.write_text(damage(path.read_text()))
+    assert finished(*job, "tune.trials=3").result["tuning"] == tuning
+    assert "trial-0002.json is damaged" in caplog.text
+
+
+def test_a_forced_search_replaces_the_shared_trials_only_if_it_finishes(job, tmp_path, monkeypatch):
+    finished(*job, "tune.trials=3")
+    with jobs_in_this_process():
+        xmtc("run", *job, "tune.trials=3", "force=true", "memory_gb=0.01")
+        assert len(list(tmp_path.glob("out/.studies/*/trial-*"))) == 3
+        fits, fit = [], Fitting.fit
+        monkeypatch.setattr(Fitting, "fit", lambda *arguments: fits.append(1) or fit(*arguments))
+        xmtc("run", *job, "tune.trials=2", "force=true")
+    assert (len(fits), len(list(tmp_path.glob("out/.studies/*/trial-*")))) == (2 + 1, 2)

@@ -12,7 +12,7 @@ import matplotlib
 from xmtc.analysis.figures import STYLE
 from xmtc.analysis.study import Study
 from xmtc.errors import require
-from xmtc.files import as_cell, staged, without_controls
+from xmtc.files import as_cell, staged, without_nul
 
 # Each section of the page has a title, its kinds of table, and its kinds of figure.
 _SECTIONS = [
@@ -93,4 +93,4 @@ def _draw(study: Study, kinds: list[str], folder: Path) -> dict[str, str]:
 
 
 def _write(path: Path, text: str) -> None:
-    path.write_text(without_controls(text), encoding="utf-8", errors="backslashreplace", newline="")
+    path.write_text(without_nul(text), encoding="utf-8", errors="backslashreplace", newline="")

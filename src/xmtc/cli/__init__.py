@@ -20,7 +20,9 @@ def main(arguments: list[str] | None = None) -> None:
     exit_without_collecting()
     try:
         with messages():
-            if arguments[:1] in (["run"], ["fetch"]):
+            if arguments == ["run", "--version"]:  # Hydra would print its own.
+                _parse(["--version"])
+            elif arguments[:1] in (["run"], ["fetch"]):
                 _call_hydra(arguments[0], arguments[1:])
             else:
                 options = _parse(arguments)

@@ -5,7 +5,6 @@ from xmtc.files.atomic import (
     files_in,
     is_litter,
     locked,
-    make_once,
     naming_a_full_disk,
     remove,
     staged,
@@ -13,7 +12,7 @@ from xmtc.files.atomic import (
 from xmtc.files.cache import cached, sha256, user_folder
 from xmtc.files.hashes import checksum, fingerprint
 from xmtc.files.snapshot import read_whole
-from xmtc.files.text import as_cell, plain_value, read_json, without_controls, write_json
+from xmtc.files.text import as_cell, plain_value, read_json, without_nul, write_json
 
 __all__ = [
     "NO_ROOM",
@@ -24,7 +23,6 @@ __all__ = [
     "fingerprint",
     "is_litter",
     "locked",
-    "make_once",
     "naming_a_full_disk",
     "plain_value",
     "read_json",
@@ -33,6 +31,6 @@ __all__ = [
     "sha256",
     "staged",
     "user_folder",
-    "without_controls",
+    "without_nul",
     "write_json",
 ]

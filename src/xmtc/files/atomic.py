@@ -1,6 +1,7 @@
 """This module writes a file or a folder under a temporary name, so that none is seen half written.
 
-A write to NAME uses up to three hidden names beside it, with a number of its own:
+A write to NAME uses up to three hidden names beside it, with a number of its own. The number
+starts with a hash of the machine's name.
 
 - `.NAME.NUMBER.part` is the draft.
 - `.NAME.NUMBER.old` is the folder that the draft replaces, between the two renames.
@@ -10,16 +11,21 @@ A write to NAME uses up to three hidden names beside it, with a number of its ow
 
 import errno
 import os
+import platform
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
-_LOCK_NAME = re.compile(r"\.(.+)\.\d+\.writing", re.DOTALL)
+_LOCK_NAME = re.compile(r"\.(.+)\.(\d+)\.writing", re.DOTALL)
+_HOST = f"{zlib.crc32(platform.node().encode()) % 10**6:06}"
+_DAY_SECONDS = 24 * 60 * 60
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # The file managers of macOS, Windows and KDE leave these in any folder that they show.
 _LITTER = re.compile(r"\.DS_Store|\._.*|(eh)?thumbs\.db|desktop\.ini|\.directory", re.IGNORECASE)
@@ -31,31 +37,36 @@ def staged(path: Path) -> Iterator[Path]:
 
     Several processes may write the same path, and the last one to finish wins.
     """
-    clear_abandoned(path.parent)
-    lock = path.with_name(f".{path.name}.{secrets.randbits(32)}.writing")
-    try:
-        with naming_a_full_disk(path), FileLock(lock):
-            try:
-                yield lock.with_suffix(".part")
-                _put_in_place(lock, path)
-            finally:
-                _clear(lock, path)
-    finally:
-        lock.unlink(missing_ok=True)
+    clear_abandoned(path)
+    lock = path.with_name(f".{path.name}.{_HOST}{secrets.randbits(32)}.writing")
+    with naming_a_full_disk(path), ExitStack() as stack:
+        stack.callback(lock.unlink, missing_ok=True)
+        with suppress(OSError):  # Where locks do not work, an abandoned draft merely stays.
+            stack.enter_context(FileLock(lock))
+        stack.callback(_clear, lock, path)
+        yield lock.with_suffix(".part")
+        _put_in_place(lock, path)
 
 
-def clear_abandoned(folder: Path) -> list[Path]:
-    """Clear away what killed writers left in a folder, and return the paths still being written."""
-    under_way = []
-    for lock in folder.glob(".*.writing"):
+def clear_abandoned(path: Path) -> bool:
+    """Clear away what killed writers left beside `path`, and tell whether `path` is being written.
+
+    On some file systems, a lock holds only on its own machine. So another machine's drafts of other
+    paths are left alone for a day.
+    """
+    is_under_way = False
+    for lock in path.parent.glob(".*.writing"):
         if match := _LOCK_NAME.fullmatch(lock.name):
+            is_same = match[1] == path.name
             try:
-                with FileLock(lock, timeout=0):
-                    _clear(lock, folder / match[1])
-                lock.unlink(missing_ok=True)
+                is_old = time.time() - lock.stat().st_mtime > _DAY_SECONDS
+                if is_same or is_old or match[2].startswith(_HOST):
+                    with FileLock(lock, timeout=0):
+                        _clear(lock, path.with_name(match[1]))
+                        lock.unlink()
             except OSError:  # The lock is held, or it is another user's.
-                under_way.append(folder / match[1])
-    return under_way
+                is_under_way |= is_same
+    return is_under_way
 
 
 @contextmanager
@@ -82,22 +93,9 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def make_once(path: Path, write: Callable[[Path], object]) -> Path:
-    """Call `write` to create the file or folder `path` unless it exists, and return `path`.
-
-    A lock lets only one process write it. Any others wait, and then use the result.
-    """
-    if not path.exists():
-        with locked(path):
-            if not path.exists():
-                with staged(path) as draft:
-                    write(draft)
-    return path
-
-
 def remove(path: Path) -> None:
     """Delete a file, or a folder with all its content. A missing path is not an error."""
-    if path.is_dir():
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)

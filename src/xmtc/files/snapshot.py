@@ -85,8 +85,7 @@ def _appears(marker: Path) -> bool:
     """
     folder, deadline = marker.parent.resolve(), time.monotonic() + _WAIT_SECONDS
     while not marker.exists():
-        is_under_way = folder in clear_abandoned(folder.parent)
-        if not is_under_way or time.monotonic() > deadline:
+        if not clear_abandoned(folder) or time.monotonic() > deadline:
             return marker.exists()
         time.sleep(0.01)
     return True

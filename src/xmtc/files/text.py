@@ -8,8 +8,6 @@ from typing import Any
 
 from xmtc.files.atomic import staged
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
-
 
 def write_json(
     path: Path, value: Any, indent: int | None = 2, default: Callable[[Any], Any] | None = None
@@ -32,16 +30,13 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
-def without_controls(text: str) -> str:
-    """Replace each control character, such as NUL, by U+FFFD. Tabs and line breaks stay.
-
-    Many programs end a text at a NUL, or take its file for a binary one.
-    """
-    return _CONTROLS.sub("\ufffd", text)
+def without_nul(text: str) -> str:
+    """Replace each NUL by U+FFFD. Many programs end a text there, or take its file for binary."""
+    return text.replace("\0", "\ufffd")
 
 
 def as_cell(text: str) -> str:
     """Return text for a CSV cell, with an apostrophe before anything that looks like a formula."""
-    text = without_controls(text)
+    text = without_nul(text)
     is_formula = re.match(r"\s*[-=+@]|[\t\r]", text) and not re.fullmatch(r"-[\d.]*", text)
     return f"'{text}" if is_formula else text

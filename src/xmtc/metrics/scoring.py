@@ -14,9 +14,6 @@ from xmtc.metrics.ranking import NDCG, PSNDCG, Coverage, Precision, PSPrecision,
 from xmtc_baselines import Ranking
 
 _BLOCK_ROWS = 1 << 15
-_LARGE_K = (
-    10_000  # Every cut-off up to this is allowed, so that one list suits datasets of any size.
-)
 
 
 @dataclass(frozen=True)
@@ -37,9 +34,6 @@ class Scoring:
         require(isinstance(self.ks, Sequence) and self.ks, "write metrics.k as a list: [1,3,5]")
         for k in self.ks:
             require_count("metrics.k", k)
-        limit = max(len(self.weights), _LARGE_K)
-        allowed = f"at most {_LARGE_K:,}, or the number of labels if that is larger"
-        require(self.top_k <= limit, f"metrics.k can be {allowed}; got {self.top_k:,}")
         names = [f"{name}@{k}" for name in self._kinds() for k in sorted(self.ks)]
         require_choice("metrics.monitor", self.criterion, names)
 

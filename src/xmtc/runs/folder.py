@@ -3,6 +3,8 @@
 result.json is written last, so a run that it calls finished has all of its files.
 """
 
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +16,8 @@ from xmtc.runs.result import FORMAT_VERSION, Findings, RunResult, Status, comple
 from xmtc.tagging.saved import read_manifest
 
 _RERUN = ".rerun"
+# A job that is finished already shows these parts of its result.
+_SHOWN = ("metrics", "val_metrics", "threshold", "training", "hardware")
 
 
 @dataclass(frozen=True)
@@ -99,10 +103,11 @@ class RunFolder:
             return
         remove(self.result_file)
         remove(self.checkpoints)
-        for name in (path.name for path in self._outputs):
-            if (new := self.rerun.path / name).exists():
-                with staged(self.path / name) as draft:
-                    new.replace(draft)
+        with staged(self.model) as draft:  # A move would lose the model if it were interrupted.
+            shutil.copytree(self.rerun.model, draft)
+        for file in (self.predictions, self.truth, self.examples, self.path / "config.json"):
+            with suppress(FileNotFoundError):
+                (self.rerun.path / file.name).replace(file)
         self.rerun.result_file.replace(self.result_file)
         remove(self.rerun.path)
 
@@ -134,20 +139,16 @@ class RunFolder:
         result = self.read_result()
         return bool(result and result.get("status") == "finished")
 
-    def checksum(self) -> str:
-        """Return a checksum of the report's files and of model.json, which covers the model."""
+    def checksum(self, findings: Findings) -> str:
+        """Return a checksum of the scores, the report's files, and model.json with its hashes."""
         files = self.model / "model.json", self.predictions, self.truth, self.examples
-        return fingerprint([checksum(file) for file in files])
+        return fingerprint([checksum(file) for file in files], list(map(findings.get, _SHOWN)))
 
     @property
     def is_intact(self) -> bool:
         """Tell whether a finished run's model and files are still as the job wrote them."""
         try:
             read_manifest(self.model)
-            return self.checksum() == self.result.get("checksum")
+            return self.checksum(self.result) == self.result.get("checksum")
         except (InputError, FileNotFoundError):
             return False
-
-    @property
-    def _outputs(self) -> list[Path]:
-        return [self.model, self.predictions, self.truth, self.examples, self.path / "config.json"]

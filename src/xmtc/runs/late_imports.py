@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,8 +60,10 @@ def have_changed(hashes: Mapping[str, str]) -> bool:
 
 def remove_if_outdated(folder: Path) -> None:
     """Remove a folder of checkpoints or trials that came from a file which has since changed."""
-    if have_changed(_recorded(folder)):
-        remove(folder)
+    with suppress(ValueError):  # A damaged record cannot show that the files are the same.
+        if not have_changed(_recorded(folder)):
+            return
+    remove(folder)
 
 
 def _recorded(folder: Path) -> dict[str, str]:

@@ -20,7 +20,9 @@ from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.record import describe_data, write_predictions
 from xmtc.runs.result import Findings
+from xmtc.support import machine
 from xmtc.training.evaluation import scoring_of
+from xmtc.training.memory import require_ranking_room
 from xmtc_baselines import Ranking
 from xmtc_baselines.selection import top_k
 
@@ -40,6 +42,7 @@ def score(name: str, path: Path, config: Config, train_seconds: float | None = N
     )  # The tool has no config.
     corpus, source = config.load_corpus(), Source(path)
     scoring = scoring_of(corpus, config.settings.metrics)
+    require_ranking_room(len(corpus.test), scoring.top_k, machine.usable_memory())
     ranking = _read(source, corpus, scoring.top_k)
     if len(ranking.labels) != len(corpus.test):
         counts = f"has {len(ranking.labels):,} rows, but the test set has {len(corpus.test):,}"

@@ -1,20 +1,22 @@
 """This module adjusts a sweep before it starts, and prints the table at its end."""
 
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, ValueType
+from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
+from hydra.errors import HydraException
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, read_write
 
 from xmtc.runs.console import print_sweep
 from xmtc.runs.launching import interpreter
 from xmtc.runs.sweep_record import read_records
-
-ONE_EXPORT = "export takes one job, not a grid"
 
 
 class Sweep(Callback):
@@ -50,21 +52,37 @@ def _overrides(hydra: DictConfig) -> dict[str, Override]:
     """Return the last override of each key, from an experiment's config or the command line."""
     values: Any = OmegaConf.to_container(hydra)  # An override may refer to what only a job has.
     prepared = [f"{key}={value}" for key, value in (values["sweeper"].get("params") or {}).items()]
-    parsed = OverridesParser.create().parse_overrides([*prepared, *values["overrides"]["task"]])
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+    parsed = parser.parse_overrides([*prepared, *values["overrides"]["task"]])
     return {override.key_or_group: override for override in parsed}
 
 
 def _refuse_to_export_a_grid(config: DictConfig, overrides: dict[str, Override]) -> None:
-    swept = [key for key, override in overrides.items() if _has_several_values(override)]
-    values: Any = OmegaConf.to_container(config)  # `export` may refer to what only a job has.
-    if swept and ("export" in swept or values["export"]):
+    swept = {key: override for key, override in overrides.items() if _has_several_values(override)}
+    if swept and ("export" in swept or any(map(_exports, _variants(config, swept.values())))):
         # Hydra would turn an exception into a warning, and go on.
-        sys.exit(f"error: {ONE_EXPORT}; give {swept[0]} one value, or leave export out")
+        remedy = f"give {next(iter(swept))} one value, or leave export out"
+        sys.exit(f"error: export takes one job, not a grid; {remedy}")
 
 
 def _has_several_values(override: Override) -> bool:
-    is_listed = override.is_discrete_sweep() and override.value_type != ValueType.GLOB_CHOICE_SWEEP
-    return len(list(override.sweep_iterator())) > 1 if is_listed else override.is_sweep_override()
+    if override.is_discrete_sweep():
+        return len(list(override.sweep_iterator())) > 1
+    return override.is_sweep_override()
+
+
+def _variants(config: DictConfig, swept: Iterable[Override]) -> Iterator[DictConfig]:
+    """Yield the sweep's config, and then that config with each experiment that it sweeps over."""
+    yield config
+    loader = GlobalHydra.instance().config_loader()
+    for override in swept:
+        for name in override.sweep_iterator() if override.key_or_group == "experiment" else ():
+            with suppress(HydraException):  # The sweep itself will report a wrong name.
+                yield loader.load_sweep_config(config, [f"{override.get_key_element()}={name}"])
+
+
+def _exports(config: DictConfig) -> bool:
+    return OmegaConf.is_interpolation(config, "export") or bool(config.export)
 
 
 def _time_a_sweep_over_threads(hydra: DictConfig, overrides: dict[str, Override]) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-_SKETCH = 64
+_SKETCH = 1024
 
 
 class Exposure(NamedTuple):
@@ -33,6 +33,10 @@ class Exposure(NamedTuple):
             return None
         return cls(int(arrays["n_documents"]), arrays["label_counts"], arrays["sketch"])
 
-    def is_mostly_among(self, digests: np.ndarray) -> bool:
-        """Tell whether most of the documents seen are among those that have these hashes."""
-        return bool(np.isin(self.sketch, digests).mean() > 0.5)
+    def has_seen_most_of(self, digests: np.ndarray) -> bool:
+        """Tell whether most of the documents with these hashes were seen, as far as is known.
+
+        That is known of those whose hash is as low as the sketch's, which are a random sample.
+        """
+        sample = digests[digests <= self.sketch[-1]] if len(self.sketch) == _SKETCH else digests
+        return 2 * int(np.isin(sample, self.sketch).sum()) > len(sample)

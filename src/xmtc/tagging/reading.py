@@ -13,7 +13,8 @@ from xmtc.data.formats.source import Source
 
 _Block = tuple[Documents, Sequence[Any]]
 # These are names of formats, and suffixes of files.
-_NEVER_EMPTY = {"csv", "tsv", "xlsx", "xlsm", "xls", "ods", "parquet", "json", "arff", "npz", "zip"}
+_NEVER_EMPTY = {"csv", "tsv", "xlsx", "xlsm", "xls", "ods", "parquet", "json", "arff", "npz"}
+_PACKED = {"gz", "bz2", "xz", "zst", "zip", "tar", "tgz"}
 
 
 def read_documents(
@@ -48,9 +49,12 @@ def _require_lines(source: Source, format: str) -> None:
     Any other format has a header or a frame even without records, so its export has failed.
     """
     suffixes = {suffix.lower()[1:] for suffix in source.path.suffixes[-2:]}
-    if kinds := (suffixes if format == "auto" else {format}) & _NEVER_EMPTY:
+    kinds = (suffixes if format == "auto" else {format}) & _NEVER_EMPTY
+    if source.path.is_file() and not source.path.stat().st_size:
+        kinds |= suffixes & _PACKED
+    if kinds:
         raise source.error(
-            f"is empty, but a {kinds.pop()} file never is, even without records; export it again, "
+            f"is empty, but a {min(kinds)} file never is, even without records; export it again, "
             "or set --format if it is another kind of file"
         )
 

@@ -98,9 +98,10 @@ def _number(value: Any) -> Any:
 
 
 def _has_other_files(folder: Path) -> bool:
-    """Tell whether the folder holds any file that is not part of a model."""
+    """Tell whether the folder holds any file or link that is not part of a model."""
     try:
         listed = {"model.json", *read_json(folder / "model.json")["sha256"]}
     except (OSError, ValueError, KeyError, TypeError):
-        listed = set()
-    return not listed.issuperset(files_in(folder))
+        return not all(map(is_litter, folder.glob("*")))
+    has_links = any(path.is_symlink() and path.is_dir() for path in folder.rglob("*"))
+    return has_links or not listed.issuperset(files_in(folder))

@@ -48,10 +48,11 @@ def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings) -> Evalua
 def is_trained_on(tagger: Tagger, corpus: Corpus) -> bool:
     """Tell whether the tagger learned from the corpus's training part, or from most of it."""
     if tagger.exposure:
-        return tagger.exposure.is_mostly_among(corpus.known_digests)
+        return tagger.exposure.has_seen_most_of(corpus.known_digests)
     # Of an older model, only the hash of its files and its vocabulary can tell.
     has_same_files = tagger.recipe and tagger.recipe["data"]["source"] == corpus.source
-    return bool(has_same_files) or tagger.featuriser == corpus.featuriser
+    has_words = isinstance(tagger.featuriser, Vocabulary)
+    return bool(has_same_files) or (has_words and tagger.featuriser == corpus.featuriser)
 
 
 def score(

@@ -69,7 +69,8 @@ class Fitting:
         parts = [corpus.train, corpus.val] if self.settings.refit else [corpus.train]
         parts = [part.with_features(corpus.trained_features) for part in parts]
         shape = reduce(Shape.joined, (Shape.of(part.features, part.labels) for part in parts))
-        memory.require_ranking_room(max(len(corpus.val), len(corpus.test)), task)
+        n_ranked = max(len(corpus.val), len(corpus.test))
+        memory.require_ranking_room(n_ranked, task.scoring.top_k, self.runtime.memory)
         return memory.require_room(spec, task, shape)
 
     def devices(self, spec: ModelSpec) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from xmtc.data.documents import Documents
-from xmtc.errors import Skipped
+from xmtc.errors import SettingError, Skipped
 from xmtc.methods.base import Task
 from xmtc.methods.spec import ModelSpec
 from xmtc.support.machine import LIBRARY_BYTES
@@ -48,14 +48,13 @@ def require_room(spec: ModelSpec, task: Task, shape: Shape) -> int:
     )
 
 
-def require_ranking_room(n_documents: int, task: Task) -> None:
-    """Raise `Skipped` if the top k labels of so many documents would not fit in memory."""
-    k, limit = task.scoring.top_k, task.runtime.memory
+def require_ranking_room(n_documents: int, k: int, limit: int | None) -> None:
+    """Refuse a cut-off for which the top k labels of so many documents take over `limit` bytes."""
     needed = _RANKED * n_documents * k
     if limit and needed > max(limit, GIB):  # Below a GiB, the ranking is not what is to blame.
-        raise Skipped(
+        raise SettingError(
             f"the top {k:,} labels of {n_documents:,} documents need about {needed / GIB:,.1f} "
-            f"GiB, and the job has {limit / GIB:,.1f} (memory_gb); lower metrics.k"
+            f"GiB, and there are {limit / GIB:,.1f}; lower metrics.k"
         )
 
 

@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from xmtc.errors import SettingError, XmtcError, require
-from xmtc.files import locked, read_json, remove, write_json
+from xmtc.files import fingerprint, locked, read_json, remove, write_json
 from xmtc.methods.base import discard
 from xmtc.methods.spec import ModelSpec
 from xmtc.support.settings import flatten
@@ -103,9 +103,7 @@ class Search:
         trials: list[Trial] = []
         for number in range(1, self.n_trials + 1):
             path = self.folder / f"trial-{number:04}.json"
-            if path.exists():
-                trial = read_json(path)
-            else:
+            if not (trial := _read_trial(path)):
                 settings = self._propose(trials, fitting.settings.seed) if trials else {}
                 trial = self._try(number, settings, fitting, is_rank_zero)
             trials.append(trial)
@@ -163,7 +161,7 @@ class Search:
     def _record(self, trial: Trial, path: Path, fitting: Fitting) -> None:
         """Save a trial to `path`, add it to the curves, and log it."""
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_json(path, trial, indent=None)
+        write_json(path, [trial, fingerprint(trial)], indent=None)
         criterion, settings = fitting.scoring.criterion, trial["settings"]
         points = {f"tune/{name}": value for name, value in settings.items()}
         if "score" in trial:
@@ -175,6 +173,18 @@ class Search:
         )
         what = " ".join(shown) or "as configured"
         logger.info(f"Trial {trial['trial']} of {self.n_trials}, {what}: {outcome}")
+
+
+def _read_trial(path: Path) -> Trial | None:
+    """Return a finished trial, or None if there is none or its file is damaged."""
+    if not path.exists():
+        return None
+    with suppress(TypeError, ValueError):
+        trial, checksum = read_json(path)
+        if checksum == fingerprint(trial):
+            return trial
+    logger.warning(f"{path} is damaged, so that trial is repeated")
+    return None
 
 
 def _distribution(name: str, values: Any) -> Any:

@@ -69,3 +69,16 @@ def test_checkpoints_follow_the_clock_and_not_the_epochs(toy_job, monkeypatch):
     )
     finished(*toy_job, *toy.SMALL_NETWORK, "trainer.max_epochs=2")
     assert saved == [5, 10, 15, 20]
+
+
+@pytest.mark.parametrize(("name", "is_cut"), [("last.ckpt", True), ("best.pt", False)])
+def test_a_damaged_checkpoint_is_not_resumed_from(toy_job, monkeypatch, caplog, name, is_cut):
+    job = [*toy_job, *toy.SMALL_NETWORK, "trainer.max_epochs=2", "checkpoint_minutes=0"]
+    with monkeypatch.context() as interrupted:
+        interrupt_after(14, interrupted)
+        path = run_here(*job).checkpoints / name
+    data = path.read_bytes()
+    middle = len(data) // 2
+    path.write_bytes(data[:middle] + (b"" if is_cut else b"\xff" * 999 + data[middle + 999 :]))
+    assert finished(*job).result["training"]["steps"] == 24
+    assert f"{name} is damaged, so the training starts again" in caplog.text

@@ -170,7 +170,7 @@ def test_each_process_holds_half_of_the_layer(ranks, folder):
 
 
 def test_shards_resume_within_an_epoch_to_the_same_result(ranks):
-    assert ranks[0]["files"] == ["best.safetensors", "last.ckpt", "last.rank1.step17.ckpt"]
+    assert ranks[0]["files"] == ["best.pt", "last.ckpt", "last.rank1.step17.ckpt"]
     resumed, unbroken = ranks[0]["resumed"], ranks[0]["unbroken"]
     assert {point["epoch"] for point in resumed["curves"]} == {2, 3}
     torch.testing.assert_close(resumed["ranking"], unbroken["ranking"], rtol=0, atol=0)

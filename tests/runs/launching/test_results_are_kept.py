@@ -2,6 +2,10 @@
 
 import json
 import os
+import shutil
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -67,16 +71,40 @@ def test_a_forced_job_that_fails_keeps_the_finished_result(job, run, tmp_path, m
     assert not (run / ".rerun").exists()
 
 
-def test_a_finished_rerun_is_adopted_after_its_launcher_was_killed(job, run, monkeypatch, capsys):
-    with monkeypatch.context() as killed:
-        killed.setattr(RunFolder, "adopt_rerun", lambda folder: None)
+def test_a_finished_rerun_is_adopted_wherever_its_launcher_was_stopped(job, run, monkeypatch):
+    with monkeypatch.context() as stopped:
+        stopped.setattr(RunFolder, "adopt_rerun", lambda folder: None)
         xmtc(*job, "force=true")
-    newer = (run / ".rerun/result.json").read_text()
-    (run / "result.json").unlink()
-    (run / ".rerun/truth.npz").replace(run / "truth.npz")
+    (run / "model/weights.npz").write_text("the earlier model")
+    newer, replace = (run / ".rerun/result.json").read_text(), Path.replace
+
+    for n_renames in count():
+        folder, left = RunFolder(shutil.copytree(run, run.with_name(str(n_renames)))), [n_renames]
+
+        def stopping(old, new, left=left):
+            left[0] -= 1
+            if left[0] == -1:
+                raise KeyboardInterrupt
+            return replace(old, new)
+
+        with monkeypatch.context() as stopped, suppress(KeyboardInterrupt):
+            stopped.setattr(Path, "replace", stopping)
+            folder.adopt_rerun()
+        folder.adopt_rerun()
+        assert (folder.result_file.read_text(), folder.is_intact) == (newer, True)
+        if left[0] >= 0:
+            break
+    assert n_renames > 5
+
+
+def test_a_changed_score_is_damage_and_a_linked_model_is_replaced(job, run, tmp_path, capsys):
+    result = json.loads((run / "result.json").read_text())
+    changed = result | {"metrics": result["metrics"] | {"P@1": 0.99}}
+    (run / "result.json").write_text(json.dumps(changed))
+    (run / "model").symlink_to((run / "model").rename(tmp_path / "elsewhere"))
     xmtc(*job)
-    assert "finished already" in capsys.readouterr().err
-    assert (run / "result.json").read_text() == newer
+    assert results(tmp_path / "out")[0]["metrics"] == result["metrics"]
+    assert (tmp_path / "elsewhere/model.json").exists()
 
 
 @pytest.mark.parametrize("options", [[], ["-m"]])
@@ -96,8 +124,16 @@ def test_a_grid_that_is_to_export_is_refused_before_any_job(job, tmp_path, monke
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
 
 
+def test_a_grid_is_refused_if_only_one_of_its_experiments_exports(job, write, tmp_path):
+    write("conf/experiment/a.yaml", "# @package _global_\nseed: 1\n")
+    write("conf/experiment/b.yaml", f"# @package _global_\nexport: {tmp_path / 'tagger'}\n")
+    with pytest.raises(SystemExit, match="export takes one job"):
+        xmtc(*job, "-m", "experiment=a,b", "--config-dir", tmp_path / "conf")
+    assert results(tmp_path / "out") == []
+
+
 def test_a_grid_of_one_job_exports_and_fetch_takes_any_grid(job, tmp_path):
-    xmtc(*job, "-m", "seed=choice(1)", f"export={tmp_path / 'tagger'}")
+    xmtc(*job, "-m", "seed=choice(1)", "model=glob(popul*)", f"export={tmp_path / 'tagger'}")
     assert (tmp_path / "tagger/model.json").exists()
     assert xmtc("fetch", *job[1:], "seed=0,1", "export=tagger").count("is ready") == 2
 

@@ -84,7 +84,7 @@ def test_a_job_out_of_time_is_requeued_and_resumes(watched, notes):
 
 
 @pytest.mark.parametrize(
-    "name", ["best.safetensors", "last.ckpt", "labels.json", "predictions.npz", "result.json"]
+    "name", ["best.pt", "last.ckpt", "labels.json", "predictions.npz", "result.json"]
 )
 def test_a_full_disk_leaves_no_half_result(toy_job, tmp_path, monkeypatch, name):
     job = [*toy_job, *toy.SMALL_NETWORK, "trainer.max_epochs=1", "checkpoint_minutes=0"]

@@ -1,13 +1,11 @@
 """This module keeps the weights that scored best on validation."""
 
-import json
 import math
 from pathlib import Path
 from typing import Any
 
+import torch
 from pytorch_lightning import Callback, Trainer
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 
 from xmtc.deep.network import Network
 from xmtc.deep.training import shards
@@ -23,7 +21,7 @@ class BestWeights(Callback):
     would save other weights than those that were validated.
 
     Args:
-        path: The safetensors file, which rank 0 writes. It holds the whole of any label shards.
+        path: The file, which rank 0 writes. It holds the whole of any label shards.
         monitor: The name of the logged metric to maximise.
 
     Attributes:
@@ -47,8 +45,8 @@ class BestWeights(Callback):
             state = network.state_dict() | shards.joined(network)
             if trainer.is_global_zero:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                with staged(self.path) as draft:
-                    save_file(state, draft, {"best": json.dumps(self.state_dict())})
+                with staged(self.path) as draft, draft.open("wb") as file:
+                    torch.save({"weights": state, **self.state_dict()}, file)
 
     def state_dict(self) -> dict[str, Any]:
         return {"score": self.score, "epoch": self.epoch}
@@ -56,11 +54,13 @@ class BestWeights(Callback):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Take the score of the file's weights, which may be newer than the checkpoint."""
         if self.path.exists():
-            with safe_open(self.path, "pt") as file:
-                state = json.loads(file.metadata()["best"])
+            state = self._read()
         self.score, self.epoch = state["score"], state["epoch"]
 
     def restore(self, network: Network) -> None:
         """Load the best weights into the network of every rank. All ranks must call this."""
         is_first = distributed.place()[0] == 0
-        shards.load_whole_state(network, load_file(self.path) if is_first else {})
+        shards.load_whole_state(network, self._read()["weights"] if is_first else {})
+
+    def _read(self) -> dict[str, Any]:
+        return torch.load(self.path, map_location="cpu", weights_only=True, mmap=True)

@@ -21,7 +21,7 @@ from xmtc.deep.network import Network
 from xmtc.deep.training import shards
 from xmtc.deep.training.averaging import MovingAverage
 from xmtc.deep.training.best_weights import BestWeights
-from xmtc.deep.training.resuming import TimedCheckpoints, WholeCheckpoints
+from xmtc.deep.training.resuming import TimedCheckpoints, WholeCheckpoints, are_intact
 from xmtc.errors import SettingError, XmtcError, require, require_choice
 from xmtc.layers import tf32
 from xmtc.methods.base import Log, Task
@@ -63,12 +63,12 @@ def train(network: Network, task: Task, *further: Callback) -> TrainingFacts:
     """
     monitor, work_dir = f"val/{task.scoring.criterion}", task.runtime.work_dir
     data = SparseLabelData(task.train, task.val, network.batch_size, network.max_tokens, task.seed)
-    best = BestWeights(work_dir / "best.safetensors", monitor)
+    best = BestWeights(work_dir / "best.pt", monitor)
     last = TimedCheckpoints(work_dir / "last.ckpt", task.runtime.checkpoint_seconds, data)
     stop = EarlyStopping(monitor, 0, network.patience, mode="max", check_on_train_epoch_end=False)
     averaging = [MovingAverage(network.averaging)] if network.averaging else []
     callbacks = [*further, best, *averaging, stop, last]
-    if is_resumed := last.path.exists():
+    if is_resumed := last.path.exists() and are_intact([*work_dir.glob("last.*"), best.path]):
         logger.info("Resuming from the last checkpoint")
     network.val_metrics = task.scoring.collection()
     with warnings.catch_warnings():

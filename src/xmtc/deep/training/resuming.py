@@ -1,8 +1,12 @@
 """This module lets interrupted training resume, also within an epoch, to the same result."""
 
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import torch
@@ -17,6 +21,8 @@ from xmtc.deep.datamodule import Position, SparseLabelData
 from xmtc.deep.training import shards
 from xmtc.files import staged
 from xmtc.layers import distributed
+
+logger = logging.getLogger(__name__)
 
 
 class TimedCheckpoints(Checkpoint):
@@ -117,6 +123,20 @@ class WholeCheckpoints(TorchCheckpointIO):
         if "shards" in checkpoint:
             shards.read_own_part(checkpoint, Path(path))
         return checkpoint
+
+
+def are_intact(paths: Iterable[Path]) -> bool:
+    """Tell whether those of torch's files that exist are undamaged, and warn of one that is not.
+
+    They are zip archives with a checksum for each member, which torch itself does not compare.
+    """
+    for path in filter(Path.exists, paths):
+        with suppress(BadZipFile, EOFError, OSError, ValueError), ZipFile(path) as archive:
+            if archive.testzip() is None:
+                continue
+        logger.warning(f"{path} is damaged, so the training starts again")
+        return False
+    return True
 
 
 def _average_separately(_: None, bucket: GradBucket) -> Future[Tensor]:

@@ -1,6 +1,7 @@
 """This module runs a job, and records how it went in its folder, whatever happens."""
 
 import logging
+import shutil
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from xmtc.data.corpus import Corpus
 from xmtc.errors import Skipped, XmtcError
-from xmtc.files import NO_ROOM, remove
+from xmtc.files import NO_ROOM, locked, remove, staged
 from xmtc.methods.base import Log, discard
 from xmtc.runs import late_imports
 from xmtc.runs.config import Config
@@ -55,7 +56,10 @@ def run_job(
         job = create_job(config, folder, threads, log, findings)
         with _noting_late_imports(job):
             job.run(on_prepared=partial(_introduce, config, findings))
-        findings["checksum"] = folder.checksum()
+        if "tuning" in findings and config.places.force:
+            with locked(shared := trials_folder(config)), staged(shared) as draft:
+                shutil.copytree(job.workspace.trials_dir, draft)
+        findings["checksum"] = folder.checksum(findings)
     except Skipped as error:
         folder.write_result(config, "skipped", findings, reason=str(error))
     except Exception as error:
@@ -105,7 +109,9 @@ def create_job(
     from xmtc.runs.job.stages import Job
     from xmtc.training.train import Workspace
 
-    trials = trials_folder(config) if "tune" in config.uses else folder.checkpoints
+    # A forced job searches anew, and shares its trials only once it has finished.
+    is_shared = "tune" in config.uses and not config.places.force
+    trials = trials_folder(config) if is_shared else folder.checkpoints / "trials"
     workspace = Workspace(folder.checkpoints, trials, config.cache_dir, log, is_rank_zero)
     return Job(config, folder, workspace, threads, Findings() if findings is None else findings)
 

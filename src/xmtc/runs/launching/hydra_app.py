@@ -23,7 +23,6 @@ from xmtc.runs.launching.dry_run import job_state
 from xmtc.runs.launching.placement import placed
 from xmtc.runs.launching.process import join_as_node, launch
 from xmtc.runs.overrides import for_hydra, quoted
-from xmtc.runs.sweep import ONE_EXPORT
 from xmtc.runs.sweep_record import record, record_failure
 from xmtc.runs.typos import plain_errors
 from xmtc.support.progress import messages
@@ -109,8 +108,8 @@ def _launch_and_show(hydra_config: DictConfig) -> None:
     try:
         config = resolve(hydra_config)
         is_later_job = sweep and state.job.num > 0
-        # The sweep has refused this at its start, unless only some of its jobs' configs export.
-        require(not (config.places.export and is_later_job), ONE_EXPORT)
+        # The sweep has refused this at its start, unless a model's or dataset's config exports.
+        require(not (config.places.export and is_later_job), "export takes one job, not a grid")
         with placed(config, state.launcher, sweep) as placement:
             if placement.node:
                 join_as_node(config, placement)

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock, Timeout
 
 from xmtc.errors import XmtcError
-from xmtc.files import locked, remove, write_json
+from xmtc.files import locked, write_json
 from xmtc.runs import late_imports
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
@@ -64,6 +64,8 @@ def join_as_node(config: Config, placement: Placement) -> None:
 def _say_finished(config: Config, folder: RunFolder, placement: Placement) -> None:
     """Say that the job need not run, and how the run differed from what it would be now."""
     logger.info(f"{folder.name} is finished already; force=true runs it again")
+    if folder.rerun.path.exists():
+        logger.info(f"A rerun did not finish; force=true resumes it, or delete {folder.rerun.path}")
     if problem := folder.result["hardware"].get("gpu_problem"):
         logger.warning(f"it ran on the CPU, since the GPU could not be used then: {problem}")
     had, has = folder.result["training"]["threads"], _threads(config, placement)
@@ -95,8 +97,6 @@ def _attempt(
         trials = trials_folder(config)
         with locked(trials):  # Another seed's job may be in the middle of the search.
             late_imports.remove_if_outdated(trials)
-            if config.places.force:
-                remove(trials)
     folder.start(config)
     findings = first_findings(config, sweep)
     try:
