@@ -1,4 +1,4 @@
-"""This module sorts runs into problems, and a problem's runs into the rows of its tables."""
+"""This module sorts a problem's runs into the rows of its tables."""
 
 import json
 from collections import Counter, defaultdict
@@ -134,32 +134,6 @@ class Entry:
         return float(np.mean(scores)) if (scores := self.scores(metric)) else None
 
 
-@dataclass(eq=False)
-class Problem:
-    """A `Problem` holds the runs that can be compared with each other.
-
-    They read the same data, with the same `label_fraction` and the same `missing_labels`.
-    """
-
-    title: str
-    runs: list[Run]
-    entries: list[Entry] = field(default_factory=list)
-
-    @property
-    def first(self) -> Run:
-        """Return a run that describes the data, or the first run if none got as far as the data."""
-        return next((run for run in self.runs if run.data), self.runs[0])
-
-    @property
-    def label_fraction(self) -> float:
-        return _number(self.first.config["label_fraction"])
-
-    @property
-    def scored(self) -> list[Entry]:
-        """Return the entries that have test scores."""
-        return [entry for entry in self.entries if entry.is_scored]
-
-
 def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
     groups = defaultdict(list)
     for run in runs:
@@ -170,34 +144,6 @@ def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Ru
 def counted(count: int, noun: str) -> str:
     """Return a count with its noun, such as "1 epoch" or "3 epochs"."""
     return f"1 {noun}" if count == 1 else f"{count} {noun}s"
-
-
-def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Problem]:
-    """Sort runs into problems. `titles` gives each dataset's title, and the datasets' order."""
-
-    def sort_key(run: Run) -> tuple[int, float, float]:
-        fraction, missing = (_number(run.config[k]) for k in ("label_fraction", "missing_labels"))
-        return list(titles).index(run.dataset), missing, -fraction
-
-    problems = []
-    for _, alike in sorted(grouped(runs, sort_key).items()):
-        title = titles[alike[0].dataset]
-        if (fraction := _number(alike[0].config["label_fraction"])) != 1:
-            title += f", {100 * fraction:g}% of the labels"
-        title += hidden_labels_suffix(alike[0])
-        groups = _by_content(alike)
-        for group in groups:
-            file = str(group[0].config["dataset"]["train"]).rpartition("/")[2]
-            source = group[0].data.get("source", "unread")[:6]
-            suffix = f" ({file}, data {source})" if len(groups) > 1 else ""
-            problems.append(Problem(title + suffix, group))
-    return problems
-
-
-def hidden_labels_suffix(run: Run) -> str:
-    """Return the suffix of a dataset's title that says how many training labels were hidden."""
-    missing = _number(run.config["missing_labels"])
-    return f", {100 * missing:g}% of the training labels hidden" if missing else ""
 
 
 def find_entries(
@@ -247,23 +193,6 @@ def find_entries(
             entry.timings = _timings(entry, group)
             entries.append(entry)
     return entries
-
-
-def _by_content(runs: list[Run]) -> list[list[Run]]:
-    """Group runs by the content of their data.
-
-    A job that ended before it read its data joins every group that was given the same files.
-    """
-    by_content = grouped(runs, _content)
-    unread = by_content.pop(None, [])
-    groups = list(by_content.values())
-    for run in unread:
-        matching = [group for group in groups if any(run.files == other.files for other in group)]
-        for group in matching:
-            group.append(run)
-        if not matching:
-            groups.append([run])
-    return groups
 
 
 def _choose(title: str, runs: list[Run]) -> list[Entry]:
@@ -345,17 +274,5 @@ def _as_override(key: str, value: object) -> str:
     return f"{key.removeprefix('model.')}={text}"
 
 
-def _content(run: Run) -> str | None:
-    """Return a key that runs share if they had the same data, or None if the run read none."""
-    if not run.data:
-        return None
-    return run.data["source"] + json.dumps(run.values_of(Role.DATA), sort_keys=True)
-
-
 def _val_fraction(run: Run) -> str:
     return str(run.config["val_fraction"] or 0)
-
-
-def _number(value: object) -> float:
-    """Return a setting as a float. A failed job's setting may not be a number, and gives 0."""
-    return float(value) if isinstance(value, int | float) else 0.0

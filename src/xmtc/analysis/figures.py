@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from xmtc.analysis.entries import Problem
+from xmtc.analysis.problems import Problem
 from xmtc.analysis.tables.costs import train_seconds
 from xmtc.analysis.tables.frequency import Recalls
 from xmtc.analysis.titles import ABLATION_TITLES

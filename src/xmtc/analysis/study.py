@@ -10,7 +10,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from xmtc.analysis import figures
-from xmtc.analysis.entries import Problem, find_entries, find_problems, hidden_labels_suffix
+from xmtc.analysis.entries import find_entries
+from xmtc.analysis.problems import Problem, find_problems, hidden_labels_suffix
 from xmtc.analysis.runs import Run
 from xmtc.analysis.significance import standings
 from xmtc.analysis.tables import costs, examples, scores

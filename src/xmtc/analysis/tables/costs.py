@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from xmtc.analysis.entries import Devices, Entry, Problem
+from xmtc.analysis.entries import Devices, Entry
+from xmtc.analysis.problems import Problem
 from xmtc.analysis.runs import Run
 from xmtc.analysis.tables.overview import notes_across, rows_across
 from xmtc.analysis.tables.render import Cell, Table

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xmtc.analysis.entries import Problem
+from xmtc.analysis.problems import Problem
 from xmtc.analysis.tables.render import HIT, MISS, Cell, Table
 
 # These are the columns' titles, by the symbols under which result.json has the statistics.

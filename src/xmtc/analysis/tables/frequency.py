@@ -4,7 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from xmtc.analysis.entries import Entry, Problem
+from xmtc.analysis.entries import Entry
+from xmtc.analysis.problems import Problem
 from xmtc.analysis.tables.render import Cell, Table
 from xmtc.metrics.truth import BAND_NAMES
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from xmtc.analysis.entries import Entry, Problem
+from xmtc.analysis.entries import Entry
+from xmtc.analysis.problems import Problem
 from xmtc.analysis.significance import Standing
 from xmtc.analysis.tables.render import Cell, Table
 from xmtc.analysis.tables.scores import legend, score_cell, training_share

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from xmtc.analysis.entries import Entry, Problem, counted
+from xmtc.analysis.entries import Entry, counted
+from xmtc.analysis.problems import Problem
 from xmtc.analysis.published import Published, published_for
 from xmtc.analysis.significance import Standing
 from xmtc.analysis.tables.render import Cell, Table
