@@ -17,7 +17,7 @@ from xmtc.data.texts import Texts
 from xmtc.encoders.sentence import SentenceEncoder
 from xmtc.ensemble import ensemble, signals
 from xmtc.ensemble.settings import EnsembleSettings
-from xmtc.files import read_json, sha256
+from xmtc.files import read_json, sha256, write_json
 from xmtc.tagging import saved
 
 
@@ -54,6 +54,13 @@ def test_a_saved_ensemble_outlives_a_new_setting_and_a_new_signal(sample, monkey
     assert after == before
     scores = np.load(sample / "predictions.npz")["scores"]
     np.testing.assert_allclose([line["scores"] for line in after], scores, atol=1e-5)
+
+
+def test_a_manifest_without_settings_is_damaged_in_any_format(sample):
+    manifest = read_json(path := sample / "model/model.json")
+    write_json(path, manifest | {"settings": None})
+    with pytest.raises(xmtc.XmtcError, match=r"model\.json: is damaged"):
+        xmtc.Tagger.load(sample)
 
 
 def test_an_old_model_is_left_as_it_is_and_can_be_saved_in_todays_format(sample, tmp_path):

@@ -56,15 +56,26 @@ def read(folder: Path, load: Callable[[ModelFiles], Model]) -> Model:
     """
 
     def load_checked(folder: Path) -> Model:
-        files = ModelFiles(folder)
-        for step in migrations.STEPS[read_manifest(folder)["format_version"] - 1 :]:
-            step(files)
+        files, version = ModelFiles(folder), read_manifest(folder)["format_version"]
+        with reporting_damage(folder):
+            for step in migrations.STEPS[version - 1 :]:
+                step(files)
         return load(files)
 
     # A run's model is missing for a moment while it is replaced, but its config.json is not.
     has_config = (folder / "config.json").is_file() and not (folder / "model.json").is_file()
     is_run = has_config or (folder / "model" / "model.json").is_file()
     return read_whole(folder / "model" if is_run else folder, "model.json", load_checked)
+
+
+@contextmanager
+def reporting_damage(folder: Path) -> Iterator[None]:
+    """Turn the errors of a model.json that does not describe its model into an `InputError`."""
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError, RuntimeError) as error:
+        problem = f"is damaged ({' '.join(str(error).split())[:200]}); copy the model again"
+        raise InputError(f"{folder / 'model.json'}: {problem}") from error
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

@@ -225,7 +225,7 @@ class Tagger:
         cls, files: ModelFiles, device: str, threads: int | None, outside_classes: bool
     ) -> Self:
         """Build the tagger from a saved model's files, none of which it reads later."""
-        try:
+        with saved.reporting_damage(files.folder):
             manifest = files.json("model.json")
             spec = ModelSpec(manifest["target"], manifest["settings"])
             if not outside_classes and (outside := spec.outside_classes()):
@@ -234,9 +234,6 @@ class Tagger:
                     "importing it would run its code, so allow outside classes only if you trust it"
                 )
             method = spec.create().load(files)
-        except (AttributeError, KeyError, TypeError, RuntimeError) as error:
-            problem = f"is damaged ({' '.join(str(error).split())[:200]}); copy the model again"
-            raise InputError(f"{files.folder / 'model.json'}: {problem}") from error
         method.place(device, threads)
         sentence_encoder = None
         if method.needs_vectors:
