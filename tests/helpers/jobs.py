@@ -37,10 +37,12 @@ _NEEDS_HYDRA = re.compile(
 )
 
 
-def run_py(*arguments, env=None, cwd=None):
+def run_py(*arguments, env=None, cwd=None, timeout=None):
     environment = os.environ | (env or {})
     command = [*RUN_PY, *map(str, arguments)]
-    return subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True)
+    return subprocess.run(
+        command, env=environment, cwd=cwd, capture_output=True, text=True, timeout=timeout
+    )
 
 
 def compose(*overrides):

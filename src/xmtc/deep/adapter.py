@@ -73,7 +73,7 @@ class NetworkMethod(Adapter, of=Network):
             require(ours == theirs, f"{mismatch}; change model.dim or embeddings.dim")
         trainer = create_trainer(task)
         Plan.of(outline, trainer, _sizes(task).n_labels)  # It refuses settings that conflict.
-        self._check_gpu(task, trainer)
+        self._check_gpu(outline, task, trainer)
 
     def memory(self, task: Task, shape: Shape) -> int:
         """Count every process on this machine. With a GPU, one holds copies of the weights only."""
@@ -100,7 +100,9 @@ class NetworkMethod(Adapter, of=Network):
     def fit(self, task: Task) -> TrainingFacts:
         self._start(task)
         # Several processes can compare their GPUs' free memory only once they have met.
-        once_met = LambdaCallback(setup=lambda trainer, *_, **__: self._check_gpu(task, trainer))
+        once_met = LambdaCallback(
+            setup=lambda trainer, network, *_, **__: self._check_gpu(network, task, trainer)
+        )
         return self._train(task, once_met)
 
     def refit(self, task: Task, earlier: TrainingFacts) -> None:
@@ -160,10 +162,9 @@ class NetworkMethod(Adapter, of=Network):
         with torch.device("meta"):
             return self._create(_sizes(task)._replace(n_labels=n_labels))
 
-    def _check_gpu(self, task: Task, trainer: Trainer) -> None:
+    def _check_gpu(self, network: Network, task: Task, trainer: Trainer) -> None:
         if trainer.strategy.root_device.type == "cuda":
-            outline = self._outline(task, _sizes(task).n_labels)
-            self.gpu_bytes = memory.require_gpu_room(outline, task, trainer)
+            self.gpu_bytes = memory.require_gpu_room(network, task, trainer)
 
     def _start(self, task: Task) -> None:
         """Build the network, with the weights that training starts from."""

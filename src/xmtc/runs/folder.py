@@ -139,6 +139,11 @@ class RunFolder:
         result = self.read_result()
         return bool(result and result.get("status") == "finished")
 
+    @property
+    def can_resume(self) -> bool:
+        """Tell whether an unfinished job has left a checkpoint to go on from."""
+        return any(self.checkpoints.rglob("*.ckpt"))
+
     def checksum(self, findings: Findings) -> str:
         """Return a checksum of the scores, the report's files, and model.json with its hashes."""
         files = self.model / "model.json", self.predictions, self.truth, self.examples

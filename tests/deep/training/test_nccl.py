@@ -1,13 +1,10 @@
 """These tests run whole jobs on real GPUs, which exchange their tensors through NCCL."""
 
-import os
-import subprocess
-
 import pytest
 import torch
 
 from tests.helpers import ROOT, toy
-from tests.helpers.jobs import RUN_PY, results
+from tests.helpers.jobs import results, run_py
 
 # NCCL gives up on a collective only after 1,800 s, so a job that waits for that exceeds this.
 SECONDS = 120
@@ -15,9 +12,7 @@ SECONDS = 120
 
 def run(*overrides):
     """Run a job, and return its process's outcome. A job ends when its launcher is killed."""
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    options = {"capture_output": True, "text": True, "timeout": SECONDS}
-    return subprocess.run([*RUN_PY, *overrides], env=environment, **options)
+    return run_py(*overrides, env={"PYTHONPATH": str(ROOT)}, timeout=SECONDS)
 
 
 @pytest.mark.gpu

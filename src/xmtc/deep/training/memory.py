@@ -64,24 +64,23 @@ def require_gpu_room(network: Network, task: Task, trainer: Trainer) -> int:
     plan = Plan.of(network, trainer, task.train.labels.shape[1])
     device, tensors = trainer.strategy.root_device, gpu_bytes(network, plan, task)
     total = torch.cuda.get_device_properties(device).total_memory
-    remedies = ", or ".join(_remedies(network, task, plan))
     if (needed := tensors + _GPU_OVERHEAD) > total:
         raise Skipped(
             f"training needs about {needed / _GIB:,.1f} GiB, and the GPU has {total / _GIB:,.1f}; "
-            f"{remedies}"
+            f"{_remedies(network, task, plan)}"
         )
     have_met = distributed.place()[1] == trainer.world_size
     if have_met and tensors > (free := min(distributed.gather(_free_bytes(device)))):
         raise XmtcError(
             f"training needs at least {tensors / _GIB:,.1f} GiB, and the GPU has "
             f"{free / _GIB:,.1f} free of {total / _GIB:,.1f}; wait until other programs leave the "
-            f"GPU, or {remedies}"
+            f"GPU, or {_remedies(network, task, plan)}"
         )
     return tensors
 
 
-def _remedies(network: Network, task: Task, plan: Plan) -> list[str]:
-    """List the changes to the settings that would lower the memory on a GPU."""
+def _remedies(network: Network, task: Task, plan: Plan) -> str:
+    """Name the changes to the settings that would lower the memory on a GPU."""
     names = dict.fromkeys([*network.size_settings, "batch_size"])
     remedies = [f"lower {' or '.join(f'model.{name}' for name in names)}"]
     longest = max(_lengths(network, part).max(initial=0) for part in (task.train, task.val))
@@ -92,7 +91,7 @@ def _remedies(network: Network, task: Task, plan: Plan) -> list[str]:
     if network.output.can_shard and not network.label_shards:
         devices = "" if plan.n_processes > 1 else " on several GPUs"
         remedies.append(f"set model.label_shards=true{devices}")
-    return [*remedies, "lower vocabulary.max_words"]
+    return ", or ".join([*remedies, "lower vocabulary.max_words"])
 
 
 def _free_bytes(device: torch.device) -> int:

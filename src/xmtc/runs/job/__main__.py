@@ -62,8 +62,7 @@ def _run(options: argparse.Namespace) -> None:
     is_rank_zero = all(os.getenv(name, "0") == "0" for name in ("NODE_RANK", "LOCAL_RANK"))
     with messages(verbose=is_rank_zero), compiling.announced():
         if not is_rank_zero:
-            if run_other_rank(config, folder, options.threads):
-                exit_at_once(1)
+            run_other_rank(config, folder, options.threads)
             return
         try:
             if options.curves:

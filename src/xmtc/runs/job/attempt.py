@@ -19,6 +19,7 @@ from xmtc.runs.identity import code_hashes, model_files, trials_folder
 from xmtc.runs.result import Findings
 from xmtc.runs.tracking.wandb_run import tracked
 from xmtc.support import machine
+from xmtc.support.startup import exit_at_once
 
 if TYPE_CHECKING:
     from xmtc.runs.job.stages import Job
@@ -83,18 +84,14 @@ def run_tracked(
             fail(config, folder, findings, error)
 
 
-def run_other_rank(config: Config, folder: RunFolder, threads: int | None) -> int:
-    """Train along with rank 0 under DDP, and return the exit code for this process.
-
-    Only an unexpected error is written to the folder.
-    """
+def run_other_rank(config: Config, folder: RunFolder, threads: int | None) -> None:
+    """Train along with rank 0 under DDP. Only an unexpected error is written to the folder."""
     try:
         with suppress(XmtcError):  # Rank 0 meets it too, and reports it.
             create_job(config, folder, threads, is_rank_zero=False).run()
     except Exception:
         _keep_traceback(folder)
-        return 1
-    return 0
+        exit_at_once(1)  # An exit handler might wait for the other ranks.
 
 
 def create_job(

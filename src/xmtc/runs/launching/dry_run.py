@@ -38,7 +38,7 @@ def job_state(config: Config) -> JobState:
         memory = create_job(config, folder).check()
     except XmtcError as error:
         return JobState("impossible", str(error))
-    return JobState("to do", "resumes" if any(folder.checkpoints.rglob("*.ckpt")) else "", memory)
+    return JobState("to do", "resumes" if folder.can_resume else "", memory)
 
 
 def _downloads(config: Config) -> list[str]:

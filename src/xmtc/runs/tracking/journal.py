@@ -26,14 +26,14 @@ class Journal:
     """
 
     def __init__(self, folder: RunFolder) -> None:
-        self._checkpoints = folder.checkpoints
+        self._folder = folder
         # The id goes when the checkpoints do. The points still arrive while the job removes those.
         self._id_file = folder.checkpoints / "wandb.json"
         self._points_file = folder.path / ".wandb.jsonl"
         self.steps: dict[int, dict[str, Any]] = {}
         self.run_id, self.is_continued = os.getenv("WANDB_RUN_ID") or _new_id(), False
         with suppress(OSError, ValueError):
-            if self._can_resume():
+            if self._folder.can_resume:
                 self.run_id, self.is_continued = read_json(self._id_file), True
                 lines = self._points_file.read_bytes().split(b"\n")
                 for step, points in map(json.loads, lines[:-1]):  # A kill may cut the last line.
@@ -49,7 +49,7 @@ class Journal:
     def keep_id(self) -> None:
         """Note the id of the run that has begun, for a later start of the job to continue."""
         with suppress(OSError):
-            self._checkpoints.mkdir(exist_ok=True)
+            self._folder.checkpoints.mkdir(exist_ok=True)
             write_json(self._id_file, self.run_id)
 
     def add(
@@ -69,13 +69,10 @@ class Journal:
     def close(self) -> None:
         """Remove the files, unless the job has left something to resume from."""
         with suppress(OSError):
-            if not self._can_resume():
+            if not self._folder.can_resume:
                 remove(self._points_file)
                 remove(self._id_file)
-                self._checkpoints.rmdir()
-
-    def _can_resume(self) -> bool:
-        return any(self._checkpoints.rglob("*.ckpt"))
+                self._folder.checkpoints.rmdir()
 
 
 def _new_id() -> str:
