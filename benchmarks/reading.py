@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, vstack
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from xmtc.data.formats import libsvm
-from xmtc.data.formats.blocks import ReadOptions
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 
 

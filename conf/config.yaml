@@ -136,14 +136,15 @@ dataset:
   # which is used in place of the one above.
   builder: null
 
-  # The file of training documents.
+  # The training documents: a file, a folder with a file for each document, or a list as in [a,b].
   train: null
-  # The file of validation documents. With null, val_fraction of the training set is held out.
+  # The validation documents. With null, val_fraction of the training set is held out.
   val: null
-  # The file of test documents. With null, they are taken out of the training file, as test_rows,
+  # The test documents. With null, they are taken out of the training documents, as test_rows,
   # test_last or test_fraction says.
   test: null
   # Files of labels with a row for each document, for data that keeps its labels in separate files.
+  # A list of files of documents takes a list of as many files of labels.
   train_labels: null
   val_labels: null
   test_labels: null
@@ -163,27 +164,51 @@ dataset:
   skip_untagged: false
 
   # The files' format, which docs/formats.md describes. auto detects it. The others are csv, xlsx,
-  # parquet, json, jsonl, libmultilabel, fasttext, annif, text, sparse, arff and npz.
+  # parquet, json, jsonl, references, documents, libmultilabel, fasttext, annif, text, sparse, arff
+  # and npz.
   format: auto
   # The encoding of text files, by its name in Python, such as cp1251. null detects UTF-8, UTF-16
   # with a byte-order mark, and Windows-1252. Any other encoding must be named.
   encoding: null
   # The sheet to read, if a file is a workbook.
   sheet: null
-  # A table's column of ids, its columns of text, and its columns of labels. Left empty, each is
-  # found by its usual names, such as id, title and subjects.
+  # Names for the columns of a table that has no header, in their order, such as [labels,text].
+  columns: []
+  # Whether quotation marks enclose the cells of a CSV file. With false they are plain text. With
+  # null they do, unless tabs separate the cells and the quotes do not pair up.
+  quotes: null
+  # FIELD=VALUE reads only the records of a table that have this value, such as answer=accept.
+  where: null
+  # A table's field of ids, its fields of text, and its fields of labels. A field is a column, or a
+  # path into one such as subjects.uri. Left empty, each is found by its usual names, such as id,
+  # title and subjects.
   id_field: null
   text_fields: []
   label_fields: []
-  # What separates the labels in one cell: comma, semicolon, bar or space. With none, each cell is
-  # one label. With flags, each column is a label and its cells are 0 or 1. auto detects it.
+  # With html, all text is HTML and is turned into plain text. With none, no text is. auto decides
+  # for each field. A saved model remembers the choice.
+  markup: auto
+  # What separates the labels in one cell: any sign, such as /, one of the names comma, semicolon,
+  # bar, space and tab, or a list of these. With none, each cell is one label. With flags, each column
+  # is a label and its cells are 0 or 1. With multi_hot, a cell has a 0 or 1 for each label. auto
+  # detects it.
   label_separator: auto
+  # If true, labels are written as label:weight, and count if the weight is above 0. null detects it.
+  weighted_labels: null
+  # If true, rows with the same document are merged, as for a row for each document and label. null
+  # detects it.
+  merge_rows: null
+  # If true, labels that differ only by case, spacing or Unicode form are merged, and their HTML
+  # entities are decoded. With false they stay as they are. With null they do too, with a warning.
+  tidy_labels: null
   # Mulan's XML file, which says which attributes of an ARFF file are labels. null takes the one
   # beside that file.
   label_xml: null
   # A file that gives the labels readable names: a table of label and name, or, for numbered labels,
   # one name on each line.
   label_names: null
+  # The language of the names to take from that file, such as en. null takes the file's first.
+  label_language: null
   # The first feature index in the files, 0 or 1. null infers it from the indices that occur.
   index_base: null
 

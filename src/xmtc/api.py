@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -38,9 +39,9 @@ from xmtc.training.settings import MetricSettings, TrainerSettings, TrainSetting
 logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
-Data = PathLike | Iterable[Mapping[str, Any]]
+Data = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
 
-_DATASET_KEYS = [*FILE_KEYS, *names_of(Reading), *names_of(Splitting)]
+_DATASET_KEYS = ["folder", *FILE_KEYS, *names_of(Reading), *names_of(Splitting)]
 _KEYWORDS = "|".join([*_DATASET_KEYS, *names_of(VocabularyLimits)])
 # Error messages name config keys, such as `dataset.format`. This matches the prefix of each key
 # that is also a keyword of `load_corpus`, so that it can be removed.
@@ -61,7 +62,7 @@ def load_corpus(
     id_field: str | None = Reading.id_field,
     text_fields: Sequence[str] = Reading.text_fields,
     label_fields: Sequence[str] = Reading.label_fields,
-    label_separator: str = Reading.label_separator,
+    label_separator: str | Sequence[str] = Reading.label_separator,
     format: str = Reading.format,
     sheet: str | None = Reading.sheet,
     encoding: str | None = Reading.encoding,
@@ -72,7 +73,8 @@ def load_corpus(
     """Read and split your data, as a job does with `dataset=custom`.
 
     Args:
-        train: The tagged documents, as a file's path, a list of records or a pandas DataFrame.
+        train: The tagged documents, as the path of a file or a folder, a list of such paths, a list
+            of records or a pandas DataFrame.
         test: The test documents. By default `test_fraction` of `train` is held out.
         val: The validation documents. By default `val_fraction` of the rest is held out.
         label_names: A file that gives the labels readable names.
@@ -82,17 +84,18 @@ def load_corpus(
         min_df: A word is kept if it occurs in at least this many training documents.
         max_words: The vocabulary keeps at most this many words.
         id_field: A table's column of ids. By default it is found by its name.
-        text_fields: A table's columns of text. By default they are found by their names.
+        text_fields: A table's columns of text, or paths into them such as "data.text". By default
+            they are found by their names.
         label_fields: A table's columns of labels. By default they are found by their names.
-        label_separator: What separates the labels in one cell, such as "comma" or ";". By default
-            it is detected.
+        label_separator: What separates the labels in one cell, such as "comma", "/" or a list of
+            several. By default it is detected.
         format: The files' format. By default it is detected.
         sheet: The sheet to read, if a file is a workbook.
         encoding: The encoding of text files. By default it is detected.
         propensity: The constants "a" and "b" of the propensity-scored metrics.
-        verbose: If false, no progress bar is shown while the files are read.
+        verbose: If false, neither progress nor warnings are shown. `Corpus.warnings` has them.
         **dataset: Any other `dataset.*` key of conf/config.yaml that names a file or says how files
-            are read or split, such as `train_labels` or `index_base`.
+            are read or split, such as `train_labels`, `folder` or `markup`.
     """
     require_known(dataset, [*_DATASET_KEYS, *inspect.getfullargspec(load_corpus).kwonlyargs])
     require_known(propensity or {}, names_of(Propensity), "propensity.")
@@ -113,11 +116,15 @@ def load_corpus(
         vocabulary = VocabularyLimits(min_df, max_words)
         settings = CorpusSettings(val_fraction=val_fraction, vocabulary=vocabulary)
         given = {key: parts[key] for key in FILE_KEYS if parts.get(key) is not None}
-        files = {key: _as_file(data, Path(scratch, key)) for key, data in given.items()}
+        files = {key: _as_files(data, Path(scratch, key)) for key, data in given.items()}
+        folder = Path(dataset.get("folder") or "").expanduser()
         described = Dataset(
-            "custom", Path(), files, reading, splitting, propensity=Propensity(**propensity or {})
+            "custom", folder, files, reading, splitting, propensity=Propensity(**propensity or {})
         )
-        return corpora.load_corpus(described.fetch(Downloader()), user_folder("cache"), settings)
+        corpus = corpora.load_corpus(described.fetch(Downloader()), user_folder("cache"), settings)
+        for warning in corpus.warnings:
+            logger.warning(_PREFIX.sub("", warning))
+        return corpus
 
 
 def fit(
@@ -235,13 +242,23 @@ def _errors_in_python_terms(scratch: str) -> Iterator[None]:
         raise
 
 
-def _as_file(data: Any, path: Path) -> str:
-    """Return the path of `data`. Records and DataFrames are first written to `path`."""
+def _as_files(data: Any, path: Path) -> str | list[str]:
+    """Return the path or paths of `data`. Records and DataFrames are first written to `path`."""
     if isinstance(data, str | os.PathLike):
         return str(data)
     with naming_a_full_disk(path), path.open("w", encoding="ascii") as file:
         if hasattr(data, "to_json"):  # It is a DataFrame.
             data.to_json(file, orient="records", lines=True)
-        else:
-            file.writelines(json.dumps(record, default=plain_value) + "\n" for record in data)
+            return str(path)
+        require(isinstance(data, Iterable), f"{path.name} must be a path or records, got {data!r}")
+        records = iter(data)
+        first = list(islice(records, 1))
+        if first and isinstance(first[0], str | os.PathLike):
+            names = [str(name) for name in chain(first, records)]
+            are_paths = all(len(name) < 256 or os.path.lexists(name) for name in names)
+            require(
+                are_paths, f"{path.name} is a list of texts; give paths, or records with labels"
+            )
+            return names
+        file.writelines(json.dumps(r, default=plain_value) + "\n" for r in chain(first, records))
     return str(path)

@@ -2,8 +2,9 @@
 
 from itertools import pairwise
 
-from xmtc.data.formats.blocks import ReadOptions
-from xmtc.data.formats.readers import READERS, choose_format
+from xmtc.data.formats import readers
+from xmtc.data.formats.options import ReadOptions
+from xmtc.data.formats.readers import choose_format
 from xmtc.data.formats.source import Source
 
 
@@ -12,8 +13,8 @@ def read(path, format="auto", **options):
     source = path if isinstance(path, Source) else Source(path)
     documents = []
     options = ReadOptions(**options)
-    for content, labels, _ in READERS[choose_format(source, format, options)](
-        source, options
+    for content, labels, _ in readers.read(
+        source, choose_format(source, format, options), options
     ).blocks:
         names = [
             [labels.names[code] for code in labels.rows.values[start:stop]]

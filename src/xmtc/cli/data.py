@@ -18,7 +18,8 @@ def add_to(commands: Commands) -> None:
     topics = parser.add_subparsers(required=True, metavar="COMMAND")
     about = "list the named datasets, and say whether their files are here"
     add_overrides(add_command(topics, "list", list_datasets, about))
-    stats = add_command(topics, "stats", print_stats, "show the counts of a dataset or a file")
+    about = "show the counts and the first records of a dataset, a file or a folder"
+    stats = add_command(topics, "stats", print_stats, about)
     stats.add_argument("dataset", metavar="NAME-or-FILE")
     add_overrides(stats)
 
@@ -49,7 +50,7 @@ def list_datasets(options: Namespace) -> None:
 def print_stats(options: Namespace) -> None:
     """Print the statistics of a named dataset or of a file, and say how it was read."""
     from xmtc.data.formats.archives import file_on_disk
-    from xmtc.data.stats import describe
+    from xmtc.data.stats import describe, first_records
     from xmtc.runs.composition import compose
     from xmtc.runs.console import print_table
     from xmtc.runs.overrides import quoted
@@ -59,7 +60,7 @@ def print_stats(options: Namespace) -> None:
         choice = [f"dataset={name}"]
     else:
         problem = f"{name} is neither a file nor one of: {', '.join(names)}"
-        require(file_on_disk(Path(name)), problem + suggestion(name, names))
+        require(file_on_disk(Path(name)) or Path(name).is_dir(), problem + suggestion(name, names))
         choice = [
             "dataset=custom",
             f"dataset.train={quoted(name)}",
@@ -78,6 +79,9 @@ def print_stats(options: Namespace) -> None:
     read_as = ", ".join(filter(None, [config.dataset.form, *formats]))
     read_as += f"; {corpus.layout}" if str(corpus.layout) else ""
     print_table(["", name, ""], rows, n_left=2, title=f"Read as: {read_as}")
+    print("The first records, as they were understood:")
+    for record in first_records(corpus):
+        print("".join(f"\n  {key:<7}{value}" for key, value in record.items()))
 
 
 def _dataset_names(config_dir: Path | None) -> list[str]:

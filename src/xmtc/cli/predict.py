@@ -22,7 +22,7 @@ def add_to(commands: Commands) -> None:
     """Declare `xmtc predict` and its arguments."""
     option = add_command(commands, "predict", run, "tag documents with a saved model").add_argument
     option("model", type=Path, metavar="MODEL_DIR", help="a run folder, or its model/")
-    option("file", metavar="FILE", help="the documents; - reads standard input")
+    option("file", metavar="FILE", help="a file or a folder of documents; - reads standard input")
     option("--top-k", type=int, help="labels per document (default: 5, or all above --threshold)")
     option("--threshold", type=threshold, help="the lowest score to give; auto takes validation's")
     option("--output", "-o", type=Path, help="a .jsonl, .csv or .tsv file to write")
@@ -30,6 +30,9 @@ def add_to(commands: Commands) -> None:
     option("--encoding", help="the file's encoding, such as cp1251 (default: detected)")
     option("--id-field", help="the column of ids (default: as in training)")
     option("--text-field", action="append", help="a column of text; repeat it for several")
+    option("--columns", default="", help="names for the columns of a table without a header: a,b")
+    option("--quotes", choices=("true", "false"), help="whether quotes enclose a CSV file's cells")
+    option("--markup", choices=("html", "none"), help="how to read text (default: as in training)")
     option("--sheet", help="the sheet to read, in a workbook")
     option("--index-base", type=int, choices=(0, 1), help="the first feature's index")
     option("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if one is usable)")
@@ -47,7 +50,7 @@ def run(options: Namespace) -> None:
     if options.output:
         _check_output(options.output, Path(options.file))
     with long_lived():
-        from xmtc.data.formats.blocks import Layout, ReadOptions
+        from xmtc.data.formats.options import Layout, ReadOptions
         from xmtc.data.formats.source import Source
         from xmtc.tagging import writing
         from xmtc.tagging.reading import read_documents
@@ -63,11 +66,18 @@ def run(options: Namespace) -> None:
         options.id_field or tagger.layout.id_field,
         options.text_field or tagger.layout.text_fields,
         tagger.layout.label_fields,
-        label_separator="none",
     )
     required = [*filter(None, [options.id_field]), *(options.text_field or ())]
     how = ReadOptions(
-        layout, options.sheet, tagger.label_names, ignore_labels=True, required=required
+        layout,
+        options.sheet,
+        tagger.label_names,
+        ignore_labels=True,
+        required=required,
+        known=tagger.layout,
+        columns=[name.strip() for name in options.columns.split(",")] if options.columns else (),
+        quotes=options.quotes and options.quotes == "true",
+        markup=options.markup or "auto",
     )
     with _rereadable(options.file) as path:
         name = "standard input" if options.file == "-" else options.file
@@ -91,6 +101,8 @@ def _check_output(output: Path, file: Path) -> None:
     if output.exists():
         require(output.is_file(), f"{output}: --output must be a plain file")
         is_input = file.exists() and output.samefile(file)
+        if file.is_dir() and output.suffix.lower() != ".jsonl":  # It may be a file of labels.
+            is_input = output.resolve().is_relative_to(file.resolve())
         require(not is_input, f"{output}: --output would replace the input; name another file")
     is_writable = output.suffix.lower() not in (".xlsx", ".xls", ".parquet", ".gz")
     require(is_writable, f"{output}: --output writes .jsonl, .csv or .tsv")

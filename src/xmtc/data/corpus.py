@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from xmtc.data.cache.parsed import ParsedFiles, parse_files
+from xmtc.data.cache.parsed import ParsedFiles
+from xmtc.data.cache.parsing import parse_files
 from xmtc.data.cache.prepared import Preparation
 from xmtc.data.cache.splits import Split
 from xmtc.data.cache.store import Store
@@ -17,7 +18,7 @@ from xmtc.data.dataset import Dataset
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser, featuriser_from_json
 from xmtc.data.features.vocabulary import Vocabulary
-from xmtc.data.formats.blocks import Layout
+from xmtc.data.formats.options import Layout
 from xmtc.data.settings import CorpusSettings
 from xmtc.files import cached, fingerprint, read_json
 from xmtc.support.settings import require_known
@@ -43,7 +44,8 @@ class Corpus:
         featuriser: The vocabulary or the feature space, which turns new documents into the same
             form. A vocabulary is fitted on `train` alone.
         formats: The format in which each file was read.
-        layout: The columns that held the id, the text and the labels, if the data was a table.
+        layout: Where the ids, the text and the labels were found, and how they were written.
+        first_ids: The ids of the first few training documents, or None where there is none.
         n_untagged: The number of records that were left out because they have no label.
         n_test_in_train: The number of test documents that also occur in `train` or `val`.
         known_digests: The hash of each document in `train` and `val`.
@@ -66,6 +68,7 @@ class Corpus:
     featuriser: Featuriser
     formats: dict[str, str]
     layout: Layout
+    first_ids: list[str | int | None]
     n_untagged: int
     n_test_in_train: int
     known_digests: np.ndarray
@@ -160,6 +163,8 @@ def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparat
     data = fingerprint(source, splitting["split"], float(settings.val_fraction))
 
     code = source_fingerprint(__name__)  # It covers every reader, since this module imports them.
+    # With false and with null, this setting gives the same data, but not the same warnings.
+    code = fingerprint(code, dataset.reading.tidy_labels)
     parsed_folder = cache_dir / "parsed" / fingerprint(content, code)
     parsed = ParsedFiles(cached(parsed_folder, partial(parse_files, dataset)))
     key = fingerprint(data, code, asdict(settings.vocabulary), preparation.merged)

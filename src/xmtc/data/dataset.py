@@ -2,15 +2,17 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from xmtc.data.cache.unpacked import unpacked_copies
 from xmtc.data.download import Download, Downloader, DownloadError, download_lock
 from xmtc.data.formats.archives import file_on_disk
+from xmtc.data.formats.documents import visible_files
 from xmtc.data.formats.source import Source
-from xmtc.data.settings import Propensity, Reading, Splitting
+from xmtc.data.settings import PARTS, Propensity, Reading, Splitting
 from xmtc.errors import InputError, require
 from xmtc.files import fingerprint, sha256
 
@@ -23,7 +25,8 @@ class Dataset:
 
     Args:
         folder: The folder that relative paths start from, and that downloads go to.
-        files: The paths by their role, such as "train". They may lead into archives.
+        files: The paths by their role, such as "train". They may lead into archives. Documents and
+            their labels may be in several files, and documents in folders.
         form: The name of the form, for a dataset that has several.
         variant: How it differs from the data that the papers used, if it does.
         origin: A note that tells the user where to get the files that cannot be downloaded.
@@ -33,7 +36,7 @@ class Dataset:
 
     name: str
     folder: Path
-    files: Mapping[str, str]
+    files: Mapping[str, str | Sequence[str]]
     reading: Reading = field(default_factory=Reading)
     splitting: Splitting = field(default_factory=Splitting)
     form: str | None = None
@@ -54,15 +57,30 @@ class Dataset:
         ]:
             is_alone = role in self.files and other not in self.files
             require(not is_alone, f"dataset.{role} needs dataset.{other} too")
+        for role, paths in self.paths.items():
+            require(paths, f"dataset.{role} is an empty list; name a file")
+            part = role.removesuffix("_labels")
+            n_wanted = len(self.paths[part]) if part in PARTS else 1
+            problem = f"dataset.{role} names {len(paths)} files"
+            reason = f"one for each in dataset.{part}" if part in PARTS else "one"
+            require(len(paths) == n_wanted, f"{problem}, but takes {reason}")
 
-    @property
-    def paths(self) -> dict[str, Path]:
-        return {role: self.folder / Path(name).expanduser() for role, name in self.files.items()}
+    @cached_property
+    def paths(self) -> dict[str, list[Path]]:
+        lists = {role: [f] if isinstance(f, str) else f for role, f in self.files.items()}
+        return {
+            role: [self.folder / Path(name).expanduser() for name in lists[role]] for role in lists
+        }
 
     @property
     def missing(self) -> list[Path]:
-        """Return the paths for which neither a file nor an archive is on disk."""
-        return [path for path in self.paths.values() if file_on_disk(path) is None]
+        """Return the paths for which no file, archive or folder of documents is on disk."""
+        return [
+            path
+            for role, paths in self.paths.items()
+            for path in paths
+            if file_on_disk(path) is None and not (role in PARTS and path.is_dir())
+        ]
 
     @property
     def can_be_downloaded(self) -> bool:
@@ -74,14 +92,22 @@ class Dataset:
         """Tell whether the description shows that the files hold features, and no text."""
         return "features" in self.published or self.reading.format in ("sparse", "arff", "npz")
 
+    def sources(self, role: str) -> list[Source]:
+        """Open the files that have this role for reading. There may be none."""
+        return [
+            Source(self._unpacked.get(path, path), str(path), encoding=self.reading.encoding)
+            for path in self.paths.get(role, ())
+        ]
+
     def source(self, role: str) -> Source:
-        """Open the file that has this role for reading."""
-        path = self.paths[role]
-        return Source(self._unpacked.get(path, path), str(path), encoding=self.reading.encoding)
+        """Open the one file that has this role for reading."""
+        [source] = self.sources(role)
+        return source
 
     @cached_property
     def _unpacked(self) -> dict[Path, Path]:
-        return unpacked_copies(self.paths.values(), self.cache_dir) if self.cache_dir else {}
+        paths = chain(*self.paths.values())
+        return unpacked_copies(paths, self.cache_dir) if self.cache_dir else {}
 
     def download_for(self, path: Path) -> Download | None:
         """Return the download that provides `path`, or the archive around it, if there is one."""
@@ -103,7 +129,7 @@ class Dataset:
                 raise InputError(f"{self.name}: put {names} in {self.folder}. {self.origin}")
             else:
                 raise InputError(f"{path.absolute()}: no such file")
-        xml = None if "label_xml" in self.files else _xml_beside(self.paths["train"])
+        xml = None if "label_xml" in self.files else _xml_beside(self.paths["train"][0])
         return (
             replace(self, files={**self.files, "label_xml": str(xml.absolute())}) if xml else self
         )
@@ -111,21 +137,23 @@ class Dataset:
     def content_fingerprint(self, cache_dir: Path) -> str:
         """Hash the files' content and the settings that read them, but not their paths.
 
-        The report compares only runs with the same hash, also across versions of xmtc. So
-        `encoding`, which older runs did not have, is hashed only if it is set.
+        The report compares only runs with the same hash, also across versions of xmtc. So a single
+        file is hashed as itself, and not as a list of one.
         """
-        contents = {role: identify(path, cache_dir) for role, path in self.paths.items()}
-        reading = asdict(self.reading)
-        if reading["encoding"] is None:
-            del reading["encoding"]
-        return fingerprint(contents, reading)
+        lists = {
+            role: [identify(p, cache_dir) for p in paths] for role, paths in self.paths.items()
+        }
+        contents = {role: each[0] if len(each) == 1 else each for role, each in lists.items()}
+        return fingerprint(contents, self.reading.identity)
 
 
 def identify(path: Path, cache_dir: Path) -> tuple[str, str]:
     """Return the SHA-256 of the file at `path`, and the member's path if that is an archive.
 
-    For a plain file, the second value is ".".
+    For a plain file, the second value is ".". A folder gets a hash of its files and their names.
     """
+    if path.is_dir():
+        return fingerprint({n: sha256(path / n, cache_dir) for n in visible_files(path)}), "."
     file = file_on_disk(path) or path
     return sha256(file, cache_dir), path.relative_to(file).as_posix()
 

@@ -1,26 +1,36 @@
 """These settings say how files become a corpus. conf/config.yaml explains each of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from functools import partial
 from typing import Any
 
-from xmtc.data.formats.blocks import Layout, ReadOptions
-from xmtc.data.formats.tables.label_cells import CHOICES, SEPARATORS
+from xmtc.data.formats.labels.separators import MODES, NAMED, Separator, name_of
+from xmtc.data.formats.markup import MARKUPS
+from xmtc.data.formats.options import Layout, ReadOptions
 from xmtc.errors import require, require_choice, require_count, require_share
 from xmtc.support.settings import Role, check_values, setting
+
+PARTS = ("train", "val", "test")
+Paths = str | Sequence[str] | None
+
+# These reading settings have always been hashed. Any other is hashed only if it is set.
+_ALWAYS_HASHED = (
+    *("format", "sheet", "id_field", "text_fields", "label_fields", "label_separator"),
+    "index_base",
+)
 
 
 @dataclass(frozen=True)
 class Files:
     """These settings name a dataset's files. A path may lead into an archive."""
 
-    train: str | None = setting(None, by_content=True)
-    val: str | None = setting(None, by_content=True)
-    test: str | None = setting(None, by_content=True)
-    train_labels: str | None = setting(None, by_content=True)
-    val_labels: str | None = setting(None, by_content=True)
-    test_labels: str | None = setting(None, by_content=True)
+    train: Paths = setting(None, by_content=True)
+    val: Paths = setting(None, by_content=True)
+    test: Paths = setting(None, by_content=True)
+    train_labels: Paths = setting(None, by_content=True)
+    val_labels: Paths = setting(None, by_content=True)
+    test_labels: Paths = setting(None, by_content=True)
     train_rows: str | None = setting(None, by_content=True)
     test_rows: str | None = setting(None, by_content=True)
     label_xml: str | None = setting(None, by_content=True)
@@ -31,7 +41,21 @@ FILE_KEYS = tuple(each.name for each in fields(Files))
 
 
 def _require_separator(key: str, value: Any) -> None:
-    require_choice(key, _separator_name(value), CHOICES)
+    """Accept any sign, but no word other than a separator's name, since that may be a typo."""
+    signs = _names(value)
+    require(signs and all(signs), f"{key} must be a sign or a name such as comma, got {value!r}")
+    for sign in signs:
+        if sign.isascii() and sign.isidentifier() and sign.strip("_"):
+            require_choice(key, sign, [*NAMED, *(MODES if len(signs) == 1 else ())])
+
+
+def _require_switch(key: str, value: Any) -> None:
+    require(isinstance(value, bool), f"{key} must be true, false or null, got {value!r}")
+
+
+def _require_condition(key: str, value: Any) -> None:
+    is_valid = isinstance(value, str) and "=" in value[1:]
+    require(is_valid, f"{key} must be FIELD=VALUE, such as answer=accept, got {value!r}")
 
 
 @dataclass(frozen=True)
@@ -43,9 +67,17 @@ class Reading:
     id_field: str | None = None
     text_fields: Sequence[str] | str = ()
     label_fields: Sequence[str] | str = ()
-    label_separator: str = setting("auto", check=_require_separator)
+    label_separator: Separator = setting("auto", check=_require_separator)
     index_base: int | None = setting(None, check=partial(require_choice, choices=(0, 1)))
     encoding: str | None = None
+    columns: Sequence[str] | str = ()
+    quotes: bool | None = setting(None, check=_require_switch)
+    where: str | None = setting(None, check=_require_condition)
+    markup: str = setting("auto", check=partial(require_choice, choices=MARKUPS))
+    weighted_labels: bool | None = setting(None, check=_require_switch)
+    merge_rows: bool | None = setting(None, check=_require_switch)
+    tidy_labels: bool | None = setting(None, check=_require_switch)
+    label_language: str | None = None
 
     def __post_init__(self) -> None:
         check_values(self, "dataset.")
@@ -55,8 +87,30 @@ class Reading:
         """Return the settings in the form that the readers take."""
         id_field, sheet = (next(iter(_names(name)), None) for name in (self.id_field, self.sheet))
         texts, labels = _names(self.text_fields), _names(self.label_fields)
-        separator = _separator_name(self.label_separator)
-        return ReadOptions(Layout(id_field, texts, labels, separator), sheet)
+        separator = _separator(self.label_separator)
+        field, _, value = (self.where or "").partition("=")
+        return ReadOptions(
+            Layout(id_field, texts, labels, separator, weighted_labels=self.weighted_labels),
+            sheet,
+            columns=_names(self.columns),
+            quotes=self.quotes,
+            where=(field.strip(), value.strip()) if field else None,
+            markup=self.markup,
+        )
+
+    @property
+    def table_settings(self) -> list[str]:
+        """Return the keys of the settings that are given, but that only a table's reader uses."""
+        names = ("id_field", "text_fields", "label_fields", "where")
+        return [f"dataset.{name}" for name in names if getattr(self, name)]
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Return the settings to hash, so that a new setting leaves older runs' hashes valid."""
+        values = asdict(self) | {"columns": _names(self.columns) or ()}
+        values["tidy_labels"] = self.tidy_labels or None  # With false, it only stays silent.
+        defaults = asdict(Reading())
+        return {k: v for k, v in values.items() if k in _ALWAYS_HASHED or v != defaults[k]}
 
 
 @dataclass(frozen=True)
@@ -114,6 +168,8 @@ def _names(value: Any) -> list[str]:
     return [str(name) for name in values if name is not None]
 
 
-def _separator_name(value: Any) -> Any:
-    """Turn a separator that is given as itself, such as ";", into its name."""
-    return {sign: name for name, sign in SEPARATORS.items()}.get(str(value), value)
+def _separator(value: Any) -> Separator:
+    """Return the setting with its name in place of each sign that has one, such as ";"."""
+    escapes = {"\\t": "\t", "\\n": "\n"}  # as a shell leaves them
+    names = [name_of(escapes.get(sign, sign)) for sign in _names(value)]
+    return names[0] if len(names) == 1 else tuple(names)

@@ -1,11 +1,13 @@
-"""This module computes the statistics of a corpus that `xmtc data stats` shows."""
+"""This module gives the statistics and the records of a corpus that `xmtc data stats` shows."""
 
 import numpy as np
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.documents import Documents
+from xmtc.data.formats.values import excerpt
 
 RARE = 5  # A label is rare if it has fewer training documents than this.
+_SHOWN_CHARACTERS, _SHOWN_LABELS = 200, 12
 
 
 def describe(corpus: Corpus) -> list[tuple[str, str, float | None]]:
@@ -33,6 +35,25 @@ def describe(corpus: Corpus) -> list[tuple[str, str, float | None]]:
         ("", "documents without labels", unlabelled + corpus.n_untagged),
         ("", "test documents that also occur in training", corpus.n_test_in_train),
     ]
+
+
+def first_records(corpus: Corpus) -> list[dict[str, str]]:
+    """Describe the first training documents. Quotes show where each text and label ends."""
+    documents, records = corpus.train.take(np.arange(len(corpus.first_ids))), []
+    texts = [None] * len(documents) if documents.texts is None else documents.texts
+    for row, (id_, text) in enumerate(zip(corpus.first_ids, texts, strict=True)):
+        record = {} if id_ is None else {"id": excerpt(id_)}
+        if text is None:
+            record["values"] = f"{documents.features[[row]].nnz:,} features that are not zero"
+        else:
+            record["text"] = excerpt(text, _SHOWN_CHARACTERS)
+        labels = documents.labels[[row]].indices.tolist()
+        for key, names in {"labels": corpus.label_names, "names": corpus.label_captions}.items():
+            if names:
+                shown = ", ".join(excerpt(names[label]) for label in labels[:_SHOWN_LABELS])
+                record[key] = shown + (", ..." if len(labels) > _SHOWN_LABELS else "") or "none"
+        records.append(record)
+    return records
 
 
 def _mean_words(*parts: Documents) -> float | None:

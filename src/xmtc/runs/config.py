@@ -156,7 +156,7 @@ class Config:
         return Dataset(
             name=settings.name,
             folder=folder,
-            files={key: str(values[key]) for key in FILE_KEYS if values.get(key) is not None},
+            files={key: _paths(values[key]) for key in FILE_KEYS if values.get(key) is not None},
             reading=read(Reading, values),
             splitting=read(Splitting, values),
             form=name,
@@ -166,3 +166,7 @@ class Config:
             published=settings.published,
             propensity=settings.propensity,
         )
+
+
+def _paths(value: Any) -> str | list[str]:
+    return list(map(str, value)) if isinstance(value, list) else str(value)

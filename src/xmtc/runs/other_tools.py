@@ -11,7 +11,7 @@ import numpy as np
 from xmtc.data.corpus import Corpus
 from xmtc.data.formats import npz
 from xmtc.data.formats.archives import file_on_disk, open_unpacked
-from xmtc.data.formats.blocks import ReadOptions
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import json_rows
 from xmtc.errors import require

@@ -18,9 +18,10 @@ from xmtc.data.settings import FILE_KEYS
 # These keys hold paths, or other free text.
 _PATH_KEYS = {
     *("data_dir", "cache_dir", "out", "export", "cooccurrence", "embeddings.path", "encoder.name"),
-    *(f"dataset.{key}" for key in ("folder", "id_field", "sheet", *FILE_KEYS)),
+    *(f"dataset.{key}" for key in ("folder", "id_field", "sheet", "where", *FILE_KEYS)),
 }
-_NAME_LISTS = {"dataset.text_fields", "dataset.label_fields"}
+_NAME_LISTS = {"dataset.text_fields", "dataset.label_fields", "dataset.columns"}
+_FILE_KEYS = {f"dataset.{key}" for key in FILE_KEYS}
 # The value of these options of Hydra's is a name or a path, which may look like an override.
 _TAKE_A_VALUE = {"--config-dir", "-cd", "--config-path", "-cp", "--config-name", "-cn"}
 
@@ -52,9 +53,15 @@ def _quote_override(argument: str, is_sweep: bool) -> str:
         return argument
     prefix, key, value = match.groups()
     if key in _NAME_LISTS and not re.match(r"\[?\s*['\"]", value):
-        names = value[1:-1].split(",") if value[0] + value[-1] == "[]" else value.split(",")
-        return f"{prefix}=[{','.join(quoted(name.strip()) for name in names if name.strip())}]"
-    if key == "dataset.label_separator" and len(value) == 1:
+        return f"{prefix}={_list_of(value[1:-1] if value[0] + value[-1] == '[]' else value)}"
+    is_bracketed = value[0] + value[-1] == "[]" and len(value) > 1
+    if key in _FILE_KEYS and is_bracketed and not _exists(Path(value)):
+        if re.match(r"\[\s*['\"]|.*\$\{", value):
+            return argument
+        lists = re.split(r"\],\s*\[", value[1:-1]) if is_sweep else [value[1:-1]]
+        return f"{prefix}={','.join(map(_list_of, lists))}"
+    is_sign = not re.match(r"""['"].+|\[.+\]$|\w+(,\w+)*$|\$\{""", value, re.DOTALL)
+    if key == "dataset.label_separator" and (is_sign or len(value) == 1):
         return f"{prefix}={quoted(value)}"
     is_bare_path = key in _PATH_KEYS and value != "null" and not re.match(r"['\"]|.*\$\{", value)
     if not is_bare_path and (_parses(argument) or (key not in _PATH_KEYS and value[0] in "[{'\"")):
@@ -62,6 +69,11 @@ def _quote_override(argument: str, is_sweep: bool) -> str:
     # In a sweep, commas separate values, unless they are in the name of something that exists.
     names_one = not is_sweep or key == "out" or _exists(Path(value).expanduser())
     return f"{prefix}={','.join(map(quoted, [value] if names_one else value.split(',')))}"
+
+
+def _list_of(names: str) -> str:
+    """Return names that commas separate as a list of strings in Hydra's grammar."""
+    return f"[{','.join(quoted(name.strip()) for name in names.split(',') if name.strip())}]"
 
 
 def _exists(path: Path) -> bool:

@@ -38,7 +38,9 @@ def describe_data(config: Config, corpus: Corpus) -> DataFacts:
         variant=dataset.variant,
         formats=corpus.formats,
         layout=str(corpus.layout) or None,
-        files=dict(dataset.files),
+        files={
+            role: f if isinstance(f, str) else ", ".join(f) for role, f in dataset.files.items()
+        },
     )
 
 

@@ -34,7 +34,7 @@ class DataFacts(TypedDict):
         variant: How the data differs from what the papers used, if it does.
         formats: The format in which each file was read.
         layout: A description of the columns that were read, if the data was a table.
-        files: The files' paths, by their role.
+        files: The files' paths, by their role. Several are joined by commas.
     """
 
     train: int

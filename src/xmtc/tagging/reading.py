@@ -7,8 +7,9 @@ from scipy.sparse import csr_array
 
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import FeatureSpace, Featuriser
-from xmtc.data.formats.blocks import Contents, ReadOptions
-from xmtc.data.formats.readers import READERS, choose_format
+from xmtc.data.formats.blocks import Contents
+from xmtc.data.formats.options import ReadOptions
+from xmtc.data.formats.readers import choose_format, read
 from xmtc.data.formats.source import Source
 
 _Block = tuple[Documents, Sequence[Any]]
@@ -29,8 +30,8 @@ def read_documents(
     Feature indices start where those of the training files did, unless `index_base` is given.
     """
     name = choose_format(source, format, options)
-    is_blank = name not in ("npz", "xlsx", "parquet", "json") and not source.head
-    if is_blank or not source.start:
+    has_lines = name not in ("npz", "xlsx", "parquet", "json")
+    if name != "documents" and (not source.start or (has_lines and not source.head)):
         _require_lines(source, format)
         blocks: Iterable[_Block] = ()
     else:
@@ -62,7 +63,7 @@ def _require_lines(source: Source, format: str) -> None:
 def _blocks(
     source: Source, featuriser: Featuriser, options: ReadOptions, name: str, index_base: int | None
 ) -> Iterator[_Block]:
-    contents = READERS[name](source, options)
+    contents = read(source, name, options)
     if contents.is_text == isinstance(featuriser, FeatureSpace):
         has, takes = ("text", "features") if contents.is_text else ("features", "text")
         problem = f"reads as {has} (format {name}), but the model takes {takes}"

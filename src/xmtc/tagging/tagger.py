@@ -14,8 +14,10 @@ import numpy as np
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser, featuriser_from_json, featuriser_to_json
 from xmtc.data.features.vocabulary import Vocabulary
-from xmtc.data.formats.blocks import Layout, batched
-from xmtc.data.formats.tables.column_roles import as_text
+from xmtc.data.formats import markup
+from xmtc.data.formats.blocks import batched
+from xmtc.data.formats.options import Layout
+from xmtc.data.formats.values import as_text
 from xmtc.errors import InputError, SettingError, require, require_count
 from xmtc.files import plain_value, write_json
 from xmtc.methods.base import Method
@@ -69,7 +71,8 @@ class Tagger:
         label_names: The name of each label, by its id.
         label_captions: A readable name for each label, if the dataset had a table of them.
         trained_labels: The label id of each of the model's outputs.
-        layout: The columns of the training table, which are looked for again in new tables.
+        layout: The fields of the training table, which are looked for again in new tables, and
+            which of them held HTML.
         decision: The threshold and the calibration. It is None without a validation set.
         sentence_encoder: The pretrained encoder, if the model reads its sentence vectors.
         recipe: The settings that trained it. It is None for a model saved in format 1.
@@ -101,22 +104,33 @@ class Tagger:
         return self.featuriser
 
     def predict(
-        self, texts: Iterable[str], top_k: int | None = None, threshold: Threshold = None
+        self,
+        texts: Iterable[str],
+        top_k: int | None = None,
+        threshold: Threshold = None,
+        *,
+        ids: Iterable[Any] | None = None,
     ) -> list[Prediction]:
         """Return the best labels of each text, as `xmtc predict` gives them.
 
         Args:
-            texts: A list of texts, or one column of a DataFrame.
+            texts: A list of texts, or one column of a DataFrame. If the model was trained on HTML,
+                any HTML in them is turned into text.
             top_k: The most labels to give a text. By default it is 5. With a threshold, the default
                 is `decision.depth`, which covers all the labels of nearly every training document.
             threshold: The lowest score to give, or "auto" for the one that validation chose.
+            ids: An id for each text, such as a Series's index. By default they count from 1.
         """
         is_column = not (isinstance(texts, str | Mapping) or hasattr(texts, "columns"))
         require(is_column, "give a list or one column of texts, even for a single one")
         if not isinstance(vocabulary := self.featuriser, Vocabulary):
             raise SettingError("the model takes features, not text; use `xmtc predict`")
-        blocks = (
-            (vocabulary.encode(block), [None] * len(block)) for block in batched(map(_text, texts))
+        plain = list(map(_text, texts))
+        given = [None] * len(plain) if ids is None else _ids(ids, len(plain))
+        if self.layout.html_fields:
+            plain = list(map(markup.to_text, plain))
+        blocks = zip(
+            map(vocabulary.encode, batched(iter(plain))), batched(iter(given)), strict=True
         )
         return list(self.tag(blocks, top_k, threshold))
 
@@ -296,3 +310,12 @@ def _text(value: Any) -> str:
         f"a text must be a string, got {value!r:.60}",
     )
     return as_text(value)
+
+
+def _ids(ids: Iterable[Any], n_texts: int) -> list[Any]:
+    """Return the ids as a list, with Python's numbers in place of NumPy's."""
+    is_column = isinstance(ids, Iterable) and not isinstance(ids, str | Mapping | set)
+    require(is_column, f"ids must be a list or an index with an id for each text, got {ids!r:.60}")
+    given = [id_.item() if isinstance(id_, np.number | np.str_) else id_ for id_ in ids]
+    require(len(given) == n_texts, f"there are {n_texts:,} texts, but {len(given):,} ids")
+    return given

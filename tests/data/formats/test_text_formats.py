@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.helpers.packing import as_tar, as_zip
 from tests.helpers.reading import read
-from xmtc.data.formats.blocks import Layout
+from xmtc.data.formats.options import Layout
 from xmtc.data.formats.readers import choose_format
 from xmtc.data.formats.source import Source
 from xmtc.errors import InputError, SettingError

@@ -17,6 +17,8 @@ from xmtc.data.settings import CorpusSettings
 from xmtc.errors import require
 from xmtc.files import write_json
 
+_FIRST_RECORDS = 3  # So many records are shown as they were understood.
+
 
 @dataclass(frozen=True)
 class Preparation:
@@ -48,15 +50,16 @@ class Preparation:
             _write_features(store, parsed, split, parsed.feature_space)
         featuriser = parsed.feature_space or self._write_text(store, parsed, split)
         known_digests = parsed.digests[split.merged().train]
-        warnings = [warning for facts in parsed.files.values() for warning in facts.warnings]
+        warnings = list(parsed.warnings)
         if n_untagged:
             warnings.append(f"untagged records left out of training: {n_untagged:,}")
         meta = {
             "label_names": named.labels,
             "label_captions": named.captions,
             "n_known_labels": n_known_labels,
-            "formats": {role: facts.format for role, facts in parsed.files.items()},
+            "formats": _formats(parsed),
             "layout": asdict(parsed.layout),
+            "first_ids": _first_ids(parsed, split),
             "n_untagged": n_untagged,
             "n_test_in_train": int(np.isin(parsed.digests[split.test], known_digests).sum()),
             "warnings": warnings,
@@ -78,6 +81,20 @@ class Preparation:
                 store.append_rows(f"{part}.tokens", encoded)
                 store.append_matrix(f"{part}.features", vocabulary.tfidf(encoded))
         return vocabulary
+
+
+def _formats(parsed: ParsedFiles) -> dict[str, str]:
+    """Return the format of each role's files, or a list of them in words if they differ."""
+    names: dict[str, dict[str, None]] = {}
+    for facts in parsed.files:
+        names.setdefault(facts.role, {})[facts.format] = None
+    return {role: ", ".join(formats) for role, formats in names.items()}
+
+
+def _first_ids(parsed: ParsedFiles, split: Split) -> list[str | int | None]:
+    """Return the ids of the first training documents, or None for one whose id is not known."""
+    ids = dict(enumerate(parsed.files[0].first_ids))
+    return [ids.get(row) for row in split.train[:_FIRST_RECORDS].tolist()]
 
 
 def _order_labels(parsed: ParsedFiles, split: Split, is_kept: np.ndarray) -> tuple[list[int], int]:
@@ -114,7 +131,7 @@ def _write_labels(store: Store, parsed: ParsedFiles, split: Split, order: list[i
 
 def _write_features(store: Store, parsed: ParsedFiles, split: Split, space: FeatureSpace) -> None:
     """Store each part's feature matrix, with its indices shifted to count from 0."""
-    features, files = parsed.features(), parsed.files.values()
+    features, files = parsed.features(), parsed.files
     lengths = np.diff(features.indptr)
     may_count_from_one = np.repeat([f.may_count_from_one for f in files], [f.n_rows for f in files])
     for part, rows in split._asdict().items():

@@ -37,6 +37,7 @@ def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tu
     val, n_untagged = parsed.rows("val"), 0
     if dataset.splitting.skip_untagged:
         is_tagged, n_before = parsed.labels.lengths > 0, len(pool) + len(val)
+        is_tagged[parsed.negatives] = True
         pool, val = pool[is_tagged[pool]], val[is_tagged[val]]
         n_untagged = n_before - len(pool) - len(val)
     if test is None:
@@ -44,7 +45,7 @@ def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tu
         pool, test = draw(pool, parsed.digests, dataset.splitting.test_fraction, random)
     require(
         len(pool),
-        f"{dataset.paths['train']}: none of its {len(parsed.rows('train')):,} documents is left "
+        f"{dataset.paths['train'][0]}: none of its {len(parsed.rows('train')):,} documents is left "
         "for training; give dataset.test, or lower dataset.test_last",
     )
     if "val" not in dataset.files:

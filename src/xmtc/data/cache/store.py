@@ -41,6 +41,12 @@ class Store:
         self.append(f"{name}.values", rows.values, dtype)
         self.append(f"{name}.lengths", rows.lengths, np.int32)
 
+    def replace_rows(self, name: str, rows: Ragged) -> None:
+        """Replace the ragged array `name` with `rows`, which must not be a view of its files."""
+        for part in ("values", "lengths"):
+            (self.folder / f"{name}.{part}").unlink()
+        self.append_rows(name, rows)
+
     def read_rows(self, name: str, dtype: DTypeLike = np.int32) -> Ragged:
         """Return the ragged array `name`, with its values memory-mapped."""
         lengths = self.read(f"{name}.lengths", np.int32)

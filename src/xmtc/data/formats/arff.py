@@ -13,7 +13,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from xmtc.data.formats.archives import open_unpacked
-from xmtc.data.formats.blocks import Block, Contents, Labels, ReadOptions, batched
+from xmtc.data.formats.blocks import Block, Contents, Labels, batched
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
 

@@ -7,20 +7,26 @@ reader and does not turn the file into something else.
 import re
 from itertools import chain
 
-from xmtc.data.formats import libsvm, lines, npz
-from xmtc.data.formats.blocks import ReadOptions
+from xmtc.data.formats import documents, libsvm, lines, npz
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import delimited, json_rows, parquet, spreadsheet
+from xmtc.data.formats.tables.header import guess_columns
+from xmtc.data.formats.values import excerpt
 
 
-def detect(source: Source, options: ReadOptions) -> str:
+def detect(source: Source, options: ReadOptions, tabs_are_text: bool = False) -> str:
     """Return the name of the format that the file appears to have."""
+    if documents.are_documents(source):
+        return "documents"
     if spreadsheet.is_xlsx(source):
         return "xlsx"
     if parquet.is_parquet(source):
         return "parquet"
     if npz.is_npz(source):
         return "npz"
+    if options.columns:
+        return "csv"
     # JSON comes before `source.head`, because a whole array may be one line that is past the limit.
     if re.match(r'\s*\[\s*(\{\s*"|\]\s*$)', source.first_piece):
         return "json"
@@ -50,7 +56,8 @@ def detect(source: Source, options: ReadOptions) -> str:
         return "sparse"
     if ".csv" in (suffix.lower() for suffix in source.path.suffixes):
         return "csv"
-    if all("\t" in line for line in head) if options.ignore_labels else most(r".*\t"):
+    has_tabs = all("\t" in line for line in head) if options.ignore_labels else most(r".*\t")
+    if has_tabs and not tabs_are_text:
         return _tabbed(source, [line for line in head if "\t" in line], options)
     return "text"
 
@@ -65,11 +72,25 @@ def _tabbed(source: Source, head: list[str], options: ReadOptions) -> str:
     is_text = max(map(len, firsts)) > 1 and set(chain(*firsts)).isdisjoint(options.label_attributes)
     if options.ignore_labels and is_text:  # plain lines that happen to hold tabs
         return "text"
-    rows = [cells[-2:] for line in head if len(cells := line.split("\t", n_tabs)) > n_tabs]
-    n_labels, n_words = (sum(len(row[column].split()) for row in rows) for column in (0, 1))
-    if n_labels > max(2 * n_words, 4 * len(rows)):
+    rows = [cells for line in head if len(cells := line.split("\t", n_tabs)) > n_tabs]
+    *n_before, n_words = (sum(len(c.split()) for c in cells) for cells in zip(*rows, strict=True))
+    if max(n_before) > max(2 * n_words, 4 * len(rows)):
+        columns = options.setting("columns", guess_columns([line.split("\t") for line in head]))
         raise source.error(
-            "seems to have its text before its labels; if so, set the format to annif "
-            "(text<TAB>labels), or to csv if it has a header; if not, to libmultilabel"
+            "seems to have its text before its labels, and no header; name its columns in order, "
+            f"as with {columns}; if the text does come last, set "
+            f"{options.setting('format', 'libmultilabel')}"
+        )
+    first, *rest = (line.split("\t") for line in head)
+    if delimited.looks_like_a_header(first, rest, "\t") and _is_alone(first, rest):
+        source.remark(
+            f"the first line ({excerpt(' '.join(first))}) looks like a header, but was read as a "
+            f"document; set {options.setting('format', 'csv')} if it is one, and else libmultilabel"
         )
     return "libmultilabel"
+
+
+def _is_alone(first: list[str], rest: list[list[str]]) -> bool:
+    """Return whether no later line has a text of one word, or the first line's label."""
+    labels = {label for cells in rest for label in cells[-2].split()}
+    return len(rest) > 2 and first[-2] not in labels and all(" " in cells[-1] for cells in rest)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import spreadsheet
-from xmtc.data.formats.tables.column_roles import as_text
+from xmtc.data.formats.values import as_text
 
 
 class LabelNames(NamedTuple):

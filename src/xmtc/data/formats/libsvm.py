@@ -18,10 +18,10 @@ from xmtc.data.formats.blocks import (
     Block,
     Contents,
     Labels,
-    ReadOptions,
     check_declared,
     numbered_labels,
 )
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array, load_npz
 
 from xmtc.data.formats.archives import check_size, open_unpacked
-from xmtc.data.formats.blocks import Block, Contents, Labels, ReadOptions, check_declared
+from xmtc.data.formats.blocks import Block, Contents, Labels, check_declared
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
 from xmtc.errors import InputError

@@ -33,8 +33,8 @@ class Source:
     name: str = ""
     unit: str = "line"
     encoding: str | None = None
-    # For each kind of warning: how often it came up, and the first line.
-    _oddities: dict[str, tuple[int, int]] = field(default_factory=dict, init=False)
+    # For each kind of warning: how often it came up, and the first line, or file of a folder.
+    _oddities: dict[str, tuple[int, int | str]] = field(default_factory=dict, init=False)
     # For the first Windows-1252 line of each piece: how many such lines the piece has.
     _windows_lines: dict[int, int] = field(default_factory=dict, init=False)
 
@@ -58,9 +58,18 @@ class Source:
         """Return an error whose message starts with the file's name, and the line if given."""
         return InputError(f"{self.name}{f', {self.unit} {line}' if line else ''}: {message}")
 
-    def notice(self, what: str, line: int) -> None:
-        """Count something on `line` that deserves a warning but does not stop the reading."""
-        count, first = self._oddities.get(what, (0, line))
+    def member(self, name: str) -> "Source":
+        """Return the `Source` of a file in this one, which is a folder."""
+        return Source(self.path / name, str(Path(self.name, name)), encoding=self.encoding)
+
+    def adopt(self, member: "Source", name: str) -> None:
+        """Count the warning about the encoding of one of this folder's files, if it has one."""
+        if member._windows_lines:
+            self.notice(f"files read as Windows-1252, for lack of {_SETTING}", name)
+
+    def notice(self, what: str, place: int | str) -> None:
+        """Count something that deserves a warning, on a line or in a folder's file."""
+        count, first = self._oddities.get(what, (0, place))
         self._oddities[what] = (count + 1, first)
 
     def remark(self, what: str) -> None:
@@ -70,10 +79,10 @@ class Source:
     @property
     def warnings(self) -> list[str]:
         """Return the warnings so far, one for each kind, with its count and its first line."""
-        warnings = [
-            f"{what}: {count:,}, first on {self.unit} {first}" if first else what
-            for what, (count, first) in self._oddities.items()
-        ]
+        warnings = []
+        for what, (count, first) in self._oddities.items():
+            place = repr(first) if isinstance(first, str) else f"on {self.unit} {first}"
+            warnings.append(f"{what}: {count:,}, first {place}" if first else what)
         if self._windows_lines:
             count, first = sum(self._windows_lines.values()), min(self._windows_lines)
             warnings.append(

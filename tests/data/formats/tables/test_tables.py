@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from xmtc.data.formats.labels.separators import Unclear, choose_for_cells
+from xmtc.data.formats.labels.style import cell_reader
 
 from tests.helpers import toy
 from tests.helpers.reading import label_names, read, rows
@@ -16,10 +18,9 @@ from tests.helpers.tables import SAVED, as_csv, as_xlsx
 from xmtc.data.corpus import load_corpus
 from xmtc.data.dataset import Dataset
 from xmtc.data.formats import limits
-from xmtc.data.formats.blocks import Layout
+from xmtc.data.formats.options import Layout
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables.column_roles import Unclear, as_text
-from xmtc.data.formats.tables.label_cells import choose_separator, labels_in
+from xmtc.data.formats.values import as_text
 from xmtc.data.settings import Splitting
 from xmtc.errors import InputError
 
@@ -103,10 +104,10 @@ def test_a_part_of_cooking_gives_the_same_corpus_however_it_was_saved(cooking, w
 )
 def test_the_separator_is_found_or_asked_for(cells, separator):
     if separator:
-        assert choose_separator(Counter(cells), 1) == separator
+        assert choose_for_cells(Counter(cells)) == separator
     else:
         with pytest.raises(Unclear, match=r"dataset\.label_separator="):
-            choose_separator(Counter(cells), 1)
+            choose_for_cells(Counter(cells))
 
 
 @pytest.mark.parametrize(
@@ -127,7 +128,7 @@ def test_the_separator_is_found_or_asked_for(cells, separator):
     ],
 )
 def test_what_a_cell_holds(cell, labels):
-    assert labels_in(cell, "tags", "semicolon") == labels
+    assert cell_reader(Layout(label_separator="semicolon"))(cell) == labels
 
 
 @pytest.mark.parametrize("value", [None, float("nan"), np.float32("nan"), pd.NA, pd.NaT], ids=repr)

@@ -1,12 +1,16 @@
 """This module finds the header of a CSV file or a sheet, and names the cells under it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from xmtc.data.formats.blocks import ReadOptions, Rows
+from xmtc.data.formats.blocks import Rows
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables.column_roles import count_known
+from xmtc.data.formats.tables.column_names import count_known
+from xmtc.data.formats.tables.sample import Repeat
+from xmtc.data.formats.values import excerpt
 
 Cells = Iterator[tuple[int, list[str]]]  # each row's number and its cells
 
@@ -33,40 +37,109 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[in
     return place, known[place] if rows else 0
 
 
+def are_names(row: Sequence[str]) -> bool:
+    """Return whether every cell could name a column: it has a few words, and is no number."""
+    names = [cell.strip() for cell in row if cell.strip()]
+    is_name = re.compile(
+        r"[#@]?[^\W\d][\w.:/#()\[\]-]{0,40}( [\w.:/#()\[\]-]{1,40}){0,3}"
+    ).fullmatch
+    return len(names) >= len(row) - 1 and all(map(is_name, names))
+
+
+def guess_columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return names for the columns of a table without a header, as an example for a message."""
+    columns = list(zip(*rows, strict=False))
+    sizes = [sum(map(len, cells)) for cells in columns]
+    kinds = [len(set(cells)) for cells in columns]
+    names = [f"column{at + 1}" for at in range(len(columns))]
+    text = max(range(len(columns)), key=sizes.__getitem__)
+    others = sorted((at for at in range(len(columns)) if at != text), key=kinds.__getitem__)
+    names[text] = "text"
+    if len(others) in (1, 2):  # With more columns, only the user can tell which has the labels.
+        for at, name in zip(others, ["labels", "id"], strict=False):
+            names[at] = name if name == "labels" or kinds[at] == len(rows) else names[at]
+    return names
+
+
 def under_header(source: Source, cells: Cells, options: ReadOptions, too_wide: str | None) -> Rows:
     """Yield the rows under the header, each as a dict by column name.
 
     A row with more cells than the header is an error, and `too_wide` is the remedy that its message
     gives. If `too_wide` is None, the extra cells are ignored with a warning.
     """
-    filled = ((number, row) for number, row in cells if any(cell.strip() for cell in row))
+    filled = (pair for pair in cells if any(map(str.strip, pair[1])))
     top = list(islice(filled, TOP_ROWS))
     if not top:
         return
-    place, n_known = find_header([row for _, row in top], options)
-    if not n_known:
-        source.notice("rows without a usual name that were taken for the header", top[place][0])
-    for number, _ in top[:place]:
-        source.notice("rows above the header skipped", number)
-    header = top[place][1]
-    names = _distinct_names(header)
-    named = set(names.values())
-    for number, row in chain(top[place + 1 :], filled):
+    header, first = _header(source, top, options)
+    positions = _distinct_names(header)
+    width, named = len(header), set(positions.values())
+    unnamed = [at for at in range(1, width) if at not in named]
+    widths: Counter[int] = Counter()
+    first_of_width: dict[int, tuple[int, list[str]]] = {}
+    for number, row in chain(top[first:], filled):
         if row == header:
             source.notice("repeats of the header skipped", number)
             continue
-        if too_wide and any(cell.strip() for cell in row[len(header) :]):
-            problem = f"has {len(row)} cells, but the header has {len(header)}"
+        widths[len(row)] += 1
+        first_of_width.setdefault(len(row), (number, row))
+        is_wide = len(row) > width and any(map(str.strip, row[width:]))
+        if is_wide and too_wide:
+            problem = f"has {len(row)} cells, but the header has {width}"
             raise source.error(f"{problem}; {too_wide}", number)
-        if any(cell.strip() for at, cell in enumerate(row) if at and at not in named):
+        if len(row) < width:
+            row = row + [""] * (width - len(row))
+        if is_wide or (unnamed and any(row[at].strip() for at in unnamed)):
             source.notice("rows with a cell in a column without a name, which is ignored", number)
-        yield number, {name: row[at] if at < len(row) else "" for name, at in names.items()}
+        yield number, {name: row[at] for name, at in positions.items()}
+    if too_wide and len(widths) > 1:
+        usual = width if width in widths else widths.most_common(1)[0][0]
+        number, row = next(pair for n, pair in first_of_width.items() if n != usual)
+        source.remark(
+            f"rows that do not have {usual} cells, so that cells may be in the wrong column: "
+            f"{widths.total() - widths[usual]:,}, first on line {number}, which has {len(row)} "
+            f"({_listing(row)}); {too_wide}"
+        )
+
+
+def _listing(row: Sequence[str]) -> str:
+    return ", ".join(excerpt(cell, 20) for cell in row[:6]) + (", ..." if len(row) > 6 else "")
+
+
+def _header(
+    source: Source, top: Sequence[tuple[int, list[str]]], options: ReadOptions
+) -> tuple[list[str], int]:
+    """Return the columns' names, and the position among the `top` rows of the first record."""
+    if options.columns:
+        return list(options.columns), 0
+    place, n_known = find_header([row for _, row in top], options)
+    number, header = top[place]
+    if not n_known:
+        if any(len(cell.split()) > 5 or len(cell) > 60 for cell in header):
+            names = guess_columns([row for _, row in top[place:] if len(row) == len(header)])
+            raise source.error(
+                f"seems to have no header, since its first row has {excerpt(max(header, key=len))}"
+                f"; name its columns in order, as with {options.setting('columns', names)}, or if "
+                f"that row is the header, name the text with {options.setting('text_fields')}",
+                number,
+            )
+        source.remark(
+            f"{source.unit} {number} ({_listing(header)}) has no usual column name, but was taken "
+            f"for the header; if it is a record, name the columns with {options.setting('columns')}"
+        )
+    for above, _ in top[:place]:
+        source.notice("rows above the header skipped", above)
+    return header, place + 1
 
 
 def _distinct_names(header: Sequence[str]) -> dict[str, int]:
     """Return the position of each named column. A repeated name gets its column's number added."""
     names: dict[str, int] = {}
     for at, name in enumerate(map(str.strip, header)):
-        if name:
-            names[f"{name} {at + 1}" if name in names else name] = at
+        if name in names:
+            repeat = Repeat(f"{name} {at + 1}")
+            repeat.heading = name
+            names[repeat] = at
+        elif name:
+            names[name] = at
     return names

@@ -8,21 +8,33 @@ for a missing number, and raw tabs or line breaks inside strings.
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from xmtc.data.formats import limits
-from xmtc.data.formats.blocks import ReadOptions, Rows
+from xmtc.data.formats.blocks import Rows
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables.column_roles import TEXT_NAMES, match
+from xmtc.data.formats.tables.column_names import TEXT_NAMES, count_known, match
+from xmtc.data.formats.tables.sample import Sample
 
 _AN_OBJECT = '{"text": ..., "labels": [...]}'
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # NaN is an empty cell
 _SIGN = re.compile(r"\s*(\S)")
 _KEY = re.compile(r'\s*[{,]\s*"((?:[^"\\]|\\.)*)"\s*:\s*')
-_OBJECTS = re.compile(r"\[\s*([{\]])")
+_OBJECT = re.compile(r"\[\s*\{")
+_OBJECTS = re.compile(r"\[\s*[{\]]")
+_DEEPEST_WRAPPER, _MOST_KEYS = 3, 100
 _KEYS_OF_RECORDS = {"data", "records", "items", "results", "documents", "docs", "rows", "examples"}
 _ABOUT_A_COLLECTION = ("name", "title", "description")
+
+
+class _Start(NamedTuple):
+    """A `_Start` is the offset of an array in a text, and the number of objects around it."""
+
+    offset: int
+    depth: int
 
 
 def lines(source: Source, options: ReadOptions) -> Rows:
@@ -43,16 +55,13 @@ def lines(source: Source, options: ReadOptions) -> Rows:
 def is_wrapped(source: Source, options: ReadOptions) -> bool:
     """Return whether the file is one object around its records, as {"data": [{...}, {...}]} is."""
     text = source.first_piece.lstrip()
-    if not (start := _start_of_records(text)):
+    if not (start := _start_of_records(text, options).offset):
         return False
     try:
         outer, end = _DECODER.raw_decode(text)
     except (ValueError, RecursionError):  # the object goes on past the first piece
         return True
-    inner = _DECODER.raw_decode(text, start)[0][:1]
-    return not text[end:].strip() and not _is_record(
-        outer, list(inner[0]) if inner else [], options
-    )
+    return not text[end:].strip() and not _is_record(outer, _first_keys(text, start), options)
 
 
 def array(source: Source, options: ReadOptions) -> Rows:
@@ -63,12 +72,13 @@ def array(source: Source, options: ReadOptions) -> Rows:
     source.unit, number = "record", 1
     pieces = (piece.decode() for _, piece in source.pieces())
     text, expected = next(pieces, ""), "["
-    at = start = _start_of_records(text)
+    at = start = (wrapped := _start_of_records(text, options)).offset
+    keys = _first_keys(text, start)
     for more in chain([""], pieces, [None]):
         text, at = text[at:] + (more or ""), 0
         while sign := _SIGN.match(text, at):
             if start and not expected:
-                return _check_end(source, text[at:], pieces)
+                return _check_end(source, text[at:], pieces, wrapped.depth, keys)
             if sign[1] not in expected:
                 raise source.error(
                     f"is not a JSON object in an array; write [{_AN_OBJECT}]", number
@@ -94,7 +104,8 @@ def _is_record(outer: dict[str, Any], inner: list[str], options: ReadOptions) ->
 
     `inner` holds the keys of the first object in the array that `outer` contains.
     """
-    if asked := options.layout.text_fields:
+    if asked := [field.partition(".")[0] for field in options.layout.text_fields]:
+        asked += options.layout.text_fields
         return len(match(asked, list(outer))) > len(match(asked, inner))
     text_keys = set(match(TEXT_NAMES, [key for key in outer if isinstance(outer[key], str)]))
     if text_keys - set(match(_ABOUT_A_COLLECTION, list(outer))):
@@ -102,30 +113,71 @@ def _is_record(outer: dict[str, Any], inner: list[str], options: ReadOptions) ->
     return bool(text_keys) and not set(match(TEXT_NAMES, inner)) - set(match(["name"], inner))
 
 
-def _start_of_records(text: str) -> int:
-    """Return the offset of the array of records in a wrapping object, or 0 if there is none."""
-    at = empty = 0
-    while (key := _KEY.match(text, at)) and key[1] != "text":
-        if key[1].lower() in _KEYS_OF_RECORDS and (first := _OBJECTS.match(text, key.end())):
-            if first[1] == "{":
-                return key.end()
-            empty = empty or key.end()
+def _start_of_records(text: str, options: ReadOptions) -> _Start:
+    """Find the array of records in a wrapping object. Its offset is 0 if there is none.
+
+    It is the first array of objects under a usual key, or else whose objects have text.
+    """
+    arrays = list(_arrays_in(text))
+    filled = [(key, start) for key, start in arrays if _OBJECT.match(text, start.offset)]
+    usual = (start for key, start in filled if key in _KEYS_OF_RECORDS)
+    by_shape = (start for _, start in filled if _has_text(text, start.offset, options))
+    empty = (start for key, start in arrays if key in _KEYS_OF_RECORDS)
+    return next(chain(usual, by_shape, empty), _Start(0, 0))
+
+
+def _arrays_in(text: str, at: int = 0, depth: int = 1) -> Iterator[tuple[str, _Start]]:
+    """Yield the key and the place of each array that is empty or holds objects."""
+    for _ in range(_MOST_KEYS):
+        if not (key := _KEY.match(text, at)) or key[1] == "text":
+            return
+        if _OBJECTS.match(text, key.end()):
+            yield key[1].lower(), _Start(key.end(), depth)
+        elif text.startswith("{", key.end()) and depth < _DEEPEST_WRAPPER:
+            yield from _arrays_in(text, key.end(), depth + 1)
         try:
             _, at = _DECODER.raw_decode(text, key.end())
         except (ValueError, RecursionError):
-            break
-    return empty
+            return
 
 
-def _check_end(source: Source, text: str, pieces: Iterator[str]) -> None:
+def _first_object(text: str, start: int) -> dict[str, Any]:
+    """Return the first object of the array at `start`, or an empty one if it is not whole."""
+    if first := _OBJECT.match(text, start):
+        with suppress(ValueError, RecursionError):
+            return _DECODER.raw_decode(text, first.end() - 1)[0]
+    return {}
+
+
+def _first_keys(text: str, start: int) -> list[str]:
+    return list(_first_object(text, start))
+
+
+def _has_text(text: str, start: int, options: ReadOptions) -> bool:
+    """Return whether the array's first object seems to be a document, and not a label."""
+    sample = Sample([_first_object(text, start)])
+    names = [name for name in sample.names if name.lower() not in ("id", "name", "label")]
+    is_named = count_known(names, options.names) > 0
+    return is_named or any(sample.is_prose(name, 4) for name in [*sample.names, *sample.nested])
+
+
+def _check_end(
+    source: Source, text: str, pieces: Iterator[str], depth: int, keys: list[str]
+) -> None:
     """Check the rest of a wrapping object: it may have further keys, but no further records."""
     while len(text) <= limits.LINE_BYTES and (more := next(pieces, None)) is not None:
         text += more
+    arrays: dict[str, Any] = {}
     try:
-        rest = _DECODER.decode('{"": 0' + text)
-        lists = [v for k, v in rest.items() if k.lower() in _KEYS_OF_RECORDS and type(v) is list]
-        is_valid = not any(isinstance(item, dict) for item in chain(*lists))
-    except (ValueError, RecursionError):
+        rest = _DECODER.decode('{"": ' * depth + "0" + text)
+        for _ in range(depth):
+            arrays |= {k: v[0] for k, v in rest.items() if v and isinstance(v, list)}
+            rest = rest[""]
+        is_valid = not any(
+            isinstance(first, dict) and (key.lower() in _KEYS_OF_RECORDS or {*first} == {*keys})
+            for key, first in arrays.items()
+        )
+    except (ValueError, RecursionError, AttributeError, KeyError):
         is_valid = False
     if not is_valid:
         raise source.error("has more than one array of records, or is cut short; save one array")

@@ -1,7 +1,8 @@
 """This module reads Apache Parquet files."""
 
 from xmtc.data.formats.archives import open_unpacked
-from xmtc.data.formats.blocks import ReadOptions, Rows, check_declared
+from xmtc.data.formats.blocks import Rows, check_declared
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 
 _BATCH_ROWS = 2048

@@ -1,17 +1,24 @@
 """This module turns the rows of a table, in whatever format, into documents."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from xmtc.data.formats.blocks import Contents, Layout, ReadOptions, Record, Rows, text_contents
+from xmtc.data.formats import markup
+from xmtc.data.formats.blocks import Contents, Record, Rows, text_contents
+from xmtc.data.formats.labels.cells import NoneApplies, NotALabel
+from xmtc.data.formats.labels.separators import Unclear, choose_for_cells
+from xmtc.data.formats.labels.style import LabelReader, LabelSurvey, cell_reader, read_flag
+from xmtc.data.formats.options import Layout, ReadOptions
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables import column_roles, label_cells
-from xmtc.data.formats.tables.column_roles import Unclear, as_text
+from xmtc.data.formats.tables import column_names, roles
+from xmtc.data.formats.tables.paths import Path, paths_in
+from xmtc.data.formats.tables.sample import Sample
+from xmtc.data.formats.values import as_text, excerpt
 
-_FIRST_RECORDS = 1000  # the keys of this many records count as a JSON file's columns
+_FIRST_RECORDS = 1000  # So many records show a table's columns, and what they hold.
 
 
 @dataclass(frozen=True)
@@ -25,130 +32,149 @@ class TableFormat:
     rows: Callable[[Source, ReadOptions], Rows]
 
     def __call__(self, source: Source, options: ReadOptions) -> Contents:
+        if not options.ignore_labels and not options.known:
+            options = settle([(self, source)], options)
+        rows, sample, layout = self.open(source, options)
+        if known := options.known:
+            style = known.label_separator, known.weighted_labels
+            layout = replace(layout, label_separator=style[0], weighted_labels=style[1])
+        contents = text_contents(_records(source, rows, sample, layout, options), layout)
+        if options.ignore_labels:
+            return contents
+        texts = [sample[field] for field in layout.text_fields]
+        return replace(contents, columns=texts + roles.unused_columns(sample, layout))
+
+    def open(self, source: Source, options: ReadOptions) -> tuple[Rows, Sample, Layout]:
+        """Return the table's rows, a sample of the first ones, and the roles of its fields."""
         rows = self.rows(source, options)
+        rows = _where(source, rows, *options.where) if options.where else rows
         top = list(islice(rows, _FIRST_RECORDS))
-        layout = _find_layout(source, top, options)
-        if layout.label_separator == "auto" and layout.label_fields:
-            layout = replace(layout, label_separator=choose_separator([(self, source)], options))
-        records = _records(source, chain(top, rows), layout, options)
-        return replace(text_contents(records), layout=layout)
+        sample = Sample([row for _, row in top])
+        return chain(top, rows), sample, roles.find_layout(source, sample, options)
 
 
-def choose_separator(tables: Sequence[tuple[TableFormat, Source]], options: ReadOptions) -> str:
-    """Return one label separator for all the files of a dataset, judged by all their cells."""
-    cells: Counter[str] = Counter()
-    n_columns = 0
-    for table, original in tables:
-        source = original.copy()  # so that this pass does not count each warning again
-        rows = table.rows(source, options)
-        top = list(islice(rows, _FIRST_RECORDS))
-        columns = _find_layout(source, top, options).label_fields
-        n_columns = max(n_columns, len(columns))
-        if not columns or _has_lists_only(top, columns):
-            continue
-        for _, row in chain(top, rows):
-            plain = (row.get(c) for c in columns if label_cells.as_list(row.get(c)) is None)
-            cells.update(text for cell in plain if (text := as_text(cell).strip()))
+def settle(tables: Sequence[tuple[TableFormat, Source]], options: ReadOptions) -> ReadOptions:
+    """Return `options` with the layout that all of a dataset's tables follow.
+
+    The roles of the fields are those in the first table. One label separator serves all the tables,
+    and it is judged by all their cells.
+    """
+    survey, first = LabelSurvey(), None
+    for table, source in tables:
+        # A copy, so that this pass does not count each warning again.
+        rows, sample, layout = table.open(source.copy(), replace(options, known=first))
+        first = first or (layout if sample.rows else None)
+        columns = [sample[f] for f in layout.label_fields if f not in layout.flag_fields]
+        kinds = {type(cell) for column in columns for cell in column.cells}
+        is_open = options.layout.label_separator == "auto" and not (kinds and kinds <= {list, dict})
+        if columns:
+            surveyed = (row for _, row in rows) if is_open else sample.rows
+            survey.add(column.path.value_in(row) for row in surveyed for column in columns)
     try:
-        return label_cells.choose_separator(cells, n_columns)
+        return replace(options, known=survey.settle(first or options.layout, choose_for_cells))
     except Unclear as error:
         raise tables[0][1].error(str(error)) from None
 
 
-def _has_lists_only(top: Sequence[tuple[int, dict[str, Any]]], columns: Sequence[str]) -> bool:
-    """Return whether the first rows' labels are all lists, so that no separator need be sought."""
-    kinds = {type(row.get(column)) for _, row in top for column in columns}
-    return kinds - {type(None)} == {list}
-
-
-def _find_layout(
-    source: Source, top: Sequence[tuple[int, dict[str, Any]]], options: ReadOptions
-) -> Layout:
-    """Return `options.layout` as this file spells the names, with the unnamed roles filled in."""
-    given = options.layout
-    if not top:
-        return Layout(label_separator="none")
-    columns = list(dict.fromkeys(key for _, row in top for key in row))
-    listing = f"its columns are {', '.join(repr(column[:40]) for column in columns[:20])}"
-
-    def lacking(wanted: Sequence[str]) -> str:
-        return ", ".join(repr(name) for name in wanted if not column_roles.match([name], columns))
-
-    def named(setting: str, wanted: Sequence[str]) -> list[str]:
-        absent = lacking(wanted)
-        if absent and (not options.ignore_labels or set(wanted) <= set(options.required)):
-            option = "the option" if options.ignore_labels else f"dataset.{setting}"
-            raise source.error(f"has no column {absent}; {listing}; correct {option}")
-        return column_roles.match(wanted, columns)
-
-    ids = named("id_field", [given.id_field] if given.id_field else [])
-    texts, labels = (
-        named("text_fields", given.text_fields),
-        named("label_fields", given.label_fields),
-    )
-    free = [column for column in columns if column not in (*ids, *texts, *labels)]
-    id_field = ids[0] if ids else column_roles.id_column(free)
-    try:
-        labels = labels or column_roles.label_columns(
-            [column for column in free if column != id_field]
-        )
-    except Unclear as error:
-        if not options.ignore_labels:
-            raise source.error(str(error)) from None
-    texts = texts or column_roles.text_columns(columns, id_field, labels)
-    if not texts:
-        option = "--text-field" if options.ignore_labels else "dataset.text_fields=[a,b]"
+def _where(source: Source, rows: Rows, field: str, value: str) -> Rows:
+    """Yield the rows in which `field` has `value`, in upper or lower case."""
+    top = list(islice(rows, _FIRST_RECORDS))
+    sample, n_kept = Sample([row for _, row in top]), 0
+    if not (found := sample.find(field)):
         raise source.error(
-            f"has no column of text by a usual name; {listing}; name it with {option}"
+            f"has no column {field!r}; {roles.listing(sample)}; correct dataset.where"
         )
-    if absent := lacking(given.text_fields):
-        used = ", ".join(map(repr, texts))
-        source.remark(f"lacks {absent}, which the model was trained on; the text is from {used}")
-    unused = [column for column in columns if column not in (id_field, *texts, *labels)]
-    labels = [] if options.ignore_labels else labels
-    return Layout(id_field, texts, labels, given.label_separator, unused)
+    column = sample[found[0]]
+    for number, row in chain(top, rows):
+        cell = column.path.value_in(row)
+        cells = cell if isinstance(cell, list) else [cell]
+        if any(as_text(each).strip().casefold() == value.casefold() for each in cells):
+            n_kept += 1
+            yield number, row
+    if not n_kept:
+        seen = ", ".join(list(dict.fromkeys(excerpt(cell, 20) for cell in column.cells))[:5])
+        raise source.error(f"no record has {value!r} under {field!r}, but {seen or 'nothing'}")
 
 
-def _records(source: Source, rows: Rows, layout: Layout, options: ReadOptions) -> Iterator[Record]:
-    """Yield a `Record` for each row.
-
-    A late JSON record may have a usual text key that the first records lacked. Its value joins the
-    text, unless the user has named the text columns.
-    """
-    keys, columns = None, list(layout.text_fields)
-    separator = layout.label_separator
+def _records(
+    source: Source, rows: Rows, sample: Sample, layout: Layout, options: ReadOptions
+) -> Iterator[Record]:
+    """Yield a `Record` for each row."""
+    read_labels = _labels_reader(sample, layout)
+    id_path = sample[layout.id_field].path if layout.id_field else None
+    keys, texts = None, []
     for number, row in rows:
         if row.keys() != keys:
-            keys = row.keys()
-            late = [k for k in keys if k not in (*layout.label_fields, *layout.unused_fields)]
-            usual = (
-                column_roles.match(column_roles.TEXT_NAMES, late)
-                if not options.layout.text_fields
-                else []
-            )
-            columns = [c for c in dict.fromkeys([*layout.text_fields, *usual]) if c in row]
+            keys, texts = row.keys(), _text_paths(row, sample, layout, options)
         try:
-            if not columns and not options.ignore_labels:
+            if not texts and not options.ignore_labels:
                 names = " or ".join(f'"{name}"' for name in layout.text_fields)
                 raise ValueError(f"has no {names} among its keys ({', '.join(row)}); add it")
-            labels = [
-                label
-                for column in layout.label_fields
-                for label in label_cells.labels_in(row.get(column), column, separator)
-            ]
-            text = "\n".join(filter(None, (_text(row[column], column) for column in columns)))
+            labels, parts = read_labels(row), []
+            for path, is_html in texts:
+                if type(text := path.value_in(row)) is not str:
+                    text = _text(text, path, options)
+                if text:
+                    parts.append(markup.to_text(text) if is_html else text)
         except ValueError as error:
             raise source.error(str(error), number) from None
-        yield Record(text, labels, _id(row.get(layout.id_field)) if layout.id_field else None)
+        yield Record("\n".join(parts), labels, _id(id_path.value_in(row)) if id_path else None)
 
 
-def _text(cell: Any, column: str) -> str:
-    if isinstance(cell, dict) and cell and all(str(key).isdecimal() for key in cell):
-        raise ValueError(f'"{column}" is a whole column; from pandas, save with orient="records"')
-    parts = cell if isinstance(cell, list) else [cell]
-    if any(isinstance(part, list | dict) for part in parts):
-        raise ValueError(f'"{column}" is nested; write it as one string')
-    return "\n".join(map(as_text, parts))
+def _labels_reader(sample: Sample, layout: Layout) -> LabelReader:
+    """Return a function that gives the labels of a row, from all of its label fields."""
+    read_cell, flags = cell_reader(layout), set(layout.flag_fields)
+    fields = [
+        (sample[name].path, partial(read_flag, label=_flag_label(sample[name].path)))
+        if name in flags
+        else (sample[name].path, read_cell)
+        for name in layout.label_fields
+    ]
+
+    def read_row(row: dict[str, Any]) -> Sequence[str]:
+        labels: list[str] = []
+        is_judged = False
+        for path, read in fields:
+            try:
+                found = read(path.value_in(row))
+            except NotALabel as error:
+                raise ValueError(error.naming(str(path))) from None
+            labels += found
+            is_judged |= type(found) is NoneApplies
+        return NoneApplies() if is_judged and not labels else labels
+
+    return read_row
+
+
+def _flag_label(path: Path) -> str:
+    return path.steps[-1] if path.steps else str(path.column)
+
+
+def _text_paths(
+    row: dict[str, Any], sample: Sample, layout: Layout, options: ReadOptions
+) -> list[tuple[Path, bool]]:
+    """Return the text fields that a row has, and for each whether it holds HTML.
+
+    A late JSON record may have a usual text key that the first records lacked. Its value joins the
+    text, unless the user has named the text fields.
+    """
+    paths = [sample[field].path for field in layout.text_fields]
+    if not options.layout.text_fields:
+        late = [key for key in row if key not in sample]
+        paths += map(Path, column_names.match(column_names.TEXT_NAMES, late))
+    is_html = options.markup == "html"
+    return [(p, is_html or str(p) in layout.html_fields) for p in paths if p.column in row]
+
+
+def _text(value: Any, path: Path, options: ReadOptions) -> str:
+    if isinstance(value, dict) and value and all(str(key).isdecimal() for key in value):
+        raise ValueError(f'"{path}" is a whole column; from pandas, save with orient="records"')
+    parts = value if isinstance(value, list) else [value]
+    if any(part and isinstance(part, list | dict) for part in parts):
+        inside = ".".join([str(path), *next(paths_in(value), ["0"])])
+        setting = options.setting("text_fields", [inside])
+        raise ValueError(f'"{path}" is nested; name the text in it, as with {setting}')
+    return "\n".join(as_text(part) for part in parts if not isinstance(part, list | dict))
 
 
 def _id(cell: Any) -> str | int | None:

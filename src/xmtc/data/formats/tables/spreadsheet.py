@@ -8,10 +8,11 @@ from itertools import chain, islice
 from typing import Any
 
 from xmtc.data.formats.archives import XLSX_MEMBER, check_size, open_unpacked
-from xmtc.data.formats.blocks import ReadOptions, Rows
+from xmtc.data.formats.blocks import Rows
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables.column_roles import as_text
 from xmtc.data.formats.tables.header import TOP_ROWS, Cells, find_header, under_header
+from xmtc.data.formats.values import as_text
 from xmtc.errors import InputError
 
 

@@ -1,0 +1,239 @@
+"""This module looks at what was read from a dataset, and says what seems to be misread.
+
+Each warning has an example and the setting that settles it. Once the user has given that setting,
+whichever way, the warning stays away. Readers warn of flaws in single rows themselves.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xmtc.data.cache.merging import Repeats
+from xmtc.data.formats import markup
+from xmtc.data.formats.labels import separators, spellings
+from xmtc.data.formats.labels.style import WEIGHTED
+from xmtc.data.formats.options import Layout
+from xmtc.data.formats.tables.sample import Column
+from xmtc.data.formats.values import NO, YES, excerpt
+from xmtc.data.settings import Reading
+
+_FRAGMENT = re.compile(
+    r"""^[\[({]*["'](?!.*["'])|^[^"'\d]*["'][\])},]+$|["']\s*:\s|^[\[{]+["']|^<\w+:|__label__"""
+)
+_SIGN = re.compile(
+    r"\s-\s|_{2,}|[^\w\s.'()\[\]{}\u00ad\u200b-\u200f\u0300-\u0dff-]+|[\t\u060c\u061b]"
+)
+_ACCEPTING = {"accept", "accepted", "approve", "approved", "confirmed", "correct"}
+_REJECTING = {"reject", "rejected", "ignore", "ignored", "skip", "skipped", "incorrect", "wrong"}
+_LONG_TEXT = 8  # words
+_JUDGED_LABELS = 20_000  # So many of the labels show how they are written.
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`Findings` are what reading a dataset gave.
+
+    Args:
+        reading: The user's settings.
+        layout: Where the texts and labels were found.
+        columns: The first values of a table's text fields, and of all that was not read.
+        labels: Each label, with its number of documents.
+        lengths: Each document's number of labels.
+    """
+
+    reading: Reading
+    layout: Layout
+    columns: Sequence[Column]
+    labels: Counter[str]
+    lengths: np.ndarray
+
+    @property
+    def unused(self) -> list[Column]:
+        return [column for column in self.columns if column.name not in self.layout.text_fields]
+
+
+def check_labels(found: Findings) -> Iterator[str]:
+    """Yield a warning for each way in which the labels look misread."""
+    common = Counter(dict(found.labels.most_common(_JUDGED_LABELS)))
+    # These have causes in common, so the first is enough.
+    doubts = (check(found, common) for check in (_fragments, _weights, _joined, _unique))
+    if doubt := next(filter(None, doubts), None):
+        yield doubt
+    if found.reading.tidy_labels is None and (doubt := _spellings(list(found.labels))):
+        yield doubt
+
+
+def check_columns(found: Findings) -> Iterator[str]:
+    """Yield a warning for each column of a table that seems to be left out or misread."""
+    reading, layout = found.reading, found.layout
+    if not reading.text_fields and (long := [c for c in found.unused if _is_long_text(c)]):
+        names = [column.name for column in long[:4]]
+        yield (
+            f"the long text in {', '.join(map(repr, names))} was not read, such as "
+            f"{excerpt(max(long[0].texts[:20], key=len))}; to read it, set dataset.text_fields="
+            f"[{','.join([*layout.text_fields, *names])}]; to leave it out, name only the others"
+        )
+    for column in found.columns:
+        is_open = reading.markup == "auto" and column.name not in layout.html_fields
+        tagged = markup.with_tags(column.texts) if column.name in layout.text_fields else []
+        if is_open and len(tagged) > max(2, len(column.texts) / 5):
+            yield (
+                f"some texts in {column.name!r} have HTML tags, which were read as words, such as "
+                f"{excerpt(tagged[0])}; set dataset.markup=html to drop them, and else none"
+            )
+    if not reading.where and (verdict := next(filter(_holds_verdicts, found.unused), None)):
+        words = sorted((verdict.vocabulary or set()) - {""}, key=lambda w: w not in _ACCEPTING)
+        yield (
+            f"{verdict.name!r} says {words[0]!r} or {words[-1]!r} of each record, but the labels "
+            f"of all were taken; set dataset.where={verdict.name}={words[0]} to read only those"
+        )
+    flags = [c.name for c in found.unused if c.holds_flags and c.vocabulary != {""}]
+    are_binary = {label.lower() for label in found.labels} <= YES | NO
+    if are_binary and not reading.label_fields and len(flags) > 1:
+        names = [*layout.label_fields, *flags[:8]]
+        yield (
+            f"the only labels are {' and '.join(map(repr, sorted(found.labels)))}, and other "
+            f"columns say yes or no too; if each is a label, set dataset.label_fields="
+            f"[{','.join(names)}]"
+        )
+
+
+def check_repeats(repeats: Repeats, example: str) -> Iterator[str]:
+    """Yield a warning if many documents, such as `example`, stand in rows with different labels."""
+    n_differing = len(repeats.differing)
+    is_common = n_differing > 1 and repeats.share >= (0.01 if repeats.are_pairs else 0.1)
+    if is_common or (n_differing and repeats.by_id):
+        yield (
+            f"documents that stand in several rows with different labels, each read as a document "
+            f"of its own: {n_differing:,}, such as {excerpt(example)}; set dataset.merge_rows=true "
+            "to join their labels, and else false"
+        )
+
+
+def suggest_label_fields(columns: Sequence[Column]) -> str:
+    """Return the setting for the label fields, with the columns that could be meant."""
+    short = [c for c in columns if c.texts and not c.holds_objects and not _is_long_text(c)]
+    varied = [column for column in short if len(set(column.texts)) > 1]
+    if not (best := sorted(varied, key=lambda column: column.share_of_distinct)[:3]):
+        return "name their column with dataset.label_fields"
+    choices = (f"[{column.name}] for labels like {excerpt(column.texts[0], 30)}" for column in best)
+    return f"name their column, as with dataset.label_fields={' or '.join(choices)}"
+
+
+def _fragments(found: Findings, labels: Counter[str]) -> str | None:
+    broken = [label for label in labels if _FRAGMENT.search(label) or _is_unbalanced(label)]
+    if 10 * len(broken) <= len(labels):
+        return None
+    field = next(iter(found.layout.label_fields), None)
+    path = f"the path to them, as in dataset.label_fields=[{field}.name], or " if field else ""
+    return (
+        f"labels such as {_examples(broken)} look like fragments of a list or an object; name "
+        f"{path}what separates them with dataset.label_separator"
+    )
+
+
+def _is_unbalanced(label: str) -> bool:
+    return any(label.count(left) != label.count(right) for left, right in ("[]", "{}", "()"))
+
+
+def _weights(found: Findings, labels: Counter[str]) -> str | None:
+    pairs = [pair for label in labels if (pair := WEIGHTED.fullmatch(label))]
+    names, weights = ({pair[part] for pair in pairs} for part in (1, 3))
+    is_open = found.reading.weighted_labels is None
+    if not is_open or 2 * len(pairs) <= len(labels) or len(names) < max(3, len(weights) / 2):
+        return None
+    return (
+        f"labels such as {_examples([pair[0] for pair in pairs])} seem to end in a weight; set "
+        "dataset.weighted_labels=true to take it off, and else false"
+    )
+
+
+def _joined(found: Findings, labels: Counter[str]) -> str | None:
+    """Look for a sign that joins other labels into one."""
+    given, chosen = found.reading.label_separator, found.layout.label_separator
+    if given != "auto" or 0 < len(found.layout.flag_fields) == len(found.layout.label_fields):
+        return None
+    distinct = Counter(label for label in labels if not re.match(r"\w+://\S*$", label))
+    signs = Counter(sign for label in distinct for sign in set(_SIGN.findall(label)))
+    for sign, _ in signs.most_common(4):
+        name = separators.name_of(sign)
+        users = separators.having(distinct, name)
+        is_proven = 20 * len(users) > len(labels) > 0
+        is_proven = is_proven and separators.share_of_free_parts(distinct, name) >= 0.7
+        is_usual = name in separators.DETECTED and 2 * len(users) > len(labels)
+        if is_proven or (is_usual and chosen in ("none", "auto") and not _has_lists(found)):
+            others = [chosen] if isinstance(chosen, str) else chosen
+            others = [other for other in others if other not in separators.MODES]
+            remedy = f"set {separators.as_setting([*others, name])} to split them, and else "
+            remedy += separators.as_setting(others or "none") if chosen != "auto" else "space"
+            if _has_lists(found):
+                remedy = "write each as an item of its own in the list"
+            return f"labels such as {_examples(list(users))} seem to be several labels; {remedy}"
+    return None
+
+
+def _has_lists(found: Findings) -> bool:
+    """Tell whether the labels came as lists, whose items no separator splits."""
+    return found.layout.label_separator == "auto" and bool(found.layout.label_fields)
+
+
+def _unique(found: Findings, labels: Counter[str]) -> str | None:
+    """Look for ids, titles or joined labels that were taken for labels."""
+    n_documents, n_pairs = np.count_nonzero(found.lengths), found.labels.total()
+    n_words = sum(len(label.split()) for label in labels) / max(len(labels), 1)
+    is_single = n_pairs < 1.2 * n_documents
+    # In a small file, real labels may all differ too.
+    is_telling = n_documents >= 20 or (n_documents > 1 and n_words >= 2 and bool(found.unused))
+    if len(found.labels) < 0.9 * n_pairs or not (is_single or n_words >= 4) or not is_telling:
+        return None
+    remedy = "set dataset.label_separator if they are joined, or dataset.format if it is wrong"
+    if fields := found.layout.label_fields:
+        remedy = f"if {fields[0]!r} does not hold the labels, {suggest_label_fields(found.unused)}"
+        remedy += "; if they are joined, set dataset.label_separator"
+    if found.reading.label_fields and found.reading.label_separator != "auto":
+        return None
+    return (
+        f"nearly every label has only one document, as titles or ids do, such as "
+        f"{_examples(list(labels)[::-1])}; {remedy}"
+    )
+
+
+def _spellings(labels: Sequence[str]) -> str | None:
+    remedy = "set dataset.tidy_labels=true to {}, and else false"
+    if rivals := [group for group in spellings.spellings(labels) if len(group) > 1]:
+        example = ", ".join(_spelled_out(labels[at]) for at in rivals[0][:5])
+        return (
+            f"labels that are spelled in several ways, which differ only by case, spacing or "
+            f"Unicode form: {len(rivals):,}, such as {example}; {remedy.format('merge them')}"
+        )
+    if escaped := [label for label in labels if "&" in label and spellings.tidy(label) != label]:
+        return (
+            f"labels such as {_examples(escaped)} have HTML entities; "
+            f"{remedy.format('turn those into characters')}"
+        )
+    return None
+
+
+def _spelled_out(label: str) -> str:
+    """Quote a label so that a combining accent shows, as `repr` shows an invisible space."""
+    return re.sub("[\u0300-\u036f]", lambda accent: ascii(accent[0])[1:-1], excerpt(label))
+
+
+def _is_long_text(column: Column) -> bool:
+    """Tell whether a column holds running text, unlike a list of authors or of headings."""
+    if not column.is_prose(_LONG_TEXT) or 10 * len(column.cells) < len(column.rows):
+        return False
+    words = [word for row in column.words for word in row]
+    return sum(word.istitle() for word in words) < 0.6 * len(words)
+
+
+def _holds_verdicts(column: Column) -> bool:
+    words = (column.vocabulary or set()) - {""}
+    return words <= _ACCEPTING | _REJECTING and bool(words & _ACCEPTING and words & _REJECTING)
+
+
+def _examples(labels: Sequence[str]) -> str:
+    return " and ".join(excerpt(label, 40) for label in labels[:2])

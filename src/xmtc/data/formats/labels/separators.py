@@ -1,0 +1,246 @@
+"""This module splits a text of several labels, and finds the separator that a dataset uses."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from html.entities import html5
+
+from xmtc.data.formats.values import excerpt
+
+Separator = str | Sequence[str]  # a name in `NAMED` or `MODES`, the sign itself, or several signs
+Cells = Counter[str]  # texts of labels, each with how often it occurs
+
+NAMED = {"semicolon": ";", "bar": "|", "comma": ",", "space": " ", "tab": "\t"}
+# With "none", each cell is one label. With "flags", each column is, and its cells say yes or no.
+# With "multi_hot", a cell has a 0 or a 1 for each label.
+MODES = ("auto", "none", "flags", "multi_hot")
+
+# Labels hardly ever hold these signs, so one cell that has one decides. Beside the ASCII forms
+# stand the full-width and the Arabic ones.
+_SEMICOLONS = ("semicolon", "\uff1b", "\u061b")
+_BARS = ("bar", "\uff5c")
+# Labels may hold these, so they count only if the parts between them occur as labels.
+_OCCASIONAL = ("#", "\uff0c", "\u3001", "\u060c", "tab", "\u2022")
+DETECTED = (*_SEMICOLONS, *_BARS, *_OCCASIONAL)
+
+_PATTERNS = {
+    "space": r"\s+",
+    "#": r"(?<!\b[A-Za-z])#|#(?![#\s]|$)",  # The sharp of C# is no separator.
+}
+_MAY_ENCLOSE = re.compile(r"[(\[{\uff08\u3010&]")
+_ENTITY = re.compile(r"&(#\d+;|#[xX][\da-fA-F]+;|[A-Za-z]\w{1,31};)")
+_INNERMOST = re.compile(
+    r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|\uff08[^\uff08\uff09]*\uff09|\u3010[^\u3010\u3011]*\u3011"
+)
+_DEEPEST_BRACKETS = 4
+
+
+class Unclear(ValueError):
+    """A file can be read in more than one way. The message names the setting that decides."""
+
+
+def splitter(separator: Separator) -> Callable[[str], list[str]]:
+    """Return a function that splits a text at the separator and at line breaks.
+
+    It does not split inside brackets or an HTML entity, unless the separator is the space.
+    """
+    return _splitter((separator,) if isinstance(separator, str) else tuple(separator))
+
+
+def choose_for_cells(cells: Cells) -> Separator:
+    """Return the separator of a table's label cells, or raise `Unclear` if several may be meant."""
+    n_broken = sum(n for cell, n in cells.items() if "\n" in cell)
+    cells = _lines_of(cells) if n_broken else cells
+    if chosen := _certain(cells):
+        return chosen
+    if chosen := _best_supported(cells, _OCCASIONAL, rivals=("comma", "space")):
+        return chosen
+    chosen = next((name for name in ("comma", "space") if having(cells, name)), "none")
+    if chosen == "none":
+        return chosen
+    users = having(cells, chosen)
+    if chosen == "space":
+        is_clear = _separates(cells, "space")
+        if not is_clear and share_of_free_parts(cells, "space") < 0.2:
+            return "none"
+    else:
+        is_clear = not _commas_are_in_names(cells)
+    if n_broken > users.total() / 2 and not (is_clear and _separates(cells, chosen)):
+        return "none"  # Line breaks separate the labels.
+    if not is_clear:
+        raise _unclear(users, chosen, "none")
+    _require_majority(cells, [chosen], ["space"] if chosen == "comma" else [])
+    return chosen
+
+
+def choose_for_lines(cells: Cells) -> Separator:
+    """Return the separator of the labels in a format of lines, where spaces are the rule."""
+    if all(re.fullmatch(r"[\d,\s]*|[\d,\s]+:[-+\d,\s:.eE]+", cell) for cell in cells):
+        return ("comma", "space")  # The labels are numbers.
+    for name in ("semicolon", "bar"):
+        if 3 * having(cells, name).total() > cells.total() and not _separates(cells, "space"):
+            return name
+    return _best_supported(cells, (*DETECTED, "comma"), rivals=("space",)) or "space"
+
+
+def having(cells: Cells, separator: str) -> Cells:
+    """Return the cells that the separator splits, with their counts."""
+    sign, split = NAMED.get(separator, separator), splitter(separator)
+    if separator == "#":  # Before a word, it marks a hashtag or a number.
+        cells = Counter({c: n for c, n in cells.items() if re.search(r"\S#\S|\s#\s", c)})
+    return Counter({c: n for c, n in cells.items() if sign in c and len(split(c)) > 1})
+
+
+def share_of_free_parts(cells: Cells, separator: str) -> float:
+    """Return the share of the cells' parts that also occur alone, or both first and later.
+
+    Separate labels often do. The words of a single name, such as "cast iron", seldom do.
+    """
+    n_free, n_parts = _count_free_parts(cells, separator)
+    return n_free / max(n_parts, 1)
+
+
+def name_of(sign: str) -> str:
+    """Return the name of a sign that has one, such as "comma", and else the sign itself."""
+    return next((name for name in NAMED if NAMED[name] == sign), sign)
+
+
+def as_setting(separator: Separator) -> str:
+    """Return the setting that chooses `separator`, in quotes where a shell would need them."""
+    given = [separator] if isinstance(separator, str) else separator
+    values = [sign if sign in (*NAMED, *MODES) else repr(sign) for sign in given]
+    if len(values) == 1:
+        return f"dataset.label_separator={values[0]}"
+    listed = f"[{','.join(values)}]"
+    return "dataset.label_separator=" + (f'"{listed}"' if "'" in listed else listed)
+
+
+@lru_cache(maxsize=64)
+def _splitter(separators: tuple[str, ...]) -> Callable[[str], list[str]]:
+    if separators == ("space",):
+        return str.split
+    names = sorted(set(separators) - set(MODES), key=lambda name: -len(NAMED.get(name) or name))
+    signs = [_PATTERNS.get(name) or re.escape(NAMED.get(name, name)) for name in names]
+    pattern = re.compile("|".join([*signs, r"[\r\n]"]))  # A line break is typed with Alt+Enter.
+    if any(re.search(r"[()\[\]{}]", name) for name in names):
+        return pattern.split
+
+    def split(text: str) -> list[str]:
+        if not _MAY_ENCLOSE.search(text):
+            return pattern.split(text)
+        ends = [0, *(end for cut in pattern.finditer(_masked(text)) for end in cut.span()), None]
+        return [text[start:stop] for start, stop in zip(ends[::2], ends[1::2], strict=True)]
+
+    return split
+
+
+def _masked(text: str) -> str:
+    """Return `text` with each character of an HTML entity, or in brackets, replaced by a NUL."""
+
+    def mask_entity(match: re.Match[str]) -> str:  # "R&D;" has no entity.
+        return "\0" * len(match[0]) if match[1][0] == "#" or match[1] in html5 else match[0]
+
+    text = _ENTITY.sub(mask_entity, text)
+    for _ in range(_DEEPEST_BRACKETS):
+        text, n_masked = _INNERMOST.subn(lambda match: "\0" * len(match[0]), text)
+        if not n_masked:
+            break
+    return text
+
+
+def _lines_of(cells: Cells) -> Cells:
+    lines: Cells = Counter()
+    for cell, n in cells.items():
+        for line in _parts(cell, "none"):
+            lines[line] += n
+    return lines
+
+
+def _certain(cells: Cells) -> Separator | None:
+    """Return the forms of the semicolon or of the bar that the cells use, if they use any."""
+    semicolons, bars = ([s for s in kind if having(cells, s)] for kind in (_SEMICOLONS, _BARS))
+    if semicolons and bars:
+        raise _unclear(having(cells, bars[0]), semicolons[0], bars[0], (semicolons[0], bars[0]))
+    if bars == ["bar"] and 2 * having(cells, "||").total() > having(cells, "bar").total():
+        bars = ["||"]
+    if not (chosen := semicolons or bars):
+        return None
+    _require_majority(cells, chosen, ["comma", *_OCCASIONAL, "space"])
+    return chosen[0] if len(chosen) == 1 else tuple(chosen)
+
+
+def _require_majority(cells: Cells, chosen: Sequence[str], rivals: Sequence[str]) -> None:
+    """Refuse to let, say, a stray semicolon in a few labels outvote the commas in most cells."""
+    users: Cells = Counter()
+    for name in chosen:
+        users |= having(cells, name)
+    others = cells - users
+    if others.total() > 4 * users.total():
+        for rival in rivals:
+            if having(others, rival).total() > 4 * users.total() and _separates(others, rival):
+                raise _unclear(users, chosen[0], rival, (chosen[0], rival))
+
+
+def _best_supported(cells: Cells, candidates: Sequence[str], rivals: Sequence[str]) -> str | None:
+    """Return the candidate that gives the most free parts, unless they are few or a rival wins."""
+    counts = {name: _count_free_parts(cells, name) for name in candidates}
+    support = {name: free for name, (free, n) in counts.items() if free and free >= 0.3 * n}
+    if not support:
+        return None
+    best = max(support, key=support.__getitem__)
+    is_beaten = any(_count_free_parts(cells, rival)[0] > support[best] for rival in rivals)
+    return None if is_beaten else best
+
+
+def _parts(cell: str, separator: str) -> list[str]:
+    return [stripped for part in splitter(separator)(cell) if (stripped := part.strip())]
+
+
+def _count_free_parts(cells: Cells, separator: str) -> tuple[int, int]:
+    """Return how many of the split cells' parts are free, and how many parts there are."""
+    rows = [(_parts(cell, separator), n) for cell, n in having(cells, separator).items()]
+    if not rows:
+        return 0, 0
+    leading = {parts[0] for parts, _ in rows if parts}
+    free = cells.keys() | (leading & {part for parts, _ in rows for part in parts[1:]})
+    n_free = sum(n * sum(part in free for part in parts) for parts, n in rows)
+    return n_free, sum(n * len(parts) for parts, n in rows)
+
+
+def _separates(cells: Cells, separator: str) -> bool:
+    """Return whether splitting at `separator` gives parts that are clearly separate labels."""
+    joined = having(cells, separator)
+    parts = {part for cell in joined for part in _parts(cell, separator)}
+    if separator == "space" and _share(parts, r"\d+$|\S*\w[:_/=]\S|[A-Za-z]{1,3}\d") > 0.9:  # codes
+        return True
+    # Tags that cannot hold a space have hyphens in its place.
+    are_tags = _share(parts, r"[a-z]+-[a-z]") > 0.1 and all(map(str.islower, joined))
+    are_combined = separator != "space" or len(joined) >= len(parts) or are_tags
+    return are_combined and share_of_free_parts(cells, separator) >= 0.5
+
+
+def _commas_are_in_names(cells: Cells) -> bool:
+    """Return whether the commas seem to be part of the labels' names.
+
+    Examples are "Twain, Mark, 1835-1910" and "Health, safety and environment".
+    """
+    joined = having(cells, "comma")
+    if any(re.search(r"[^\W\d]\.?, \d{4}-(\d{4})?($|[.,\s])", cell) for cell in joined):
+        return True
+    free = share_of_free_parts(cells, "comma")
+    are_capitalised = _share(joined, r"[^a-z\d][^,]*(, [^a-z,][^,]*)+$") > 0.5
+    are_few = 3 * len(joined) < len(cells) and _share(joined, ".*, ") == 1
+    return (are_capitalised and free < 0.5) or (are_few and free < 0.1)
+
+
+def _share(texts: Iterable[str], pattern: str) -> float:
+    """Return the share of the texts whose start matches `pattern`."""
+    matches = list(map(bool, map(re.compile(pattern).match, texts)))
+    return sum(matches) / max(len(matches), 1)
+
+
+def _unclear(examples: Cells, *choices: Separator) -> Unclear:
+    example = excerpt(examples.most_common(1)[0][0], 80)
+    settings = " or ".join(map(as_setting, choices))
+    return Unclear(f"cannot tell how labels are separated in cells like {example}; set {settings}")

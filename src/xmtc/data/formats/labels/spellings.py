@@ -1,0 +1,33 @@
+"""This module finds the labels that are one label, spelled in several ways."""
+
+import html
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+
+
+def tidy(label: str) -> str:
+    """Return a label with single spaces, and without HTML entities or invisible characters."""
+    label = _ENTITY.sub(lambda entity: _character(entity[0]), label) if "&" in label else label
+    if not label.isascii():
+        label = unicodedata.normalize("NFC", _INVISIBLE.sub("", label))
+    return " ".join(label.split()) or label
+
+
+def spellings(labels: Sequence[str]) -> list[list[int]]:
+    """Group the positions of labels that differ only by case, spacing or Unicode form."""
+    groups = defaultdict(list)
+    for at, label in enumerate(labels):
+        key = unicodedata.normalize("NFKC", tidy(label)).casefold().replace(" ", "")
+        groups[key].append(at)
+    return list(groups.values())
+
+
+def _character(entity: str) -> str:
+    """Return what an entity stands for. Unlike a browser, leave "&notes;" as it is."""
+    character = html.unescape(entity)
+    return entity if character.endswith(";") and len(character) > 1 else character

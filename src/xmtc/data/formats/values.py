@@ -1,0 +1,78 @@
+"""This module reads one value of a record as text, as a truth value, or as a nested structure."""
+
+import ast
+import json
+import re
+import warnings
+from typing import Any
+
+YES = frozenset({"1", "1.0", "true", "yes", "y", "x"})
+NO = frozenset({"0", "0.0", "false", "no", "n"})
+
+_LONGEST_LITERAL = 1 << 20  # Python's parser takes hundreds of bytes for each character.
+_STRUCTURE = re.compile(r"""\s*([\[(]\s*)*\{\s*["']|\s*\[\s*[\[(]\s*["'\d]""")
+
+
+class Fraction(str):
+    """A `Fraction` is a JSON number as it was written, so that the label 1.10 is not 1.1."""
+
+
+def as_text(value: Any) -> str:
+    """Return a cell's value as a spreadsheet shows it: 7.0 is "7", and a missing value is ""."""
+    if isinstance(value, str):
+        return value
+    if _is_missing(value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def truth(value: Any) -> bool | None:
+    """Return whether `value` says yes, as true and any number above 0 do, or None if it is neither.
+
+    A missing value says no.
+    """
+    if isinstance(value, int | float | Fraction):
+        return value > 0 if isinstance(value, int) else float(value) > 0
+    if isinstance(value, list | dict):
+        return None
+    word = as_text(value).strip().lower()
+    return True if word in YES else False if word in NO or not word else None
+
+
+def starts_a_structure(text: str) -> bool:
+    """Return whether `text` starts as a written-out object, or a list of objects or lists, does."""
+    return bool(_STRUCTURE.match(text))
+
+
+def structure(value: Any) -> Any:
+    """Return the list or the dict that a string writes out in JSON or Python, or else `value`."""
+    if not isinstance(value, str) or value.lstrip()[:1] not in ("[", "{"):
+        return value
+    try:
+        return json.loads(value, parse_float=Fraction, strict=False)
+    except (ValueError, RecursionError):
+        if len(value) > _LONGEST_LITERAL:
+            return value
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about unknown escapes
+            # NumPy writes an array of objects without commas.
+            parsed = ast.literal_eval(re.sub(r"\}\n\s*\{", "},{", value.strip()))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
+        return value
+    return parsed if isinstance(parsed, list | dict) else value
+
+
+def excerpt(value: Any, length: int = 60) -> str:
+    """Return the start of a value in quotes, as an example for a message."""
+    text = as_text(value)
+    return repr(text if len(text) <= length else f"{text[:length]}...")
+
+
+def _is_missing(value: Any) -> bool:
+    """Return whether `value` is None, NaN, or one of pandas' markers NA and NaT."""
+    try:
+        return value is None or bool(value != value)  # NaN and NaT differ from themselves
+    except TypeError:  # comparing NA gives NA, which is neither true nor false
+        return True
