@@ -1,6 +1,5 @@
 """This module reads Excel's xlsx workbooks."""
 
-import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from xmtc.data.formats.blocks import Rows
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.header import TOP_ROWS, Cells, find_header, under_header
-from xmtc.data.formats.values import as_text
+from xmtc.data.formats.tables.number_formats.display import displayed
 from xmtc.errors import InputError
 
 
@@ -51,12 +50,13 @@ def sheets(source: Source) -> Iterator[tuple[str, Cells]]:
         numbered = enumerate(chain(sheet.iter_rows(), [()]), 1)
         while True:
             try:
-                number, row = next(numbered, (0, None))
+                number, row = next(numbered, (0, ()))
+                shown = list(map(_shown, row))
             except Exception as error:
                 raise _damaged(source, error) from error
-            if row is None:
+            if not number:
                 return
-            yield number, list(map(_shown, row))
+            yield number, shown
 
     with open_unpacked(source.path) as stream:
         with zipfile.ZipFile(stream) as archive:
@@ -70,11 +70,17 @@ def sheets(source: Source) -> Iterator[tuple[str, Cells]]:
 
 
 def _shown(cell: Any) -> str:
-    """Return a cell as text. A number in a format such as 00000 keeps its leading zeros."""
-    text = "" if cell.data_type == "e" else as_text(cell.value)  # "e" is an error, as #N/A
-    if cell.data_type == "n" and text.isdecimal() and re.fullmatch("0+", cell.number_format or ""):
-        return text.zfill(len(cell.number_format))
-    return text.replace("_x000D_", "")  # how Excel writes a carriage return
+    """Return a cell as the spreadsheet displays it. An error, such as #N/A, is an empty cell."""
+    value = cell.value
+    if value is None or cell.data_type == "e":
+        return ""
+    if isinstance(value, str):
+        value = value.replace("_x000D_", "")  # how Excel writes a carriage return
+        if not (cell.has_style and value):
+            return value
+    elif isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    return displayed(value, cell.number_format or "General")
 
 
 def _damaged(source: Source, error: Exception) -> InputError:
