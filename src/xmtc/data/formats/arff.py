@@ -1,6 +1,7 @@
-"""This module reads Weka's ARFF files, dense or sparse, as Mulan uses them.
+"""This module reads Weka's ARFF files, dense or sparse, as Mulan and MEKA use them.
 
-An ARFF file does not say which of its attributes are labels. Mulan lists them in an XML file.
+ARFF itself does not say which attributes are labels. Mulan lists them in an XML file. MEKA counts
+them in the relation's name: 'Music: -C 6' means the first six, and -C -6 the last six.
 """
 
 import csv
@@ -17,10 +18,12 @@ from xmtc.data.formats.blocks import Block, Contents, Labels, batched
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
+from xmtc.errors import InputError
 
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{]+)\s*(.+)""", re.IGNORECASE
 )
+_LABEL_COUNT = re.compile(r"(?i:@relation)\s[^:]*:(?:.*\s)?-C\s+(-?\d{1,9})(?![\d.])")
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -29,6 +32,14 @@ class _Attribute(NamedTuple):
 
     name: str
     values: dict[str, float] | None  # the number for each nominal value; None if numeric
+    may_be_missing: bool = False
+
+
+class _Header(NamedTuple):
+    """A `_Header` holds the attributes, and MEKA's count of labels, which is 0 if there is none."""
+
+    attributes: list[_Attribute]
+    label_count: int
 
 
 def read_label_xml(source: Source) -> list[str]:
@@ -41,20 +52,31 @@ def read_label_xml(source: Source) -> list[str]:
     return [element.attrib["name"] for element in elements]
 
 
+def is_unrelated(xml: Source, source: Source) -> bool:
+    """Return whether the ARFF file `source` marks its own labels, and `xml` lists none of them."""
+    try:
+        header = _read_header(source, _lines(source))
+    except InputError:  # the reader reports it, if the file is ARFF at all
+        return False
+    if not header.label_count:
+        return False
+    try:
+        return {attribute.name for attribute in header.attributes}.isdisjoint(read_label_xml(xml))
+    except InputError:
+        return True
+
+
 def read(source: Source, options: ReadOptions) -> Contents:
-    """Read an ARFF file. The attributes in `options.label_attributes` are its labels."""
-    lines = ((n, text) for n, line in source.lines() if (text := line.strip()) and text[0] != "%")
-    attributes = _read_header(source, lines)
-    wanted = set(options.label_attributes)
+    """Read an ARFF file, whose labels are `options.label_attributes` or else those of MEKA's -C."""
+    lines = _lines(source)
+    header = _read_header(source, lines)
+    attributes = header.attributes
+    choose = _labels_to_ignore if options.ignore_labels else _labels_to_learn
+    wanted = choose(source, header, set(options.label_attributes))
     is_label = np.array([attribute.name in wanted for attribute in attributes])
     label_names = [attribute.name for attribute in attributes if attribute.name in wanted]
-    if not options.ignore_labels:
-        if not wanted:
-            raise source.error(
-                "does not say which attributes are labels; set dataset.label_xml to Mulan's XML"
-            )
-        if missing := wanted.difference(label_names):
-            raise source.error(f"has no attribute {min(missing)!r}; check dataset.label_xml")
+    if options.ignore_labels:  # Documents that are yet to be tagged have "?" for their labels.
+        attributes = [a._replace(may_be_missing=a.name in wanted) for a in attributes]
 
     def blocks() -> Iterator[Block]:
         for batch in batched(_rows(source, lines, attributes)):
@@ -72,11 +94,61 @@ def read(source: Source, options: ReadOptions) -> Contents:
     return Contents(blocks(), is_text=False, n_features=n_features, label_names=label_names)
 
 
-def _read_header(source: Source, lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
+def _labels_to_learn(source: Source, header: _Header, listed: set[str]) -> set[str]:
+    """Return the attributes that Mulan's XML has `listed` if the file has them all, or MEKA's."""
+    missing = listed.difference(attribute.name for attribute in header.attributes)
+    if listed and not missing:
+        return listed
+    if header.label_count:
+        if missing:
+            source.remark(
+                f"has no attribute {min(missing)!r}, which dataset.label_xml lists, so its labels "
+                f"are those of -C {header.label_count} in its @relation"
+            )
+        return _counted_labels(source, header)
+    if missing:
+        raise source.error(f"has no attribute {min(missing)!r}; check dataset.label_xml")
+    raise source.error(
+        "does not say which attributes are labels; set dataset.label_xml to Mulan's XML, or count "
+        "them as MEKA does: @relation 'name: -C 6' for the first six, or -C -6 for the last six"
+    )
+
+
+def _labels_to_ignore(source: Source, header: _Header, of_model: set[str]) -> set[str]:
+    """Return the attributes that are not features of the documents to be tagged.
+
+    MEKA's count also covers labels that the model lacks. It is not believed if the model's labels
+    lie elsewhere, or if the file has none of them: they may have been removed from it.
+    """
+    present = of_model.intersection(attribute.name for attribute in header.attributes)
+    if not header.label_count or (of_model and not present):
+        return present
+    counted = _counted_labels(source, header)
+    return counted if present <= counted else present
+
+
+def _counted_labels(source: Source, header: _Header) -> set[str]:
+    attributes, count = header
+    if abs(count) >= len(attributes):
+        problem = f"has -C {count} in its @relation, but only {len(attributes):,} attributes"
+        raise source.error(f"{problem}; correct the number of labels")
+    labels = attributes[:count] if count > 0 else attributes[count:]
+    if wide := next((a.name for a in labels if len(a.values or ()) > 2), None):
+        problem = f"has -C {count} in its @relation, but {wide!r} has more than two values"
+        raise source.error(f"{problem}; give each label an attribute {{0,1}} of its own")
+    return {attribute.name for attribute in labels}
+
+
+def _lines(source: Source) -> Iterator[tuple[int, str]]:
+    return ((n, text) for n, line in source.lines() if (text := line.strip()) and text[0] != "%")
+
+
+def _read_header(source: Source, lines: Iterator[tuple[int, str]]) -> _Header:
     attributes: list[_Attribute] = []
+    label_count = 0
     for number, line in lines:
         if line.lower().startswith("@data") and attributes:
-            return attributes
+            return _Header(attributes, label_count)
         if match := _ATTRIBUTE.match(line):
             name = _unquote(match[1])
             try:
@@ -86,6 +158,8 @@ def _read_header(source: Source, lines: Iterator[tuple[int, str]]) -> list[_Attr
                 raise source.error(
                     f"{problem}; remove it or encode it as numbers", number
                 ) from None
+        elif match := _LABEL_COUNT.match(line):
+            label_count = int(match[1])
         elif not line.lower().startswith("@relation"):
             raise source.error("expected @attribute NAME TYPE, or @data after them", number)
     raise source.error("ends before @data; it may be cut short")
@@ -147,6 +221,8 @@ def _value(cell: str, attribute: _Attribute) -> float:
     if attribute.values and cell in attribute.values:
         return attribute.values[cell]
     cell = _unquote(cell)
+    if cell == "?" and attribute.may_be_missing:
+        return 0.0
     try:
         value = attribute.values[cell] if attribute.values else float(cell)
     except (KeyError, ValueError):
