@@ -31,5 +31,5 @@ peers:
 	touch $@
 
 .venv/.installed-dev: .venv/.installed requirements-dev.txt
-	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[dev,encoder,index,pdf,reference]'
+	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[dev,bibliography,encoder,index,pdf,reference]'
 	touch $@

@@ -164,8 +164,8 @@ dataset:
   skip_untagged: false
 
   # The files' format, which docs/formats.md describes. auto detects it. The others are csv, xlsx,
-  # parquet, json, jsonl, references, documents, libmultilabel, fasttext, annif, text, sparse, arff
-  # and npz.
+  # parquet, json, jsonl, ris, wos, documents, libmultilabel, fasttext, annif, text, sparse, arff and
+  # npz.
   format: auto
   # The encoding of text files, by its name in Python, such as cp1251. null detects UTF-8, UTF-16
   # with a byte-order mark, and Windows-1252. Any other encoding must be named.

@@ -15,7 +15,7 @@ from xmtc.data.cache.merging import Repeats
 from xmtc.data.formats import markup
 from xmtc.data.formats.labels import separators, spellings
 from xmtc.data.formats.labels.style import WEIGHTED
-from xmtc.data.formats.options import Layout
+from xmtc.data.formats.options import Layout, as_list
 from xmtc.data.formats.tables.sample import Column
 from xmtc.data.formats.values import NO, YES, excerpt
 from xmtc.data.settings import Reading
@@ -74,7 +74,7 @@ def check_columns(found: Findings) -> Iterator[str]:
         yield (
             f"the long text in {', '.join(map(repr, names))} was not read, such as "
             f"{excerpt(max(long[0].texts[:20], key=len))}; to read it, set dataset.text_fields="
-            f"[{','.join([*layout.text_fields, *names])}]; to leave it out, name only the others"
+            f"{as_list([*layout.text_fields, *names])}; to leave it out, name only the others"
         )
     for column in found.columns:
         is_open = reading.markup == "auto" and column.name not in layout.html_fields
@@ -97,7 +97,7 @@ def check_columns(found: Findings) -> Iterator[str]:
         yield (
             f"the only labels are {' and '.join(map(repr, sorted(found.labels)))}, and other "
             f"columns say yes or no too; if each is a label, set dataset.label_fields="
-            f"[{','.join(names)}]"
+            f"{as_list(names)}"
         )
 
 
@@ -119,7 +119,10 @@ def suggest_label_fields(columns: Sequence[Column]) -> str:
     varied = [column for column in short if len(set(column.texts)) > 1]
     if not (best := sorted(varied, key=lambda column: column.share_of_distinct)[:3]):
         return "name their column with dataset.label_fields"
-    choices = (f"[{column.name}] for labels like {excerpt(column.texts[0], 30)}" for column in best)
+    choices = (
+        f"{as_list([column.name])} for labels like {excerpt(column.texts[0], 30)}"
+        for column in best
+    )
     return f"name their column, as with dataset.label_fields={' or '.join(choices)}"
 
 

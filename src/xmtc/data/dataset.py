@@ -9,6 +9,7 @@ from pathlib import Path
 
 from xmtc.data.cache.unpacked import unpacked_copies
 from xmtc.data.download import Download, Downloader, DownloadError, download_lock
+from xmtc.data.formats import arff
 from xmtc.data.formats.archives import file_on_disk
 from xmtc.data.formats.documents import visible_files
 from xmtc.data.formats.source import Source
@@ -130,6 +131,8 @@ class Dataset:
             else:
                 raise InputError(f"{path.absolute()}: no such file")
         xml = None if "label_xml" in self.files else _xml_beside(self.paths["train"][0])
+        if xml and arff.is_unrelated(Source(xml), self.sources("train")[0]):
+            xml = None
         return (
             replace(self, files={**self.files, "label_xml": str(xml.absolute())}) if xml else self
         )
@@ -199,12 +202,12 @@ def _fetch_or_replace(form: Dataset, others: Sequence[Dataset], downloader: Down
     raise DownloadError(". Also, ".join(problems))
 
 
-def _xml_beside(arff: Path) -> Path | None:
+def _xml_beside(path: Path) -> Path | None:
     """Find the list of labels that Mulan keeps as `name.xml` beside `name-train.arff`."""
-    if ".arff" not in arff.name.lower():
+    if ".arff" not in path.name.lower():
         return None
-    if (archive := file_on_disk(arff)) and archive != arff:
+    if (archive := file_on_disk(path)) and archive != path:
         return archive / "*.xml"
-    candidates = sorted(arff.parent.glob("*.xml"))
-    named = [xml for xml in candidates if arff.name.startswith(xml.stem)] or candidates
+    candidates = sorted(path.parent.glob("*.xml"))
+    named = [xml for xml in candidates if path.name.startswith(xml.stem)] or candidates
     return named[0] if len(named) == 1 else None

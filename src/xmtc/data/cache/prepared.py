@@ -40,8 +40,10 @@ class Preparation:
         split = split.merged() if self.merged else split
         order, n_known_labels = _order_labels(parsed, split, is_kept)
         named = LabelNames([parsed.label_names[label] for label in order], None)
-        if "label_names" in dataset.files:
-            named = name_labels(named.labels, dataset.source("label_names"))
+        warnings = list(parsed.warnings)
+        for names in dataset.sources("label_names"):
+            named = name_labels(named.labels, names, dataset.reading.label_language)
+            warnings += names.warnings
 
         folder.mkdir()
         store = Store(folder)
@@ -50,7 +52,6 @@ class Preparation:
             _write_features(store, parsed, split, parsed.feature_space)
         featuriser = parsed.feature_space or self._write_text(store, parsed, split)
         known_digests = parsed.digests[split.merged().train]
-        warnings = list(parsed.warnings)
         if n_untagged:
             warnings.append(f"untagged records left out of training: {n_untagged:,}")
         meta = {

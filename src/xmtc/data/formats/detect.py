@@ -7,10 +7,10 @@ reader and does not turn the file into something else.
 import re
 from itertools import chain
 
-from xmtc.data.formats import documents, libsvm, lines, npz
+from xmtc.data.formats import documents, foreign, libsvm, lines, npz
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables import delimited, json_rows, parquet, spreadsheet
+from xmtc.data.formats.tables import delimited, json_rows, parquet, references, spreadsheet
 from xmtc.data.formats.tables.header import guess_columns
 from xmtc.data.formats.values import excerpt
 
@@ -27,6 +27,9 @@ def detect(source: Source, options: ReadOptions, tabs_are_text: bool = False) ->
         return "npz"
     if options.columns:
         return "csv"
+    if name := references.recognise(source):
+        return name
+    foreign.refuse(source, options)
     # JSON comes before `source.head`, because a whole array may be one line that is past the limit.
     if re.match(r'\s*\[\s*(\{\s*"|\]\s*$)', source.first_piece):
         return "json"

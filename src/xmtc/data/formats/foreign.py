@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from xmtc.data.formats.blocks import ReadOptions
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 
 _START = 1 << 16  # characters
@@ -32,6 +32,7 @@ _RECORDS = {
     Foreign("PubMed's format (MEDLINE, nbib)", _AS_RIS): r"PMID- \d+ *\r?\n[A-Z][A-Z ]{3}- ",
     Foreign("MARCMaker text", _AS_TABLE): r"=(LDR|000)  .*\n=\d{3}  ",
 }
+_WEB_OF_SCIENCE = re.compile(r"PT(\t[A-Z][A-Z\d]){3}")
 _TURTLE = re.compile(
     r"(\s*#.*\n)*\s*(@prefix\s+[\w.-]*:\s*<\S*>\s*\.|@base\s+<\S*>\s*\.|PREFIX\s+[\w.-]*:\s*<\S*>\s*\n"
     r"""|<\w+:\S+>\s+<\w+:\S+>\s+(<\S+>|_:\w+|".*"\S*)\s*[.;,]\s*\n)"""
@@ -46,8 +47,14 @@ _HTML = {"html", "body", "div", "p", "span", "ul", "ol", "table", "article", "se
 
 def refuse(source: Source, options: ReadOptions) -> None:
     """Raise an error that names the file's format, if that is one which xmtc does not read."""
+    if _WEB_OF_SCIENCE.match(source.first_piece) and not options.layout.text_fields:
+        labels = "" if options.ignore_labels else " dataset.label_fields=[DE]"
+        raise source.error(
+            "is a table from Web of Science, whose columns have tags for names; for its titles, "
+            f"abstracts and keywords, set {options.setting('text_fields', ['TI', 'AB'])}{labels}"
+        )
     if found := recognise(source):
-        setting = "--format text" if options.ignore_labels else "dataset.format=text"
+        setting = options.setting("format", "text")
         raise source.error(
             f"is {found.name}, which xmtc does not read; {found.remedy}. If each line really is a "
             f"document, set {setting}"

@@ -1,5 +1,7 @@
 """This module defines what a reader is told (`ReadOptions`), and what it finds (`Layout`)."""
 
+import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -121,9 +123,17 @@ class ReadOptions:
         if value is None:
             return name
         text = value if isinstance(value, str) else ",".join(value)
+        if self.ignore_labels and key == "text_fields":
+            return " ".join(f"{name} {shlex.quote(field)}" for field in value)
         if self.ignore_labels:
             return f"{name} {text}"
-        return f"{name}={text}" if isinstance(value, str) else f"{name}=[{text}]"
+        return f"{name}={text if isinstance(value, str) else as_list(value)}"
+
+
+def as_list(names: Sequence[str]) -> str:
+    """Return names as the value of a setting, in quotes if a shell would need them."""
+    text = f"[{','.join(names)}]"
+    return text if re.fullmatch(r"[\w.,:/-]*", text[1:-1]) else shlex.quote(text)
 
 
 def _listing(names: Sequence[str]) -> str:

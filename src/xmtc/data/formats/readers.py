@@ -9,7 +9,7 @@ from xmtc.data.formats.blocks import Contents
 from xmtc.data.formats.detect import detect
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables import delimited, json_rows, parquet, spreadsheet
+from xmtc.data.formats.tables import delimited, json_rows, parquet, references, spreadsheet
 from xmtc.data.formats.tables.records import TableFormat
 from xmtc.errors import require_choice
 
@@ -19,6 +19,8 @@ TABLES = {
     "parquet": TableFormat(parquet.rows),
     "json": TableFormat(json_rows.array),
     "jsonl": TableFormat(json_rows.lines),
+    "ris": TableFormat(references.rows),
+    "wos": TableFormat(references.rows),
 }
 _READERS: dict[str, Callable[[Source, ReadOptions], Contents]] = {
     **TABLES,

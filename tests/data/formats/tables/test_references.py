@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.helpers.reading import read
-from xmtc.data.formats.blocks import Layout, ReadOptions
+from xmtc.data.formats.options import Layout, ReadOptions
 from xmtc.data.formats.readers import TABLES, choose_format
 from xmtc.data.formats.source import Source
 from xmtc.errors import InputError
@@ -110,7 +110,7 @@ def test_a_file_cut_anywhere_keeps_its_last_record(write, content):
 
 def test_the_missing_extra_is_named(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "rispy", None)
-    with pytest.raises(InputError, match=r"a: is RIS, .*pip install 'xmtc\[references\]'"):
+    with pytest.raises(InputError, match=r"a: is RIS, .*pip install 'xmtc\[bibliography\]'"):
         read(write("a", RIS))
 
 

@@ -9,8 +9,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from xmtc.data.formats.labels.separators import Unclear, choose_for_cells
-from xmtc.data.formats.labels.style import cell_reader
 
 from tests.helpers import toy
 from tests.helpers.reading import label_names, read, rows
@@ -18,6 +16,8 @@ from tests.helpers.tables import SAVED, as_csv, as_xlsx
 from xmtc.data.corpus import load_corpus
 from xmtc.data.dataset import Dataset
 from xmtc.data.formats import limits
+from xmtc.data.formats.labels.separators import Unclear, choose_for_cells
+from xmtc.data.formats.labels.style import cell_reader
 from xmtc.data.formats.options import Layout
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.values import as_text

@@ -12,7 +12,7 @@ from xmtc.data.formats import foreign
 from xmtc.data.formats.label_names import headings
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import spreadsheet
-from xmtc.data.formats.tables.column_roles import as_text
+from xmtc.data.formats.values import as_text
 
 _OPENS_JSON = re.compile(r"""\s*(\{\s*(["'].*?["']\s*:|$)|\[\s*([{\[]\s*["\d]|".*?"\s*,|\{?$))""")
 _DEEPEST = 4  # levels of nested objects

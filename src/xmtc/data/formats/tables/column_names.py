@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from xmtc.data.formats.labels.separators import Unclear
+from xmtc.data.formats.options import as_list
 
 # It takes a column and a number, and tells whether the cells differ and have so many words.
 IsProse = Callable[[str, float], bool]
@@ -124,7 +125,7 @@ def label_columns(columns: Sequence[str]) -> list[str]:
             if found and not are_numbered(found):
                 raise Unclear(
                     f"its labels could be in {' or '.join(map(repr, found[:8]))}; name one or more "
-                    f"with dataset.label_fields, as in dataset.label_fields=[{found[0]}]"
+                    f"with dataset.label_fields, as in dataset.label_fields={as_list(found[:1])}"
                 )
             if found:
                 return found

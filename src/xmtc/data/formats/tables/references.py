@@ -10,8 +10,9 @@ from importlib.util import find_spec
 from itertools import chain
 from typing import Any, NamedTuple
 
-from xmtc.data.formats.blocks import ReadOptions, Rows
+from xmtc.data.formats.blocks import Rows
 from xmtc.data.formats.foreign import opens_with
+from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 
 
@@ -88,8 +89,8 @@ def rows(source: Source, options: ReadOptions) -> Rows:
         return
     if not find_spec("rispy"):
         raise source.error(
-            f"is {dialect.name}, which needs an extra: run pip install -e '.[references]' in "
-            "xmtc's folder, or pip install 'xmtc[references]' where it is installed"
+            f"is {dialect.name}, which needs an extra: run pip install -e '.[bibliography]' in "
+            "xmtc's folder, or pip install 'xmtc[bibliography]' where it is installed"
         )
     import rispy
 

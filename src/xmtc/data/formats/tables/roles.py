@@ -148,8 +148,7 @@ def _text_fields(
     ]
     if len(prose) == 1:
         return prose
-    example = prose[:1] if options.ignore_labels else prose[:4]
-    setting = options.setting("text_fields", example or ["COLUMN"])
+    setting = options.setting("text_fields", prose[:4] or ["COLUMN"])
     raise Unclear(
         f"has no column of text by a usual name; {listing(sample)}; name it, as with {setting}"
     )
