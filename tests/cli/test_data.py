@@ -20,6 +20,6 @@ def test_the_statistics_of_a_file(write):
     lines = ["a b\tone two three\n"] + ["a\tone two\n"] * 4 + ["\tone\n"]
     train, test = write("a b.txt", "".join(lines)), write("test.txt", "c\tOne  two\n")
     printed = xmtc("data", "stats", train, f"dataset.test={test}")
-    values = [line.split()[-1] for line in printed.strip().splitlines()[3:]]
+    values = [line.split()[-1] for line in printed.strip().splitlines()[3:15]]
     assert values == ["6", "1", "2", "3", "1.00", "2.00", "2.00", "2.00", "2", "50.00", "1", "1"]
     assert re.search(r"N +training documents +6", xmtc("data", "stats", train))

@@ -29,7 +29,7 @@ _SIGN = re.compile(
 _ACCEPTING = {"accept", "accepted", "approve", "approved", "confirmed", "correct"}
 _REJECTING = {"reject", "rejected", "ignore", "ignored", "skip", "skipped", "incorrect", "wrong"}
 _LONG_TEXT = 8  # words
-_JUDGED_LABELS = 20_000  # So many of the labels show how they are written.
+_JUDGED_LABELS = 3000  # So many of the labels show how they are written.
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def test_a_missing_member_of_a_datasets_archive_is_reported_for_that_archive(pec
 
 
 def test_a_single_member_is_unpacked_once_however_often_it_is_read(pecos, passes, tmp_path):
-    source = Source(pecos.paths["train"])
+    source = Source(*pecos.paths["train"])
     side_by_side = list(zip(source.lines(), source.copy().lines(), source.head, strict=True))
     assert side_by_side[7] == ((8, line := "word trn number7"), (8, line), line)
     assert passes(tmp_path / "set.tar.gz") == 1

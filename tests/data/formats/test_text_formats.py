@@ -96,10 +96,10 @@ def test_plain_sentences_are_not_mistaken_for_another_format(write, line):
         ('{"text": "a"}\n{"text": "b"\n', "line 2: is not JSON"),
         ('{"text": "a"}\n\n[1]\n', "line 3: is not a JSON object"),
         ('{"text": "a"}\n{"other": "b"}\n', r"line 2: has no \"text\".*\(other\)"),
-        ('{"text": {"en": "a"}}\n', "line 1: .* one string"),
+        ('{"text": {"en": "a", "de": "b"}}\n', r"line 1: .* dataset.text_fields=\[text.en\]"),
         ('{"text": "a", "labels": [["x"]]}\n', "line 1: .* use strings"),
         ("a\tone\nb\ttwo\nbroken line\n", "line 3: has too few tabs; write labels<TAB>text"),
-        ("a long text that comes first\tlabel\n", "text before its labels.*annif"),
+        ("a long text that comes first\tlabel\n", r"text before its labels.*=\[text,labels\]"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "neither text nor"),
         ("<!DOCTYPE html><p>Sign in", "is an HTML page"),
     ],
@@ -138,8 +138,9 @@ def test_any_json_lines_round_trip(write, documents, ascii_only):
 
 @given(documents)
 def test_any_tabbed_and_fasttext_lines_round_trip(write, documents):
-    documents = [(text, ["x", *labels]) for text, labels in documents]
+    documents = [(text, ["x", *(f"{y}y" for y in labels)]) for text, labels in documents]
     tabbed = "".join(f"id\t{' '.join(y)}\t{text}\n" for text, y in documents)
     prefixed = "".join(f"__label__{' __label__'.join(y)} {text}\n" for text, y in documents)
-    assert read(write("a", tabbed), "libmultilabel") == documents
+    spaced = Layout(label_separator="space")
+    assert read(write("a", tabbed), "libmultilabel", layout=spaced) == documents
     assert read(write("b", prefixed), "fasttext") == documents

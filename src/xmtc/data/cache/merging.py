@@ -48,6 +48,8 @@ def find_repeats(
         ids: A hash of each row's id, or 0 if it has none.
         read_labels: A function that returns the rows' label matrix.
     """
+    if not is_empty.any() and np.diff(np.sort(digests)).all():
+        return None
     rows = np.arange(len(digests))
     with_text = np.argsort(is_empty, kind="stable")
     texts = np.where(is_empty, digests[_first_equal(ids, with_text)], digests)

@@ -1,9 +1,11 @@
 """This module defines what every reader returns: `Contents`, which come in blocks."""
 
+from array import array
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, count, islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -37,15 +39,17 @@ class Labels(NamedTuple):
     negatives: Sequence[int] = ()
 
     @classmethod
-    def from_names(cls, rows: Iterable[Iterable[str]]) -> Self:
+    def from_names(cls, rows: Iterable[Sequence[str]]) -> Self:
         """Build the labels from each document's label names."""
-        codes: dict[str, int] = {}
-        coded, negatives = [], []
-        for at, row in enumerate(rows):
-            coded.append([codes.setdefault(name, len(codes)) for name in row])
-            if type(row) is NoneApplies:
-                negatives.append(at)
-        return cls(Ragged.from_lists(coded), list(codes), negatives)
+        codes: dict[str, int] = defaultdict(count().__next__)
+        values, lengths, negatives = array("i"), [], []
+        for batch in batched(iter(rows)):
+            if NoneApplies in map(type, batch):
+                numbered = enumerate(batch, len(lengths))
+                negatives += [at for at, row in numbered if type(row) is NoneApplies]
+            values.extend(map(codes.__getitem__, chain.from_iterable(batch)))
+            lengths += map(len, batch)
+        return cls(Ragged.from_lengths(np.array(values, np.int32), lengths), list(codes), negatives)
 
     @classmethod
     def from_numbers(cls, rows: Ragged) -> Self:
@@ -125,14 +129,14 @@ def batched(rows: Iterator[Any]) -> Iterator[list[Any]]:
         yield batch
 
 
-def numbered_labels(count: int) -> list[str]:
-    """Return the names "0", "1", ... for `count` labels that have only numbers."""
-    return [str(number) for number in range(count)]
+def numbered_labels(n_labels: int) -> list[str]:
+    """Return the names "0", "1", ... for so many labels that have only numbers."""
+    return [str(number) for number in range(n_labels)]
 
 
 def check_declared(source: Source, line: int | None, **counts: int) -> None:
     """Refuse declared counts of rows, features or labels that are past the limits."""
-    for name, count in counts.items():
-        if count > (limit := getattr(limits, name.upper())):
-            problem = f"declares {count:,} {name}, past the limit of {limit:,}"
+    for name, n in counts.items():
+        if n > (limit := getattr(limits, name.upper())):
+            problem = f"declares {n:,} {name}, past the limit of {limit:,}"
             raise source.error(f"{problem}; check that the header is right", line)

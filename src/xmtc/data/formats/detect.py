@@ -14,6 +14,8 @@ from xmtc.data.formats.tables import delimited, json_rows, parquet, references, 
 from xmtc.data.formats.tables.header import guess_columns
 from xmtc.data.formats.values import excerpt
 
+_SUBJECTS = re.compile(r"<\w+:\S+>(\s+<|$)|<[^\s<>]+>(\s+<[^\s<>]+>)*$")  # as Annif writes them
+
 
 def detect(source: Source, options: ReadOptions, tabs_are_text: bool = False) -> str:
     """Return the name of the format that the file appears to have."""
@@ -68,7 +70,7 @@ def detect(source: Source, options: ReadOptions, tabs_are_text: bool = False) ->
 def _tabbed(source: Source, head: list[str], options: ReadOptions) -> str:
     """Return the format of a file whose lines have tabs, but which has no header."""
     last_cells = [cell for line in head if (cell := line.split("\t", 1)[1].strip())]
-    if 2 * sum(bool(re.match(r"<\w+:\S+>(\s+<|$)", cell)) for cell in last_cells) > len(last_cells):
+    if 2 * sum(bool(_SUBJECTS.match(cell)) for cell in last_cells) > len(last_cells):
         return "annif"
     n_tabs = lines.count_tabs(head)
     firsts = [line.partition("\t")[0].split() for line in head]

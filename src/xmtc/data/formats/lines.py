@@ -14,7 +14,8 @@ from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 
 _FASTTEXT_LABEL = re.compile(r"__label__(?<!\S__label__)(\S*)")
-_BETWEEN_LABELS = re.compile(r"[,;|]*(?:__label__|$)")  # People join them with commas, or nothing.
+_JOINED_LABELS = re.compile(r"[,;|]|__label__")
+_BETWEEN_LABELS = re.compile(r"(?<=[^,;|])[,;|]*(?:__label__|$)")  # with commas, or with nothing
 
 
 def read_libmultilabel(source: Source, options: ReadOptions) -> Contents:
@@ -61,7 +62,7 @@ def read_fasttext(source: Source, options: ReadOptions) -> Contents:
         for _, line in source.filled_lines():
             parts = _FASTTEXT_LABEL.split(line)
             words = parts[1::2]
-            if line.count("__label__") > len(words) or re.search("[,;|]", "".join(words)):
+            if _JOINED_LABELS.search(" ".join(words)):
                 words = [label for word in words for label in _BETWEEN_LABELS.split(word)]
             yield Record("".join(parts[::2]).strip(), [*filter(None, words)])
 

@@ -110,9 +110,12 @@ class Source:
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield the number and the text of every line, without its line ending."""
         for first, chunk in self.chunks():
-            for number, line in enumerate(chunk[:-1].split(b"\n"), first):
-                # Files that were joined end to end have byte-order marks in the middle too.
-                yield number, line.decode().removeprefix("\ufeff").rstrip("\r")
+            text = chunk[:-1].decode()
+            lines = text.split("\n")
+            # Files that were joined end to end have byte-order marks in the middle too.
+            if "\r" in text or "\ufeff" in text:
+                lines = [line.removeprefix("\ufeff").rstrip("\r") for line in lines]
+            yield from enumerate(lines, first)
 
     def filled_lines(self) -> Iterator[tuple[int, str]]:
         """Yield the lines that are not blank, as `lines` does, and warn of the blank ones."""

@@ -259,7 +259,7 @@ def test_one_of_several_sheets_must_be_named(write):
         ("a.json", '{"data": [{"text": "a"}]', "cut short"),
         ("a.json", '{"data": [{"text": "a"}], "rows": [{"text": "b"}]}', "more than one array"),
         ("a.json", '{"text": {"0": "a", "1": "b"}}', 'orient="records"'),
-        ("a.jsonl", '{"text": "a", "labels": [0, 1, 0]}', "list of zeros and ones"),
+        ("a.jsonl", '{"text": "a", "tags": [5]}\n{"text": "b", "tags": [0, 1, 0]}', "and ones"),
         ("a.xlsx", SAVED["a.xlsx"](RECORDS)[:-200], "damaged or cut short"),
         ("a.parquet", SAVED["a.parquet"](RECORDS)[:-200], "not a valid Parquet"),
         ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "save it as xlsx or CSV"),

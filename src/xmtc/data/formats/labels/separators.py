@@ -79,7 +79,8 @@ def choose_for_lines(cells: Cells) -> Separator:
     if all(re.fullmatch(r"[\d,\s]*|[\d,\s]+:[-+\d,\s:.eE]+", cell) for cell in cells):
         return ("comma", "space")  # The labels are numbers.
     for name in ("semicolon", "bar"):
-        if 3 * having(cells, name).total() > cells.total() and not _separates(cells, "space"):
+        is_common = 3 * having(cells, name).total() > cells.total()
+        if is_common and _count_free_parts(cells, name)[0] >= _count_free_parts(cells, "space")[0]:
             return name
     return _best_supported(cells, (*DETECTED, "comma"), rivals=("space",)) or "space"
 

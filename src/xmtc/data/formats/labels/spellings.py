@@ -22,8 +22,9 @@ def spellings(labels: Sequence[str]) -> list[list[int]]:
     """Group the positions of labels that differ only by case, spacing or Unicode form."""
     groups = defaultdict(list)
     for at, label in enumerate(labels):
-        key = unicodedata.normalize("NFKC", tidy(label)).casefold().replace(" ", "")
-        groups[key].append(at)
+        is_plain = label.isascii() and "&" not in label
+        key = label if is_plain else unicodedata.normalize("NFKC", tidy(label))
+        groups["".join(key.casefold().split())].append(at)
     return list(groups.values())
 
 
