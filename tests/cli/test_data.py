@@ -23,3 +23,9 @@ def test_the_statistics_of_a_file(write):
     values = [line.split()[-1] for line in printed.strip().splitlines()[3:15]]
     assert values == ["6", "1", "2", "3", "1.00", "2.00", "2.00", "2.00", "2", "50.00", "1", "1"]
     assert re.search(r"N +training documents +6", xmtc("data", "stats", train))
+
+
+def test_the_first_records_are_shown_as_they_were_understood(write):
+    path = write("a.csv", 'id,text,tags\nx7,"<p>one</p>\x1b[2J","a, b;c"\n')
+    record = "  id     'x7'\n  text   'one\\n\\x1b[2J'\n  labels 'a, b', 'c'\n"
+    assert xmtc("data", "stats", path, "vocabulary.min_df=1").endswith(record)

@@ -164,8 +164,7 @@ def _joined(found: Findings, labels: Counter[str]) -> str | None:
     for sign, _ in signs.most_common(4):
         name = separators.name_of(sign)
         users = separators.having(distinct, name)
-        is_proven = 20 * len(users) > len(labels) > 0
-        is_proven = is_proven and separators.share_of_free_parts(distinct, name) >= 0.7
+        is_proven = 20 * len(users) > len(labels) and _ends_stand_alone(users, name, distinct)
         is_usual = name in separators.DETECTED and 2 * len(users) > len(labels)
         if is_proven or (is_usual and chosen in ("none", "auto") and not _has_lists(found)):
             others = [chosen] if isinstance(chosen, str) else chosen
@@ -176,6 +175,13 @@ def _joined(found: Findings, labels: Counter[str]) -> str | None:
                 remedy = "write each as an item of its own in the list"
             return f"labels such as {_examples(list(users))} seem to be several labels; {remedy}"
     return None
+
+
+def _ends_stand_alone(joined: Counter[str], sign: str, labels: Counter[str]) -> bool:
+    """Tell whether the labels' last parts also stand first or alone, unlike a hierarchy's."""
+    rows = [[part.strip() for part in separators.splitter(sign)(label)] for label in joined]
+    firsts = labels.keys() | {parts[0] for parts in rows if parts[0]}
+    return 2 * sum(parts[-1] in firsts for parts in rows) > len(rows)
 
 
 def _has_lists(found: Findings) -> bool:

@@ -214,7 +214,7 @@ def test_files_without_an_address_are_asked_for():
         ("tib", None, (41333, 9672, 22625)),
         ("reuters", None, (7770, 3019, 90)),
         ("cooking", None, (12404, 3000, 735)),
-        ("biology", None, (10557, 2639, 674)),
+        ("biology", None, (10557, 2639, 670)),
         ("archaeology", "tsv", (5123, 1281, 126)),
         ("bibtex", "repository", (4880, 2515, 159)),
         ("delicious", "mulan", (12920, 3185, 983)),

@@ -62,7 +62,7 @@ def choose_for_cells(cells: Cells) -> Separator:
     users = having(cells, chosen)
     if chosen == "space":
         is_clear = _separates(cells, "space")
-        if not is_clear and share_of_free_parts(cells, "space") < 0.2:
+        if not is_clear and _share_of_free_parts(cells, "space") < 0.2:
             return "none"
     else:
         is_clear = not _commas_are_in_names(cells)
@@ -91,15 +91,6 @@ def having(cells: Cells, separator: str) -> Cells:
     if separator == "#":  # Before a word, it marks a hashtag or a number.
         cells = Counter({c: n for c, n in cells.items() if re.search(r"\S#\S|\s#\s", c)})
     return Counter({c: n for c, n in cells.items() if sign in c and len(split(c)) > 1})
-
-
-def share_of_free_parts(cells: Cells, separator: str) -> float:
-    """Return the share of the cells' parts that also occur alone, or both first and later.
-
-    Separate labels often do. The words of a single name, such as "cast iron", seldom do.
-    """
-    n_free, n_parts = _count_free_parts(cells, separator)
-    return n_free / max(n_parts, 1)
 
 
 def name_of(sign: str) -> str:
@@ -198,6 +189,15 @@ def _parts(cell: str, separator: str) -> list[str]:
     return [stripped for part in splitter(separator)(cell) if (stripped := part.strip())]
 
 
+def _share_of_free_parts(cells: Cells, separator: str) -> float:
+    """Return the share of the cells' parts that also occur alone, or both first and later.
+
+    Separate labels often do. The words of a single name, such as "cast iron", seldom do.
+    """
+    n_free, n_parts = _count_free_parts(cells, separator)
+    return n_free / max(n_parts, 1)
+
+
 def _count_free_parts(cells: Cells, separator: str) -> tuple[int, int]:
     """Return how many of the split cells' parts are free, and how many parts there are."""
     rows = [(_parts(cell, separator), n) for cell, n in having(cells, separator).items()]
@@ -218,7 +218,7 @@ def _separates(cells: Cells, separator: str) -> bool:
     # Tags that cannot hold a space have hyphens in its place.
     are_tags = _share(parts, r"[a-z]+-[a-z]") > 0.1 and all(map(str.islower, joined))
     are_combined = separator != "space" or len(joined) >= len(parts) or are_tags
-    return are_combined and share_of_free_parts(cells, separator) >= 0.5
+    return are_combined and _share_of_free_parts(cells, separator) >= 0.5
 
 
 def _commas_are_in_names(cells: Cells) -> bool:
@@ -229,7 +229,7 @@ def _commas_are_in_names(cells: Cells) -> bool:
     joined = having(cells, "comma")
     if any(re.search(r"[^\W\d]\.?, \d{4}-(\d{4})?($|[.,\s])", cell) for cell in joined):
         return True
-    free = share_of_free_parts(cells, "comma")
+    free = _share_of_free_parts(cells, "comma")
     are_capitalised = _share(joined, r"[^a-z\d][^,]*(, [^a-z,][^,]*)+$") > 0.5
     are_few = 3 * len(joined) < len(cells) and _share(joined, ".*, ") == 1
     return (are_capitalised and free < 0.5) or (are_few and free < 0.1)

@@ -51,6 +51,11 @@ def count_known(cells: Iterable[str], given: Iterable[str]) -> int:
     return sum(len(c) < 80 and (_key(c) in names or _stem(c) in names) for c in cells if c)
 
 
+def has_usual_word(cells: Iterable[str]) -> bool:
+    """Return whether a cell is a name such as "comment_text", which starts or ends as usual."""
+    return any({_beginning(c), _ending(c)} & _ALL_NAMES for c in cells if len(c) < 80)
+
+
 def match(wanted: Iterable[str], columns: Sequence[str]) -> list[str]:
     """Return the columns with the wanted names, ignoring case, accents, spaces and punctuation."""
     by_key = {_key(column): column for column in reversed(columns)}

@@ -51,6 +51,11 @@ def looks_like_a_header(header: list[str], below: list[list[str]], delimiter: st
     if delimiter == "\t" and len(header) < 4 and any(" " in name.strip() for name in header):
         return False
 
+    columns = list(zip(header, *rows, strict=False))
+    shapes = ([re.sub(r"\d+", "0", cell) for cell in column] for column in columns)
+    if any(name and name in cells for name, *cells in shapes):  # as "doc1" is like "doc2"
+        return False
+
     def stands_out(name: str, *cells: str) -> bool:
         filled = [cell for cell in cells if cell.strip()]
         n_words = [len(cell.split()) - len(name.split()) for cell in filled]
@@ -59,7 +64,7 @@ def looks_like_a_header(header: list[str], below: list[list[str]], delimiter: st
             have_digits or (min(n_words) > 0 or sum(n_words) > 3 * len(filled))
         )
 
-    return any(stands_out(*column) for column in zip(header, *rows, strict=False))
+    return any(stands_out(*column) for column in columns)
 
 
 def rows(source: Source, options: ReadOptions) -> Rows:

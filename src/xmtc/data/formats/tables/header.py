@@ -8,7 +8,7 @@ from itertools import chain, islice
 from xmtc.data.formats.blocks import Rows
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables.column_names import count_known
+from xmtc.data.formats.tables.column_names import count_known, has_usual_word
 from xmtc.data.formats.tables.sample import Repeat
 from xmtc.data.formats.values import excerpt
 
@@ -114,8 +114,9 @@ def _header(
         return list(options.columns), 0
     place, n_known = find_header([row for _, row in top], options)
     number, header = top[place]
-    if not n_known:
-        if any(len(cell.split()) > 5 or len(cell) > 60 for cell in header):
+    is_long = any(len(cell.split()) > 5 or len(cell) > 60 for cell in header)
+    if not n_known and (is_long or not has_usual_word(header)):
+        if is_long:
             names = guess_columns([row for _, row in top[place:] if len(row) == len(header)])
             raise source.error(
                 f"seems to have no header, since its first row has {excerpt(max(header, key=len))}"

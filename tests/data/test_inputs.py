@@ -1,0 +1,115 @@
+"""A dataset's documents may be in a list of files, or in a folder with a file for each."""
+
+import io
+import sys
+
+import pytest
+from matplotlib.figure import Figure
+
+from tests.helpers.exports import EXPECTED, LABELS, TEXTS, clean, documents, json_lines, load, table
+from tests.helpers.jobs import compose
+from xmtc.errors import InputError, SettingError
+from xmtc.runs.overrides import quote_overrides
+
+
+def as_pdf(text):
+    figure = Figure()
+    figure.text(0.1, 0.5, text)
+    figure.savefig(file := io.BytesIO(), format="pdf")
+    return file.getvalue()
+
+
+def test_files_of_different_formats_make_one_corpus(write):
+    files = [
+        write("a.csv", table(";".join)),
+        write("b", json_lines(lambda t, y: {"body": t, "tags": y})),
+    ]
+    corpus = load(files, test=iter(files[::-1]))
+    assert documents(corpus) == documents(corpus, corpus.test) == EXPECTED * 2
+    assert corpus.formats == {"train": "csv, jsonl", "test": "jsonl, csv"}
+
+
+def test_a_list_of_one_file_is_that_file(write, tmp_path):
+    path = write("a.csv", table(";".join))
+    assert load([path]).source == load(path).source == load("a.csv", folder=tmp_path).source
+
+
+def test_each_file_of_texts_has_its_file_of_labels(write):
+    texts, labels = [write("x1", "one\n"), write("x2", "two\n")], [write("1", "a"), write("2", "b")]
+    assert clean(texts, train_labels=labels) == [("one", ["a"]), ("two", ["b"])]
+    with pytest.raises(SettingError, match=r"train_labels names 1 file.* one for each in train"):
+        load(texts, train_labels=labels[0])
+    with pytest.raises(InputError, match="x3: no such file"):
+        load([texts[0], texts[0].with_name("x3")])
+
+
+def test_a_list_of_files_on_the_command_line(write, tmp_path):
+    for name in ("a b.csv", "ü.csv"):
+        write(name, table(";".join))
+    words = [f"dataset.train=[{tmp_path}/a b.csv,{tmp_path}/ü.csv]", "dataset.label_separator=||"]
+    config = compose("dataset=custom", *quote_overrides(words), "dataset.test_fraction=0")
+    corpus = config.load_corpus()
+    assert (len(corpus.train) + len(corpus.val), corpus.layout.label_separator) == (12, "||")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "cell"),
+    [
+        (".key", "\n".join),
+        (".tsv", lambda y: "".join(f"<{label}>\tits name\r\n" for label in y)),
+        (".txt.labels", "; ".join),
+        (".labels.txt", "\n".join),
+        (".cls", ", ".join),
+    ],
+)
+def test_a_folder_has_a_file_of_labels_beside_each_document(write, tmp_path, suffix, cell):
+    for n, (text, labels) in enumerate(EXPECTED):
+        write(f"docs/part{n // 4}/v1.{n}.txt", text + "\n")
+        write(f"docs/part{n // 4}/v1.{n}{suffix}", cell(labels))
+    write("docs/.DS_Store", b"\0")
+    assert clean(tmp_path / "docs") == EXPECTED
+
+
+def test_a_folder_may_hold_text_html_and_pdf(write, tmp_path):
+    page = "<!DOCTYPE html><meta charset=cp1251><title>Поезд</title><style>p{}</style><p>a<p>b"
+    files = {"1.html": page.encode("cp1251"), "2.PDF": as_pdf(TEXTS[1]), "3.txt": TEXTS[2]}
+    files |= {"3.pdf": b"The text beside it is read in its place.", "notes.docx": b"PK"}
+    for name, content in files.items():
+        write(f"docs/{name}", content)
+    for n in range(3):
+        write(f"docs/{n + 1}.key", "\n".join(LABELS[n]))
+    corpus = load(tmp_path / "docs")
+    assert documents(corpus) == [("Поезд\na\nb", LABELS[0]), *EXPECTED[1:3]]
+    assert corpus.first_ids == ["1.html", "2.PDF", "3.txt"]
+    assert corpus.warnings == [
+        "docs: files skipped that are neither a document nor its labels: 1, first 'notes.docx'"
+    ]
+
+
+def test_a_changed_folder_is_read_again(write, tmp_path):
+    write("docs/a.txt", "one")
+    for label in "ab":
+        write("docs/a.key", label)
+        assert clean(tmp_path / "docs") == [("one", [label])]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a.csv": "text,tags\none,a\n"}, r"no .txt, .html or .pdf document.*'a.csv'.*a list"),
+        ({"a.txt": "one"}, "no row has a label: .* a file of labels beside it"),
+        ({"a.pdf": "%PDF-1.4 cut", "a.key": "x"}, r"a\.pdf: is a damaged or protected PDF"),
+    ],
+)
+def test_a_folder_that_cannot_be_read_says_why(write, tmp_path, files, message):
+    for name, content in files.items():
+        write(f"docs/{name}", content)
+    with pytest.raises(InputError, match=message):
+        load(tmp_path / "docs")
+
+
+def test_pdf_files_name_their_extra(write, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pypdf", None)
+    write("docs/a.key", "x")
+    with pytest.raises(InputError, match=r"pip install 'xmtc\[pdf\]'"):
+        load(write("docs/a.pdf", "%PDF-").parent)
