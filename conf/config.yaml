@@ -198,8 +198,8 @@ dataset:
   # If true, rows with the same document are merged, as for a row for each document and label. null
   # detects it.
   merge_rows: null
-  # If true, labels that differ only by case, spacing or Unicode form are merged, and their HTML
-  # entities are decoded. With false they stay as they are. With null they do too, with a warning.
+  # If true, labels that differ only by case, spacing, Unicode form or a final period are merged, and
+  # their HTML entities are decoded. With false they stay as they are, and with null they get a warning.
   tidy_labels: null
   # Mulan's XML file, which says which attributes of an ARFF file are labels. null takes the one
   # beside that file.

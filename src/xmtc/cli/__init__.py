@@ -3,6 +3,7 @@
 A subcommand imports what it needs only when it runs, so that it does not slow the others down.
 """
 
+import io
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -18,6 +19,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line. An error that the user can fix ends it with a one-line message."""
     arguments = sys.argv[1:] if arguments is None else arguments
     exit_without_collecting()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a letter of the user's.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with messages():
             if arguments == ["run", "--version"]:  # Hydra would print its own.

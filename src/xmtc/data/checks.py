@@ -215,8 +215,9 @@ def _spellings(labels: Sequence[str]) -> str | None:
     if rivals := [group for group in spellings.spellings(labels) if len(group) > 1]:
         example = ", ".join(_spelled_out(labels[at]) for at in rivals[0][:5])
         return (
-            f"labels that are spelled in several ways, which differ only by case, spacing or "
-            f"Unicode form: {len(rivals):,}, such as {example}; {remedy.format('merge them')}"
+            f"labels that are spelled in several ways, which differ only by case, spacing, "
+            f"Unicode form or a final period: {len(rivals):,}, such as {example}; "
+            + remedy.format("merge them")
         )
     if escaped := [label for label in labels if "&" in label and spellings.tidy(label) != label]:
         return (

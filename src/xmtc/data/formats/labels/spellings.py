@@ -19,12 +19,12 @@ def tidy(label: str) -> str:
 
 
 def spellings(labels: Sequence[str]) -> list[list[int]]:
-    """Group the positions of labels that differ only by case, spacing or Unicode form."""
+    """Group the positions of labels that differ only by case, spacing, Unicode form or a period."""
     groups = defaultdict(list)
     for at, label in enumerate(labels):
         is_plain = label.isascii() and "&" not in label
         key = label if is_plain else unicodedata.normalize("NFKC", tidy(label))
-        groups["".join(key.casefold().split())].append(at)
+        groups["".join(key.casefold().split()).removesuffix(".")].append(at)
     return list(groups.values())
 
 
