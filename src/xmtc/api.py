@@ -43,9 +43,12 @@ Data = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
 
 _DATASET_KEYS = ["folder", *FILE_KEYS, *names_of(Reading), *names_of(Splitting)]
 _KEYWORDS = "|".join([*_DATASET_KEYS, *names_of(VocabularyLimits)])
-# Error messages name config keys, such as `dataset.format`. This matches the prefix of each key
-# that is also a keyword of `load_corpus`, so that it can be removed.
-_PREFIX = re.compile(rf"(?<!\S)(dataset|vocabulary)\.(?=({_KEYWORDS})(?![\w/]|\.\w))")
+# Messages name config keys, such as `dataset.format`, and may give a value as a shell takes it.
+# This matches each key that is also a keyword of `load_corpus`.
+_SETTING = re.compile(
+    rf"(?<!\S)(dataset|vocabulary)\.(?P<key>{_KEYWORDS})(?![\w/]|\.\w)"
+    r"""(=(?P<value>"[^"]+"|'[^']+'|\[[^\]]+\]|[\w=]+(\.[\w=]+)*))?"""
+)
 
 
 def load_corpus(
@@ -123,7 +126,7 @@ def load_corpus(
         )
         corpus = corpora.load_corpus(described.fetch(Downloader()), user_folder("cache"), settings)
         for warning in corpus.warnings:
-            logger.warning(_PREFIX.sub("", warning))
+            logger.warning(_in_python_terms(warning))
         return corpus
 
 
@@ -238,8 +241,28 @@ def _errors_in_python_terms(scratch: str) -> Iterator[None]:
     try:
         yield
     except XmtcError as error:
-        error.args = (_PREFIX.sub("", str(error).replace(scratch + os.sep, "")),)
+        error.args = (_in_python_terms(str(error).replace(scratch + os.sep, "")),)
         raise
+
+
+def _in_python_terms(message: str) -> str:
+    """Turn each setting in a message, such as dataset.columns=[a,b], into a keyword argument."""
+
+    def as_keyword(setting: re.Match[str]) -> str:
+        key, text = setting["key"], setting["value"]
+        if text is None:
+            return key
+        if text.startswith(("'[", '"[')):  # These quotes are for a shell.
+            text = text[1:-1]
+        if text[0] == "[":
+            items = re.findall(r"'([^']+)'|([^,]+)", text[1:-1])
+            return f"{key}={[quoted or bare for quoted, bare in items]}"
+        if text in ("true", "false"):
+            return f"{key}={text.title()}"
+        is_literal = text.startswith("'") or text.isdecimal()
+        return f"{key}={text if is_literal else repr(text)}"
+
+    return _SETTING.sub(as_keyword, message)
 
 
 def _as_files(data: Any, path: Path) -> str | list[str]:

@@ -74,7 +74,13 @@ def test_an_unusual_header_on_standard_input_is_no_record(table_run, monkeypatch
 
 
 @pytest.mark.parametrize(
-    "lines", [["Hello, world", f"Yes, {BREAD}"], ["x1\thello", f"x2\t{BREAD}"], ["one", BREAD]]
+    "lines",
+    [
+        ["Hello, world", f"Yes, {BREAD}"],
+        ["x1\thello", f"x2\t{BREAD}"],
+        ["one", BREAD],
+        ["ann\thello", f"bob\t{BREAD}"],
+    ],
 )
 def test_a_short_first_line_is_no_header(table_run, write, lines):
     assert len(predict(table_run.path, write("a", "\n".join(lines)))) == 2
@@ -92,3 +98,8 @@ def test_python_takes_ids(html_model):
         assert json.dumps([line["id"] for line in tagger.predict(texts, ids=ids)]) == "[70, 30]"
     with pytest.raises(SettingError, match="2 texts, but 1 id"):
         tagger.predict(texts, ids=[1])
+
+
+def test_long_text_that_a_model_has_no_column_for_is_pointed_out(table_run, write, capsys):
+    predict(table_run.path, write("a", f"title,plot\none,{BREAD} {BREAD} {BREAD}\n"))
+    assert "set --text-field title --text-field plot" in capsys.readouterr().err

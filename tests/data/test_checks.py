@@ -70,7 +70,7 @@ CASES = {
     ),
     "entities": (
         "text,tags\none,th&eacute;;R&D\n",
-        r"'th&eacute;' have HTML entities; set dataset.tidy_labels=true",
+        r"'th&eacute;' have HTML entities.*; set dataset.tidy_labels=true",
         {"tidy_labels": True},
         [("one", ["R&D", "thé"])],
     ),
@@ -79,6 +79,30 @@ CASES = {
         r"'answer' says 'accept' or 'reject'.*dataset.where=answer=accept",
         {"where": "answer=accept"},
         [(text, labels[:1]) for text, labels in EXPECTED],
+    ),
+    "late verdicts": (
+        as_csv([["text", "label", "answer"], *[VERDICTS[0]] * 1500, *[VERDICTS[1]] * 20]),
+        r"'answer' says 'accept' or 'reject'",
+        {"where": "answer=accept"},
+        [EXPECTED[0]] * 1500,
+    ),
+    "a 0 or 1 for each pair": (
+        "id,text,label,value\n1,one,bus,1\n1,one,rail,0\n2,two,bus,0\n2,two,rail,1\n",
+        r"'value' says '1' or '0'.*dataset.where=value=1",
+        {"where": "value=1"},
+        [("one", ["bus"]), ("two", ["rail"])],
+    ),
+    "flags beside a usual name": (
+        "text,genre,bus,rail,tram\none,news,1,0,1\ntwo,blog,0,1,0\n",
+        r"'blog' and 'news'.*dataset.label_fields=\[bus,rail,tram\]",
+        {"label_fields": ["bus", "rail", "tram"]},
+        [("one", ["bus", "tram"]), ("two", ["rail"])],
+    ),
+    "names of several words": (
+        "sea travel\tone\nnight train\ttwo\n" * 2,
+        r"the words of 'sea travel' occur only together.*dataset.label_separator=none",
+        {"label_separator": "none"},
+        [("one", ["sea travel"]), ("two", ["night train"])] * 2,
     ),
     "repeated documents": (
         as_csv([["id", "text", "tags"], *TWICE]),
@@ -94,7 +118,7 @@ CASES = {
     ),
     "one flag of several": (
         "text,label,bus,rail\none,1,0,1\ntwo,0,1,0\n",
-        r"only labels are '0' and '1'.*dataset.label_fields=\[label,bus,rail\]",
+        r"labels, such as '0' and '1'.*dataset.label_fields=\[label,bus,rail\]",
         {"label_fields": ["label", "bus", "rail"]},
         [("one", ["label", "rail"]), ("two", ["bus"])],
     ),

@@ -113,3 +113,16 @@ def test_pdf_files_name_their_extra(write, monkeypatch):
     write("docs/a.key", "x")
     with pytest.raises(InputError, match=r"pip install 'xmtc\[pdf\]'"):
         load(write("docs/a.pdf", "%PDF-").parent)
+
+
+@pytest.mark.parametrize(
+    ("typed", "quoted"),
+    [
+        ("dataset.train=[a,b c],d", "dataset.train=['a','b c'],'d'"),
+        ("dataset.label_separator=/,comma", "dataset.label_separator='/','comma'"),
+        ("dataset.label_separator=[#,comma]", "dataset.label_separator=['#','comma']"),
+        ("dataset.label_separator=,", "dataset.label_separator=','"),
+    ],
+)
+def test_a_sweep_may_go_over_lists_and_signs(typed, quoted):
+    assert quote_overrides(["-m", typed]) == ["-m", quoted]

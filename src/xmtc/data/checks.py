@@ -5,6 +5,7 @@ whichever way, the warning stays away. Readers warn of flaws in single rows them
 """
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,18 +16,18 @@ from xmtc.data.cache.merging import Repeats
 from xmtc.data.formats import markup
 from xmtc.data.formats.labels import separators, spellings
 from xmtc.data.formats.labels.style import WEIGHTED
-from xmtc.data.formats.options import Layout, as_list
+from xmtc.data.formats.options import Layout, ReadOptions, as_list
 from xmtc.data.formats.tables.sample import Column
-from xmtc.data.formats.values import NO, YES, excerpt
+from xmtc.data.formats.values import NO, YES, as_text, excerpt
 from xmtc.data.settings import Reading
 
 _FRAGMENT = re.compile(
-    r"""^[\[({]*["'](?!.*["'])|^[^"'\d]*["'][\])},]+$|["']\s*:\s|^[\[{]+["']|^<\w+:|__label__"""
+    r"""^[\[({]*["'](?!\d|.*["'])|^[^"'\d]*["'][\])},]+$|["']\s*:\s|^[\[{]+["']|^<\w+:|__label__"""
 )
 _SIGN = re.compile(
     r"\s-\s|_{2,}|[^\w\s.'()\[\]{}\u00ad\u200b-\u200f\u0300-\u0dff-]+|[\t\u060c\u061b]"
 )
-_ACCEPTING = {"accept", "accepted", "approve", "approved", "confirmed", "correct"}
+_ACCEPTING = {"accept", "accepted", "approve", "approved", "confirmed", "correct", "relevant"}
 _REJECTING = {"reject", "rejected", "ignore", "ignored", "skip", "skipped", "incorrect", "wrong"}
 _LONG_TEXT = 8  # words
 _JUDGED_LABELS = 3000  # So many of the labels show how they are written.
@@ -69,36 +70,34 @@ def check_labels(found: Findings) -> Iterator[str]:
 def check_columns(found: Findings) -> Iterator[str]:
     """Yield a warning for each column of a table that seems to be left out or misread."""
     reading, layout = found.reading, found.layout
-    if not reading.text_fields and (long := [c for c in found.unused if _is_long_text(c)]):
-        names = [column.name for column in long[:4]]
-        yield (
-            f"the long text in {', '.join(map(repr, names))} was not read, such as "
-            f"{excerpt(max(long[0].texts[:20], key=len))}; to read it, set dataset.text_fields="
-            f"{as_list([*layout.text_fields, *names])}; to leave it out, name only the others"
-        )
+    if not reading.text_fields and (doubt := unread_text(found.columns, layout, reading.options)):
+        yield doubt
     for column in found.columns:
         is_open = reading.markup == "auto" and column.name not in layout.html_fields
         tagged = markup.with_tags(column.texts) if column.name in layout.text_fields else []
         if is_open and len(tagged) > max(2, len(column.texts) / 5):
             yield (
                 f"some texts in {column.name!r} have HTML tags, which were read as words, such as "
-                f"{excerpt(tagged[0])}; set dataset.markup=html to drop them, and else none"
+                f"{excerpt(tagged[0])}; set dataset.markup=html to drop them, or none to keep them"
             )
-    if not reading.where and (verdict := next(filter(_holds_verdicts, found.unused), None)):
-        words = sorted((verdict.vocabulary or set()) - {""}, key=lambda w: w not in _ACCEPTING)
-        yield (
-            f"{verdict.name!r} says {words[0]!r} or {words[-1]!r} of each record, but the labels "
-            f"of all were taken; set dataset.where={verdict.name}={words[0]} to read only those"
-        )
-    flags = [c.name for c in found.unused if c.holds_flags and c.vocabulary != {""}]
-    are_binary = {label.lower() for label in found.labels} <= YES | NO
-    if are_binary and not reading.label_fields and len(flags) > 1:
-        names = [*layout.label_fields, *flags[:8]]
-        yield (
-            f"the only labels are {' and '.join(map(repr, sorted(found.labels)))}, and other "
-            f"columns say yes or no too; if each is a label, set dataset.label_fields="
-            f"{as_list(names)}"
-        )
+    if not reading.where:
+        yield from _verdicts(found)
+    if not reading.label_fields:
+        yield from _unread_flags(found)
+
+
+def unread_text(columns: Sequence[Column], layout: Layout, options: ReadOptions) -> str | None:
+    """Return a warning if some of a table's columns hold long text that was not read."""
+    long = [c for c in columns if c.name not in layout.text_fields and _is_long_text(c)][:4]
+    if not long:
+        return None
+    names = [column.name for column in long]
+    return (
+        f"the long text in {', '.join(map(repr, names))} was not read, such as "
+        f"{excerpt(max(long[0].texts[:20], key=len))}; to read it, set "
+        f"{options.setting('text_fields', [*layout.text_fields, *names])}, and to leave it out, "
+        "name only the others"
+    )
 
 
 def check_repeats(repeats: Repeats, example: str) -> Iterator[str]:
@@ -109,7 +108,7 @@ def check_repeats(repeats: Repeats, example: str) -> Iterator[str]:
         yield (
             f"documents that stand in several rows with different labels, each read as a document "
             f"of its own: {n_differing:,}, such as {excerpt(example)}; set dataset.merge_rows=true "
-            "to join their labels, and else false"
+            "to join their labels, or false to keep them apart"
         )
 
 
@@ -119,16 +118,26 @@ def suggest_label_fields(columns: Sequence[Column]) -> str:
     varied = [column for column in short if len(set(column.texts)) > 1]
     if not (best := sorted(varied, key=lambda column: column.share_of_distinct)[:3]):
         return "name their column with dataset.label_fields"
+    alike = [
+        c.name
+        for c in varied
+        if len(c.vocabulary or ()) == 2 and c.vocabulary == best[0].vocabulary
+    ]
+    if len(alike) > 1:
+        return (
+            f"if {_examples(alike)} are labels, write 1 and 0 in their cells; or else name the "
+            "column of labels with dataset.label_fields"
+        )
     choices = (
-        f"{as_list([column.name])} for labels like {excerpt(column.texts[0], 30)}"
-        for column in best
+        f"dataset.label_fields={as_list([c.name])} for labels like {excerpt(c.texts[0], 30)}"
+        for c in best
     )
-    return f"name their column, as with dataset.label_fields={' or '.join(choices)}"
+    return f"name their column, as with {' or '.join(choices)}"
 
 
 def _fragments(found: Findings, labels: Counter[str]) -> str | None:
     broken = [label for label in labels if _FRAGMENT.search(label) or _is_unbalanced(label)]
-    if 10 * len(broken) <= len(labels):
+    if 10 * len(broken) <= len(labels) or found.reading.label_separator != "auto":
         return None
     field = next(iter(found.layout.label_fields), None)
     path = f"the path to them, as in dataset.label_fields=[{field}.name], or " if field else ""
@@ -139,25 +148,28 @@ def _fragments(found: Findings, labels: Counter[str]) -> str | None:
 
 
 def _is_unbalanced(label: str) -> bool:
-    return any(label.count(left) != label.count(right) for left, right in ("[]", "{}", "()"))
+    return sum(map(label.count, "[{(")) > sum(map(label.count, "]})")) or label.endswith("']")
 
 
 def _weights(found: Findings, labels: Counter[str]) -> str | None:
     pairs = [pair for label in labels if (pair := WEIGHTED.fullmatch(label))]
     names, weights = ({pair[part] for pair in pairs} for part in (1, 3))
     is_open = found.reading.weighted_labels is None
-    if not is_open or 2 * len(pairs) <= len(labels) or len(names) < max(3, len(weights) / 2):
+    are_fractions = all("." in weight for weight in weights)
+    is_likely = len(names) >= 3 and (are_fractions or 2 * len(names) >= len(weights))
+    if not is_open or 2 * len(pairs) <= len(labels) or not is_likely:
         return None
     return (
         f"labels such as {_examples([pair[0] for pair in pairs])} seem to end in a weight; set "
-        "dataset.weighted_labels=true to take it off, and else false"
+        "dataset.weighted_labels=true to take it off, or false to keep it"
     )
 
 
 def _joined(found: Findings, labels: Counter[str]) -> str | None:
     """Look for a sign that joins other labels into one."""
     given, chosen = found.reading.label_separator, found.layout.label_separator
-    if given != "auto" or 0 < len(found.layout.flag_fields) == len(found.layout.label_fields):
+    is_settled = given == "none" or (given != "auto" and found.lengths.max() > 1)
+    if is_settled or 0 < len(found.layout.flag_fields) == len(found.layout.label_fields):
         return None
     distinct = Counter(label for label in labels if not re.match(r"\w+://\S*$", label))
     signs = Counter(sign for label in distinct for sign in set(_SIGN.findall(label)))
@@ -169,8 +181,9 @@ def _joined(found: Findings, labels: Counter[str]) -> str | None:
         if is_proven or (is_usual and chosen in ("none", "auto") and not _has_lists(found)):
             others = [chosen] if isinstance(chosen, str) else chosen
             others = [other for other in others if other not in separators.MODES]
-            remedy = f"set {separators.as_setting([*others, name])} to split them, and else "
-            remedy += separators.as_setting(others or "none") if chosen != "auto" else "space"
+            remedy = f"set {separators.as_setting([*others, name])} to split them, or "
+            remedy += separators.as_setting(others or ("space" if chosen == "auto" else "none"))
+            remedy += " to keep them whole"
             if _has_lists(found):
                 remedy = "write each as an item of its own in the list"
             return f"labels such as {_examples(list(users))} seem to be several labels; {remedy}"
@@ -211,7 +224,7 @@ def _unique(found: Findings, labels: Counter[str]) -> str | None:
 
 
 def _spellings(labels: Sequence[str]) -> str | None:
-    remedy = "set dataset.tidy_labels=true to {}, and else false"
+    remedy = "set dataset.tidy_labels=true to {}, or false to keep them as they are"
     if rivals := [group for group in spellings.spellings(labels) if len(group) > 1]:
         example = ", ".join(_spelled_out(labels[at]) for at in rivals[0][:5])
         return (
@@ -219,10 +232,11 @@ def _spellings(labels: Sequence[str]) -> str | None:
             f"Unicode form or a final period: {len(rivals):,}, such as {example}; "
             + remedy.format("merge them")
         )
-    if escaped := [label for label in labels if "&" in label and spellings.tidy(label) != label]:
+    marked = (label for label in labels if "&" in label or label[:1] in "\"'")
+    if untidy := [label for label in marked if spellings.tidy(label) != " ".join(label.split())]:
         return (
-            f"labels such as {_examples(escaped)} have HTML entities; "
-            f"{remedy.format('turn those into characters')}"
+            f"labels such as {_examples(untidy)} have HTML entities or stand in quotes; "
+            f"{remedy.format('make them plain text')}"
         )
     return None
 
@@ -240,9 +254,50 @@ def _is_long_text(column: Column) -> bool:
     return sum(word.istitle() for word in words) < 0.6 * len(words)
 
 
-def _holds_verdicts(column: Column) -> bool:
-    words = (column.vocabulary or set()) - {""}
-    return words <= _ACCEPTING | _REJECTING and bool(words & _ACCEPTING and words & _REJECTING)
+def _verdicts(found: Findings) -> Iterator[str]:
+    """Look for a column that says whether the labels in its row apply."""
+    for column in found.unused:
+        words = (column.vocabulary or set()) - {""}
+        yes, no = words & (_ACCEPTING | YES), words & (_REJECTING | NO)
+        if not yes or not no or yes | no != words:
+            continue
+        is_named = column.name.lower() in _ACCEPTING or not words <= YES | NO
+        if is_named or (found.layout.merged_rows and _varies_in_a_document(column, found)):
+            setting = shlex.quote(f"{column.name}={min(yes)}")
+            yield (
+                f"{column.name!r} says {min(yes)!r} or {min(no)!r} of each row, but the labels of "
+                f"all rows were taken; set dataset.where={setting} to read only those that apply"
+            )
+
+
+def _varies_in_a_document(column: Column, found: Findings) -> bool:
+    text = found.columns[0].path
+    pairs = {(str(text.value_in(row)), str(column.path.value_in(row))) for row in column.rows}
+    return len(pairs) > len({text for text, _ in pairs})
+
+
+def _unread_flags(found: Findings) -> Iterator[str]:
+    """Look for columns of 0 and 1 that may each be a label, but were not read as one."""
+    layout, digits = found.layout, {"0", "1"}
+    columns = [column for column in found.unused if not column.path.steps]
+    flags = [c.name for c in columns if c.holds_flags and c.vocabulary != {""}]
+    are_binary = {label.lower() for label in found.labels} <= YES | NO
+    if layout.flag_fields:
+        for column in columns:
+            odd = [cell for cell in column.cells if as_text(cell).strip().lower() not in YES | NO]
+            if odd and 3 * len(odd) <= len(column.cells):
+                yield (
+                    f"{column.name!r} was not read as a label, since it has {excerpt(odd[0], 20)} "
+                    "besides yes and no; correct that, or name the labels with dataset.label_fields"
+                )
+    elif (are_binary and len(flags) > 1) or sum(c.vocabulary == digits for c in columns) > 2:
+        names = [*(layout.label_fields if are_binary else ()), *flags]
+        setting = as_list(names[:12]) + (" and so on" if len(names) > 12 else "")
+        yield (
+            f"the labels, such as {_examples(sorted(found.labels))}, are from "
+            f"{_examples(layout.label_fields)}, but other columns say yes or no; if each of those "
+            f"is a label, set dataset.label_fields={setting}; if not, name only the present ones"
+        )
 
 
 def _examples(labels: Sequence[str]) -> str:

@@ -45,6 +45,8 @@ def _require_separator(key: str, value: Any) -> None:
     signs = _names(value)
     require(signs and all(signs), f"{key} must be a sign or a name such as comma, got {value!r}")
     for sign in signs:
+        is_list = len(sign) > 4 and sign[0] + sign[-1] == "[]" and "," in sign
+        require(not is_list, f"{key} has a list in quotes, {sign!r}; give it as a list")
         if sign.isascii() and sign.isidentifier() and sign.strip("_"):
             require_choice(key, sign, [*NAMED, *(MODES if len(signs) == 1 else ())])
 

@@ -54,21 +54,26 @@ def _quote_override(argument: str, is_sweep: bool) -> str:
     prefix, key, value = match.groups()
     if key in _NAME_LISTS and not re.match(r"\[?\s*['\"]", value):
         return f"{prefix}={_list_of(value[1:-1] if value[0] + value[-1] == '[]' else value)}"
-    is_bracketed = value[0] + value[-1] == "[]" and len(value) > 1
-    if key in _FILE_KEYS and is_bracketed and not _exists(Path(value)):
-        if re.match(r"\[\s*['\"]|.*\$\{", value):
-            return argument
-        lists = re.split(r"\],\s*\[", value[1:-1]) if is_sweep else [value[1:-1]]
-        return f"{prefix}={','.join(map(_list_of, lists))}"
-    is_sign = not re.match(r"""['"].+|\[.+\]$|\w+(,\w+)*$|\$\{""", value, re.DOTALL)
-    if key == "dataset.label_separator" and (is_sign or len(value) == 1):
-        return f"{prefix}={quoted(value)}"
+    is_bare = not re.match(r"""\[?\s*['"].|.*\$\{""", value, re.DOTALL)
+    if key in _FILE_KEYS and re.search(r"(^|,)\[.*\](,|$)", value) and not _exists(Path(value)):
+        return f"{prefix}={_quote_choices(value, is_sweep)}" if is_bare else argument
+    if key == "dataset.label_separator" and is_bare:
+        return f"{prefix}={_quote_choices(value, is_sweep)}"
     is_bare_path = key in _PATH_KEYS and value != "null" and not re.match(r"['\"]|.*\$\{", value)
     if not is_bare_path and (_parses(argument) or (key not in _PATH_KEYS and value[0] in "[{'\"")):
         return argument
     # In a sweep, commas separate values, unless they are in the name of something that exists.
     names_one = not is_sweep or key == "out" or _exists(Path(value).expanduser())
     return f"{prefix}={','.join(map(quoted, [value] if names_one else value.split(',')))}"
+
+
+def _quote_choices(value: str, is_sweep: bool) -> str:
+    """Quote a value that may be a list. In a sweep, commas may separate several such values."""
+    choices = re.findall(r"\[[^\]]+\]|[^,]+", value)
+    if not is_sweep or ",".join(choices) != value:
+        choices = [value]
+    is_list = re.compile(r"\[.+\]", re.DOTALL).fullmatch
+    return ",".join(_list_of(each[1:-1]) if is_list(each) else quoted(each) for each in choices)
 
 
 def _list_of(names: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from scipy.sparse import csr_array
 
+from xmtc.data.checks import unread_text
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import FeatureSpace, Featuriser
 from xmtc.data.formats.blocks import Contents
@@ -74,6 +75,9 @@ def _blocks(
         else:
             documents = featuriser.encode(content)
         yield documents, ids or [None] * len(labels.rows)
+    is_as_asked = options.required or contents.layout.text_fields == options.layout.text_fields
+    if not is_as_asked and (doubt := unread_text(contents.columns(), contents.layout, options)):
+        source.remark(doubt)
 
 
 def _encode_features(

@@ -14,6 +14,7 @@ class Repeats(NamedTuple):
 
     Attributes:
         firsts: For each row, the row that stands for its document: the first with its text.
+        has_ids: True if the rows have ids.
         by_id: True if the rows of a document share its id, and false if only its text.
         differing: The first rows of the documents whose rows have different labels.
         are_pairs: True if the rows look like pairs of document and label. Each then has at most
@@ -21,6 +22,7 @@ class Repeats(NamedTuple):
     """
 
     firsts: np.ndarray
+    has_ids: bool
     by_id: bool
     differing: np.ndarray
     are_pairs: bool
@@ -33,8 +35,9 @@ class Repeats(NamedTuple):
     @property
     def are_plain(self) -> bool:
         """Tell whether the data plainly has a row for each document and label."""
-        is_common = len(self.differing) > 1 and self.share >= 0.05
-        return self.are_pairs and len(self.differing) > 0 and (self.by_id or is_common)
+        # Rows with ids of their own may be different documents that happen to have one text.
+        n_needed, share_needed = (1, 0) if self.by_id else (3, 0.25) if self.has_ids else (2, 0.15)
+        return self.are_pairs and len(self.differing) >= n_needed and self.share >= share_needed
 
 
 def find_repeats(
@@ -64,7 +67,8 @@ def find_repeats(
     np.maximum.at(longest, firsts, lengths)
     n_added = int((n_merged - longest).sum())
     are_pairs = lengths.max() <= 1 and (by_id or 3 * n_added >= 2 * n_repeats)
-    return Repeats(firsts, by_id, np.flatnonzero(n_merged > longest), bool(are_pairs))
+    differing = np.flatnonzero(n_merged > longest)
+    return Repeats(firsts, bool(ids.any()), by_id, differing, bool(are_pairs))
 
 
 def merged(labels: csr_array, firsts: np.ndarray) -> csr_array:

@@ -103,7 +103,8 @@ def _check(writer: "_Writer", read: Sequence[Contents], reading: Reading) -> lis
     used = Counter({name: n for name, n in zip(writer.label_ids, counts, strict=True) if n})
     doubts: dict[str, str] = {}
     for at, (contents, facts) in enumerate(zip(read, writer.files, strict=True)):
-        found = checks.Findings(reading, contents.layout, contents.columns, used, labels.lengths)
+        layout = replace(contents.layout, merged_rows=writer.has_merged)
+        found = checks.Findings(reading, layout, contents.columns(), used, labels.lengths)
         if at == 0 and not writer.n_declared_labels:
             doubts |= dict.fromkeys(checks.check_labels(found), facts.name)
         if all(contents.layout != earlier.layout for earlier in read[:at]):
@@ -240,7 +241,7 @@ def _why_no_labels(facts: FileFacts, contents: Contents, has_label_file: bool) -
     if has_label_file:
         return "no row has a label; check that it is the right file"
     if facts.format in TABLES:
-        unused = [column for column in contents.columns if column.name not in layout.text_fields]
+        unused = [column for column in contents.columns() if column.name not in layout.text_fields]
         return (
             f"no row has a label: it was read with {layout}; {checks.suggest_label_fields(unused)}"
         )

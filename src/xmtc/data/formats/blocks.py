@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count, islice
 from typing import Any, NamedTuple, Self
@@ -42,7 +42,9 @@ class Labels(NamedTuple):
     def from_names(cls, rows: Iterable[Sequence[str]]) -> Self:
         """Build the labels from each document's label names."""
         codes: dict[str, int] = defaultdict(count().__next__)
-        values, lengths, negatives = array("i"), [], []
+        values = array("i")
+        lengths: list[int] = []
+        negatives: list[int] = []
         for batch in batched(iter(rows)):
             if NoneApplies in map(type, batch):
                 numbered = enumerate(batch, len(lengths))
@@ -92,7 +94,8 @@ class Contents:
         label_names: The labels that the file declares, in order.
         may_count_from_one: True if the format lets feature indices start at either 0 or 1.
         layout: Where the ids, texts and labels were found, and how they are written.
-        columns: The first values of a table's text fields, and of all that is not read.
+        columns: A function that gives a sample of a table's text fields, and of all that was not
+            read. Call it after the blocks are used up.
     """
 
     blocks: Iterator[Block]
@@ -101,7 +104,7 @@ class Contents:
     label_names: Sequence[str] = ()
     may_count_from_one: bool = False
     layout: Layout = field(default_factory=Layout)
-    columns: Sequence[Column] = ()
+    columns: Callable[[], list[Column]] = list
 
 
 class Record(NamedTuple):

@@ -12,7 +12,7 @@ from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import delimited, json_rows, parquet, references, spreadsheet
 from xmtc.data.formats.tables.header import guess_columns
-from xmtc.data.formats.values import excerpt
+from xmtc.data.formats.values import excerpt, words_in
 
 _SUBJECTS = re.compile(r"<\w+:\S+>(\s+<|$)|<[^\s<>]+>(\s+<[^\s<>]+>)*$")  # as Annif writes them
 
@@ -55,6 +55,7 @@ def detect(source: Source, options: ReadOptions, tabs_are_text: bool = False) ->
     if delimited.has_header(source, options):
         return "csv"
     has_pairs = any(re.match(r"[-+\d,\s]*\d:\S+(\s+\d+:|\s*$|\s*#)", line) for line in head)
+    has_pairs = has_pairs and not most(r"[^#\t]*\t[^\t#]*[^\W\d_]{3}")  # weights before a text
     if libsvm.HEADER.fullmatch(head[0]) or (
         has_pairs and most(r"[-+\d,\s]*(\d:\S+(\s+\d+:.*)?)?\s*(#.*)?$")
     ):
@@ -78,7 +79,7 @@ def _tabbed(source: Source, head: list[str], options: ReadOptions) -> str:
     if options.ignore_labels and is_text:  # plain lines that happen to hold tabs
         return "text"
     rows = [cells for line in head if len(cells := line.split("\t", n_tabs)) > n_tabs]
-    *n_before, n_words = (sum(len(c.split()) for c in cells) for cells in zip(*rows, strict=True))
+    *n_before, n_words = (sum(map(_count_words, cells)) for cells in zip(*rows, strict=True))
     if max(n_before) > max(2 * n_words, 4 * len(rows)):
         columns = options.setting("columns", guess_columns([line.split("\t") for line in head]))
         raise source.error(
@@ -90,9 +91,14 @@ def _tabbed(source: Source, head: list[str], options: ReadOptions) -> str:
     if delimited.looks_like_a_header(first, rest, "\t") and _is_alone(first, rest):
         source.remark(
             f"the first line ({excerpt(' '.join(first))}) looks like a header, but was read as a "
-            f"document; set {options.setting('format', 'csv')} if it is one, and else libmultilabel"
+            f"document; set {options.setting('format', 'csv')} if it is one, or libmultilabel if not"
         )
     return "libmultilabel"
+
+
+def _count_words(cell: str) -> int:
+    """Count a cell's words. Numbers count as one, since a document may have many such labels."""
+    return max(len(words_in(cell)), bool(cell.strip()))
 
 
 def _is_alone(first: list[str], rest: list[list[str]]) -> bool:

@@ -4,6 +4,7 @@ A document's labels are in the file beside it that has the same name and another
 """
 
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,11 +13,11 @@ from pathlib import Path, PurePosixPath
 from xmtc.data.formats import limits, markup
 from xmtc.data.formats.archives import is_html
 from xmtc.data.formats.blocks import Contents, Record, text_contents
-from xmtc.data.formats.labels.cells import NotALabel
 from xmtc.data.formats.labels.separators import Unclear, choose_for_cells
-from xmtc.data.formats.labels.style import LabelSurvey, cell_reader
+from xmtc.data.formats.labels.style import LabelSurvey, cell_reader, labels_on
 from xmtc.data.formats.options import Layout, ReadOptions
 from xmtc.data.formats.source import Source
+from xmtc.data.formats.tables.column_names import count_known
 from xmtc.data.formats.values import excerpt, starts_a_structure
 from xmtc.errors import InputError
 from xmtc.files import files_in
@@ -43,16 +44,15 @@ def read(source: Source, options: ReadOptions) -> Contents:
     if not source.path.is_dir():
         return text_contents(iter([Record(_text_of(source), id=source.path.name)]))
     pairs = _pairs(source, options)
-    cells = {name: _label_cell(source, labels) for name, labels in pairs.items() if labels}
+    cells = _label_cells({name: _lines(source, file) for name, file in pairs.items() if file})
     layout = _style(source, list(cells.values()), options.layout)
     read_cell = cell_reader(layout)
 
     def records() -> Iterator[Record]:
         for name, label_file in pairs.items():
-            try:
-                labels = read_cell(cells.get(name, ""))
-            except NotALabel as error:
-                raise source.member(label_file or name).error(error.naming("labels")) from None
+            labels = labels_on(
+                source.member(label_file or name), None, read_cell, cells.get(name, "")
+            )
             file = source.member(name)
             text = _text_of(file)
             if not text:
@@ -97,14 +97,31 @@ def _pairs(source: Source, options: ReadOptions) -> dict[str, str | None]:
     }
 
 
-def _label_cell(folder: Source, name: str) -> str:
-    """Return a file of labels as a cell. What follows a tab on a line is a name or a weight."""
+def _lines(folder: Source, name: str) -> list[str]:
     file = folder.member(name)
     lines = [line.strip() for _, line in file.lines() if line.strip()]
     folder.adopt(file, name)
-    if starts_a_structure(whole := " ".join(lines)) or whole.startswith('["'):
-        return whole
-    return "\n".join(line.partition("\t")[0] for line in lines)
+    return lines
+
+
+def _label_cells(files: dict[str, list[str]]) -> dict[str, str]:
+    """Return each file of labels as a cell, without a header or a name or weight after a label."""
+    firsts = {lines[0] for lines in files.values() if lines}
+    has_header = len(firsts) == 1 < len(files) and count_known(re.split("[\t,;]", min(firsts)), ())
+    bodies = {name: lines[1:] if has_header else lines for name, lines in files.items()}
+    n_tabs = {line.count("\t") for lines in bodies.values() for line in lines}
+    tabs_separate = len(n_tabs) > 1 and max(map(len, bodies.values())) == 1
+
+    def label(line: str) -> str:
+        if uri := re.match(r"<\w+:[^<>]+>(?!\s*<)", line):
+            return uri[0]
+        return line.replace("\t", "\n") if tabs_separate else line.partition("\t")[0]
+
+    def cell(lines: list[str]) -> str:
+        is_json = starts_a_structure(whole := " ".join(lines)) or re.match(r'\[\s*"', whole)
+        return whole if is_json else "\n".join(map(label, lines))
+
+    return {name: cell(lines) for name, lines in bodies.items()}
 
 
 def _style(source: Source, cells: Sequence[str], given: Layout) -> Layout:

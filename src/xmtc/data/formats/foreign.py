@@ -48,7 +48,7 @@ _HTML = {"html", "body", "div", "p", "span", "ul", "ol", "table", "article", "se
 def refuse(source: Source, options: ReadOptions) -> None:
     """Raise an error that names the file's format, if that is one which xmtc does not read."""
     if _WEB_OF_SCIENCE.match(source.first_piece) and not options.layout.text_fields:
-        labels = "" if options.ignore_labels else " dataset.label_fields=[DE]"
+        labels = "" if options.ignore_labels else " and dataset.label_fields=[DE]"
         raise source.error(
             "is a table from Web of Science, whose columns have tags for names; for its titles, "
             f"abstracts and keywords, set {options.setting('text_fields', ['TI', 'AB'])}{labels}"

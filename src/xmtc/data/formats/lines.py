@@ -8,8 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from xmtc.data.formats.blocks import Contents, Record, text_contents
-from xmtc.data.formats.labels.cells import NotALabel
-from xmtc.data.formats.labels.style import line_reader
+from xmtc.data.formats.labels.style import labels_on, line_reader
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 
@@ -22,7 +21,7 @@ def read_libmultilabel(source: Source, options: ReadOptions) -> Contents:
     """Read lines of the form `[id<TAB>]labels<TAB>text`. Any further tabs belong to the text."""
     n_tabs = count_tabs(source.head)
     cells = (line.split("\t")[n_tabs - 1] for line in source.head if "\t" in line)
-    read, layout = line_reader(() if options.ignore_labels else cells, options.layout)
+    read, layout = line_reader(source, () if options.ignore_labels else cells, options.layout)
 
     # Documents that are yet to be tagged may come as id<TAB>text.
     firsts = [line.partition("\t")[0] for line in source.head]
@@ -32,10 +31,7 @@ def read_libmultilabel(source: Source, options: ReadOptions) -> Contents:
 
     def records() -> Iterator[Record]:
         for number, cells in _rows(source, ["id", "labels", "text"][-n_tabs - 1 :]):
-            try:
-                labels = read(cells[-2])
-            except NotALabel as error:
-                raise source.error(error.naming("labels"), number) from None
+            labels = labels_on(source, number, read, cells[-2])
             yield Record(cells[-1], labels, cells[0] if n_tabs == 2 or has_ids else None)
 
     return text_contents(records(), layout)
@@ -57,16 +53,21 @@ def read_annif(source: Source, options: ReadOptions) -> Contents:
 
 def read_fasttext(source: Source, options: ReadOptions) -> Contents:
     """Read lines in which every word that starts with `__label__` is a label."""
+    given = options.layout
+    is_given = given.label_separator not in ("auto", "space") or given.weighted_labels
+    read, layout = line_reader(source, (), given)
 
     def records() -> Iterator[Record]:
-        for _, line in source.filled_lines():
+        for number, line in source.filled_lines():
             parts = _FASTTEXT_LABEL.split(line)
             words = parts[1::2]
             if _JOINED_LABELS.search(" ".join(words)):
                 words = [label for word in words for label in _BETWEEN_LABELS.split(word)]
+            if is_given:
+                words = [label for word in words for label in labels_on(source, number, read, word)]
             yield Record("".join(parts[::2]).strip(), [*filter(None, words)])
 
-    return text_contents(records())
+    return text_contents(records(), layout)
 
 
 def read_text(source: Source, options: ReadOptions) -> Contents:

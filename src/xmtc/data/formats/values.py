@@ -6,9 +6,11 @@ import re
 import warnings
 from typing import Any
 
-YES = frozenset({"1", "1.0", "true", "yes", "y", "x"})
-NO = frozenset({"0", "0.0", "false", "no", "n"})
+YES = frozenset({"1", "1.0", "true", "yes", "y", "x", "ja", "wahr", "oui"})
+NO = frozenset({"0", "0.0", "false", "no", "n", "nein", "falsch", "non"})
 
+# In a script without spaces, two characters count as a word.
+_WORD = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]{2}|\S+")
 _LONGEST_LITERAL = 1 << 20  # Python's parser takes hundreds of bytes for each character.
 _STRUCTURE = re.compile(r"""\s*([\[(]\s*)*\{\s*["']|\s*\[\s*[\[(]\s*["'\d]""")
 
@@ -62,6 +64,11 @@ def structure(value: Any) -> Any:
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
         return value
     return parsed if isinstance(parsed, list | dict) else value
+
+
+def words_in(text: str) -> list[str]:
+    """Return the first words of a text that have a letter, to judge whether it is prose."""
+    return [word for word in _WORD.findall(text[:2000]) if any(map(str.isalpha, word))]
 
 
 def excerpt(value: Any, length: int = 60) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pytest
 from scipy.io import mmwrite
@@ -65,6 +66,10 @@ def test_a_misspelt_name_is_not_taken_for_a_separator(write):
         (["Twain, Mark\nHumor", "Humor\nArt"], [["Humor", "Twain, Mark"], ["Art", "Humor"]]),
         (["ddc:004.6; ddc:510.2", "udc:5.1"], [["ddc:004.6", "ddc:510.2"], ["udc:5.1"]]),
         (["tier:1; size:2", "tier:2"], [["size:2", "tier:1"], ["tier:2"]]),
+        (["go:1.2", "node:18.1"], [["go:1.2"], ["node:18.1"]]),
+        (["C#.NET", "C", "Go"], [["C#.NET"], ["C"], ["Go"]]),
+        (["文学、艺术", "文学"], [["文学、艺术"], ["文学"]]),
+        (["000", "100", "110"], [["000"], ["100"], ["110"]]),
         (["100", "101", "110"], [["100"], ["101"], ["110"]]),
         (["0,1", "1", "0"], [["0", "1"], ["1"], ["0"]]),
     ],
@@ -78,6 +83,7 @@ SHAPES = {
     "objects with a URI": lambda y: [{"label": n.upper(), "uri": n} for n in y],
     "objects with one string": lambda y: [{"heading": n, "rank": 2} for n in y],
     "objects with a verdict": lambda y: [{"name": n, "selected": n in y} for n in NAMES],
+    "named objects": lambda y: [{"name": n, "aliases": ["other"]} for n in y],
     "truth values": lambda y: {n: n in y for n in NAMES},
     "numbers": lambda y: {n: float(n in y) for n in NAMES},
     "pairs": lambda y: [[n, 0.5] for n in y],
@@ -103,7 +109,7 @@ def test_a_mapping_of_truth_values_needs_no_usual_name(write):
 
 def test_an_object_with_several_strings_needs_a_path(write):
     path = write("a.csv", table(lambda y: json.dumps([{"en": n, "de": n[::-1]} for n in y])))
-    with pytest.raises(InputError, match=r"line 2: .*label_fields=\[labels\.en\]"):
+    with pytest.raises(InputError, match=r"line 2: .*label_fields=\['labels\.en'\]"):
         load(path)
     assert clean(path, label_fields=["labels.en"]) == EXPECTED
 
@@ -176,7 +182,7 @@ def test_a_column_for_each_label_stands_beside_other_columns(write, yes, no):
 
 
 def test_a_column_of_flags_may_have_a_usual_name(write):
-    path = write("a", "text,class,summary,loop\none,1,0,0\ntwo,0,1,1\n")
+    path = write("a", "text,class,summary,loop,a,b\none,1,0,0,0,0\ntwo,0,1,1,0,0\n")
     assert clean(path) == [("one", ["class"]), ("two", ["loop", "summary"])]
 
 
@@ -208,11 +214,10 @@ PAIRS = sorted(
     "content",
     [
         as_csv([["id", "text", "label"], *PAIRS]),
-        as_csv([["id", "text", "label"], *([row, t, y] for row, (_, t, y) in enumerate(PAIRS))]),
         as_csv([["text", "label"], *(pair[1:] for pair in PAIRS)]),
         as_csv([["id", "text", "label"], *([n, t * (y == LABELS[n][-1]), y] for n, t, y in PAIRS)]),
     ],
-    ids=["document ids", "row ids", "no ids", "text in one row"],
+    ids=["document ids", "no ids", "text in one row"],
 )
 def test_a_row_for_each_document_and_label(write, content):
     assert sorted(clean(write("a.csv", content))) == sorted(EXPECTED)
@@ -222,3 +227,35 @@ def test_a_row_for_each_document_and_label(write, content):
 def test_copies_of_a_row_and_documents_with_ids_of_their_own_are_not_merged(write):
     assert len(clean(write("a", "id,text,label\n1,one,a\n1,one,a\n2,two,b\n3,two,b\n"))) == 4
     assert len(clean(write("b", "id,text,label\n1,one,a\n1,one,b\n2,two,a\n3,two,b\n"))) == 3
+
+
+def test_rows_with_ids_of_their_own_are_merged_only_if_many_share_a_text(write):
+    rows = [[f"{n}{label}", f"text {n}", label] for n in range(3) for label in "ab"]
+    assert len(clean(write("a", as_csv([["id", "text", "label"], *rows])))) == 3
+    rows += [[n, f"another text {n}", "a"] for n in range(20)]
+    corpus = load(write("a", as_csv([["id", "text", "label"], *rows])))
+    assert len(corpus.train) == 26
+    assert "dataset.merge_rows=true" in corpus.warnings[0]
+
+
+@pytest.mark.parametrize("sign", ["#", " # ", "，", ", ", "\t"])
+def test_a_separator_is_found_even_if_no_label_occurs_twice(write, sign):
+    labels = [[f"early {a}", f"late {a}"] for a in ("bus", "tram", "ferry")] + [["night train"]]
+    assert labels_of(map(sign.join, labels), write) == labels
+    file = write("labels", "".join(sign.join(row) + "\n" for row in labels))
+    assert [y for _, y in clean(write("texts", "a\nb\nc\nd\n"), train_labels=file)] == labels
+
+
+@pytest.mark.parametrize(
+    ("cell", "path"),
+    [
+        ([{"name": "subject", "value": "rail"}], "tags.value"),
+        ({"17": "rail", "18": "rail"}, "tags.*"),
+        ([{"kind": "rail", "start": 0, "end": 3, "text": "one"}], "tags.kind"),
+    ],
+)
+def test_an_object_whose_label_is_in_doubt_is_refused(write, cell, path):
+    file = write("a", json.dumps({"text": "one", "tags": cell}))
+    with pytest.raises(InputError, match=re.escape(f"label_fields={[path]}")):
+        load(file)
+    assert clean(file, label_fields=[path]) == [("one", ["rail"])]

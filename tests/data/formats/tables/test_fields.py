@@ -32,7 +32,7 @@ def test_a_path_leads_to_text_ids_and_labels(write, in_cells, path):
 def test_errors_name_the_paths_that_exist(write):
     path = write("a", json_lines(task))
     with pytest.raises(
-        InputError, match=r"label_fields=\[reviews.marks.value.picked\] for .*'rail'"
+        InputError, match=r"label_fields=\['reviews.marks.value.picked'\] for .*'rail'"
     ):
         load(path)
     with pytest.raises(InputError, match=r"no column 'data.txt'; its columns are .*'data.text'"):
@@ -88,7 +88,7 @@ def test_a_small_test_file_is_read_like_the_training_file(write):
 def test_a_table_without_a_header_needs_names(write, name):
     rows = [[text, ";".join(labels), f"d{n}"] for n, (text, labels) in enumerate(EXPECTED)]
     path = write(name, as_csv(rows, "," if name == "a.csv" else "\t"))
-    with pytest.raises(InputError, match=r"no header.*columns=\[text,labels,id\]"):
+    with pytest.raises(InputError, match=r"no header.*columns=\['text', 'labels', 'id'\]"):
         load(path)
     assert clean(path, columns=["text", "labels", "id"]) == EXPECTED
 
@@ -96,7 +96,7 @@ def test_a_table_without_a_header_needs_names(write, name):
 def test_a_table_from_web_of_science_is_refused_by_name_until_its_columns_are_named(write):
     rows = (f"J\tWriter, A\t{text}\t{'; '.join(labels)}\t\t\n" for text, labels in EXPECTED)
     path = write("a.txt", ("PT\tAU\tTI\tDE\tAB\n" + "".join(rows)).encode("utf-16"))
-    with pytest.raises(InputError, match=r"Web of Science.*text_fields=\[TI,AB\]"):
+    with pytest.raises(InputError, match=r"Web of Science.*text_fields=\['TI', 'AB'\]"):
         load(path)
     assert clean(path, text_fields=["TI", "AB"], label_fields=["DE"]) == EXPECTED
 
@@ -146,3 +146,28 @@ def test_a_setting_for_tables_is_not_ignored_in_silence(write):
     [warning] = load(write("a", "a\tone\nb\ttwo\n"), text_fields=["body"]).warnings
     assert "dataset.text_fields has no effect" in warning
     assert clean(write("b", table(";".join)), text_fields=["text"]) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("text,subject,year_class\none,air law; sea law,Q1\n", [("one", ["air law", "sea law"])]),
+        ("text,target,seen,is_reply\none,1,0,1\n", [("one", ["1"])]),
+        ("text,own tags,other tags\none,a,\n", [("one", ["a"])]),
+        ('{"title": "one", "tags": ["a"], "comments": [{"body": "two"}]}', [("one", ["a"])]),
+    ],
+)
+def test_the_likelier_field_is_taken(write, content, expected):
+    assert documents(load(write("a", content))) == expected
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"text": "a", "guess": {"tags": ["x"]}, "truth": {"tags": ["y"]}}, "'guess.tags' or"),
+        ({"d1": {"text": "a", "tags": ["x"]}, "d2": {"text": "b"}}, "a key for each record"),
+    ],
+)
+def test_rival_nested_fields_are_not_joined(write, record, message):
+    with pytest.raises(InputError, match=message):
+        load(write("a", json.dumps(record)))

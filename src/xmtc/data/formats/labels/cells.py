@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
+from xmtc.data.formats.options import as_list
 from xmtc.data.formats.values import (
     Fraction,
     as_text,
@@ -23,6 +24,8 @@ _NAMING_KEYS = (
     *("keyword", "subject", "category", "topic", "value", "slug", "code"),
 )
 _VERDICT_KEYS = ("value", "score", "weight", "selected", "checked", "applies", "relevant")
+# An object that has a name is still a wrapper if it has a list under one of these keys.
+_WRAPPING_KEYS = {"labels", "tags", "choices", "value", "values", "items", "terms", "selected"}
 _DEEPEST_WRAPPER = 8
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
@@ -41,11 +44,12 @@ class NotALabel(ValueError):
 def as_structure(cell: Any) -> list[Any] | dict[Any, Any] | None:
     """Return a cell that is a list or an object, and None for any other cell.
 
-    A string counts if it writes one out, as JSON, Python, NumPy or PostgreSQL does.
+    A string counts if it writes one out, as JSON, Python, NumPy, R or PostgreSQL does.
     """
     if not isinstance(cell, str):
         return cell if isinstance(cell, list | dict) else None
     cell = cell.strip()
+    cell = cell[1:] if cell.startswith('c("') else cell
     if not cell or cell[0] not in "<[({":
         return None
     if re.fullmatch(r"(<[^<>]+>\s*)+", cell):  # as Stack Exchange writes tags, and Annif URIs
@@ -71,9 +75,6 @@ def labels_of(value: list[Any] | dict[Any, Any], depth: int = 0) -> Sequence[str
     truths = [truth(item) for item in value.values()]
     if None not in truths and (not isinstance(value.get("id"), int) or False in truths):
         return [as_text(k) for k, yes in zip(value, truths, strict=True) if yes] or NoneApplies()
-    lists = [item for item in value.values() if isinstance(item, list)]
-    if len(lists) == 1 and "uri" not in value:
-        return labels_of(lists[0], depth + 1)
     return _labels_of_object(value, depth)
 
 
@@ -94,7 +95,15 @@ def _labels_of_item(item: Any, depth: int) -> Sequence[str]:
 def _labels_of_object(item: dict[Any, Any], depth: int) -> Sequence[str]:
     filled = {str(key).lower(): value for key, value in item.items() if value not in (None, "")}
     plain = {k: v for k, v in filled.items() if not isinstance(v, list | dict | tuple | bool)}
-    if key := next((key for key in _NAMING_KEYS if key in plain), None):
+    wrapped = [v for k, v in filled.items() if k in _WRAPPING_KEYS and isinstance(v, list)]
+    if len(wrapped) == 1 and "uri" not in plain:
+        return labels_of(wrapped[0], depth + 1)
+    key = next((key for key in _NAMING_KEYS if key in plain), None)
+    is_span = {"start", "end"} <= plain.keys() and key != "label"
+    is_property = key == "name" and "value" in plain and truth(plain["value"]) is None
+    if is_span or is_property:
+        raise _not_a_label(item)
+    if key:
         verdicts = (filled[other] for other in _VERDICT_KEYS if other in filled and other != key)
         return NoneApplies() if False in map(truth, verdicts) else [as_text(plain[key])]
     inner = [value for value in filled.values() if isinstance(value, list | dict)]
@@ -139,7 +148,8 @@ def _flat_list(cell: str) -> list[Any] | None:
 def _not_a_label(value: Any) -> NotALabel:
     problem = f"has {excerpt(value)} under '{{field}}', which is not a label"
     if isinstance(value, dict):
-        key = next((key for key in value if isinstance(value[key], str)), "KEY")
-        remedy = f"dataset.label_fields=[{{field}}.{key}], or {{field}}.* for all its values"
-        return NotALabel(f"{problem}; name the key that holds the label, as in {remedy}")
+        keys = [str(key) for key in value if isinstance(value[key], str)] or ["KEY"]
+        key = "value" if "value" in keys else keys[0] if keys[0].isidentifier() else "*"
+        setting = as_list([f"FIELD.{key}"]).replace("FIELD", "{field}")
+        return NotALabel(f"{problem}; name the path to it, as in dataset.label_fields={setting}")
     return NotALabel(f"{problem}; use strings or whole numbers")

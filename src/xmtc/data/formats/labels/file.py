@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,7 @@ from scipy.sparse import csr_array
 
 from xmtc.data.formats import npz
 from xmtc.data.formats.blocks import Block, Contents, Labels, check_declared, numbered_labels
-from xmtc.data.formats.labels.cells import NotALabel
-from xmtc.data.formats.labels.style import LabelReader, line_reader
+from xmtc.data.formats.labels.style import LabelReader, labels_on, line_reader
 from xmtc.data.formats.options import Layout
 from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
@@ -74,18 +74,14 @@ def _read(source: Source, given: Layout) -> _LabelFile:
     head, lines = source.head, source.lines()
     if len(head) > 1 and _SHAPE.fullmatch(head[0]) and all(map(_PAIRS.match, head[1:])):
         return _read_sparse(source, lines)
-    read, style = line_reader(head, given)
-    return _LabelFile(Labels.from_names(_rows(source, lines, read)), style=style)
+    read, style = line_reader(
+        source, (line for _, line in islice(source.copy().lines(), 20_000)), given
+    )
+    return _LabelFile(_labels(source, lines, read), style=style)
 
 
-def _rows(
-    source: Source, lines: Iterator[tuple[int, str]], read: LabelReader
-) -> Iterator[Sequence[str]]:
-    for number, line in lines:
-        try:
-            yield read(line)
-        except NotALabel as error:
-            raise source.error(error.naming("labels"), number) from None
+def _labels(source: Source, lines: Iterator[tuple[int, str]], read: LabelReader) -> Labels:
+    return Labels.from_names(labels_on(source, number, read, line) for number, line in lines)
 
 
 def _read_sparse(source: Source, lines: Iterator[tuple[int, str]]) -> _LabelFile:
@@ -93,8 +89,8 @@ def _read_sparse(source: Source, lines: Iterator[tuple[int, str]]) -> _LabelFile
     number, header = next(line for line in lines if line[1].strip())
     n_rows, n_labels = map(int, header.split())
     check_declared(source, number, rows=n_rows, labels=n_labels)
-    read, _ = line_reader((), Layout(weighted_labels=True))
-    labels = Labels.from_names(_rows(source, lines, read))
+    read, _ = line_reader(source, (), Layout(weighted_labels=True))
+    labels = _labels(source, lines, read)
     for name in labels.names:
         if not (re.fullmatch(r"0|[1-9][0-9]{0,17}", name) and int(name) < n_labels):
             problem = f"declares {n_labels:,} labels, numbered from 0, but has {name[:40]!r}"

@@ -60,6 +60,8 @@ def choose_for_cells(cells: Cells) -> Separator:
     if chosen == "none":
         return chosen
     users = having(cells, chosen)
+    if chosen == "space" and _has_signs_for_words(cells):
+        return "none"
     if chosen == "space":
         is_clear = _separates(cells, "space")
         if not is_clear and _share_of_free_parts(cells, "space") < 0.2:
@@ -82,7 +84,19 @@ def choose_for_lines(cells: Cells) -> Separator:
         is_common = 3 * having(cells, name).total() > cells.total()
         if is_common and _count_free_parts(cells, name)[0] >= _count_free_parts(cells, "space")[0]:
             return name
+    spaced = having(cells, "space")
+    if 2 * sum("_" in cell for cell in spaced) > len(spaced):  # as in "Paris,_Texas Films"
+        return "space"
     return _best_supported(cells, (*DETECTED, "comma"), rivals=("space",)) or "space"
+
+
+def name_with_spaces(cells: Cells) -> str | None:
+    """Return an example if the cells seem to be one name each, whose words never occur apart."""
+    spaced = having(cells, "space")
+    are_repeated = len(spaced) > 1 and spaced.total() >= 2 * len(spaced)
+    are_words = _share(spaced, r"[^\W\d_]{2,}( [^\W\d_]{2,})+$") > 0.8
+    is_likely = are_repeated and are_words and _share_of_free_parts(cells, "space") < 0.1
+    return spaced.most_common(1)[0][0] if is_likely else None
 
 
 def having(cells: Cells, separator: str) -> Cells:
@@ -168,6 +182,11 @@ def _require_majority(cells: Cells, chosen: Sequence[str], rivals: Sequence[str]
     for name in chosen:
         users |= having(cells, name)
     others = cells - users
+    commas = having(others, "comma") if "comma" in rivals else Counter()
+    are_common = min(len(users), len(commas)) >= 10 and 5 * len(commas) > len(others)
+    # Were the commas part of some labels' names, the cells with several labels would have some.
+    if are_common and 50 * len(having(users, "comma")) < len(users):
+        raise _unclear(commas, (chosen[0], "comma"), chosen[0])
     if others.total() > 4 * users.total():
         for rival in rivals:
             if having(others, rival).total() > 4 * users.total() and _separates(others, rival):
@@ -175,14 +194,37 @@ def _require_majority(cells: Cells, chosen: Sequence[str], rivals: Sequence[str]
 
 
 def _best_supported(cells: Cells, candidates: Sequence[str], rivals: Sequence[str]) -> str | None:
-    """Return the candidate that gives the most free parts, unless they are few or a rival wins."""
-    counts = {name: _count_free_parts(cells, name) for name in candidates}
-    support = {name: free for name, (free, n) in counts.items() if free and free >= 0.3 * n}
+    """Return the candidate that splits the most cells into what seem to be separate labels."""
+    support = {}
+    for name in candidates:
+        if len(users := having(cells, name)) > 1 and (
+            _share_of_free_parts(cells, name) >= 0.3 or _are_combinations(users, cells, name)
+        ):
+            support[name] = users.total()
     if not support:
         return None
     best = max(support, key=support.__getitem__)
-    is_beaten = any(_count_free_parts(cells, rival)[0] > support[best] for rival in rivals)
-    return None if is_beaten else best
+    share = _share_of_free_parts(cells, best)
+    for rival in rivals:
+        is_open = rival != "space" or not _has_signs_for_words(cells)
+        is_wider = having(cells, rival).total() > 2 * support[best]
+        if is_open and is_wider and _share_of_free_parts(cells, rival) > max(share / 2, 0.3):
+            return None
+    return best
+
+
+def _are_combinations(users: Cells, cells: Cells, separator: str) -> bool:
+    """Tell whether many cells have the sign, and differ on both sides of it, as rare labels do."""
+    rows = [parts for cell in users if len(parts := _parts(cell, separator)) > 1]
+    n_firsts, n_lasts = (len({parts[at] for parts in rows}) for at in (0, -1))
+    are_varied = 2 * min(n_firsts, n_lasts) > len(users) and 2 * users.total() < 3 * len(users)
+    return are_varied and 4 * len(users) > len(cells) and not any("://" in c for c in users)
+
+
+def _has_signs_for_words(cells: Cells) -> bool:
+    """Tell whether splitting at spaces would often make a label of a sign, as in "this + that"."""
+    spaced = having(cells, "space")
+    return 5 * sum(bool(re.search(r"\s[^\w\s]+\s|,\s", cell)) for cell in spaced) > len(spaced)
 
 
 def _parts(cell: str, separator: str) -> list[str]:

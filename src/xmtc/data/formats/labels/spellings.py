@@ -7,22 +7,23 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 _ENTITY = re.compile(r"&#?\w{1,32};")
+_QUOTED = re.compile(r"""^(["'])([^"']+)\1$""")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
 
 def tidy(label: str) -> str:
-    """Return a label with single spaces, and without HTML entities or invisible characters."""
+    """Return a label with single spaces, and without quotes, entities or invisible characters."""
     label = _ENTITY.sub(lambda entity: _character(entity[0]), label) if "&" in label else label
     if not label.isascii():
         label = unicodedata.normalize("NFC", _INVISIBLE.sub("", label))
-    return " ".join(label.split()) or label
+    return " ".join(_QUOTED.sub(r"\2", label).split()) or label
 
 
 def spellings(labels: Sequence[str]) -> list[list[int]]:
     """Group the positions of labels that differ only by case, spacing, Unicode form or a period."""
     groups = defaultdict(list)
     for at, label in enumerate(labels):
-        is_plain = label.isascii() and "&" not in label
+        is_plain = label.isascii() and "&" not in label and label[:1] not in "\"'"
         key = label if is_plain else unicodedata.normalize("NFKC", tidy(label))
         groups["".join(key.casefold().split()).removesuffix(".")].append(at)
     return list(groups.values())

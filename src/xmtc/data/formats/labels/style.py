@@ -14,6 +14,7 @@ from xmtc.data.formats.labels import separators
 from xmtc.data.formats.labels.cells import NoneApplies, NotALabel, as_structure, labels_of
 from xmtc.data.formats.labels.separators import Cells, Separator
 from xmtc.data.formats.options import Layout
+from xmtc.data.formats.source import Source
 from xmtc.data.formats.values import NO, YES, as_text, excerpt
 
 LabelReader = Callable[[Any], Sequence[str]]
@@ -101,7 +102,7 @@ def cell_reader(layout: Layout) -> LabelReader:
     return read
 
 
-def line_reader(cells: Iterable[str], given: Layout) -> tuple[LabelReader, Layout]:
+def line_reader(source: Source, cells: Iterable[str], given: Layout) -> tuple[LabelReader, Layout]:
     """Return the reader for the labels of a format of lines, and how `cells` showed them to be.
 
     Words between spaces are labels exactly as they stand, whatever brackets they have.
@@ -114,12 +115,25 @@ def line_reader(cells: Iterable[str], given: Layout) -> tuple[LabelReader, Layou
     are_lists = bool(filled) and all(re.match(r"""\s*[\[{]\s*["'{\]\d]""", c) for c in filled)
     if are_lists or separator not in ("auto", "space", ("comma", "space")):
         return cell_reader(layout), layout
+    if given.label_separator == "auto" and (name := separators.name_with_spaces(Counter(filled))):
+        source.remark(
+            f"the words of {excerpt(name)} occur only together, but were read as several labels; "
+            "set dataset.label_separator=none to make them one label, or space to keep them apart"
+        )
 
     def split(cell: str) -> Sequence[str]:
         words = (cell if isinstance(separator, str) else cell.replace(",", " ")).split()
         return _without_weights(words) if layout.weighted_labels else words
 
     return split, replace(layout, label_separator="auto")
+
+
+def labels_on(source: Source, line: int | None, read: LabelReader, cell: str) -> Sequence[str]:
+    """Read the labels of a file that is no table. An error names the file and the line."""
+    try:
+        return read(cell)
+    except NotALabel as error:
+        raise source.error(error.naming("labels"), line) from None
 
 
 def read_flag(cell: Any, label: str) -> Sequence[str]:
@@ -161,8 +175,10 @@ def _are_multi_hot(texts: Sequence[str], lists: Sequence[list[Any]]) -> bool:
         return False
     if len({bit for row in rows for bit in row}) < 2:
         return False
-    if any(map(str.isdecimal, texts)):  # Codes such as 100 and 101 share their first digit.
-        return len(rows) > 2 and max(widths) > 2 and not any(map(all, zip(*rows, strict=True)))
+    if any(map(str.isdecimal, texts)):  # Codes such as 100 and 101 agree in some digit.
+        places = list(zip(*rows, strict=True))
+        is_wide = len(places) > 4 or (len(places) > 2 and all(map(any, places)))
+        return len(rows) > 2 and is_wide and not any(map(all, places))
     return max(widths) > 2 or len(rows) > 1
 
 
@@ -188,8 +204,11 @@ def _have_weights(rows: Sequence[Sequence[Any]]) -> bool:
     if len(names) < 2:
         return False
     are_shares = all(0 <= float(weight) <= 1 for weight in weights)
-    are_fractions = all("." in weight for weight in weights) and len(names) >= len(weights)
     are_numbered = all(map(str.isdecimal, names))
+    # Versions, as in python:3.8, are at least as many as their names.
+    are_fractions = all("." in w for w in weights) and (
+        are_numbered or len(names) > 2 * len(weights)
+    )
     # Without a fraction, "urgent:0" and "urgent:1" may as well be two labels.
     is_plain = are_numbered or weights == {"1"} or any("." in weight for weight in weights)
     return (signs == {"::"} and are_numbered) or are_fractions or (are_shares and is_plain)

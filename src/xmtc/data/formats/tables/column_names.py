@@ -5,19 +5,19 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
-from xmtc.data.formats.labels.separators import Unclear
-from xmtc.data.formats.options import as_list
-
 # It takes a column and a number, and tells whether the cells differ and have so many words.
 IsProse = Callable[[str, float], bool]
 
 _TITLE_NAMES = ("title", "titel", "titre", "titulo", "name", "headline")
 # Text columns are joined in this order, so that their order in the file does not matter.
 TEXT_NAMES = (
-    *(*_TITLE_NAMES, "subtitle", "question", "abstract", "summary", "overview", "synopsis"),
-    *("description", "desc", "beschreibung", "body", "content", "document", "sentence"),
+    *(*_TITLE_NAMES, "subtitle", "question", "abstract", "summary"),
+    *("description", "beschreibung", "body", "content", "document", "sentence"),
     *("message", "text", "texte", "texto", "fulltext"),
 )
+# A column with one of these names is text only if its cells are prose.
+_LIKE_A_DESCRIPTION = ("desc", "overview", "synopsis")
+_BODY_NAMES = {"body", "description", "message", "content", "text"}
 # The labels come from the first of these groups that names one of the table's columns.
 _LABEL_NAMES = (
     ("labels", "label", "targetind"),
@@ -90,12 +90,12 @@ def without_leaks(columns: Sequence[str], labels: Sequence[str]) -> list[str]:
     return [column for column in columns if is_named_text(column) or not is_leak(column)]
 
 
-def subject_line(columns: Sequence[str], is_prose: IsProse) -> list[str]:
+def subject_line(columns: Sequence[str], is_line: Callable[[str], bool]) -> list[str]:
     """Return the column "Subject" if it stands in place of a title, as it does in a message."""
     names = {name_of(column) for column in columns for name_of in (_stem, _ending)}
-    if names & (set(_TITLE_NAMES) - {"name"}):
+    if names & (set(_TITLE_NAMES) - {"name"}) or not names & _BODY_NAMES:
         return []
-    return [column for column in columns if _stem(column) == "subject" and is_prose(column, 2)]
+    return [column for column in columns if _stem(column) == "subject" and is_line(column)]
 
 
 def text_columns(columns: Sequence[str], is_prose: IsProse) -> list[str]:
@@ -115,24 +115,19 @@ def text_columns(columns: Sequence[str], is_prose: IsProse) -> list[str]:
             is_named = last in usual and (plain <= {"name"} or last == "text")
             if is_named or (usual[0] not in plain and is_prose(column, 3)):
                 names[column] = usual[0]
-    found = sorted(names, key=lambda c: (TEXT_NAMES.index(names[c]), not is_named_text(c)))
-    return found and subject_line(columns, is_prose) + found
+        elif _stem(column) in _LIKE_A_DESCRIPTION and is_prose(column, 4):
+            names[column] = "description"
+    return sorted(names, key=lambda c: (TEXT_NAMES.index(names[c]), not is_named_text(c)))
 
 
-def label_columns(columns: Sequence[str]) -> list[str]:
-    """Return the columns that hold the labels, or raise `Unclear` if there are rival candidates.
+def label_columns(columns: Sequence[str], is_exact: bool = False) -> list[str]:
+    """Return the columns with the most usual name for labels. They may be rivals.
 
-    Numbered columns, such as "Tag 1" and "Tag 2", are not rivals, and are all returned.
+    Unless `is_exact` is true, a longer name such as "Author keywords" counts if none is plain.
     """
-    for name_of in (_stem, _ending, _before_form):
+    for name_of in (_stem,) if is_exact else (_stem, _ending, _before_form, _after_prefix):
         for names in _LABEL_NAMES:
-            found = [column for column in columns if name_of(column) in names]
-            if found and not are_numbered(found):
-                raise Unclear(
-                    f"its labels could be in {' or '.join(map(repr, found[:8]))}; name one or more "
-                    f"with dataset.label_fields, as in dataset.label_fields={as_list(found[:1])}"
-                )
-            if found:
+            if found := [column for column in columns if name_of(column) in names]:
                 return found
     return []
 
@@ -194,3 +189,8 @@ def _before_form(name: str) -> str:
     """Return "subject" for "subject_uris", and "" if the name does not end in such a form."""
     *rest, last = _phrase(name)
     return "".join(rest) if last.removesuffix("s") in _LABEL_FORMS else ""
+
+
+def _after_prefix(name: str) -> str:
+    """Return "subject" for "dc.subject.other", and "" for a name without dots."""
+    return _key([*_bare(name).split("."), ""][1])

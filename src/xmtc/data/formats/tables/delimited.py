@@ -12,10 +12,11 @@ from xmtc.data.formats.blocks import Rows
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.header import TOP_ROWS, Cells, are_names, find_header, under_header
-from xmtc.data.formats.values import excerpt
+from xmtc.data.formats.values import excerpt, words_in
 
 _DELIMITERS = ",;\t|"
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # a first line that Excel obeys
+_DIGIT = re.compile(r"\d")
 _QUOTE_IT = 'put "quotes" around a cell that holds the delimiter, and double those inside it'
 
 
@@ -56,15 +57,16 @@ def looks_like_a_header(header: list[str], below: list[list[str]], delimiter: st
     if any(name and name in cells for name, *cells in shapes):  # as "doc1" is like "doc2"
         return False
 
-    def stands_out(name: str, *cells: str) -> bool:
-        filled = [cell for cell in cells if cell.strip()]
-        n_words = [len(cell.split()) - len(name.split()) for cell in filled]
-        have_digits = all(re.search(r"\d", cell) for cell in filled) and not re.search(r"\d", name)
-        return bool(filled) and (
-            have_digits or (min(n_words) > 0 or sum(n_words) > 3 * len(filled))
-        )
-
-    return any(stands_out(*column) for column in columns)
+    # A column stands out if its cells have more words than its name, or digits where that has none.
+    is_longer = has_digits = False
+    for name, *cells in columns:
+        if filled := [cell for cell in cells if cell.strip()]:
+            gains = [len(words_in(cell)) - len(name.split()) for cell in filled]
+            is_longer |= min(gains) > 0 or sum(gains) > 3 * len(filled)
+            has_digits |= all(map(_DIGIT.search, filled)) and not _DIGIT.search(name)
+    if delimiter in "\t|" and len(header) < 4:  # Lines of an id and a text look much the same.
+        return is_longer and (has_digits or len(rows) > 2)
+    return is_longer or has_digits
 
 
 def rows(source: Source, options: ReadOptions) -> Rows:
@@ -96,9 +98,10 @@ def _survey(source: Source, options: ReadOptions) -> tuple[str, list[list[str]],
         width = len(options.columns or top[place])
         is_split = max(map(len, top)) > 1 and width > 1
         n_alike = sum(is_split and len(_without_empty_end(row, width)) == width for row in top)
+        is_tight = not any(f"{delimiter} " in line for line in lines[:TOP_ROWS])  # unlike prose
         # A single column has no delimiter, and its commas need no quotes.
         candidates.append(
-            ((n_known, n_alike, is_split), delimiter if is_split else "\0", top, place)
+            ((n_known, n_alike, is_split, is_tight), delimiter if is_split else "\0", top, place)
         )
     (n_known, *_), delimiter, top, place = max(candidates, key=lambda candidate: candidate[0])
     return delimiter, top, place, n_known

@@ -10,7 +10,7 @@ from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.column_names import count_known, has_usual_word
 from xmtc.data.formats.tables.sample import Repeat
-from xmtc.data.formats.values import excerpt
+from xmtc.data.formats.values import excerpt, words_in
 
 Cells = Iterator[tuple[int, list[str]]]  # each row's number and its cells
 
@@ -49,11 +49,12 @@ def are_names(row: Sequence[str]) -> bool:
 def guess_columns(rows: Sequence[Sequence[str]]) -> list[str]:
     """Return names for the columns of a table without a header, as an example for a message."""
     columns = list(zip(*rows, strict=False))
-    sizes = [sum(map(len, cells)) for cells in columns]
+    sizes = [sum(len(words_in(cell)) for cell in cells) for cells in columns]
     kinds = [len(set(cells)) for cells in columns]
     names = [f"column{at + 1}" for at in range(len(columns))]
     text = max(range(len(columns)), key=sizes.__getitem__)
-    others = sorted((at for at in range(len(columns)) if at != text), key=kinds.__getitem__)
+    # Labels repeat more than ids do, and ids tend to come first.
+    others = sorted(set(range(len(columns))) - {text}, key=lambda at: (kinds[at], -at))
     names[text] = "text"
     if len(others) in (1, 2):  # With more columns, only the user can tell which has the labels.
         for at, name in zip(others, ["labels", "id"], strict=False):
@@ -114,7 +115,7 @@ def _header(
         return list(options.columns), 0
     place, n_known = find_header([row for _, row in top], options)
     number, header = top[place]
-    is_long = any(len(cell.split()) > 5 or len(cell) > 60 for cell in header)
+    is_long = any(len(words_in(cell)) > 5 or len(cell) > 60 for cell in header)
     if not n_known and (is_long or not has_usual_word(header)):
         if is_long:
             names = guess_columns([row for _, row in top[place:] if len(row) == len(header)])

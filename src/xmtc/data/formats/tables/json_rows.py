@@ -16,7 +16,7 @@ from xmtc.data.formats import limits
 from xmtc.data.formats.blocks import Rows
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables.column_names import TEXT_NAMES, count_known, match
+from xmtc.data.formats.tables.column_names import TEXT_NAMES, count_known, label_columns, match
 from xmtc.data.formats.tables.sample import Sample
 
 _AN_OBJECT = '{"text": ..., "labels": [...]}'
@@ -25,16 +25,17 @@ _SIGN = re.compile(r"\s*(\S)")
 _KEY = re.compile(r'\s*[{,]\s*"((?:[^"\\]|\\.)*)"\s*:\s*')
 _OBJECT = re.compile(r"\[\s*\{")
 _OBJECTS = re.compile(r"\[\s*[{\]]")
-_DEEPEST_WRAPPER, _MOST_KEYS = 3, 100
+_DEEPEST_WRAPPER, _MOST_KEYS = 6, 100
 _KEYS_OF_RECORDS = {"data", "records", "items", "results", "documents", "docs", "rows", "examples"}
 _ABOUT_A_COLLECTION = ("name", "title", "description")
 
 
 class _Start(NamedTuple):
-    """A `_Start` is the offset of an array in a text, and the number of objects around it."""
+    """A `_Start` is an array's offset in a text, the number of objects around it, and its key."""
 
     offset: int
     depth: int
+    key: str = ""
 
 
 def lines(source: Source, options: ReadOptions) -> Rows:
@@ -44,6 +45,8 @@ def lines(source: Source, options: ReadOptions) -> Rows:
             fields = _DECODER.decode(line)
         except (ValueError, RecursionError) as error:
             problem = f"is not JSON ({getattr(error, 'msg', error)})"
+            if line.strip() == "{":
+                problem = "starts an object of several lines that holds no array of records"
             raise source.error(
                 f"{problem}; write one whole object on each line, or one array", number
             ) from None
@@ -55,13 +58,17 @@ def lines(source: Source, options: ReadOptions) -> Rows:
 def is_wrapped(source: Source, options: ReadOptions) -> bool:
     """Return whether the file is one object around its records, as {"data": [{...}, {...}]} is."""
     text = source.first_piece.lstrip()
-    if not (start := _start_of_records(text, options).offset):
+    start, _, key = _start_of_records(text, options)
+    if not start:
         return False
     try:
         outer, end = _DECODER.raw_decode(text)
     except (ValueError, RecursionError):  # the object goes on past the first piece
         return True
-    return not text[end:].strip() and not _is_record(outer, _first_keys(text, start), options)
+    inner = _first_keys(text, start)
+    if key not in _KEYS_OF_RECORDS and _has_parts(outer, inner, options):
+        return False
+    return not text[end:].strip() and not _is_record(outer, inner, options)
 
 
 def array(source: Source, options: ReadOptions) -> Rows:
@@ -99,6 +106,17 @@ def array(source: Source, options: ReadOptions) -> Rows:
         raise source.error("the array is cut short; export it again", number)
 
 
+def _has_parts(outer: dict[str, Any], inner: list[str], options: ReadOptions) -> bool:
+    """Return whether `outer` is a record with an array of parts, such as its comments.
+
+    It then has the fields of a record, and its parts have neither labels nor a title.
+    """
+    fields = [key for key, value in outer.items() if isinstance(value, str) or key == "id"]
+    are_records = label_columns(inner, is_exact=True) or match(["title"], inner)
+    is_asked = match(options.layout.text_fields, fields) and "id" in map(str.lower, fields)
+    return count_known(fields, options.names) > 0 and bool(is_asked or not are_records)
+
+
 def _is_record(outer: dict[str, Any], inner: list[str], options: ReadOptions) -> bool:
     """Return whether `outer` is itself the file's only record, and not a wrapper around records.
 
@@ -119,20 +137,20 @@ def _start_of_records(text: str, options: ReadOptions) -> _Start:
     It is the first array of objects under a usual key, or else whose objects have text.
     """
     arrays = list(_arrays_in(text))
-    filled = [(key, start) for key, start in arrays if _OBJECT.match(text, start.offset)]
-    usual = (start for key, start in filled if key in _KEYS_OF_RECORDS)
-    by_shape = (start for _, start in filled if _has_text(text, start.offset, options))
-    empty = (start for key, start in arrays if key in _KEYS_OF_RECORDS)
+    filled = [start for start in arrays if _OBJECT.match(text, start.offset)]
+    usual = (start for start in filled if start.key in _KEYS_OF_RECORDS)
+    by_shape = (start for start in filled if _has_text(text, start.offset, options))
+    empty = (start for start in arrays if start.key in _KEYS_OF_RECORDS)
     return next(chain(usual, by_shape, empty), _Start(0, 0))
 
 
-def _arrays_in(text: str, at: int = 0, depth: int = 1) -> Iterator[tuple[str, _Start]]:
-    """Yield the key and the place of each array that is empty or holds objects."""
+def _arrays_in(text: str, at: int = 0, depth: int = 1) -> Iterator[_Start]:
+    """Yield the start of each array that is empty or holds objects."""
     for _ in range(_MOST_KEYS):
         if not (key := _KEY.match(text, at)) or key[1] == "text":
             return
         if _OBJECTS.match(text, key.end()):
-            yield key[1].lower(), _Start(key.end(), depth)
+            yield _Start(key.end(), depth, key[1].lower())
         elif text.startswith("{", key.end()) and depth < _DEEPEST_WRAPPER:
             yield from _arrays_in(text, key.end(), depth + 1)
         try:

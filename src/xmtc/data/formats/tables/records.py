@@ -15,10 +15,8 @@ from xmtc.data.formats.options import Layout, ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import column_names, roles
 from xmtc.data.formats.tables.paths import Path, paths_in
-from xmtc.data.formats.tables.sample import Sample
+from xmtc.data.formats.tables.sample import FIRST_RECORDS, Column, Sample
 from xmtc.data.formats.values import as_text, excerpt
-
-_FIRST_RECORDS = 1000  # So many records show a table's columns, and what they hold.
 
 
 @dataclass(frozen=True)
@@ -38,17 +36,22 @@ class TableFormat:
         if known := options.known:
             style = known.label_separator, known.weighted_labels
             layout = replace(layout, label_separator=style[0], weighted_labels=style[1])
-        contents = text_contents(_records(source, rows, sample, layout, options), layout)
-        if options.ignore_labels:
-            return contents
-        texts = [sample[field] for field in layout.text_fields]
-        return replace(contents, columns=texts + roles.unused_columns(sample, layout))
+        spread: list[dict[str, Any]] = []
+        records = _records(source, _keeping_some(rows, spread), sample, layout, options)
+
+        def columns() -> list[Column]:
+            whole = Sample([*sample.rows, *spread])
+            fields = [field for field in layout.fields if whole.find(field)]
+            texts = [whole[field] for field in layout.text_fields if field in fields]
+            return texts + [whole[name] for name in whole.free(whole.names + whole.nested, fields)]
+
+        return replace(text_contents(records, layout), columns=columns)
 
     def open(self, source: Source, options: ReadOptions) -> tuple[Rows, Sample, Layout]:
         """Return the table's rows, a sample of the first ones, and the roles of its fields."""
         rows = self.rows(source, options)
         rows = _where(source, rows, *options.where) if options.where else rows
-        top = list(islice(rows, _FIRST_RECORDS))
+        top = list(islice(rows, FIRST_RECORDS))
         sample = Sample([row for _, row in top])
         return chain(top, rows), sample, roles.find_layout(source, sample, options)
 
@@ -76,9 +79,22 @@ def settle(tables: Sequence[tuple[TableFormat, Source]], options: ReadOptions) -
         raise tables[0][1].error(str(error)) from None
 
 
+def _keeping_some(rows: Rows, kept: list[dict[str, Any]]) -> Rows:
+    """Pass the rows on, and keep a few hundred that are spread evenly over all but the first."""
+    yield from islice(rows, FIRST_RECORDS)
+    step = 1
+    for at, pair in enumerate(rows):
+        if not at % step:
+            kept.append(pair[1])
+            if len(kept) == FIRST_RECORDS // 2:
+                del kept[1::2]
+                step *= 2
+        yield pair
+
+
 def _where(source: Source, rows: Rows, field: str, value: str) -> Rows:
     """Yield the rows in which `field` has `value`, in upper or lower case."""
-    top = list(islice(rows, _FIRST_RECORDS))
+    top = list(islice(rows, FIRST_RECORDS))
     sample, n_kept = Sample([row for _, row in top]), 0
     if not (found := sample.find(field)):
         raise source.error(
@@ -113,7 +129,7 @@ def _records(
             labels, parts = read_labels(row), []
             for path, is_html in texts:
                 if type(text := path.value_in(row)) is not str:
-                    text = _text(text, path, options)
+                    text = _text(row, path, options)
                 if text:
                     parts.append(markup.to_text(text) if is_html else text)
         except ValueError as error:
@@ -166,13 +182,17 @@ def _text_paths(
     return [(p, is_html or str(p) in layout.html_fields) for p in paths if p.column in row]
 
 
-def _text(value: Any, path: Path, options: ReadOptions) -> str:
+def _text(row: dict[str, Any], path: Path, options: ReadOptions) -> str:
+    """Return a value that is not a string as text. The items of a list become lines."""
+    value = path.value_in(row)
     if isinstance(value, dict) and value and all(str(key).isdecimal() for key in value):
         raise ValueError(f'"{path}" is a whole column; from pandas, save with orient="records"')
     parts = value if isinstance(value, list) else [value]
     if any(part and isinstance(part, list | dict) for part in parts):
-        inside = ".".join([str(path), *next(paths_in(value), ["0"])])
-        setting = options.setting("text_fields", [inside])
+        inside = [Path(path.column, path.steps + steps) for steps in paths_in(value)]
+        strings = {str(p): v for p in inside if isinstance(v := p.value_in(row), str)}
+        longest = max(strings, key=lambda name: len(strings[name]), default=f"{path}.0")
+        setting = options.setting("text_fields", [longest])
         raise ValueError(f'"{path}" is nested; name the text in it, as with {setting}')
     return "\n".join(as_text(part) for part in parts if not isinstance(part, list | dict))
 

@@ -3,16 +3,19 @@
 What the user has named comes first, then the usual names, and then what the cells look like.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from xmtc.data.formats import markup
 from xmtc.data.formats.labels.separators import Unclear
-from xmtc.data.formats.options import Layout, ReadOptions
+from xmtc.data.formats.options import Layout, ReadOptions, as_list
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import column_names
-from xmtc.data.formats.tables.sample import Column, Sample
+from xmtc.data.formats.tables.sample import FIRST_RECORDS, Column, Sample
 from xmtc.data.formats.values import NO, YES, as_text, excerpt, structure
+
+_MANY_FLAGS = 5
 
 
 def find_layout(source: Source, sample: Sample, options: ReadOptions) -> Layout:
@@ -28,11 +31,6 @@ def find_layout(source: Source, sample: Sample, options: ReadOptions) -> Layout:
     unused = [name for name in sample.names if name not in used]
     layout = replace(layout, html_fields=html, unused_fields=unused)
     return replace(layout, label_fields=[], flag_fields=[]) if options.ignore_labels else layout
-
-
-def unused_columns(sample: Sample, layout: Layout) -> list[Column]:
-    """Return the columns and the nested values that nothing is read from."""
-    return [sample[name] for name in sample.free([*sample.names, *sample.nested], layout.fields)]
 
 
 def _following(sample: Sample, options: ReadOptions) -> Layout | None:
@@ -56,12 +54,14 @@ def _find_roles(source: Source, sample: Sample, options: ReadOptions) -> Layout:
     free = sample.free(sample.names, [*ids, *texts, *labels])
     id_field = ids[0] if ids else column_names.id_column(free)
     taken = [*filter(None, [id_field]), *texts]
+    rivalry = None
     try:
         labels = labels or _label_fields(sample, taken)
-    except Unclear:
-        if not options.ignore_labels:
-            raise
+    except Unclear as error:
+        rivalry = error
     texts = texts or _text_fields(sample, [*taken, *labels], labels, options)
+    if rivalry and not options.ignore_labels:
+        raise rivalry
     if absent := [name for name in given.text_fields if not sample.find(name)]:
         lacking, used = (", ".join(map(repr, names)) for names in (absent, texts))
         source.remark(f"lacks {lacking}, which the model was trained on; the text is from {used}")
@@ -88,23 +88,51 @@ def _label_fields(sample: Sample, taken: Sequence[str]) -> list[str]:
     free = sample.free(sample.names, taken)
     flags = [name for name in free if sample[name].holds_flags]
     filled = [name for name in flags if sample[name].cells]
-    # Among the columns of 0 and 1, those named "topic" and "class" are labels like any other.
-    others = [name for name in free if name not in filled] if len(filled) > 2 else free
-    subject = column_names.subject_line(sample.names, sample.is_prose)
-    for candidates in ([name for name in others if name not in subject], others):
-        if found := column_names.label_columns(candidates):
-            return found
-    if found := [name for name in filled if column_names.is_named_labels(name)]:
-        return found
-    for level in _levels(sample, taken):
-        if found := column_names.label_columns(list(level)):
-            return [path for name in found for path in level[name]]
+    # One column of 0 and 1 may hold the labels. Among many, "class" is a label like any other.
+    binary = [n for n in filled if len(filled) < _MANY_FLAGS or column_names.is_named_labels(n)]
+    others = [name for name in free if name not in filled]
+    subject = column_names.subject_line(sample.names, lambda name: _is_a_line(sample[name]))
+    exact = [name for name in free if name not in subject and (name in binary or name in others)]
+    found = column_names.label_columns(exact, is_exact=True)
+    found = found or column_names.label_columns([n for n in others if n not in subject])
+    found = found or [name for name in subject if name in free]
+    if found := found or _nested_labels(sample, taken):
+        return _without_rivals(sample, found)
     if len(filled) > 1:  # Where a blank says no, a rare label's column may be blank so far.
         is_blank_no = not any(NO & (sample[name].vocabulary or set()) for name in filled)
         blank = [name for name in flags if is_blank_no and not column_names.is_named_text(name)]
         return [name for name in flags if name in filled or name in blank]
     mappings = [name for name in free if _holds_mappings(sample[name])]
-    return mappings if len(mappings) == 1 else []
+    return mappings if len(mappings) == 1 else column_names.label_columns(filled)
+
+
+def _is_a_line(column: Column) -> bool:
+    """Tell whether a column holds a line of prose for each record, unlike subject headings."""
+    are_headings = any(re.search(r"[;|]|--", text) for text in column.texts[:20])
+    is_plain = all(isinstance(cell, str) for cell in column.cells)
+    return is_plain and column.is_prose(2.3) and column.share_of_distinct > 0.6 and not are_headings
+
+
+def _nested_labels(sample: Sample, taken: Sequence[str]) -> list[str]:
+    """Return the nearest nested fields with a usual name for labels, and any rivals in lists."""
+    for level in _levels(sample, taken):
+        keys = [key for key, paths in level.items() if not sample[paths[0]].holds_flags]
+        if found := [path for key in column_names.label_columns(keys) for path in level[key]]:
+            others = sample.free(sample.nested, [*taken, *found])
+            return found + [name for name in others if name.endswith((".labels", ".choices"))]
+    return []
+
+
+def _without_rivals(sample: Sample, found: list[str]) -> list[str]:
+    """Return numbered columns, such as "Tag 1" and "Tag 2", or raise `Unclear` for rivals."""
+    if len(sample.rows) < FIRST_RECORDS:  # The sample is the whole table.
+        found = [name for name in found if sample[name].cells] or found[:1]
+    if not column_names.are_numbered(found):
+        raise Unclear(
+            f"its labels could be in {' or '.join(map(repr, found[:8]))}; name one or more with "
+            f"dataset.label_fields, as in dataset.label_fields={as_list(found[:1])}"
+        )
+    return found
 
 
 def _holds_mappings(column: Column) -> bool:
@@ -133,13 +161,23 @@ def _text_fields(
 ) -> list[str]:
     """Return the fields with a usual name for text, or else the only one that could hold it."""
     free = column_names.without_leaks(sample.free(sample.names, taken), labels)
-    found = column_names.text_columns(free, sample.is_prose)
-    if found:
+    free = [n for n in free if not (sample[n].holds_flags and len(sample[n].cells) > 1)] or free
+    # A saved model must go on reading the same columns, so only their names count for it.
+    is_prose = _never if options.ignore_labels else sample.is_prose
+    if found := column_names.text_columns(free, is_prose):
+        subject = column_names.subject_line(free, lambda name: _is_a_line(sample[name]))
+        found = found if options.ignore_labels else subject + found
         return [_unwrapped(sample, name) for name in found]
     for level in _levels(sample, taken):
         plain = {name: paths for name, paths in level.items() if name.lower() != "name"}
-        names = column_names.text_columns(list(plain), lambda name, n: False)
-        if found := [path for name in names for path in plain[name] if sample[path].words]:
+        names = column_names.text_columns(list(plain), _never)
+        found = [path for name in names for path in plain[name] if sample[path].words]
+        if len(found) > len(names) and len(sample.rows) == 1:
+            raise Unclear(
+                "is one object with a key for each record; save the records as an array, as "
+                'pandas does with orient="records"'
+            )
+        if found:
             return found
     if len(free) == 1 and not sample[free[0]].holds_objects:
         return free
@@ -152,6 +190,10 @@ def _text_fields(
     raise Unclear(
         f"has no column of text by a usual name; {listing(sample)}; name it, as with {setting}"
     )
+
+
+def _never(name: str, n_words: float) -> bool:
+    return False
 
 
 def _unwrapped(sample: Sample, name: str) -> str:

@@ -1,6 +1,7 @@
 """This module describes a table's columns by what their first cells hold."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -10,12 +11,11 @@ from typing import Any
 
 from xmtc.data.formats.tables import column_names
 from xmtc.data.formats.tables.paths import Path, paths_in
-from xmtc.data.formats.values import NO, YES, as_text, starts_a_structure, structure
+from xmtc.data.formats.values import NO, YES, as_text, starts_a_structure, structure, words_in
 
+FIRST_RECORDS = 1000  # So many records show a table's columns, and what they hold.
 _JUDGED = 100  # So many cells show whether a column holds prose, or what is nested in it.
 _MOST_PATHS = 300
-# In a script without spaces, two characters count as a word.
-_WORD = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]{2}|\S+")
 
 
 class Repeat(str):
@@ -49,11 +49,9 @@ class Column:
 
     @cached_property
     def words(self) -> list[list[str]]:
-        """Return the words of the first cells that are plain strings."""
-        texts = (cell for cell in self.cells if isinstance(cell, str))
-        plain = (text[:2000] for text in texts if not starts_a_structure(text))
-        rows = map(_WORD.findall, islice(plain, _JUDGED))
-        return [[word for word in row if any(map(str.isalpha, word))] for row in rows]
+        """Return the words of the first strings that are not a written-out structure."""
+        plain = (text for text in self.texts if not starts_a_structure(text))
+        return list(map(words_in, islice(plain, _JUDGED)))
 
     @cached_property
     def vocabulary(self) -> set[str] | None:
@@ -91,7 +89,12 @@ class Sample:
         self.rows = rows
         self.names: list[str] = list(dict.fromkeys(key for row in rows for key in row))
         self._columns = {name: Column(Path(name), rows) for name in self.names}
-        self._repeats = [name for name in self.names if isinstance(name, Repeat)]
+        self._repeats: dict[str, list[str]] = defaultdict(list)
+        for name in self.names:
+            if isinstance(name, Repeat):
+                self._repeats[name.heading].append(name)
+            elif numbered := re.fullmatch(r"(.+)\.\d+", name):  # as pandas renames a repeat
+                self._repeats[numbered[1]].append(name)
 
     def __contains__(self, name: str) -> bool:
         return name in self._columns
@@ -104,7 +107,7 @@ class Sample:
     def nested(self) -> list[str]:
         """Return the paths into the cells' objects, the shortest first."""
         paths: dict[Path, None] = {}
-        for row in self.rows[:_JUDGED]:
+        for row in self.rows[:: 1 + len(self.rows) // _JUDGED]:
             for name, cell in row.items():
                 if isinstance(cell, list | dict) or (type(cell) is str and cell[:1] in "[{"):
                     paths.update((Path(name, s), None) for s in islice(paths_in(cell), _MOST_PATHS))
@@ -115,8 +118,7 @@ class Sample:
         """Return the fields that a name, a path or a pattern such as `tag_*` stands for."""
         is_column = wanted in self and not self[wanted].path.steps
         if found := [wanted] if is_column else self._named_like(wanted):
-            repeats = [name for name in self._repeats if name.heading == found[0]]
-            return found + repeats if with_repeats else found
+            return found + self._repeats[found[0]] if with_repeats else found
         parts = wanted.split(".")
         for n in range(len(parts) - 1, 0, -1):
             for name in column_names.match([".".join(parts[:n])], self.names):
