@@ -79,7 +79,7 @@ def test_an_unusual_header_on_standard_input_is_no_record(table_run, monkeypatch
         ["Hello, world", f"Yes, {BREAD}"],
         ["x1\thello", f"x2\t{BREAD}"],
         ["one", BREAD],
-        ["ann\thello", f"bob\t{BREAD}"],
+        ["ann\thello", "bob\tgood day to you"],
     ],
 )
 def test_a_short_first_line_is_no_header(table_run, write, lines):

@@ -104,6 +104,18 @@ CASES = {
         {"label_separator": "none"},
         [("one", ["sea travel"]), ("two", ["night train"])] * 2,
     ),
+    "few bits": (
+        "text,tags\none,100\ntwo,011\nthree,010\n",
+        r"'100' and '011' .*dataset.label_separator=multi_hot",
+        {"label_separator": "multi_hot"},
+        [("one", ["0"]), ("two", ["1", "2"]), ("three", ["1"])],
+    ),
+    "late labels": (
+        "text,own tags,other tags\n" + "one,bus,\n" * 1000 + "two,bus,rail\n",
+        r"'other tags' has labels in later rows, such as 'rail'.*'\[own tags,other tags\]'",
+        {"label_fields": ["own tags", "other tags"]},
+        [("one", ["bus"])] * 1000 + [("two", ["bus", "rail"])],
+    ),
     "repeated documents": (
         as_csv([["id", "text", "tags"], *TWICE]),
         r"several rows.*'the bus and the train.*dataset.merge_rows=true",

@@ -17,7 +17,8 @@ from xmtc.data.formats import markup
 from xmtc.data.formats.labels import separators, spellings
 from xmtc.data.formats.labels.style import WEIGHTED
 from xmtc.data.formats.options import Layout, ReadOptions, as_list
-from xmtc.data.formats.tables.sample import Column
+from xmtc.data.formats.tables.column_names import label_columns
+from xmtc.data.formats.tables.sample import FIRST_RECORDS, Column
 from xmtc.data.formats.values import NO, YES, as_text, excerpt
 from xmtc.data.settings import Reading
 
@@ -60,7 +61,7 @@ def check_labels(found: Findings) -> Iterator[str]:
     """Yield a warning for each way in which the labels look misread."""
     common = Counter(dict(found.labels.most_common(_JUDGED_LABELS)))
     # These have causes in common, so the first is enough.
-    doubts = (check(found, common) for check in (_fragments, _weights, _joined, _unique))
+    doubts = (check(found, common) for check in (_fragments, _bits, _weights, _joined, _unique))
     if doubt := next(filter(None, doubts), None):
         yield doubt
     if found.reading.tidy_labels is None and (doubt := _spellings(list(found.labels))):
@@ -84,6 +85,7 @@ def check_columns(found: Findings) -> Iterator[str]:
         yield from _verdicts(found)
     if not reading.label_fields:
         yield from _unread_flags(found)
+        yield from _unread_rivals(found)
 
 
 def unread_text(columns: Sequence[Column], layout: Layout, options: ReadOptions) -> str | None:
@@ -151,6 +153,17 @@ def _is_unbalanced(label: str) -> bool:
     return sum(map(label.count, "[{(")) > sum(map(label.count, "]})")) or label.endswith("']")
 
 
+def _bits(found: Findings, labels: Counter[str]) -> str | None:
+    are_bits = all(re.fullmatch("[01]{2,}", label) for label in labels)
+    are_alike = len(labels) > 2 and len(set(map(len, labels))) == 1 and min(labels)[0] == "0"
+    if not (are_bits and are_alike) or found.reading.label_separator != "auto":
+        return None
+    return (
+        f"labels such as {_examples(list(labels))} may have a 0 or 1 for each of several labels; "
+        "set dataset.label_separator=multi_hot if so, or none if each is one label"
+    )
+
+
 def _weights(found: Findings, labels: Counter[str]) -> str | None:
     pairs = [pair for label in labels if (pair := WEIGHTED.fullmatch(label))]
     names, weights = ({pair[part] for pair in pairs} for part in (1, 3))
@@ -176,7 +189,8 @@ def _joined(found: Findings, labels: Counter[str]) -> str | None:
     for sign, _ in signs.most_common(4):
         name = separators.name_of(sign)
         users = separators.having(distinct, name)
-        is_proven = 20 * len(users) > len(labels) and _ends_stand_alone(users, name, distinct)
+        is_common = 20 * len(users) > len(labels)
+        is_proven = is_common and separators.share_of_free_ends(distinct, name) > 0.5
         is_usual = name in separators.DETECTED and 2 * len(users) > len(labels)
         if is_proven or (is_usual and chosen in ("none", "auto") and not _has_lists(found)):
             others = [chosen] if isinstance(chosen, str) else chosen
@@ -188,13 +202,6 @@ def _joined(found: Findings, labels: Counter[str]) -> str | None:
                 remedy = "write each as an item of its own in the list"
             return f"labels such as {_examples(list(users))} seem to be several labels; {remedy}"
     return None
-
-
-def _ends_stand_alone(joined: Counter[str], sign: str, labels: Counter[str]) -> bool:
-    """Tell whether the labels' last parts also stand first or alone, unlike a hierarchy's."""
-    rows = [[part.strip() for part in separators.splitter(sign)(label)] for label in joined]
-    firsts = labels.keys() | {parts[0] for parts in rows if parts[0]}
-    return 2 * sum(parts[-1] in firsts for parts in rows) > len(rows)
 
 
 def _has_lists(found: Findings) -> bool:
@@ -274,6 +281,20 @@ def _varies_in_a_document(column: Column, found: Findings) -> bool:
     text = found.columns[0].path
     pairs = {(str(text.value_in(row)), str(column.path.value_in(row))) for row in column.rows}
     return len(pairs) > len({text for text, _ in pairs})
+
+
+def _unread_rivals(found: Findings) -> Iterator[str]:
+    """Look for a second column of labels, which was left out because its first rows are empty."""
+    fields = found.layout.label_fields
+    late = [c for c in found.unused if c.cells and not c.path.steps and not c.holds_flags]
+    rivals = label_columns([*fields, *(column.name for column in late)])
+    for column in late if set(fields) < set(rivals) else []:
+        if column.name in rivals and not Column(column.path, column.rows[:FIRST_RECORDS]).cells:
+            yield (
+                f"{column.name!r} has labels in later rows, such as {excerpt(column.cells[0])}, "
+                f"which were not read; set dataset.label_fields={as_list([*fields, column.name])} "
+                "to read them, or name only the others"
+            )
 
 
 def _unread_flags(found: Findings) -> Iterator[str]:

@@ -91,7 +91,7 @@ def _tabbed(source: Source, head: list[str], options: ReadOptions) -> str:
     if delimited.looks_like_a_header(first, rest, "\t") and _is_alone(first, rest):
         source.remark(
             f"the first line ({excerpt(' '.join(first))}) looks like a header, but was read as a "
-            f"document; set {options.setting('format', 'csv')} if it is one, or libmultilabel if not"
+            f"document; set {options.setting('format', 'csv')} if it is one, or libmultilabel"
         )
     return "libmultilabel"
 

@@ -26,6 +26,7 @@ _NAMING_KEYS = (
 _VERDICT_KEYS = ("value", "score", "weight", "selected", "checked", "applies", "relevant")
 # An object that has a name is still a wrapper if it has a list under one of these keys.
 _WRAPPING_KEYS = {"labels", "tags", "choices", "value", "values", "items", "terms", "selected"}
+_WRAPPING_KEYS |= {"subjects", "keywords", "categories", "topics"}
 _DEEPEST_WRAPPER = 8
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 

@@ -31,7 +31,8 @@ _PATTERNS = {
 _MAY_ENCLOSE = re.compile(r"[(\[{\uff08\u3010&]")
 _ENTITY = re.compile(r"&(#\d+;|#[xX][\da-fA-F]+;|[A-Za-z]\w{1,31};)")
 _INNERMOST = re.compile(
-    r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|\uff08[^\uff08\uff09]*\uff09|\u3010[^\u3010\u3011]*\u3011"
+    r"(?<!:)\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|"
+    r"\uff08[^\uff08\uff09]*\uff09|\u3010[^\u3010\u3011]*\u3011"
 )
 _DEEPEST_BRACKETS = 4
 
@@ -103,8 +104,19 @@ def having(cells: Cells, separator: str) -> Cells:
     """Return the cells that the separator splits, with their counts."""
     sign, split = NAMED.get(separator, separator), splitter(separator)
     if separator == "#":  # Before a word, it marks a hashtag or a number.
-        cells = Counter({c: n for c, n in cells.items() if re.search(r"\S#\S|\s#\s", c)})
+        cells = Counter({c: n for c, n in cells.items() if re.search(r"[^\s,]#\S|\s#\s", c)})
     return Counter({c: n for c, n in cells.items() if sign in c and len(split(c)) > 1})
+
+
+def share_of_free_ends(cells: Cells, separator: str) -> float:
+    """Return the share of the split cells whose last part also occurs alone, or first.
+
+    In a hierarchy, such as "food" and "food#price", it does not.
+    """
+    rows = [(_parts(cell, separator), n) for cell, n in having(cells, separator).items()]
+    rows = [(parts, n) for parts, n in rows if len(parts) > 1]
+    free = cells.keys() | {parts[0] for parts, _ in rows}
+    return sum(n for parts, n in rows if parts[-1] in free) / max(sum(n for _, n in rows), 1)
 
 
 def name_of(sign: str) -> str:
@@ -195,19 +207,16 @@ def _require_majority(cells: Cells, chosen: Sequence[str], rivals: Sequence[str]
 
 def _best_supported(cells: Cells, candidates: Sequence[str], rivals: Sequence[str]) -> str | None:
     """Return the candidate that splits the most cells into what seem to be separate labels."""
-    support = {}
-    for name in candidates:
-        if len(users := having(cells, name)) > 1 and (
-            _share_of_free_parts(cells, name) >= 0.3 or _are_combinations(users, cells, name)
-        ):
-            support[name] = users.total()
-    if not support:
+    users = {name: having(cells, name) for name in candidates}
+    fitting = [name for name in candidates if len(users[name]) > 1]
+    proven = [name for name in fitting if share_of_free_ends(cells, name) >= 0.3]
+    if not (fitting := proven or [n for n in fitting if _are_combinations(users[n], cells, n)]):
         return None
-    best = max(support, key=support.__getitem__)
+    best = max(fitting, key=lambda name: users[name].total())
     share = _share_of_free_parts(cells, best)
     for rival in rivals:
         is_open = rival != "space" or not _has_signs_for_words(cells)
-        is_wider = having(cells, rival).total() > 2 * support[best]
+        is_wider = having(cells, rival).total() > 2 * users[best].total() or not proven
         if is_open and is_wider and _share_of_free_parts(cells, rival) > max(share / 2, 0.3):
             return None
     return best
@@ -218,13 +227,15 @@ def _are_combinations(users: Cells, cells: Cells, separator: str) -> bool:
     rows = [parts for cell in users if len(parts := _parts(cell, separator)) > 1]
     n_firsts, n_lasts = (len({parts[at] for parts in rows}) for at in (0, -1))
     are_varied = 2 * min(n_firsts, n_lasts) > len(users) and 2 * users.total() < 3 * len(users)
-    return are_varied and 4 * len(users) > len(cells) and not any("://" in c for c in users)
+    is_hierarchy = 2 * sum(parts[0] in cells for parts in rows) >= len(rows)
+    are_uris = any("://" in cell for cell in users)
+    return are_varied and 4 * len(users) > len(cells) and not (is_hierarchy or are_uris)
 
 
 def _has_signs_for_words(cells: Cells) -> bool:
     """Tell whether splitting at spaces would often make a label of a sign, as in "this + that"."""
     spaced = having(cells, "space")
-    return 5 * sum(bool(re.search(r"\s[^\w\s]+\s|,\s", cell)) for cell in spaced) > len(spaced)
+    return 5 * sum(bool(re.search(r"\s([^\w\s])\1?\s|,\s", cell)) for cell in spaced) > len(spaced)
 
 
 def _parts(cell: str, separator: str) -> list[str]:

@@ -175,10 +175,9 @@ def _are_multi_hot(texts: Sequence[str], lists: Sequence[list[Any]]) -> bool:
         return False
     if len({bit for row in rows for bit in row}) < 2:
         return False
-    if any(map(str.isdecimal, texts)):  # Codes such as 100 and 101 agree in some digit.
+    if any(map(str.isdecimal, texts)):  # Codes such as 1000 and 1010 agree in some digit.
         places = list(zip(*rows, strict=True))
-        is_wide = len(places) > 4 or (len(places) > 2 and all(map(any, places)))
-        return len(rows) > 2 and is_wide and not any(map(all, places))
+        return len(rows) > 2 and len(places) > 3 and not any(map(all, places))
     return max(widths) > 2 or len(rows) > 1
 
 
@@ -204,14 +203,13 @@ def _have_weights(rows: Sequence[Sequence[Any]]) -> bool:
     if len(names) < 2:
         return False
     are_shares = all(0 <= float(weight) <= 1 for weight in weights)
-    are_numbered = all(map(str.isdecimal, names))
-    # Versions, as in python:3.8, are at least as many as their names.
-    are_fractions = all("." in w for w in weights) and (
-        are_numbered or len(names) > 2 * len(weights)
-    )
+    are_fractions = all("." in weight for weight in weights)
+    are_many = len(names) > 2 * len(weights)  # Versions, as in python:3.8, outnumber their names.
+    if all(re.fullmatch(r"0|[1-9]\d*", name) for name in names):
+        return signs == {"::"} or are_shares or are_fractions or are_many or "0" in names
     # Without a fraction, "urgent:0" and "urgent:1" may as well be two labels.
-    is_plain = are_numbered or weights == {"1"} or any("." in weight for weight in weights)
-    return (signs == {"::"} and are_numbered) or are_fractions or (are_shares and is_plain)
+    is_plain = weights == {"1"} or any("." in weight for weight in weights)
+    return (are_fractions and are_many) or (are_shares and is_plain)
 
 
 def _without_weights(labels: list[str]) -> Sequence[str]:

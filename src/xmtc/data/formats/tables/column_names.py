@@ -48,7 +48,8 @@ _LONGEST_NAME = 3  # words
 def count_known(cells: Iterable[str], given: Iterable[str]) -> int:
     """Return how many cells are a usual name of an id, text or label column, or are in `given`."""
     names = _ALL_NAMES | set(map(_key, given))
-    return sum(len(c) < 80 and (_key(c) in names or _stem(c) in names) for c in cells if c)
+    short = (cell for cell in cells if 0 < len(cell) < 80 and not re.search('["{}]', cell))
+    return sum(_key(cell) in names or _stem(cell) in names for cell in short)
 
 
 def has_usual_word(cells: Iterable[str]) -> bool:

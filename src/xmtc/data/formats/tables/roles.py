@@ -12,7 +12,7 @@ from xmtc.data.formats.labels.separators import Unclear
 from xmtc.data.formats.options import Layout, ReadOptions, as_list
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import column_names
-from xmtc.data.formats.tables.sample import FIRST_RECORDS, Column, Sample
+from xmtc.data.formats.tables.sample import Column, Sample
 from xmtc.data.formats.values import NO, YES, as_text, excerpt, structure
 
 _MANY_FLAGS = 5
@@ -125,8 +125,8 @@ def _nested_labels(sample: Sample, taken: Sequence[str]) -> list[str]:
 
 def _without_rivals(sample: Sample, found: list[str]) -> list[str]:
     """Return numbered columns, such as "Tag 1" and "Tag 2", or raise `Unclear` for rivals."""
-    if len(sample.rows) < FIRST_RECORDS:  # The sample is the whole table.
-        found = [name for name in found if sample[name].cells] or found[:1]
+    if not column_names.are_numbered(found):
+        found = [name for name in found if sample[name].cells] or found
     if not column_names.are_numbered(found):
         raise Unclear(
             f"its labels could be in {' or '.join(map(repr, found[:8]))}; name one or more with "
