@@ -109,14 +109,15 @@ def having(cells: Cells, separator: str) -> Cells:
 
 
 def share_of_free_ends(cells: Cells, separator: str) -> float:
-    """Return the share of the split cells whose last part also occurs alone, or first.
+    """Return the share of the split cells in which a later part also occurs alone, or first.
 
-    In a hierarchy, such as "food" and "food#price", it does not.
+    In a hierarchy, such as "food" and "food#price", none does.
     """
     rows = [(_parts(cell, separator), n) for cell, n in having(cells, separator).items()]
     rows = [(parts, n) for parts, n in rows if len(parts) > 1]
     free = cells.keys() | {parts[0] for parts, _ in rows}
-    return sum(n for parts, n in rows if parts[-1] in free) / max(sum(n for _, n in rows), 1)
+    n_free = sum(n for parts, n in rows if not free.isdisjoint(parts[1:]))
+    return n_free / max(sum(n for _, n in rows), 1)
 
 
 def name_of(sign: str) -> str:
