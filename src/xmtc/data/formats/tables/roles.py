@@ -187,8 +187,10 @@ def _text_fields(
     if len(prose) == 1:
         return prose
     setting = options.setting("text_fields", prose[:4] or ["COLUMN"])
+    other = "; if each line is a text, set --format text" if options.ignore_labels else ""
     raise Unclear(
         f"has no column of text by a usual name; {listing(sample)}; name it, as with {setting}"
+        + other
     )
 
 
