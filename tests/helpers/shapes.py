@@ -214,8 +214,14 @@ def _row_for_each_label(has_ids, rng):
 
 
 _SIGNS = {
-    **{";": "semicolon", "; ": "semicolon", "|": "bar", ",": "comma", ", ": "comma"},
-    **{" ": "space", "\t": "tab", "\n": "none"},
+    ";": "semicolon",
+    "; ": "semicolon",
+    "|": "bar",
+    ",": "comma",
+    ", ": "comma",
+    " ": "space",
+    "\t": "tab",
+    "\n": "none",
     **{sign: sign for sign in ("||", "#", *"\uff1b\u061b\uff5c\uff0c\u3001\u060c\u2022")},
 }
 LABEL_SHAPES = {
@@ -454,7 +460,9 @@ def _arff(is_meka, rng):
     lines = [f"@relation 'a: -C {count}'" if is_meka else "@RELATION a", "% a comment"]
     for column in columns:
         name = str(column).replace("'", "\\'")
-        lines.append(f"@attribute '{name}' {{0,1}}" if column in pool else f"@attribute f{name} real")
+        lines.append(
+            f"@attribute '{name}' {{0,1}}" if column in pool else f"@attribute f{name} real"
+        )
     lines.append("@data")
     for document in documents:
         values = [document.text.get(c, int(c in document.labels)) for c in columns]

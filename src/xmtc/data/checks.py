@@ -54,7 +54,8 @@ class Findings:
 
     @property
     def unused(self) -> list[Column]:
-        return [column for column in self.columns if column.name not in self.layout.text_fields]
+        used = set(self.layout.text_fields)
+        return [column for column in self.columns if column.name not in used]
 
 
 def check_labels(found: Findings) -> Iterator[str]:
@@ -73,10 +74,10 @@ def check_columns(found: Findings) -> Iterator[str]:
     reading, layout = found.reading, found.layout
     if not reading.text_fields and (doubt := unread_text(found.columns, layout, reading.options)):
         yield doubt
+    plain = set(layout.text_fields) - set(layout.html_fields)
     for column in found.columns:
-        is_open = reading.markup == "auto" and column.name not in layout.html_fields
-        tagged = markup.with_tags(column.texts) if column.name in layout.text_fields else []
-        if is_open and len(tagged) > max(2, len(column.texts) / 5):
+        tagged = markup.with_tags(column.texts) if column.name in plain else []
+        if reading.markup == "auto" and len(tagged) > max(2, len(column.texts) / 5):
             yield (
                 f"some texts in {column.name!r} have HTML tags, which were read as words, such as "
                 f"{excerpt(tagged[0])}; set dataset.markup=html to drop them, or none to keep them"
@@ -90,7 +91,8 @@ def check_columns(found: Findings) -> Iterator[str]:
 
 def unread_text(columns: Sequence[Column], layout: Layout, options: ReadOptions) -> str | None:
     """Return a warning if some of a table's columns hold long text that was not read."""
-    long = [c for c in columns if c.name not in layout.text_fields and _is_long_text(c)][:4]
+    used = set(layout.text_fields)
+    long = [c for c in columns if c.name not in used and _is_long_text(c)][:4]
     if not long:
         return None
     names = [column.name for column in long]
@@ -289,7 +291,8 @@ def _unread_rivals(found: Findings) -> Iterator[str]:
     late = [c for c in found.unused if c.cells and not c.path.steps and not c.holds_flags]
     rivals = label_columns([*fields, *(column.name for column in late)])
     for column in late if set(fields) < set(rivals) else []:
-        if column.name in rivals and not Column(column.path, column.rows[:FIRST_RECORDS]).cells:
+        top = column.rows[:FIRST_RECORDS]
+        if column.name in rivals and not Column(column.path, top, top).cells:
             yield (
                 f"{column.name!r} has labels in later rows, such as {excerpt(column.cells[0])}, "
                 f"which were not read; set dataset.label_fields={as_list([*fields, column.name])} "

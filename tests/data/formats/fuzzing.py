@@ -30,7 +30,7 @@ os.environ |= {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS")
 os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
 
 import xmtc
-from tests.data.formats.mutations import mutate
+from tests.data.formats.mutations import mutate, odd_text
 from tests.helpers import shapes
 from tests.helpers.packing import as_bytes
 from xmtc.data.features.featuriser import FeatureSpace
@@ -44,7 +44,7 @@ from xmtc.support.settings import read
 from xmtc.tagging.reading import read_documents
 
 MEMORY_BYTES = 2 << 30  # of address space, with the libraries
-SECONDS = 10  # of processor time for one case
+SECONDS = 20  # of processor time for one case
 # A header may make a reader allocate up to these limits, so they are scaled down to fit the caps.
 _LIMITS = {"ROWS": 2_000_000, "FEATURES": 2_000_000, "LABELS": 200_000}
 _FIELDS = ("id", "text", "labels", "title", "year", "data.page", "labels.name", "labels.*", "*")
@@ -74,18 +74,38 @@ _SETTINGS = {
 def draw_case(seed, number, longest):
     """Return the name of a shape, and a damaged corpus in that shape."""
     rng = random.Random(f"{seed} {number}")
-    shape = rng.choice(list(rng.choice([shapes.TABLES, shapes.FORMATS])))
+    shape, saved, name = rng.choice([_damaged_file, _damaged_file, _odd_cells])(rng, longest)
+    for key in rng.sample(list(_SETTINGS), rng.choice([0, 0, 0, 1, 1, 2, 3])):
+        saved.settings[key] = rng.choice(_SETTINGS[key])
+    if rng.random() < 0.1:
+        saved.settings[rng.choice(["label_names", "test", "val"])] = name
+    return shape, saved
+
+
+def _damaged_file(rng, longest):
+    shape = rng.choice(list(rng.choice([shapes.TABLES, shapes.FORMATS, shapes.FORMATS])))
     saved, other = shapes.SHAPES[shape](rng), rng.choice(list(shapes.SHAPES.values()))(rng)
     other = as_bytes(rng.choice(list(other.files.values())))
     name = list(saved.files)[-1] if saved.captions else rng.choice(list(saved.files))
     for _ in range(rng.choice([1, 1, 1, 2, 2, 4])):
         data = as_bytes(saved.files[name])
         saved.files[name] = mutate(rng, data, other, max(longest - len(data), 100))
-    for key in rng.sample(list(_SETTINGS), rng.choice([0, 0, 0, 1, 1, 2, 3])):
-        saved.settings[key] = rng.choice(_SETTINGS[key])
-    if rng.random() < 0.1:
-        saved.settings[rng.choice(["label_names", "test", "val"])] = name
-    return shape, saved
+    return shape, saved, name
+
+
+def _odd_cells(rng, longest):
+    """Return a well-formed table with odd text in some cells, which no parser turns away early."""
+    documents, is_html = shapes.draw(rng), rng.random() < 0.3
+    header, sign = ["id", "text", "labels", "notes"], rng.choice(";, #")
+    rows = [[d.id, d.text + "<br>" * is_html, sign.join(d.labels), d.id] for d in documents]
+    rows, at = rows[: rng.choice([1, 3, 40])], rng.choice([0, 1, 1, 2, 2, 2, 3])
+    odd = rng.choice(rng.choice([[header], *[rows] * 9]))
+    text = odd_text(rng, longest).encode(errors="backslashreplace").decode()
+    odd[at] = rng.choice([text, text, odd[at] + text, text + odd[at]])
+    container = rng.choice(["csv with commas", "tsv", "json", "jsonl"])
+    name, content, _ = shapes.CONTAINERS[container](rng, header, rows)
+    saved = shapes.Saved([(d.text, d.labels) for d in documents], {name: content}, {"train": name})
+    return f"{container}, odd cells", saved, name
 
 
 def read_both_ways(saved, folder):

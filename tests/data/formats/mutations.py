@@ -36,7 +36,17 @@ _VALUES = (
 _WORDS = (
     *("id", "text", "labels", "title", "name", "uri", "data", "label_en", "Tag 1", "text.a", "*"),
     *("__label__", "sep=;\n", 'sep="\n', "<a:b>", "a:1", "@data\n", "@attribute a {}\n", " -C 1"),
-    *("TY  - ", "\nER  - \n", "\nPT J\n", "\nER\n", "\nUK  - ", "<?xml ", "<!--", "@prefix ", "@a{"),
+    *(
+        "TY  - ",
+        "\nER  - \n",
+        "\nPT J\n",
+        "\nER\n",
+        "\nUK  - ",
+        "<?xml ",
+        "<!--",
+        "@prefix ",
+        "@a{",
+    ),
     *("<p>", "</p>", "<table>", "<svg>", "<select>", "<frameset>", '<meta charset="utf-16">'),
     *("pattern", "complex", "symmetric", "array", "@", "0.0E+0", "# ?/?", "[h]:mm:ss.000"),
 )
@@ -71,7 +81,7 @@ _ARRAYS = (
 def mutate(rng, data, other, longest):
     """Return `data` with one fault. `other` is another valid file, and `longest` bounds a run."""
     if rng.random() < 0.85:
-        if data.startswith(b"PK\x03\x04") and (members := _members(data)):
+        if data.startswith(b"PK\x03\x04") and (members := zip_members(data)):
             is_telling = re.compile(r"sheet1|Strings|styles|workbook.xml$|npy").search
             name = rng.choice([name for name in members if is_telling(name)] or list(members))
             return as_zip(members | {name: mutate(rng, members[name], other, longest)})
@@ -79,7 +89,7 @@ def mutate(rng, data, other, longest):
             return changed
     at = rng.choice([0, len(data), *(rng.randint(0, len(data)) for _ in range(6))])
     end = min(at + rng.choice([1, 4, 40, 400]), len(data))
-    match rng.choice(["flip", "cut", "drop", "splice", "repeat", "pack", *["insert", "swap"] * 5]):
+    match rng.choice(["flip", "cut", "drop", "splice", "repeat", "pack", *["odd", "swap"] * 5]):
         case "flip":
             return data[:at] + rng.randbytes(1) + data[at + 1 :]
         case "cut":
@@ -93,8 +103,11 @@ def mutate(rng, data, other, longest):
         case "pack":
             packers = (gzip.compress, lambda d: as_zip({"a": d}), lambda d: as_tar({"a": d}))
             return rng.choice(packers)(data)
-        case "insert":
-            return data[:at] + _encoded(odd_text(rng, longest)) + data[at:]
+        case "odd":
+            at = rng.choice([at, at, rng.randint(0, 30), data.find(b"\n")])
+            return (
+                data[:at] + _encoded(odd_text(rng, longest)) + rng.choice([data[at:]] * 3 + [b""])
+            )
     return _swap_token(rng, data, longest)
 
 
@@ -140,7 +153,7 @@ def _swap_token(rng, data, longest):
     return data[: token.start()] + data[token.start() :].replace(token[0], new, n_copies)
 
 
-def _members(data):
+def zip_members(data):
     """Return the members of a zip file, or None if an earlier fault has broken it."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:

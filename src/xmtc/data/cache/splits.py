@@ -134,7 +134,7 @@ def _listed_rows(source: Source, split: int, n_rows: int) -> np.ndarray:
         if split > len(cells):
             raise source.error(f"has {len(cells)} splits; dataset.split={split} is not one", number)
         cell = cells[split - 1]
-        if not (cell.isdecimal() and 1 <= int(cell) <= n_rows):
+        if not (cell.isdecimal() and len(cell) < 20 and 1 <= int(cell) <= n_rows):
             raise source.error(f"has {cell[:40]!r}; rows are numbered 1 to {n_rows:,}", number)
         rows.append(int(cell) - 1)
     if not rows:

@@ -47,7 +47,7 @@ def read_label_xml(source: Source) -> list[str]:
     with open_unpacked(source.path) as stream:
         try:
             elements = ElementTree.parse(stream).iterfind(".//{*}label[@name]")
-        except ElementTree.ParseError as error:
+        except (ElementTree.ParseError, LookupError, ValueError) as error:  # or a rare encoding
             raise source.error(f"is not XML ({error}); give Mulan's file of labels") from None
     return [element.attrib["name"] for element in elements]
 
@@ -236,7 +236,10 @@ def _value(cell: str, attribute: _Attribute) -> float:
 def _cells(text: str) -> list[str]:
     if "'" not in text:
         return text.split(",")
-    return next(csv.reader([text], quotechar="'", escapechar="\\", skipinitialspace=True))
+    try:
+        return next(csv.reader([text], quotechar="'", escapechar="\\", skipinitialspace=True))
+    except csv.Error:
+        raise ValueError("has a stray quote or carriage return; remove it") from None
 
 
 def _unquote(text: str) -> str:

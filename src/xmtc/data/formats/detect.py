@@ -57,7 +57,7 @@ def detect(source: Source, options: ReadOptions, tabs_are_text: bool = False) ->
     has_pairs = any(re.match(r"[-+\d,\s]*\d:\S+(\s+\d+:|\s*$|\s*#)", line) for line in head)
     has_pairs = has_pairs and not most(r"[^#\t]*\t[^\t#]*[^\W\d_]{3}")  # weights before a text
     if libsvm.HEADER.fullmatch(head[0]) or (
-        has_pairs and most(r"[-+\d,\s]*(\d:\S+(\s+\d+:.*)?)?\s*(#.*)?$")
+        has_pairs and most(r"[-+\d,\s]*+((?<=\d):\S+(\s+\d+:.*)?\s*)?(#.*)?$")
     ):
         return "sparse"
     if ".csv" in (suffix.lower() for suffix in source.path.suffixes):

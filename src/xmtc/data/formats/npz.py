@@ -1,6 +1,7 @@
 """This module reads matrices from `scipy.sparse.save_npz`, as PECOS and AttentionXML use them."""
 
 import zipfile
+from tokenize import TokenError
 
 import numpy as np
 from scipy.sparse import csr_array, load_npz
@@ -13,6 +14,11 @@ from xmtc.data.ragged import Ragged
 from xmtc.errors import InputError
 
 _BLOCK_ROWS = 1 << 14
+# NumPy parses an array's header as Python, and SciPy takes for granted what the arrays hold.
+_DAMAGE = (
+    *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, MemoryError),
+    *(SyntaxError, TokenError, RuntimeError),
+)
 
 
 def is_npz(source: Source) -> bool:
@@ -47,7 +53,7 @@ def read_matrix(source: Source, columns: str) -> csr_array:
                 matrix = csr_array(matrix, dtype=np.float32)
         except InputError:
             raise
-        except (KeyError, ValueError, TypeError, MemoryError) as error:
+        except _DAMAGE as error:
             problem = f"holds no valid sparse matrix ({error})"
             raise source.error(f"{problem}; write it with scipy.sparse.save_npz") from None
     matrix.sum_duplicates()

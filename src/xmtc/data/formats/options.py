@@ -50,9 +50,14 @@ class Layout:
         """Return the id, text and label fields."""
         return [*filter(None, [self.id_field]), *self.text_fields, *self.label_fields]
 
+    @property
+    def list_fields(self) -> list[str]:
+        """Return the label fields whose cells name labels, unlike the flag fields."""
+        flags = set(self.flag_fields)
+        return [field for field in self.label_fields if field not in flags]
+
     def __str__(self) -> str:
-        listed = [field for field in self.label_fields if field not in self.flag_fields]
-        how = self._how_labels_are_written()
+        listed, how = self.list_fields, self._how_labels_are_written()
         parts = [
             self.id_field and f"ids from {self.id_field!r}",
             self.text_fields and f"text from {_listing(self.text_fields)}",

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import reprlib
 import warnings
 from typing import Any
 
@@ -11,7 +12,8 @@ NO = frozenset({"0", "0.0", "false", "no", "n", "nein", "falsch", "non"})
 
 # In a script without spaces, two characters count as a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]{2}|\S+")
-_LONGEST_LITERAL = 1 << 20  # Python's parser takes hundreds of bytes for each character.
+_LONGEST_LITERAL = 1 << 20
+_MOST_SIGNS = 40_000  # Python's parser takes about a kilobyte for each token.
 _STRUCTURE = re.compile(r"""\s*([\[(]\s*)*\{\s*["']|\s*\[\s*[\[(]\s*["'\d]""")
 
 
@@ -27,7 +29,10 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    try:
+        return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    except RecursionError:  # JSON that was just shallow enough to be parsed
+        return reprlib.repr(value)
 
 
 def truth(value: Any) -> bool | None:
@@ -55,12 +60,13 @@ def structure(value: Any) -> Any:
     try:
         return json.loads(value, parse_float=Fraction, strict=False)
     except (ValueError, RecursionError):
-        if len(value) > _LONGEST_LITERAL:
+        if len(value) > _LONGEST_LITERAL or len(re.findall(r"[^\w\s]", value)) > _MOST_SIGNS:
             return value
     try:
         with warnings.catch_warnings(action="ignore"):  # about unknown escapes
             # NumPy writes an array of objects without commas.
             parsed = ast.literal_eval(re.sub(r"\}\n\s*\{", "},{", value.strip()))
+        repr(parsed)  # This fails for a hexadecimal number with too many digits to become text.
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
         return value
     return parsed if isinstance(parsed, list | dict) else value

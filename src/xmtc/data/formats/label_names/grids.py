@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from xmtc.data.formats import foreign
@@ -45,8 +46,9 @@ class _Object(dict[str, Any]):
 def grids(source: Source) -> Iterator[Grid]:
     """Yield a grid for each sheet or delimiter, or for the shape of the file's JSON."""
     if spreadsheet.is_xlsx(source):
-        for _, rows in spreadsheet.sheets(source):
-            yield _grid(cells for _, cells in rows)
+        for _, cells in spreadsheet.sheets(source):
+            rows = dict(cells)  # An empty row may stand for a label without a name.
+            yield _grid(rows.get(number + 1, ()) for number in range(max(rows, default=0)))
         return
     if found := foreign.recognise(source):
         raise source.error(
@@ -160,4 +162,5 @@ def _first(value: Any) -> Any:
 
 
 def _grid(rows: Iterable[Iterable[Any]]) -> Grid:
-    return Grid([[unicodedata.normalize("NFC", as_text(c)).strip() for c in row] for row in rows])
+    texts = (map(as_text, islice(row, _WIDEST)) for row in rows)
+    return Grid([[unicodedata.normalize("NFC", cell).strip() for cell in row] for row in texts])

@@ -10,7 +10,7 @@ from xmtc.data.formats.label_names import headings
 from xmtc.data.formats.label_names.grids import Grid
 
 _SAMPLE = 200  # this many cells show whether a column holds words or codes
-_CODE = re.compile(r"<?\w+:\S+|[\W\d]*|\S*\d\S*( [\W\d]+)*")  # a URI, a number or a notation
+_CODE = re.compile(r"<?\w+:\S+|[\W\d]*|\S*\d\S*( [\W\d]+)?")  # a URI, a number or a notation
 
 
 class Table(NamedTuple):

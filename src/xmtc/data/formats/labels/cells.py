@@ -30,6 +30,9 @@ _WRAPPING_KEYS |= {"subjects", "keywords", "categories", "topics"}
 _DEEPEST_WRAPPER = 8
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
+_ALL_QUOTED = re.compile(rf"[, \n]*(?:(?:{_QUOTED.pattern})[, \n]*)++")
+_IN_DOUBLE_QUOTES = re.compile(r'(?<![^,;| ])"(?:[^"\\]|\\.)*+"')
+
 
 class NoneApplies(tuple[()]):
     """A cell that says no to every label gives this. Unlike an empty cell, it has been judged."""
@@ -128,7 +131,8 @@ def _flat_list(cell: str) -> list[Any] | None:
             return items
     except (ValueError, RecursionError):
         pass
-    if (quoted := _QUOTED.findall(inner)) and not _QUOTED.sub("", inner).strip(", \n"):
+    if _ALL_QUOTED.fullmatch(inner):
+        quoted = _QUOTED.findall(inner)
         try:
             with warnings.catch_warnings(action="ignore"):  # about unknown escapes
                 return [ast.literal_eval(item) if "\\" in item else item[1:-1] for item in quoted]
@@ -136,9 +140,10 @@ def _flat_list(cell: str) -> list[Any] | None:
             return [item[1:-1] for item in quoted]
     if re.fullmatch(r"[\d\s,]*|([01]\.0*\s+)+[01]\.0*\s*", inner):
         return inner.replace(",", " ").split()
-    if cell[0] != "(" and not re.search(r"[\[\]{}]", inner):  # unquoted, or from PostgreSQL
+    bare = _IN_DOUBLE_QUOTES.sub("", inner)
+    if cell[0] != "(" and not re.search(r"[\[\]{}]", bare):  # unquoted, or from PostgreSQL
         line = " ".join(inner.split())
-        sign = next((sign for sign in ",;|" if sign in line), ",")
+        sign = next((sign for sign in ",;|" if sign in bare), ",")
         try:
             return next(csv.reader([line], delimiter=sign, escapechar="\\", skipinitialspace=True))
         except csv.Error:

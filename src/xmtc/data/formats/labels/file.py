@@ -101,13 +101,20 @@ def _read_sparse(source: Source, lines: Iterator[tuple[int, str]]) -> _LabelFile
 
 
 def _read_matrix_market(source: Source) -> csr_array:
+    """Read a Matrix Market file. A zero byte or a matrix without rows crashes SciPy's parser."""
     from scipy.io import mminfo, mmread
 
     data = b"".join(chunk for _, chunk in source.chunks())
+    if b"\0" in data:
+        raise source.error(
+            "has a zero byte; export it again", data.count(b"\n", 0, data.index(0)) + 1
+        )
     try:
-        n_rows, n_labels, n_entries, *_ = mminfo(io.BytesIO(data))
+        n_rows, n_labels, n_entries, _, _, symmetry = mminfo(io.BytesIO(data))
         if n_entries > len(data):
             raise ValueError(f"it declares {n_entries:,} entries")
+        if not (n_rows and n_labels) or (symmetry != "general" and n_rows != n_labels):
+            raise ValueError(f"it declares a {symmetry} matrix of {n_rows:,} by {n_labels:,}")
     except (ValueError, OverflowError, RuntimeError) as error:
         raise source.error(f"has no valid Matrix Market header ({error})") from None
     check_declared(source, None, rows=n_rows, labels=n_labels)

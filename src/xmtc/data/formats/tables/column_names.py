@@ -139,7 +139,7 @@ def id_column(columns: Sequence[str]) -> str | None:
     return next(iter(match(_ID_NAMES, columns) or leading), None)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 18)
 def _words(name: str) -> tuple[str, ...]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     plain = "".join(
@@ -160,7 +160,7 @@ def _bare(name: str) -> str:
     return name[: remark.start()] if remark and is_remark and name.rstrip()[-1] in ")]" else name
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 18)
 def _stem(name: str) -> str:
     """Return the key of `name` without a number or a remark in brackets at its end."""
     return _key(_bare(name)).rstrip("0123456789")

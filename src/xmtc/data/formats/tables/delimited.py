@@ -38,7 +38,9 @@ def has_header(source: Source, options: ReadOptions) -> bool:
         return is_table and is_title and bool(below) and (n_known > 1 or is_marked)
     if n_known:
         are_short = all(len(cell.split()) <= 2 and not re.search(r"\d", cell) for cell in header)
-        return is_table and (n_known > 1 or (are_short and bool(below)) or is_marked)
+        # The other names may be any labels, each above a column of 0 and 1.
+        is_grid = not is_prose and len(header) > 3 and set(widths) == {len(header)}
+        return is_table and (n_known > 1 or (are_short and bool(below)) or is_marked or is_grid)
     # With two or three cells, LibMultiLabel's lines may start with a document of one word.
     may_be_lines = delimiter == "\t" and len(header) < 4 and not options.ignore_labels
     return is_table and is_marked and not may_be_lines
@@ -171,7 +173,8 @@ def _cells(source: Source, delimiter: str, is_quoted: bool, options: ReadOptions
 
 def _holds_records(row: list[str], delimiter: str) -> bool:
     """Return whether each line of a row would be a row of the same width without the quotes."""
-    lines = [line for line in delimiter.join(row).split("\n") if line.strip()]
+    text = delimiter.join(re.sub(r"&#?\w+;", "&", cell) for cell in row)  # without HTML entities
+    lines = [line for line in text.split("\n") if line.strip()]
     n_whole = sum(line.count(delimiter) >= len(row) - 1 for line in lines)
     # In prose, a space follows each comma.
     n_tight = sum(line.count(delimiter) > line.count(f"{delimiter} ") for line in lines)

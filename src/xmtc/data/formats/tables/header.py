@@ -15,6 +15,8 @@ from xmtc.data.formats.values import excerpt, words_in
 Cells = Iterator[tuple[int, list[str]]]  # each row's number and its cells
 
 TOP_ROWS = 40  # the header must be among this many first rows
+# Short rows are filled up, so a small file with a very wide header could take gigabytes.
+_SHORTEST_SHARE, _MOST_MISSING = 0.01, 5_000_000
 
 
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[int, int]:
@@ -75,7 +77,8 @@ def under_header(source: Source, cells: Cells, options: ReadOptions, too_wide: s
     header, first = _header(source, top, options)
     positions = _distinct_names(header)
     width, named = len(header), set(positions.values())
-    unnamed = [at for at in range(1, width) if at not in named]
+    end = max(named, default=0) + 1  # Columns past the last one with a name are never read.
+    unnamed, n_missing = [at for at in range(1, end) if at not in named], 0
     widths: Counter[int] = Counter()
     first_of_width: dict[int, tuple[int, list[str]]] = {}
     for number, row in chain(top[first:], filled):
@@ -84,12 +87,18 @@ def under_header(source: Source, cells: Cells, options: ReadOptions, too_wide: s
             continue
         widths[len(row)] += 1
         first_of_width.setdefault(len(row), (number, row))
-        is_wide = len(row) > width and any(map(str.strip, row[width:]))
-        if is_wide and too_wide:
+        is_wide = len(row) > end and any(map(str.strip, row[end:]))
+        if is_wide and too_wide and any(map(str.strip, row[width:])):
             problem = f"has {len(row)} cells, but the header has {width}"
             raise source.error(f"{problem}; {too_wide}", number)
-        if len(row) < width:
-            row = row + [""] * (width - len(row))
+        if len(row) < end:
+            n_missing += end if _SHORTEST_SHARE * end > len(row) else 0
+            if n_missing > _MOST_MISSING and too_wide:
+                problem = (
+                    f"has {len(row)} cells, like many rows before it, but the header has {end:,}"
+                )
+                raise source.error(f"{problem}; check that the header is right", number)
+            row = row + [""] * (end - len(row))
         if is_wide or (unnamed and any(row[at].strip() for at in unnamed)):
             source.notice("rows with a cell in a column without a name, which is ignored", number)
         yield number, {name: row[at] for name, at in positions.items()}

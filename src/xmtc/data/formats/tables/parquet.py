@@ -4,6 +4,7 @@ from xmtc.data.formats.archives import open_unpacked
 from xmtc.data.formats.blocks import Rows, check_declared
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
+from xmtc.errors import InputError
 
 _BATCH_ROWS = 2048
 
@@ -26,5 +27,8 @@ def rows(source: Source, options: ReadOptions) -> Rows:
             names = [name for name in file.schema_arrow.names if not name.startswith("__index_")]
             batches = file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
             yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
-        except pyarrow.ArrowException as error:
+        except InputError:
+            raise
+        # Python's errors come from a cell that it cannot hold, such as a date after the year 9999.
+        except (pyarrow.ArrowException, OverflowError, ValueError) as error:
             raise source.error(f"is not a valid Parquet file ({error}); export it again") from None

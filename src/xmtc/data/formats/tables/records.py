@@ -67,7 +67,7 @@ def settle(tables: Sequence[tuple[TableFormat, Source]], options: ReadOptions) -
         # A copy, so that this pass does not count each warning again.
         rows, sample, layout = table.open(source.copy(), replace(options, known=first))
         first = first or (layout if sample.rows else None)
-        columns = [sample[f] for f in layout.label_fields if f not in layout.flag_fields]
+        columns = [sample[field] for field in layout.list_fields]
         kinds = {type(cell) for column in columns for cell in column.cells}
         is_open = options.layout.label_separator == "auto" and not (kinds and kinds <= {list, dict})
         if columns:

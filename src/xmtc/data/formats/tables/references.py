@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from xmtc.data.formats.blocks import Rows
 from xmtc.data.formats.foreign import opens_with
+from xmtc.data.formats.labels.separators import splitter
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 
@@ -62,14 +63,14 @@ _WOS = _Dialect(
 )
 _OPENINGS = {
     # Some programs write one space before the dash. Prose may too, so the record must also end.
-    "ris": r"TY  - .*\s+[A-Z][A-Z\d]  -|TY - .*\n(?=[A-Z][A-Z\d] - )(.*\n){1,400}?ER  ?- *\r?$",
+    "ris": r"TY  - (.*\S)?\s++[A-Z][A-Z\d]  -"
+    r"|TY - .*\n(?=[A-Z][A-Z\d] - )(.*\n){1,400}?ER  ?- *\r?$",
     "wos": r"PT [A-Z] *\r?\n[A-Z][A-Z\d] |FN .*\nVR \d\.\d",
 }
 _FRAME = re.compile(r"FN |VR \d|EF\s*$|\d+\.\s*$")  # a file's first and last lines, or a numbering
 _RIS_TAG = re.compile(r"[A-Z][A-Z\d]  -")
 _NARROW_RIS_TAG = re.compile(r"[A-Z][A-Z\d]  ?-")
 _WOS_TAG = re.compile(r"[A-Z][A-Z\d]( |$)")
-_ITEM = re.compile(r"(?:&#?\w+;|[^;])+")  # the semicolon of an entity, as in &amp;, ends no item
 # Other fields with these names would pass for the id, the text or the labels. They keep their tags.
 _NAMED_BY_TAG = {"id", "title", "abstract", "keywords", "label"}
 
@@ -162,7 +163,8 @@ def _row(fields: dict[str, list[str]], dialect: _Dialect, names: dict[str, str])
     values: dict[str, Any] = {}
     for tag, lines in fields.items():
         if tag in dialect.lists:
-            items = _ITEM.findall((" " if dialect.is_wrapped else " ;").join(lines))
+            cells = [" ".join(lines)] if dialect.is_wrapped else lines
+            items = chain.from_iterable(map(splitter("semicolon"), cells))
             values[tag] = list(filter(None, map(str.strip, items)))
         else:
             values[tag] = " ".join(filter(None, lines))

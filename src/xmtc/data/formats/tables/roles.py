@@ -87,12 +87,12 @@ def _label_fields(sample: Sample, taken: Sequence[str]) -> list[str]:
     """Return the fields with a usual name for labels, or else those with the shape of labels."""
     free = sample.free(sample.names, taken)
     flags = [name for name in free if sample[name].holds_flags]
-    filled = [name for name in flags if sample[name].cells]
+    filled = dict.fromkeys(name for name in flags if sample[name].cells)
     # One column of 0 and 1 may hold the labels. Among many, "class" is a label like any other.
-    binary = [n for n in filled if len(filled) < _MANY_FLAGS or column_names.is_named_labels(n)]
+    binary = {n for n in filled if len(filled) < _MANY_FLAGS or column_names.is_named_labels(n)}
     others = [name for name in free if name not in filled]
     subject = column_names.subject_line(sample.names, lambda name: _is_a_line(sample[name]))
-    exact = [name for name in free if name not in subject and (name in binary or name in others)]
+    exact = [name for name in free if name not in subject and (name in binary or name not in filled)]
     found = column_names.label_columns(exact, is_exact=True)
     found = found or column_names.label_columns([n for n in others if n not in subject])
     found = found or [name for name in subject if name in free]
@@ -100,10 +100,10 @@ def _label_fields(sample: Sample, taken: Sequence[str]) -> list[str]:
         return _without_rivals(sample, found)
     if len(filled) > 1:  # Where a blank says no, a rare label's column may be blank so far.
         is_blank_no = not any(NO & (sample[name].vocabulary or set()) for name in filled)
-        blank = [name for name in flags if is_blank_no and not column_names.is_named_text(name)]
+        blank = {name for name in flags if is_blank_no and not column_names.is_named_text(name)}
         return [name for name in flags if name in filled or name in blank]
     mappings = [name for name in free if _holds_mappings(sample[name])]
-    return mappings if len(mappings) == 1 else column_names.label_columns(filled)
+    return mappings if len(mappings) == 1 else column_names.label_columns([*filled])
 
 
 def _is_a_line(column: Column) -> bool:

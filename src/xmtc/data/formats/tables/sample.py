@@ -26,19 +26,29 @@ class Repeat(str):
 
 @dataclass
 class Column:
-    """A `Column` is a column of a table, or a path into one, with its first rows."""
+    """A `Column` is a column of a table, or a path into one, with its first rows.
+
+    Args:
+        having: Those of the `rows` that have the column. In JSON, they may be few.
+    """
 
     path: Path
     rows: Sequence[dict[str, Any]]
+    having: Sequence[dict[str, Any]]
 
     @property
     def name(self) -> str:
         return str(self.path)
 
     @cached_property
+    def parsed(self) -> list[dict[str, Any]]:
+        """Return `having` with any written-out cell parsed, once for all the paths into it."""
+        return [{self.path.column: structure(row[self.path.column])} for row in self.having]
+
+    @cached_property
     def cells(self) -> list[Any]:
         """Return the values that are not empty."""
-        values = map(self.path.value_in, self.rows)
+        values = map(self.path.value_in, self.having)
         return [v for v in values if (v if isinstance(v, list | dict) else as_text(v).strip())]
 
     @cached_property
@@ -57,7 +67,7 @@ class Column:
     def vocabulary(self) -> set[str] | None:
         """Return the column's values in lower case, or None if it has more than a few."""
         found: set[str] = set()
-        for value in map(self.path.value_in, self.rows):
+        for value in map(self.path.value_in, self.having):
             if isinstance(value, list | dict) or len(found) > len(YES):
                 return None
             found.add(as_text(value).strip().lower())
@@ -87,8 +97,12 @@ class Sample:
 
     def __init__(self, rows: Sequence[dict[str, Any]]) -> None:
         self.rows = rows
-        self.names: list[str] = list(dict.fromkeys(key for row in rows for key in row))
-        self._columns = {name: Column(Path(name), rows) for name in self.names}
+        having: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for row in rows:
+            for name in row:
+                having[name].append(row)
+        self.names = list(having)
+        self._columns = {name: Column(Path(name), rows, having[name]) for name in having}
         self._repeats: dict[str, list[str]] = defaultdict(list)
         for name in self.names:
             if isinstance(name, Repeat):
@@ -123,9 +137,7 @@ class Sample:
         for n in range(len(parts) - 1, 0, -1):
             for name in column_names.match([".".join(parts[:n])], self.names):
                 path = Path(name, tuple(parts[n:]))
-                nested = (
-                    row for row in self.rows if type(structure(row.get(name))) in (list, dict)
-                )
+                nested = (row for row in self[name].parsed if type(row[name]) in (list, dict))
                 if any(path.value_in(row) not in (None, []) for row in nested):
                     return [self._add(path)]
         pattern = re.sub(r"[\[?]", r"[\g<0>]", wanted.casefold())
@@ -145,5 +157,5 @@ class Sample:
         return [] if "*" in wanted else column_names.match([wanted], self.names)
 
     def _add(self, path: Path) -> str:
-        self._columns.setdefault(str(path), Column(path, self.rows))
+        self._columns.setdefault(str(path), Column(path, self.rows, self[path.column].parsed))
         return str(path)

@@ -3,7 +3,8 @@
 import warnings
 import zipfile
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from xmtc.data.formats.archives import XLSX_MEMBER, check_size, open_unpacked
@@ -13,6 +14,8 @@ from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.header import TOP_ROWS, Cells, find_header, under_header
 from xmtc.data.formats.tables.number_formats.display import displayed
 from xmtc.errors import InputError
+
+_LAST_ROW = 1 << 22  # four times as many as Excel allows
 
 
 def is_xlsx(source: Source) -> bool:
@@ -42,15 +45,19 @@ def rows(source: Source, options: ReadOptions) -> Rows:
 
 
 def sheets(source: Source) -> Iterator[tuple[str, Cells]]:
-    """Yield the name and the cells of each visible sheet. A formula gives its saved value."""
+    """Yield the name and the filled rows of each visible sheet. A formula gives its saved value."""
     import openpyxl
 
     def cells(sheet: Any) -> Cells:
         sheet.reset_dimensions()  # some programs declare a sheet's size wrongly
-        numbered = enumerate(chain(sheet.iter_rows(), [()]), 1)
+        # openpyxl makes up the rows that a file leaves out, up to whatever number it gives.
+        rows = sheet.iter_rows()
+        numbered = filter(itemgetter(1), enumerate(islice(rows, _LAST_ROW), 1))
         while True:
             try:
                 number, row = next(numbered, (0, ()))
+                if not number and next(rows, None) is not None:
+                    raise ValueError(f"it has a row past number {_LAST_ROW:,}")
                 shown = list(map(_shown, row))
             except Exception as error:
                 raise _damaged(source, error) from error
