@@ -347,7 +347,10 @@ def _table(container, label_shape, rng):
     name, content, more = CONTAINERS[container](rng, header, list(zip(*cells, strict=True)))
     documents = [(as_read(text), own) for text, own in _expected(table.documents or table.rows)]
     settings |= {"train": name, **table.settings, **more}
-    return Saved(documents, {name: content}, settings, table.deciding)
+    # With a semicolon in each of its lines, a cell of HTML looks like several records.
+    has_script = any("<script>" in str(cell) for column in cells for cell in column)
+    deciding = table.deciding | {"quotes": True} if has_script else table.deciding
+    return Saved(documents, {name: content}, settings, deciding)
 
 
 TABLES = {

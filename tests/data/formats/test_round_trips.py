@@ -25,7 +25,7 @@ def round_trip(shape, seed, folder):
     """
     saved = shapes.SHAPES[shape](random.Random(f"{shape} {seed}"))
     saved.write(folder)
-    asked = {}
+    asked, case = {}, f"{shape}, seed {seed}"
     while True:
         try:
             corpus = _load(folder, saved.settings | asked)
@@ -35,15 +35,16 @@ def round_trip(shape, seed, folder):
         if not messages:
             break
         named = {k: v for k, v in saved.deciding.items() if k in messages and k not in asked}
-        assert named, f"{shape}, seed {seed}, with {asked}: {messages}"
+        assert named, f"{case}, with {asked}: {messages}"
         asked |= named
 
     part = corpus.train
     contents = reading.rows(part.features) if part.texts is None else part.texts
     found = zip(contents, reading.label_names(corpus, part), strict=True)
-    assert _in_order(found) == _in_order(saved.documents), f"{shape}, seed {seed}, with {asked}"
+    assert _in_order(found) == _in_order(saved.documents), f"{case}, with {asked}"
     if saved.captions:
-        assert corpus.label_captions == [saved.captions[label] for label in corpus.label_names]
+        captions = [saved.captions[label] for label in corpus.label_names]
+        assert corpus.label_captions == captions, case
     return asked
 
 
@@ -69,6 +70,49 @@ def test_tables_come_back_equal_from_every_container(label_shape, tmp_path):
 def test_other_formats_come_back_equal(shape, tmp_path):
     for seed in range(4):
         round_trip(shape, seed, tmp_path / str(seed))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "documents"),
+    [
+        (
+            "a.csv",
+            'text,labels\nthe a,"{""salts [Na, K]"",tea}"\nthe b,{tea}\n',
+            [("the a", ["salts [Na, K]", "tea"]), ("the b", ["tea"])],
+        ),
+        (
+            "a.csv",
+            "text,labels\na,cast iron\ttea\nb,tea\tcast iron\nc,tea\n",
+            [("a", ["cast iron", "tea"]), ("b", ["tea", "cast iron"]), ("c", ["tea"])],
+        ),
+        (
+            "a.csv",
+            "labels;text\n" + "[{'id': 1, 'term': 'a'}, {'id': 2, 'term': 'b'}, {'id': 3}];c\n",
+            [("c", ["a", "b", "3"])],
+        ),
+        (
+            "a.tsv",
+            "C++\t007\tO'Brien\ttext\n1\t0\t0\ta\n0\t1\t1\tb\n",
+            [("a", ["C++"]), ("b", ["007", "O'Brien"])],
+        ),
+        ("a.ris", "TY  - JOUR\nTI  - a\nKW  - R&D; tea\nER  - \n", [("a", ["R&D", "tea"])]),
+    ],
+)
+def test_rare_corpora_come_back_equal(name, content, documents, write):
+    assert reading.read(write(name, content)) == documents
+
+
+def test_quotes_hold_in_a_tsv_file_whose_texts_all_have_two_lines(write):
+    path = write("a.tsv", 'a\t"the\ntea"\t1\nb\t"the\nbread"\t2\n')
+    found = reading.read(path, columns=["labels", "text", "id"])
+    assert found == [("the\ntea", ["a"]), ("the\nbread", ["b"])]
+
+
+def test_a_tsv_vocabulary_loses_only_the_quotes_that_escape_others(write):
+    records = [{"text": "the tea", "labels": ["a", "b"]}] * 3
+    names = write("names.tsv", 'a\t"the ""best"" buy"\nb\t"Heroes"\n')
+    corpus = xmtc.load_corpus(records, label_names=names, verbose=False)
+    assert corpus.label_captions == ['the "best" buy', '"Heroes"']
 
 
 def main(n_seeds):

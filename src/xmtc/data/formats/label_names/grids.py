@@ -59,12 +59,18 @@ def grids(source: Source) -> Iterator[Grid]:
     if (value := _json(source, lines)) is not None:
         yield from _json_grids(value)
         return
-    yield _grid(line.split("\t") for line in lines)
+    yield _grid(map(_unescaped, line.split("\t")) for line in lines)
     for delimiter in ",;\t|":
         if any(delimiter in line for line in lines):
             with suppress(csv.Error):
                 ended = (f"{line}\n" for line in lines)
                 yield _grid(csv.reader(ended, delimiter=delimiter, skipinitialspace=True))
+
+
+def _unescaped(cell: str) -> str:
+    """Undo the doubling of quotes in a cell of a TSV file. Any other quotes belong to the name."""
+    is_escaped = '""' in cell[1:-1] and re.fullmatch(r'"(?:[^"]|"")*+"', cell)
+    return cell[1:-1].replace('""', '"') if is_escaped else cell
 
 
 def _json(source: Source, lines: list[str]) -> dict[str, Any] | list[Any] | None:

@@ -43,12 +43,14 @@ _ID_NAMES = (
 )
 _ALL_NAMES = {*TEXT_NAMES, *_ID_NAMES, *(name for group in _LABEL_NAMES for name in group)}
 _LONGEST_NAME = 3  # words
+# The wrong delimiter cuts a cell of objects into pieces such as 'id': 3, which are no names.
+_PIECE_OF_OBJECT = re.compile(r"""["{}]|'\s*:""")
 
 
 def count_known(cells: Iterable[str], given: Iterable[str]) -> int:
     """Return how many cells are a usual name of an id, text or label column, or are in `given`."""
     names = _ALL_NAMES | set(map(_key, given))
-    short = (cell for cell in cells if 0 < len(cell) < 80 and not re.search('["{}]', cell))
+    short = (cell for cell in cells if 0 < len(cell) < 80 and not _PIECE_OF_OBJECT.search(cell))
     return sum(_key(cell) in names or _stem(cell) in names for cell in short)
 
 

@@ -137,11 +137,12 @@ def _has_valid_quotes(source: Source) -> bool:
             yield line.replace("\r", " ") + "\n"
 
     try:
-        n_rows = sum(1 for _ in csv.reader(lines(), delimiter="\t", strict=True))
+        rows = Counter(len(row) - 1 for row in csv.reader(lines(), delimiter="\t", strict=True))
     except csv.Error:
         return False
-    # If all lines have the same number of tabs, quotes that join lines are two stray ones.
-    return len(widths) > 1 or n_rows == widths.total()
+    # If all lines have the same number of tabs, quotes that join lines are two stray ones, unless
+    # each row is wider than a line.
+    return len(widths) > 1 or rows.total() == widths.total() or min(rows) > max(widths)
 
 
 def _cells(source: Source, delimiter: str, is_quoted: bool, options: ReadOptions) -> Cells:
