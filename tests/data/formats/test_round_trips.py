@@ -95,6 +95,11 @@ def test_other_formats_come_back_equal(shape, tmp_path):
             "C++\t007\tO'Brien\ttext\n1\t0\t0\ta\n0\t1\t1\tb\n",
             [("a", ["C++"]), ("b", ["007", "O'Brien"])],
         ),
+        (
+            "a.csv",
+            "text,labels\na,C#:0.5 C++:0\nb,tea:1 C#:0.25\nc,C++:1.0 F#:1\n",
+            [("a", ["C#"]), ("b", ["tea", "C#"]), ("c", ["C++", "F#"])],
+        ),
         ("a.ris", "TY  - JOUR\nTI  - a\nKW  - R&D; tea\nER  - \n", [("a", ["R&D", "tea"])]),
     ],
 )

@@ -26,7 +26,7 @@ DETECTED = (*_SEMICOLONS, *_BARS, *_OCCASIONAL)
 
 _PATTERNS = {
     "space": r"\s+",
-    "#": r"(?<!\b[A-Za-z])#|#(?![#\s]|$)",  # The sharp of C# is no separator.
+    "#": r"(?<!\b[A-Za-z])#|#(?![#\s:]|$)",  # The sharp of C# is no separator.
 }
 _MAY_ENCLOSE = re.compile(r"[(\[{\uff08\u3010&]")
 _ENTITY = re.compile(r"&(#\d+;|#[xX][\da-fA-F]+;|[A-Za-z]\w{1,31};)")
@@ -267,7 +267,9 @@ def _separates(cells: Cells, separator: str) -> bool:
     """Return whether splitting at `separator` gives parts that are clearly separate labels."""
     joined = having(cells, separator)
     parts = {part for cell in joined for part in _parts(cell, separator)}
-    if separator == "space" and _share(parts, r"\d+$|\S*\w[:_/=]\S|[A-Za-z]{1,3}\d") > 0.9:  # codes
+    if (
+        separator == "space" and _share(parts, r"\d+$|\S*\w[:_/=]\S|[A-Za-z]{1,3}\d|\S+:\d") > 0.9
+    ):  # codes
         return True
     # Tags that cannot hold a space have hyphens in its place.
     are_tags = _share(parts, r"[a-z]+-[a-z]") > 0.1 and all(map(str.islower, joined))

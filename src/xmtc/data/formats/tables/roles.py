@@ -92,7 +92,9 @@ def _label_fields(sample: Sample, taken: Sequence[str]) -> list[str]:
     binary = {n for n in filled if len(filled) < _MANY_FLAGS or column_names.is_named_labels(n)}
     others = [name for name in free if name not in filled]
     subject = column_names.subject_line(sample.names, lambda name: _is_a_line(sample[name]))
-    exact = [name for name in free if name not in subject and (name in binary or name not in filled)]
+    exact = [
+        name for name in free if name not in subject and (name in binary or name not in filled)
+    ]
     found = column_names.label_columns(exact, is_exact=True)
     found = found or column_names.label_columns([n for n in others if n not in subject])
     found = found or [name for name in subject if name in free]
