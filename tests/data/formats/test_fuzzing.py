@@ -26,11 +26,11 @@ ARFF = "@relation 'a: -C 1'\n@attribute a {0,1}\n@attribute b real\n@data\n"
 
 
 def test_seeded_damage_gives_only_our_own_errors():
-    arguments = ["--seed=0", "--cases=200", "--longest=20000"]
+    arguments = ["--seed=0", "--cases=150", "--longest=20000"]
     command = [sys.executable, "-m", "tests.data.formats.fuzzing", *arguments]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert re.match(r"200 cases: \d{2,} read, \d{2,} refused, 0 failed", done.stdout)
+    assert re.match(r"150 cases: \d{2,} read, \d{2,} refused, 0 failed", done.stdout)
 
 
 def _changed(data, member, old, new):

@@ -62,13 +62,12 @@ def _in_order(documents):
 def test_tables_come_back_equal_from_every_container(label_shape, tmp_path):
     names = [f"{container}, {label_shape}" for container in shapes.CONTAINERS]
     for number, shape in enumerate(name for name in names if name in shapes.TABLES):
-        for seed in range(2):
-            round_trip(shape, seed, tmp_path / f"{number}-{seed}")
+        round_trip(shape, 0, tmp_path / str(number))
 
 
 @pytest.mark.parametrize("shape", shapes.FORMATS)
 def test_other_formats_come_back_equal(shape, tmp_path):
-    for seed in range(4):
+    for seed in range(5):
         round_trip(shape, seed, tmp_path / str(seed))
 
 

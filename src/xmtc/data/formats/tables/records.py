@@ -41,7 +41,7 @@ class TableFormat:
 
         def columns() -> list[Column]:
             whole = Sample([*sample.rows, *spread])
-            fields = [field for field in layout.fields if whole.find(field)]
+            fields = {field for field in layout.fields if whole.find(field)}
             texts = [whole[field] for field in layout.text_fields if field in fields]
             return texts + [whole[name] for name in whole.free(whole.names + whole.nested, fields)]
 
