@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from functools import partial
 from typing import Any
 
-from xmtc.data.formats.labels.separators import MODES, NAMED, Separator, name_of
+from xmtc.data.formats.labels.splitting import MODES, NAMED, Separator, name_of
 from xmtc.data.formats.markup import MARKUPS
 from xmtc.data.formats.options import Layout, ReadOptions
 from xmtc.errors import require, require_choice, require_count, require_share

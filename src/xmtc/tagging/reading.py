@@ -5,7 +5,7 @@ from typing import Any
 
 from scipy.sparse import csr_array
 
-from xmtc.data.checks import unread_text
+from xmtc.data.checks.columns import unread_text
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import FeatureSpace, Featuriser
 from xmtc.data.formats.blocks import Contents

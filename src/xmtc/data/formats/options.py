@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xmtc.data.formats.labels.separators import NAMED, Separator
+from xmtc.data.formats.labels.splitting import NAMED, Separator
 
 _FLAGS_OF_PREDICT = {
     "id_field": "--id-field",

@@ -12,7 +12,8 @@ from typing import Any
 
 from xmtc.data.formats.labels import separators
 from xmtc.data.formats.labels.cells import NoneApplies, NotALabel, as_structure, labels_of
-from xmtc.data.formats.labels.separators import Cells, Separator
+from xmtc.data.formats.labels.separators import Cells
+from xmtc.data.formats.labels.splitting import Separator, splitter
 from xmtc.data.formats.options import Layout
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.values import NO, YES, as_text, excerpt
@@ -51,7 +52,7 @@ class LabelSurvey:
         elif separator == "auto" and texts:  # Lists need none.
             separator = choose(texts)
         if is_weighted is None:
-            rows = [*map(separators.splitter(separator), sample), *lists]
+            rows = [*map(splitter(separator), sample), *lists]
             is_weighted = separator != "multi_hot" and _have_weights(rows)
         return replace(layout, label_separator=separator, weighted_labels=is_weighted)
 
@@ -71,7 +72,7 @@ def cell_reader(layout: Layout) -> LabelReader:
     """Return a function that gives the labels in a cell, or raises `NotALabel`."""
     if layout.label_separator == "multi_hot":
         return _read_multi_hot
-    split, is_weighted = separators.splitter(layout.label_separator), layout.weighted_labels
+    split, is_weighted = splitter(layout.label_separator), layout.weighted_labels
 
     def tidied(labels: Sequence[str]) -> Sequence[str]:
         if not labels:
