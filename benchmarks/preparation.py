@@ -52,7 +52,7 @@ def main() -> None:
     for n_copies in (1, 10):
         with TemporaryDirectory() as folder, multiprocessing.get_context("spawn").Pool(1) as fresh:
             for part in ("train", "test"):
-                write_copies(tib.paths[part], Path(folder, f"{part}.jsonl"), n_copies)
+                write_copies(tib.paths[part][0], Path(folder, f"{part}.jsonl"), n_copies)
             rows[f"{n_copies} x tib"] = np.array(fresh.apply(prepare, [Path(folder)]))
     small, large = rows.values()
     slope = (large - small) / (large - small)[0]

@@ -2,13 +2,17 @@
 
 import io
 import sys
+from dataclasses import asdict
 
 import pytest
 from matplotlib.figure import Figure
 
 from tests.helpers.exports import EXPECTED, LABELS, TEXTS, clean, documents, json_lines, load, table
 from tests.helpers.jobs import compose
+from xmtc.data.dataset import Dataset
+from xmtc.data.settings import Splitting
 from xmtc.errors import InputError, SettingError
+from xmtc.files import fingerprint
 from xmtc.runs.overrides import quote_overrides
 
 
@@ -121,8 +125,51 @@ def test_pdf_files_name_their_extra(write, monkeypatch):
         ("dataset.train=[a,b c],d", "dataset.train=['a','b c'],'d'"),
         ("dataset.label_separator=/,comma", "dataset.label_separator='/','comma'"),
         ("dataset.label_separator=[#,comma]", "dataset.label_separator=['#','comma']"),
+        ("dataset.label_separator=[,,;]", "dataset.label_separator=['comma',';']"),
+        ("dataset.label_separator=choice(comma,bar)", "dataset.label_separator=choice(comma,bar)"),
         ("dataset.label_separator=,", "dataset.label_separator=','"),
     ],
 )
 def test_a_sweep_may_go_over_lists_and_signs(typed, quoted):
     assert quote_overrides(["-m", typed]) == ["-m", quoted]
+
+
+def test_the_last_rows_are_not_merged_into_training(write):
+    rows = [f"a\ttext {n}\n" for n in range(9)] + [f"late\ttext {n}\n" for n in range(3)]
+    path = write("a", "".join(rows))
+    assert len(load(path).train) == 9
+    corpus = load(path, test_last=3)
+    assert [y for _, y in documents(corpus)] == [["a"]] * 9
+    assert [y for _, y in documents(corpus, corpus.test)] == [["late"]] * 3
+
+
+def test_the_training_file_decides_whether_labels_have_weights(write):
+    train = write("a.csv", table(lambda y: ";".join(f"{label}:0.5" for label in y)))
+    corpus = load(train, test=write("b.csv", table(";".join)))
+    assert documents(corpus) == documents(corpus, corpus.test) == EXPECTED
+
+
+def test_names_for_columns_spare_a_file_that_has_its_own(write):
+    train = write("a.csv", "bus,one\nrail,two\n")
+    for test in (write("b.csv", table(";".join)), [{"text": t, "tags": y} for t, y in EXPECTED]):
+        corpus = load(train, test=test, columns=["labels", "text"])
+        assert documents(corpus, corpus.test) == EXPECTED
+
+
+def test_each_file_of_a_list_is_checked_and_has_its_own_ids(write):
+    rows = ["1,one,a,", f"1,,b,{TEXTS[0]} {TEXTS[1]}", "1,three,,"]
+    corpus = load([write(f"{n}.csv", f"id,text,tag,notes\n{row}\n") for n, row in enumerate(rows)])
+    assert documents(corpus) == [("one", ["a"]), ("", ["b"])]
+    assert corpus.warnings[0] == "2.csv: no row has a label in 'tag'"
+    assert corpus.warnings[1].startswith("1.csv: the long text in 'notes' was not read")
+
+
+def test_only_a_converted_file_gets_another_hash_than_its_settings_give(write, tmp_path):
+    def hashes(content):
+        path = write("a.csv", content)
+        dataset = Dataset("custom", tmp_path, {"train": path.name})
+        splitting = asdict(Splitting(test_fraction=0, skip_untagged=True)) | {"split": None}
+        return load(path).source, fingerprint(dataset.content_fingerprint(tmp_path), splitting, 1.0)
+
+    assert len(set(hashes(table(";".join)))) == 1
+    assert len(set(hashes("text,tags\n<p>one</p>,a\n"))) == 2

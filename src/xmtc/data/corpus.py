@@ -50,8 +50,8 @@ class Corpus:
         n_test_in_train: The number of test documents that also occur in `train` or `val`.
         known_digests: The hash of each document in `train` and `val`.
         test_rows: Each test document's position in the dataset's files.
-        source: A hash of the files, the split settings and `label_fraction`. It leaves out
-            `dataset.split`, so all splits of a dataset share it.
+        source: A hash of the files, how they were read, the split settings and `label_fraction`. It
+            leaves out `dataset.split`, so all splits of a dataset share it.
         fingerprint: A hash of `source`, `dataset.split` and `val_fraction`.
         warnings: Anything odd that was noticed while reading.
         settings: The settings that made the corpus, under the keys of conf/config.yaml.
@@ -159,14 +159,15 @@ def load_corpus(
 def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparation) -> Corpus:
     """Parse and prepare whatever the cache lacks, and load it. `content` is the files' hash."""
     settings, splitting = preparation.settings, asdict(dataset.splitting)
-    source = fingerprint(content, splitting | {"split": None}, float(settings.label_fraction))
-    data = fingerprint(source, splitting["split"], float(settings.val_fraction))
-
     code = source_fingerprint(__name__)  # It covers every reader, since this module imports them.
-    # With false and with null, this setting gives the same data, but not the same warnings.
-    code = fingerprint(code, dataset.reading.tidy_labels)
+    # These decide which warnings are given, and whether rows may be merged.
+    code = fingerprint(code, dataset.reading.tidy_labels, dataset.is_split_by_position)
     parsed_folder = cache_dir / "parsed" / fingerprint(content, code)
     parsed = ParsedFiles(cached(parsed_folder, partial(parse_files, dataset)))
+
+    how = (splitting | {"split": None}, float(settings.label_fraction), *parsed.conversions)
+    source = fingerprint(content, *how)
+    data = fingerprint(source, splitting["split"], float(settings.val_fraction))
     key = fingerprint(data, code, asdict(settings.vocabulary), preparation.merged)
     store = Store(cached(cache_dir / "prepared" / key, partial(preparation.write, dataset, parsed)))
 

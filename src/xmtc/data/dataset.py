@@ -65,6 +65,16 @@ class Dataset:
             problem = f"dataset.{role} names {len(paths)} files"
             reason = f"one for each in dataset.{part}" if part in PARTS else "one"
             require(len(paths) == n_wanted, f"{problem}, but takes {reason}")
+        require(
+            not (self.reading.merge_rows and "train_rows" in self.files),
+            "dataset.train_rows counts rows as they stand, so dataset.merge_rows cannot be true",
+        )
+
+    @property
+    def is_split_by_position(self) -> bool:
+        """Tell whether the test documents are certain rows of the training files."""
+        by_position = self.splitting.test_last or "test_rows" in self.files
+        return bool(by_position) and "test" not in self.files
 
     @cached_property
     def paths(self) -> dict[str, list[Path]]:

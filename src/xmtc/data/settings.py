@@ -101,12 +101,6 @@ class Reading:
         )
 
     @property
-    def table_settings(self) -> list[str]:
-        """Return the keys of the settings that are given, but that only a table's reader uses."""
-        names = ("id_field", "text_fields", "label_fields", "where")
-        return [f"dataset.{name}" for name in names if getattr(self, name)]
-
-    @property
     def identity(self) -> dict[str, Any]:
         """Return the settings to hash, so that a new setting leaves older runs' hashes valid."""
         values = asdict(self) | {"columns": _names(self.columns) or ()}

@@ -57,8 +57,9 @@ def _quote_override(argument: str, is_sweep: bool) -> str:
     is_bare = not re.match(r"""\[?\s*['"].|.*\$\{""", value, re.DOTALL)
     if key in _FILE_KEYS and re.search(r"(^|,)\[.*\](,|$)", value) and not _exists(Path(value)):
         return f"{prefix}={_quote_choices(value, is_sweep)}" if is_bare else argument
-    if key == "dataset.label_separator" and is_bare:
-        return f"{prefix}={_quote_choices(value, is_sweep)}"
+    if key == "dataset.label_separator" and is_bare and not re.fullmatch(r"\w+\(.+\)", value):
+        signs = re.sub(r"(?<=[\[,]),(?=[,\]])", "comma", value) if len(value) > 3 else value
+        return f"{prefix}={_quote_choices(signs, is_sweep)}"
     is_bare_path = key in _PATH_KEYS and value != "null" and not re.match(r"['\"]|.*\$\{", value)
     if not is_bare_path and (_parses(argument) or (key not in _PATH_KEYS and value[0] in "[{'\"")):
         return argument

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from xmtc.data.cache.store import Store
 from xmtc.data.features.featuriser import FeatureSpace
+from xmtc.data.formats.labels.splitting import NAMED
 from xmtc.data.formats.options import Layout
 from xmtc.data.ragged import Ragged
 from xmtc.data.texts import Texts
@@ -69,6 +70,22 @@ class ParsedFiles:
         self.digests = self.store.read("digests", np.uint64)
         # These rows have no label because their file says no to each.
         self.negatives = self.store.read("negatives", np.int64)
+
+    @property
+    def conversions(self) -> list[str]:
+        """Name what reading changed of its own accord.
+
+        Runs on the same files are compared only if they agree in this, also across versions.
+        """
+        layout, signs = self.layout, self.layout.label_separator
+        made = {
+            "html": layout.html_fields,
+            "merged rows": layout.merged_rows,
+            "weights": layout.weighted_labels,
+            "negatives": len(self.negatives),
+            f"separator {signs}": signs not in ("auto", "none", "flags", *NAMED),
+        }
+        return [name for name, is_made in made.items() if is_made]
 
     def rows(self, role: str) -> np.ndarray:
         """Return the rows of the "train", "val" or "test" documents. There may be none.

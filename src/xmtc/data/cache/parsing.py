@@ -14,6 +14,7 @@ from xmtc.data.cache.writer import Input, Writer
 from xmtc.data.checks.columns import check_columns
 from xmtc.data.checks.findings import Findings
 from xmtc.data.checks.labels import check_labels
+from xmtc.data.checks.rows import check_repeats
 from xmtc.data.dataset import Dataset
 from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.formats import arff, readers
@@ -45,13 +46,11 @@ def parse_files(dataset: Dataset, folder: Path) -> None:
 
     sources = [source for each in inputs for source in (each.source, each.labels) if source]
     warnings = [warning for source in sources for warning in source.warnings]
-    if not tables and (unused := reading.table_settings):
-        warnings.append(f"{unused[0]} has no effect, since no file was read as a table")
+    warnings += _idle_settings(dataset, bool(tables), files[0].is_text)
     if reading.tidy_labels and not writer.n_declared_labels:
         writer.merge_spellings()
-    # Lists of rows count them as they stand.
-    if files[0].is_text and reading.merge_rows is not False and "train_rows" not in dataset.files:
-        warnings += [doubt for role in PARTS for doubt in writer.merge_rows(role, reading)]
+    if files[0].is_text and reading.merge_rows is not False:
+        warnings += _merge_rows(writer, dataset)
     warnings += _check(writer, read, reading)
     training = (c.layout for c, facts in zip(read, files, strict=True) if facts.role == "train")
     html = list(dict.fromkeys(field for layout in training for field in layout.html_fields))
@@ -72,28 +71,57 @@ def _inputs(dataset: Dataset, options: ReadOptions) -> Iterator[Input]:
     setting = dataset.reading.format
     for role in PARTS:
         label_files = dataset.sources(f"{role}_labels") or repeat(None)
-        for source, labels in zip(dataset.sources(role), label_files, strict=False):
+        sources = dataset.sources(role)
+        for source, labels in zip(sources, label_files, strict=False):
             if labels and setting == "auto":
                 name = readers.choose_format_without_labels(source, options)
             else:
                 name = choose_format(source, setting, options)
-            yield Input(role, source, labels, name)
+            yield Input(role, source, labels, name, is_alone=len(sources) == 1)
+
+
+def _idle_settings(dataset: Dataset, has_tables: bool, is_text: bool) -> Iterator[str]:
+    """Yield a warning for each setting that is given, but that nothing has read."""
+    of_tables = ("id_field", "text_fields", "label_fields", "where", "columns", "quotes", "sheet")
+    for names, is_read, reason in [
+        (of_tables, has_tables, "no file was read as a table"),
+        (("markup", "merge_rows"), is_text, "the files hold no text"),
+        (("label_language",), "label_names" in dataset.files, "dataset.label_names is not set"),
+    ]:
+        for name in names:
+            if not is_read and getattr(dataset.reading, name) not in (None, (), [], "auto"):
+                yield f"dataset.{name} has no effect, since {reason}"
+
+
+def _merge_rows(writer: Writer, dataset: Dataset) -> list[str]:
+    """Merge the rows of each document if that is asked for or plainly meant, or else warn."""
+    warnings = []
+    for role, name in {facts.role: facts.name for facts in reversed(writer.files)}.items():
+        if not (repeats := writer.repeats(role)):
+            continue
+        # A merge would move rows across the border between training and test.
+        may_merge = role != "train" or not dataset.is_split_by_position
+        if dataset.reading.merge_rows or (repeats.are_plain and may_merge):
+            writer.merge_rows(role, repeats)
+        elif len(repeats.differing):
+            example = writer.text(role, repeats.differing[0])
+            warnings += [f"{name}: {doubt}" for doubt in check_repeats(repeats, example)]
+    return warnings
 
 
 def _check(writer: Writer, read: Sequence[Contents], reading: Reading) -> list[str]:
-    """Return the warnings about the labels of all files, and about each new set of columns."""
+    """Return the warnings about the labels of all files, and about the columns of each."""
     labels = writer.store.read_rows("labels")
     counts = np.bincount(labels.values, minlength=len(writer.label_ids)).tolist()
     used = Counter({name: n for name, n in zip(writer.label_ids, counts, strict=True) if n})
-    doubts: dict[str, str] = {}
+    warnings: dict[str, str] = {}  # A doubt is told once, whatever example each file gives.
     for at, (contents, facts) in enumerate(zip(read, writer.files, strict=True)):
         layout = replace(contents.layout, merged_rows=writer.has_merged)
         found = Findings(reading, layout, contents.columns(), used, labels.lengths)
-        if at == 0 and not writer.n_declared_labels:
-            doubts |= dict.fromkeys(check_labels(found), facts.name)
-        if all(contents.layout != earlier.layout for earlier in read[:at]):
-            doubts = doubts | dict.fromkeys(check_columns(found), facts.name) | doubts
-    return [f"{name}: {doubt}" for doubt, name in doubts.items()]
+        about_labels = check_labels(found) if at == 0 and not writer.n_declared_labels else ()
+        for doubt in (*about_labels, *check_columns(found)):
+            warnings.setdefault(doubt.partition(", such as")[0], f"{facts.name}: {doubt}")
+    return list(warnings.values())
 
 
 def _space(files: list[FileFacts], index_base: int | None) -> FeatureSpace:

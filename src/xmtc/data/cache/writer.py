@@ -2,17 +2,15 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from xmtc.data.cache import merging
 from xmtc.data.cache.parsed import FileFacts
 from xmtc.data.cache.store import Store
 from xmtc.data.checks.columns import suggest_label_fields
-from xmtc.data.checks.rows import check_repeats
 from xmtc.data.features.tokens import tokenise
 from xmtc.data.formats import readers
 from xmtc.data.formats.blocks import Block, Contents
@@ -22,18 +20,19 @@ from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.readers import TABLES
 from xmtc.data.formats.source import Source
 from xmtc.data.ragged import Ragged
-from xmtc.data.settings import Reading
+from xmtc.data.repeats import Repeats, find_repeats, merged
 from xmtc.data.texts import Texts
 from xmtc.support.progress import progress_bar
 
 
 class Input(NamedTuple):
-    """An `Input` is a file of documents, with its role, its file of labels and its format."""
+    """An `Input` is a file of documents. `is_alone` says that no other file has its role."""
 
     role: str
     source: Source
     labels: Source | None
     format: str
+    is_alone: bool
 
 
 class Writer:
@@ -51,7 +50,7 @@ class Writer:
 
     def add_file(self, file: Input, options: ReadOptions) -> Contents:
         """Read and store a file, and return its contents, whose blocks are then used up."""
-        role, source, labels, name = file
+        role, source, labels, name, is_alone = file
         contents = readers.read(source, name, options)
         if labels:
             contents = label_file.attach(contents, source, labels, options.layout)
@@ -66,7 +65,9 @@ class Writer:
             contents.n_features,
         )
         if not self._add_blocks(contents, facts):
-            raise (labels or source).error(_why_no_labels(facts, contents, bool(labels)))
+            if is_alone or not contents.layout.label_fields:
+                raise (labels or source).error(_why_no_labels(facts, contents, bool(labels)))
+            source.remark(f"no row has a label in {contents.layout.label_fields[0]!r}")
         self.files.append(facts)
         return contents
 
@@ -84,26 +85,32 @@ class Writer:
             self.label_ids[votes.most_common(1)[0][0]] = number
         self.store.replace_rows("labels", Ragged(new_ids[labels.values], labels.offsets))
 
-    def merge_rows(self, role: str, reading: Reading) -> Iterator[str]:
-        """Merge the rows of each document if that is asked for or plainly meant, or else warn."""
-        rows, store, width = self._rows(role), self.store, len(self.label_ids)
-        labels, texts = store.read_rows("labels"), store.read_rows("texts", np.uint8)
-        is_empty = store.read("tokens.lengths", np.int32)[rows] == 0
-        digests, ids = store.read("digests", np.uint64)[rows], np.concatenate(self._id_hashes)[rows]
-        repeats = merging.find_repeats(
-            digests, is_empty, ids, lambda: labels.take(rows).counts(width)
+    def repeats(self, role: str) -> Repeats | None:
+        """Return which of a role's rows repeat a document, or None if none does."""
+        rows, store = self._rows(role), self.store
+        files = np.repeat(np.arange(len(self.files)), [facts.n_rows for facts in self.files])
+        return find_repeats(
+            store.read("digests", np.uint64)[rows],
+            files[rows],
+            store.read("tokens.lengths", np.int32)[rows] == 0,
+            np.concatenate(self._id_hashes)[rows],
+            lambda: store.read_rows("labels").take(rows).counts(len(self.label_ids)),
         )
-        if repeats and (reading.merge_rows or repeats.are_plain):
-            firsts = np.arange(len(labels))
-            firsts[rows] = rows[repeats.firsts]
-            matrix = merging.merged(labels.counts(width), firsts)
-            store.replace_rows("labels", Ragged(matrix.indices, matrix.indptr))
-            store.append("merged_away", rows[firsts[rows] != rows], np.int64)
-            self.has_merged = True
-        elif repeats and len(repeats.differing):
-            [example] = Texts(texts, rows[repeats.differing[:1]])
-            name = next(facts.name for facts in self.files if facts.role == role)
-            yield from (f"{name}: {doubt}" for doubt in check_repeats(repeats, example))
+
+    def merge_rows(self, role: str, repeats: Repeats) -> None:
+        """Move the labels of each document's rows to one of them, and set the others aside."""
+        rows, labels = self._rows(role), self.store.read_rows("labels")
+        firsts = np.arange(len(labels))
+        firsts[rows] = rows[repeats.firsts]
+        matrix = merged(labels.counts(len(self.label_ids)), firsts)
+        self.store.replace_rows("labels", Ragged(matrix.indices, matrix.indptr))
+        self.store.append("merged_away", rows[firsts[rows] != rows], np.int64)
+        self.has_merged = True
+
+    def text(self, role: str, row: int) -> str:
+        """Return the text of one of a role's rows."""
+        [text] = Texts(self.store.read_rows("texts", np.uint8), self._rows(role)[[row]])
+        return text
 
     def _rows(self, role: str) -> np.ndarray:
         is_wanted = [facts.role == role for facts in self.files]
@@ -115,13 +122,10 @@ class Writer:
         with progress_bar(facts.name, unit=" documents", delay=2, leave=False) as bar:
             for block in contents.blocks:
                 rows, names, negatives = block.labels
-                self.store.append_rows(
-                    "labels", Ragged(self._ids(names)[rows.values], rows.offsets)
-                )
-                if negatives:
-                    self.store.append(
-                        "negatives", np.add(negatives, n_before + facts.n_rows), np.int64
-                    )
+                numbered = Ragged(self._ids(names)[rows.values], rows.offsets)
+                self.store.append_rows("labels", numbered)
+                first_row = n_before + facts.n_rows
+                self.store.append("negatives", np.add(negatives, first_row), np.int64)
                 self._add_content(block, facts)
                 ids = block.ids or [None] * len(rows)
                 hashes = [0 if id_ is None else hash(str(id_)) for id_ in ids]  # "" gives 0 too.

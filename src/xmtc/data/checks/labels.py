@@ -117,7 +117,8 @@ def _unique(found: Findings, labels: Counter[str]) -> str | None:
     if fields := found.layout.label_fields:
         remedy = f"if {fields[0]!r} does not hold the labels, {suggest_label_fields(found.unused)}"
         remedy += "; if they are joined, set dataset.label_separator"
-    if found.reading.label_fields and found.reading.label_separator != "auto":
+    is_placed = found.reading.label_fields if fields else found.reading.format != "auto"
+    if is_placed and found.reading.label_separator != "auto":
         return None
     return (
         f"nearly every label has only one document, as titles or ids do, such as "

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from xmtc.data.cache.merging import Repeats
 from xmtc.data.formats.values import excerpt
+from xmtc.data.repeats import Repeats
 
 
 def check_repeats(repeats: Repeats, example: str) -> Iterator[str]:

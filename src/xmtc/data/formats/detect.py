@@ -27,8 +27,6 @@ def detect(source: Source, options: ReadOptions, tabs_are_text: bool = False) ->
         return "parquet"
     if npz.is_npz(source):
         return "npz"
-    if options.columns:
-        return "csv"
     if name := references.recognise(source):
         return name
     foreign.refuse(source, options)
@@ -50,6 +48,8 @@ def detect(source: Source, options: ReadOptions, tabs_are_text: bool = False) ->
         return "json"
     if re.match(r'\s*\{\s*("|$)', head[0]) or most(r'\s*\{\s*"'):
         return "jsonl"
+    if options.columns:
+        return "csv"
     if any(re.search(r"(^|\s)__label__\S", line) for line in head):
         return "fasttext"
     if delimited.has_header(source, options):

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from xmtc.data.formats.options import ReadOptions
+from xmtc.data.formats.values import ENTITY
 
 MARKUPS = ("auto", "html", "none")
 
 _TAG = re.compile(r"</[a-z][\w:.-]{0,40}>|<(br|p|li|hr|img)(\s[^<>]*)?/?>", re.IGNORECASE)
-_ENTITY = re.compile(r"&#?\w{1,32};")
 _UNSEEN = ["script", "style", "template", "noscript"]
 _BLOCKS = (
     "address, article, aside, blockquote, br, caption, dd, details, div, dl, dt, figcaption, "
@@ -30,7 +30,7 @@ def to_text(html: str | bytes) -> str:
     Bytes are decoded as the page declares. A string with neither a tag nor an entity is not HTML,
     and stays as it is, so that "a<b" keeps its end.
     """
-    if isinstance(html, str) and not (_TAG.search(html) or _ENTITY.search(html)):
+    if isinstance(html, str) and not (_TAG.search(html) or ENTITY.search(html)):
         return html
     from selectolax.lexbor import LexborHTMLParser
 

@@ -12,6 +12,7 @@ NO = frozenset({"0", "0.0", "false", "no", "n", "nein", "falsch", "non"})
 
 # In a script without spaces, two characters count as a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]{2}|\S+")
+ENTITY = re.compile(r"&#?\w{1,32};")  # of HTML
 _LONGEST_LITERAL = 1 << 20
 _MOST_SIGNS = 40_000  # Python's parser takes about a kilobyte for each token.
 _STRUCTURE = re.compile(r"""\s*([\[(]\s*)*\{\s*["']|\s*\[\s*[\[(]\s*["'\d]""")
@@ -19,6 +20,10 @@ _STRUCTURE = re.compile(r"""\s*([\[(]\s*)*\{\s*["']|\s*\[\s*[\[(]\s*["'\d]""")
 
 class Fraction(str):
     """A `Fraction` is a JSON number as it was written, so that the label 1.10 is not 1.1."""
+
+
+class Displayed(str):
+    """A `Displayed` is a number or a date as a workbook shows it. No separator splits 1,200."""
 
 
 def as_text(value: Any) -> str:

@@ -239,6 +239,14 @@ def test_a_workbook_shows_its_numbers_as_they_look(write):
     assert read(path) == [("1984", ["007"]), ("1.5", ["8"])]
 
 
+def test_a_displayed_number_is_one_label(write):
+    rows = [["text", "tag"], ["one", 1200], ["two", 2400], ["three", "1, 2"]]
+    book = openpyxl.load_workbook(io.BytesIO(as_xlsx({"A": rows})))
+    book["A"]["B2"].number_format = book["A"]["B3"].number_format = "#,##0"
+    book.save(path := write("a.xlsx", ""))
+    assert [labels for _, labels in read(path)] == [["1,200"], ["2,400"], ["1", "2"]]
+
+
 def test_one_of_several_sheets_must_be_named(write):
     path = write("a", as_xlsx({name: [["text", "tags"], [name, "x"]] for name in ("Old", "New")}))
     with pytest.raises(InputError, match=r"'Old', 'New'; name one with dataset\.sheet"):

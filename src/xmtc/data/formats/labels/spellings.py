@@ -6,14 +6,15 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-_ENTITY = re.compile(r"&#?\w{1,32};")
+from xmtc.data.formats.values import ENTITY
+
 _QUOTED = re.compile(r"""^(["'])([^"']+)\1$""")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
 
 def tidy(label: str) -> str:
     """Return a label with single spaces, and without quotes, entities or invisible characters."""
-    label = _ENTITY.sub(lambda entity: _character(entity[0]), label) if "&" in label else label
+    label = ENTITY.sub(lambda entity: _character(entity[0]), label) if "&" in label else label
     if not label.isascii():
         label = unicodedata.normalize("NFC", _INVISIBLE.sub("", label))
     return " ".join(_QUOTED.sub(r"\2", label).split()) or label

@@ -16,7 +16,7 @@ from xmtc.data.formats.labels.separators import Cells
 from xmtc.data.formats.labels.splitting import Separator, splitter
 from xmtc.data.formats.options import Layout
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.values import NO, YES, as_text, excerpt
+from xmtc.data.formats.values import NO, YES, Displayed, as_text, excerpt
 
 LabelReader = Callable[[Any], Sequence[str]]
 
@@ -33,13 +33,19 @@ class LabelSurvey:
 
     _texts: Cells = field(default_factory=Counter)
     _lists: list[list[Any]] = field(default_factory=list)
+    _sample: "LabelSurvey | None" = None
+
+    def end_sample(self) -> None:
+        """Let only the cells so far decide whether labels have weights, unless that is decided."""
+        first = Counter(dict(islice(self._texts.items(), _SAMPLE)))
+        self._sample = self._sample or LabelSurvey(first, list(self._lists))
 
     def add(self, cells: Iterable[Any]) -> None:
         for cell in cells:
             if isinstance(cell, list):
                 if cell and len(self._lists) < _SAMPLE:
                     self._lists.append(cell)
-            elif not isinstance(cell, dict) and (text := as_text(cell).strip()):
+            elif not isinstance(cell, dict | Displayed) and (text := as_text(cell).strip()):
                 self._texts[text] += 1
 
     def settle(self, layout: Layout, choose: Callable[[Cells], Separator]) -> Layout:
@@ -52,6 +58,9 @@ class LabelSurvey:
         elif separator == "auto" and texts:  # Lists need none.
             separator = choose(texts)
         if is_weighted is None:
+            if self._sample:
+                texts, lists = self._sample._plain_texts_and_lists()
+                sample = list(texts)
             rows = [*map(splitter(separator), sample), *lists]
             is_weighted = separator != "multi_hot" and _have_weights(rows)
         return replace(layout, label_separator=separator, weighted_labels=is_weighted)
@@ -98,7 +107,7 @@ def cell_reader(layout: Layout) -> LabelReader:
                 return tidied(cell if int not in kinds else list(map(str, cell)))
         if isinstance(cell, list | dict):
             return tidied(labels_of(cell))
-        return read_text(as_text(cell))
+        return tidied([cell]) if isinstance(cell, Displayed) else read_text(as_text(cell))
 
     return read
 

@@ -11,7 +11,14 @@ from xmtc.data.formats import limits
 from xmtc.data.formats.blocks import Rows
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
-from xmtc.data.formats.tables.header import TOP_ROWS, Cells, are_names, find_header, under_header
+from xmtc.data.formats.tables.header import (
+    TOP_ROWS,
+    Cells,
+    are_names,
+    find_header,
+    given_columns,
+    under_header,
+)
 from xmtc.data.formats.values import excerpt, words_in
 
 _DELIMITERS = ",;\t|"
@@ -96,8 +103,9 @@ def _survey(source: Source, options: ReadOptions) -> tuple[str, list[list[str]],
     for delimiter in _DELIMITERS:
         reader = _reader(lines, delimiter, options.quotes is not False, strict=False)
         top = list(islice(reader, TOP_ROWS))
-        place, n_known = (0, 0) if options.columns else find_header(top, options)
-        width = len(options.columns or top[place])
+        columns = given_columns(top[0], options)
+        place, n_known = (0, 0) if columns else find_header(top, options)
+        width = len(columns or top[place])
         is_split = max(map(len, top)) > 1 and width > 1
         n_alike = sum(is_split and len(_without_empty_end(row, width)) == width for row in top)
         is_tight = not any(f"{delimiter} " in line for line in lines[:TOP_ROWS])  # unlike prose

@@ -39,6 +39,11 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[in
     return place, known[place] if rows else 0
 
 
+def given_columns(first_row: Sequence[str], options: ReadOptions) -> Sequence[str]:
+    """Return the user's names for the columns, unless this file plainly has a header of its own."""
+    return () if count_known(first_row, ()) > 1 else options.columns
+
+
 def are_names(row: Sequence[str]) -> bool:
     """Return whether every cell could name a column: it has a few words, and is no number."""
     names = [cell.strip() for cell in row if cell.strip()]
@@ -120,8 +125,8 @@ def _header(
     source: Source, top: Sequence[tuple[int, list[str]]], options: ReadOptions
 ) -> tuple[list[str], int]:
     """Return the columns' names, and the position among the `top` rows of the first record."""
-    if options.columns:
-        return list(options.columns), 0
+    if columns := given_columns(top[0][1], options):
+        return list(columns), 0
     place, n_known = find_header([row for _, row in top], options)
     number, header = top[place]
     is_long = any(len(words_in(cell)) > 5 or len(cell) > 60 for cell in header)
@@ -137,6 +142,7 @@ def _header(
         source.remark(
             f"{source.unit} {number} ({_listing(header)}) has no usual column name, but was taken "
             f"for the header; if it is a record, name the columns with {options.setting('columns')}"
+            f", or set {options.setting('format')}"
         )
     for above, _ in top[:place]:
         source.notice("rows above the header skipped", above)

@@ -59,8 +59,8 @@ class TableFormat:
 def settle(tables: Sequence[tuple[TableFormat, Source]], options: ReadOptions) -> ReadOptions:
     """Return `options` with the layout that all of a dataset's tables follow.
 
-    The roles of the fields are those in the first table. One label separator serves all the tables,
-    and it is judged by all their cells.
+    The first table decides the roles of the fields, and whether labels have weights. One label
+    separator serves all the tables, and it is judged by all their cells.
     """
     survey, first = LabelSurvey(), None
     for table, source in tables:
@@ -73,6 +73,7 @@ def settle(tables: Sequence[tuple[TableFormat, Source]], options: ReadOptions) -
         if columns:
             surveyed = (row for _, row in rows) if is_open else sample.rows
             survey.add(column.path.value_in(row) for row in surveyed for column in columns)
+            survey.end_sample()
     try:
         return replace(options, known=survey.settle(first or options.layout, choose_for_cells))
     except Unclear as error:

@@ -13,6 +13,7 @@ from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.header import TOP_ROWS, Cells, find_header, under_header
 from xmtc.data.formats.tables.number_formats.display import displayed
+from xmtc.data.formats.values import Displayed
 from xmtc.errors import InputError
 
 _LAST_ROW = 1 << 22  # four times as many as Excel allows
@@ -87,7 +88,8 @@ def _shown(cell: Any) -> str:
             return value
     elif isinstance(value, bool):
         return "TRUE" if value else "FALSE"
-    return displayed(value, cell.number_format or "General")
+    text = displayed(value, cell.number_format or "General")
+    return text if isinstance(value, str) or text.isdecimal() else Displayed(text)
 
 
 def _damaged(source: Source, error: Exception) -> InputError:

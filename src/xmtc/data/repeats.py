@@ -41,13 +41,19 @@ class Repeats(NamedTuple):
 
 
 def find_repeats(
-    digests: np.ndarray, is_empty: np.ndarray, ids: np.ndarray, read_labels: Callable[[], csr_array]
+    digests: np.ndarray,
+    files: np.ndarray,
+    is_empty: np.ndarray,
+    ids: np.ndarray,
+    read_labels: Callable[[], csr_array],
 ) -> Repeats | None:
     """Return the repeats among some rows, or None if each row has a document of its own.
 
     Args:
         digests: A hash of each row's text.
-        is_empty: Whether each row lacks a text. It then takes that of a row with the same id.
+        files: The number of each row's file.
+        is_empty: Whether each row lacks a text. It then takes that of a row with the same id in
+            the same file.
         ids: A hash of each row's id, or 0 if it has none.
         read_labels: A function that returns the rows' label matrix.
     """
@@ -55,7 +61,8 @@ def find_repeats(
         return None
     rows = np.arange(len(digests))
     with_text = np.argsort(is_empty, kind="stable")
-    texts = np.where(is_empty, digests[_first_equal(ids, with_text)], digests)
+    local_ids = ids ^ (files.astype(np.uint64) * _MIXER)
+    texts = np.where(is_empty, digests[_first_equal(local_ids, with_text)], digests)
     firsts = np.where(ids > 0, _first_equal(texts ^ (ids * _MIXER), with_text), rows)
     if not (by_id := bool((firsts != rows).any())):
         firsts = np.where(is_empty, rows, _first_equal(digests, with_text))
