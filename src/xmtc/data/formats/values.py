@@ -79,7 +79,8 @@ def structure(value: Any) -> Any:
 
 def words_in(text: str) -> list[str]:
     """Return the first words of a text that have a letter, to judge whether it is prose."""
-    return [word for word in _WORD.findall(text[:2000]) if any(map(str.isalpha, word))]
+    words = text[:2000].split() if text.isascii() else _WORD.findall(text[:2000])
+    return [word for word in words if word.isalpha() or any(map(str.isalpha, word))]
 
 
 def excerpt(value: Any, length: int = 60) -> str:
