@@ -110,11 +110,10 @@ class Source:
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield the number and the text of every line, without its line ending."""
         for first, chunk in self.chunks():
-            text = chunk[:-1].decode()
-            lines = text.split("\n")
+            lines: Iterator[str] = map(bytes.decode, chunk[:-1].split(b"\n"))
             # Files that were joined end to end have byte-order marks in the middle too.
-            if "\r" in text or "\ufeff" in text:
-                lines = [line.removeprefix("\ufeff").rstrip("\r") for line in lines]
+            if b"\r" in chunk or codecs.BOM_UTF8[0] in chunk:
+                lines = (line.removeprefix("\ufeff").rstrip("\r") for line in lines)
             yield from enumerate(lines, first)
 
     def filled_lines(self) -> Iterator[tuple[int, str]]:
