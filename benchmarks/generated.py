@@ -17,11 +17,12 @@ _LABEL_WORDS, _TOPIC_WORDS, _COMMON_WORDS = 2, 25, 55
 
 
 def write_dataset(folder: Path, share: float) -> None:
-    """Write train.txt and test.txt in fastText's format.
+    """Write train.txt and test.txt in fastText's format, into the new `folder`.
 
     A document has about 75 distinct words and 5.4 labels. A label's name has three words, of which
     one is the commonest word of all, as "of" is in English names.
     """
+    folder.mkdir()
     random = np.random.default_rng(0)
     n_train, n_test, n_labels = (round(share * n) for n in (N_TRAIN, N_TEST, N_LABELS))
     n, n_words = n_train + n_test, round(share**0.5 * N_WORDS)

@@ -14,6 +14,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from common import compose, load_corpus, print_header, print_row
@@ -39,11 +40,7 @@ GIB = 2**30
 
 def dataset(share: float) -> list[str]:
     """Generate the data unless it is in the cache, and return a job's overrides for it."""
-
-    def write(folder: Path) -> None:
-        folder.mkdir()
-        write_dataset(folder, share)
-
+    write = partial(write_dataset, share=share)
     code = sha256(Path(__file__).with_name("generated.py"))[:8]
     folder = cached(user_folder("cache") / "generated" / f"{code}-{share}", write)
     files = f"dataset.train={folder}/train.txt", f"dataset.test={folder}/test.txt"

@@ -130,7 +130,7 @@ def _ranking_rate(rank: Callable[[Documents], Any], test: Documents, effort: Eff
 def _job(case: Case, scale: Scale, scratch: Path) -> list[str]:
     """Write what the case needs into `scratch`, unless it is there, and return its overrides."""
     share = min(case.share, scale.share)
-    data = cached(scratch / f"data-{share}", partial(_write_data, share=share))
+    data = cached(scratch / f"data-{share}", partial(generated.write_dataset, share=share))
     paths = {f"dataset.{part}": data / f"{part}.txt" for part in ("train", "test")}
     paths["cache_dir"] = scratch / "cache"
     job = [f"model={case.model}", "dataset=custom", "val_fraction=0", "embeddings=random"]
@@ -139,11 +139,6 @@ def _job(case: Case, scale: Scale, scratch: Path) -> list[str]:
     job += papers_xmlcnn() if case.reference == "plain" else ["model.sampled_labels=null"]
     job += [f"{key}={quoted(str(path))}" for key, path in paths.items()]
     return [*job, f"embeddings.dim={scale.dim}"]
-
-
-def _write_data(folder: Path, share: float) -> None:
-    folder.mkdir()
-    generated.write_dataset(folder, share)
 
 
 def _write_encoder(folder: Path, scale: Scale) -> None:

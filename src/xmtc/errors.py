@@ -33,6 +33,14 @@ def require(condition: object, message: str) -> None:
         raise SettingError(message)
 
 
+def how_to_install(extra: str) -> str:
+    """Return the end of a message that says how to install one of xmtc's extras."""
+    return (
+        f"run pip install -e '.[{extra}]' in xmtc's folder, "
+        f"or pip install 'xmtc[{extra}]' where it is installed"
+    )
+
+
 def _raising_setting_errors(check: Callable[_Arguments, None]) -> Callable[_Arguments, None]:
     """Wrap one of the baselines' checks, so that it raises a `SettingError`."""
 

@@ -16,7 +16,7 @@ from xmtc.files import fingerprint
 from xmtc.runs.overrides import quote_overrides
 
 
-def as_pdf(text):
+def pdf_from_matplotlib(text):
     figure = Figure()
     figure.text(0.1, 0.5, text)
     figure.savefig(file := io.BytesIO(), format="pdf")
@@ -76,7 +76,11 @@ def test_a_folder_has_a_file_of_labels_beside_each_document(write, tmp_path, suf
 
 def test_a_folder_may_hold_text_html_and_pdf(write, tmp_path):
     page = "<!DOCTYPE html><meta charset=cp1251><title>Поезд</title><style>p{}</style><p>a<p>b"
-    files = {"1.html": page.encode("cp1251"), "2.PDF": as_pdf(TEXTS[1]), "3.txt": TEXTS[2]}
+    files = {
+        "1.html": page.encode("cp1251"),
+        "2.PDF": pdf_from_matplotlib(TEXTS[1]),
+        "3.txt": TEXTS[2],
+    }
     files |= {"3.pdf": b"The text beside it is read in its place.", "notes.docx": b"PK"}
     for name, content in files.items():
         write(f"docs/{name}", content)

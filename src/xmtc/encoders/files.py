@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from xmtc.encoders import layout
-from xmtc.errors import require, require_count
+from xmtc.errors import how_to_install, require, require_count
 from xmtc.files import fingerprint, sha256
 
 
@@ -14,8 +14,7 @@ def require_transformers() -> None:
     """Raise an error that gives the install command if the encoders' libraries are absent."""
     require(
         find_spec("transformers") and find_spec("sentence_transformers"),
-        "pretrained encoders need an extra: run pip install -e '.[encoder]' in xmtc's folder, "
-        "or pip install 'xmtc[encoder]' where it is installed",
+        f"pretrained encoders need an extra: {how_to_install('encoder')}",
     )
 
 

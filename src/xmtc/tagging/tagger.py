@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
 
@@ -125,12 +126,15 @@ class Tagger:
         require(is_column, "give a list or one column of texts, even for a single one")
         if not isinstance(vocabulary := self.featuriser, Vocabulary):
             raise SettingError("the model takes features, not text; use `xmtc predict`")
-        plain = list(map(_text, texts))
-        given = [None] * len(plain) if ids is None else _ids(ids, len(plain))
+        plain: Iterator[str] = map(_text, texts)
+        given: Iterator[Any] = repeat(None)
+        if ids is not None:  # Their number is checked before anything is ranked.
+            listed = list(plain)
+            plain, given = iter(listed), iter(_ids(ids, len(listed)))
         if self.layout.html_fields:
-            plain = list(map(markup.to_text, plain))
-        blocks = zip(
-            map(vocabulary.encode, batched(iter(plain))), batched(iter(given)), strict=True
+            plain = map(markup.to_text, plain)
+        blocks = (
+            (vocabulary.encode(block), list(islice(given, len(block)))) for block in batched(plain)
         )
         return list(self.tag(blocks, top_k, threshold))
 

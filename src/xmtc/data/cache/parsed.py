@@ -4,6 +4,7 @@ Text is stored both as it was written and as ids into the list of all its words.
 or another vocabulary does not need to read the files again.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -49,6 +50,11 @@ class FileFacts:
     first_ids: list[str | int | None] = field(default_factory=list)
 
 
+def has_role(files: Sequence[FileFacts], role: str) -> np.ndarray:
+    """Return for each row of the files whether its file has this role."""
+    return np.repeat([facts.role == role for facts in files], [facts.n_rows for facts in files])
+
+
 class ParsedFiles:
     """`ParsedFiles` reads back what `parse_files` wrote.
 
@@ -92,7 +98,7 @@ class ParsedFiles:
 
         Of several rows that were merged, only the first counts.
         """
-        is_wanted = np.repeat([f.role == role for f in self.files], [f.n_rows for f in self.files])
+        is_wanted = has_role(self.files, role)
         is_wanted[self.store.read("merged_away", np.int64)] = False
         return np.flatnonzero(is_wanted)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xmtc.data.cache.parsed import FileFacts
+from xmtc.data.cache.parsed import FileFacts, has_role
 from xmtc.data.cache.store import Store
 from xmtc.data.checks.columns import suggest_label_fields
 from xmtc.data.features.tokens import tokenise
@@ -113,8 +113,7 @@ class Writer:
         return text
 
     def _rows(self, role: str) -> np.ndarray:
-        is_wanted = [facts.role == role for facts in self.files]
-        return np.flatnonzero(np.repeat(is_wanted, [facts.n_rows for facts in self.files]))
+        return np.flatnonzero(has_role(self.files, role))
 
     def _add_blocks(self, contents: Contents, facts: FileFacts) -> int:
         """Store the documents of one file, and return how many labels they have in all."""

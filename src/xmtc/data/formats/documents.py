@@ -19,7 +19,7 @@ from xmtc.data.formats.options import Layout, ReadOptions
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.column_names import count_known
 from xmtc.data.formats.values import excerpt, starts_a_structure
-from xmtc.errors import InputError
+from xmtc.errors import how_to_install
 from xmtc.files import files_in
 
 _HTML = (".html", ".htm", ".xhtml")
@@ -126,7 +126,7 @@ def _label_cells(files: dict[str, list[str]]) -> dict[str, str]:
 
 def _style(source: Source, cells: Sequence[str], given: Layout) -> Layout:
     """Return how the labels are written. If a file has several lines, each line is one label."""
-    style = Layout(label_separator=given.label_separator, weighted_labels=given.weighted_labels)
+    style = Layout().with_style_of(given)
     if style.label_separator == "auto" and any("\n" in cell for cell in cells):
         style = replace(style, label_separator="none")
     survey = LabelSurvey()
@@ -156,10 +156,7 @@ def _text_of_pdf(file: Source) -> str:
     try:
         import pypdf
     except ImportError:
-        raise InputError(
-            f"{file.name}: PDF files need an extra: run pip install -e '.[pdf]' in xmtc's folder, "
-            "or pip install 'xmtc[pdf]' where it is installed"
-        ) from None
+        raise file.error(f"PDF files need an extra: {how_to_install('pdf')}") from None
     logging.getLogger("pypdf").setLevel(logging.ERROR)  # It logs each flaw that it gets past.
     try:
         return "\n".join(page.extract_text() for page in pypdf.PdfReader(file.path).pages).strip()

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from xmtc.data.formats.labels.splitting import NAMED, Separator
 
@@ -55,6 +55,12 @@ class Layout:
         """Return the label fields whose cells name labels, unlike the flag fields."""
         flags = set(self.flag_fields)
         return [field for field in self.label_fields if field not in flags]
+
+    def with_style_of(self, other: "Layout") -> "Layout":
+        """Return this layout with labels that are written as those of `other` are."""
+        return replace(
+            self, label_separator=other.label_separator, weighted_labels=other.weighted_labels
+        )
 
     def __str__(self) -> str:
         listed, how = self.list_fields, self._how_labels_are_written()

@@ -48,7 +48,7 @@ def read_names(source: Source, labels: Collection[str]) -> Names:
                 f"has no column of names among {', '.join(map(repr, table.header[:20]))}; add one "
                 "called name, or label_en for English"
             )
-        if grid.columns is None and not _is_surely_headed(table, known):
+        if grid.columns is None and table.header and not _is_surely_headed(table, known):
             table = Table([], grid.rows)
         if grid.is_ordered and (listed is None or (table.header and not listed.header)):
             listed = table

@@ -56,13 +56,7 @@ def attach(contents: Contents, documents: Source, label_file: Source, given: Lay
                 "give each document one row, an empty one if it has no labels"
             )
 
-    layout = replace(
-        contents.layout,
-        label_fields=(),
-        flag_fields=(),
-        label_separator=style.label_separator,
-        weighted_labels=style.weighted_labels,
-    )
+    layout = replace(contents.layout, label_fields=(), flag_fields=()).with_style_of(style)
     return replace(contents, blocks=blocks(), label_names=declared, layout=layout)
 
 

@@ -29,18 +29,14 @@ def choose_for_cells(cells: Cells) -> Separator:
         return chosen
     if chosen := _best_supported(cells, _OCCASIONAL, rivals=("comma", "space")):
         return chosen
-    chosen = next((name for name in ("comma", "space") if having(cells, name)), "none")
-    if chosen == "none":
-        return chosen
-    users = having(cells, chosen)
-    if chosen == "space" and _has_signs_for_words(cells):
-        return "none"
-    if chosen == "space":
-        is_clear = _separates(cells, "space")
+    if users := having(cells, "comma"):
+        chosen, is_clear = "comma", not _commas_are_in_names(cells)
+    elif (users := having(cells, "space")) and not _has_signs_for_words(cells):
+        chosen, is_clear = "space", _separates(cells, "space")
         if not is_clear and _share_of_free_parts(cells, "space") < 0.2:
             return "none"
     else:
-        is_clear = not _commas_are_in_names(cells)
+        return "none"
     if n_broken > users.total() / 2 and not (is_clear and _separates(cells, chosen)):
         return "none"  # Line breaks separate the labels.
     if not is_clear:
@@ -191,9 +187,8 @@ def _separates(cells: Cells, separator: str) -> bool:
     """Return whether splitting at `separator` gives parts that are clearly separate labels."""
     joined = having(cells, separator)
     parts = {part for cell in joined for part in _parts(cell, separator)}
-    if (
-        separator == "space" and _share(parts, r"\d+$|\S*\w[:_/=]\S|[A-Za-z]{1,3}\d|\S+:\d") > 0.9
-    ):  # codes
+    code = r"\d+$|\S*\w[:_/=]\S|[A-Za-z]{1,3}\d|\S+:\d"
+    if separator == "space" and _share(parts, code) > 0.9:
         return True
     # Tags that cannot hold a space have hyphens in its place.
     are_tags = _share(parts, r"[a-z]+-[a-z]") > 0.1 and all(map(str.islower, joined))

@@ -119,8 +119,7 @@ def line_reader(source: Source, cells: Iterable[str], given: Layout) -> tuple[La
     """
     survey, cells = LabelSurvey(), list(cells)
     survey.add(cells)
-    style = Layout(label_separator=given.label_separator, weighted_labels=given.weighted_labels)
-    layout = survey.settle(style, separators.choose_for_lines)
+    layout = survey.settle(Layout().with_style_of(given), separators.choose_for_lines)
     separator, filled = layout.label_separator, [cell for cell in cells if cell.strip()]
     are_lists = bool(filled) and all(re.match(r"""\s*[\[{]\s*["'{\]\d]""", c) for c in filled)
     if are_lists or separator not in ("auto", "space", ("comma", "space")):

@@ -136,12 +136,15 @@ def _start_of_records(text: str, options: ReadOptions) -> _Start:
 
     It is the first array of objects under a usual key, or else whose objects have text.
     """
-    arrays = list(_arrays_in(text))
+    arrays = []
+    for start in _arrays_in(text):
+        if start.key in _KEYS_OF_RECORDS and _OBJECT.match(text, start.offset):
+            return start
+        arrays.append(start)
     filled = [start for start in arrays if _OBJECT.match(text, start.offset)]
-    usual = (start for start in filled if start.key in _KEYS_OF_RECORDS)
     by_shape = (start for start in filled if _has_text(text, start.offset, options))
     empty = (start for start in arrays if start.key in _KEYS_OF_RECORDS)
-    return next(chain(usual, by_shape, empty), _Start(0, 0))
+    return next(chain(by_shape, empty), _Start(0, 0))
 
 
 def _arrays_in(text: str, at: int = 0, depth: int = 1) -> Iterator[_Start]:

@@ -33,9 +33,8 @@ class TableFormat:
         if not options.ignore_labels and not options.known:
             options = settle([(self, source)], options)
         rows, sample, layout = self.open(source, options)
-        if known := options.known:
-            style = known.label_separator, known.weighted_labels
-            layout = replace(layout, label_separator=style[0], weighted_labels=style[1])
+        if options.known:
+            layout = layout.with_style_of(options.known)
         spread: list[dict[str, Any]] = []
         records = _records(source, _keeping_some(rows, spread), sample, layout, options)
 

@@ -15,6 +15,7 @@ from xmtc.data.formats.foreign import opens_with
 from xmtc.data.formats.labels.separators import splitter
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
+from xmtc.errors import how_to_install
 
 
 class _Dialect(NamedTuple):
@@ -90,8 +91,7 @@ def rows(source: Source, options: ReadOptions) -> Rows:
         return
     if not find_spec("rispy"):
         raise source.error(
-            f"is {dialect.name}, which needs an extra: run pip install -e '.[bibliography]' in "
-            "xmtc's folder, or pip install 'xmtc[bibliography]' where it is installed"
+            f"is {dialect.name}, which needs an extra: {how_to_install('bibliography')}"
         )
     import rispy
 

@@ -78,7 +78,7 @@ def _named(sample: Sample, options: ReadOptions, key: str, wanted: Sequence[str]
     with_repeats = key == "label_fields" or (key == "text_fields" and is_required)
     found = {name: sample.find(name, with_repeats) for name in wanted}
     absent = ", ".join(repr(name) for name, fields in found.items() if not fields)
-    if absent and is_required and not (options.ignore_labels and key == "label_fields"):
+    if absent and is_required:
         raise Unclear(f"has no column {absent}; {listing(sample)}; correct {options.setting(key)}")
     return list(dict.fromkeys(field for fields in found.values() for field in fields))
 
@@ -202,9 +202,10 @@ def _never(name: str, n_words: float) -> bool:
 
 def _unwrapped(sample: Sample, name: str) -> str:
     """Return the path to the only text in a column of objects, such as `title.rendered`."""
+    if not any(isinstance(cell, dict | list) for cell in sample[name].cells[:1]):
+        return name
     inside = [p for p in sample.nested if sample[p].path.column == name and sample[p].texts]
-    is_wrapped = any(isinstance(cell, dict | list) for cell in sample[name].cells[:1])
-    return inside[0] if is_wrapped and len(inside) == 1 else name
+    return inside[0] if len(inside) == 1 else name
 
 
 def _id_beside(sample: Sample, text_field: str) -> str | None:
