@@ -9,14 +9,26 @@ from xmtc.data.checks.columns import unread_text
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import FeatureSpace, Featuriser
 from xmtc.data.formats.blocks import Contents
-from xmtc.data.formats.options import ReadOptions
+from xmtc.data.formats.options import Layout, ReadOptions
 from xmtc.data.formats.readers import choose_format, read
 from xmtc.data.formats.source import Source
+from xmtc.data.texts import Texts
 
 _Block = tuple[Documents, Sequence[Any]]
 # These are names of formats, and suffixes of files.
 _NEVER_EMPTY = {"csv", "tsv", "xlsx", "xlsm", "xls", "ods", "parquet", "json", "arff", "npz"}
 _PACKED = {"gz", "bz2", "xz", "zst", "zip", "tar", "tgz"}
+
+
+def options_of_model(
+    trained: Layout, id_field: str | None = None, text_fields: Sequence[str] = ()
+) -> ReadOptions:
+    """Return how to read documents for a model: by its own fields, unless the user names others."""
+    layout = Layout(
+        id_field or trained.id_field, text_fields or trained.text_fields, trained.label_fields
+    )
+    required = [*filter(None, [id_field]), *text_fields]
+    return ReadOptions(layout, ignore_labels=True, required=required, known=trained)
 
 
 def read_documents(
@@ -69,11 +81,23 @@ def _blocks(
         has, takes = ("text", "features") if contents.is_text else ("features", "text")
         problem = f"reads as {has} (format {name}), but the model takes {takes}"
         raise source.error(f"{problem}; if it was misread, set --format")
+    return encode_contents(source, contents, featuriser, options, index_base)
+
+
+def encode_contents(
+    source: Source,
+    contents: Contents,
+    featuriser: Featuriser,
+    options: ReadOptions,
+    index_base: int | None = None,
+) -> Iterator[_Block]:
+    """Yield what was read as blocks of documents, with their texts in the model's fields."""
+    field_names = options.known.text_fields if options.known else ()
     for content, labels, ids in contents.blocks:
         if isinstance(featuriser, FeatureSpace):
             documents = _encode_features(source, contents, content, featuriser, index_base)
         else:
-            documents = featuriser.encode(content)
+            documents = featuriser.encode(Texts.of(content, field_names))
         yield documents, ids or [None] * len(labels.rows)
     is_as_asked = options.required or contents.layout.text_fields == options.layout.text_fields
     if not is_as_asked and (doubt := unread_text(contents.columns(), contents.layout, options)):

@@ -86,13 +86,15 @@ def _weights(tagger: Tagger, corpus: Corpus, ids: np.ndarray, width: int) -> np.
 
 
 def _test_documents(tagger: Tagger, corpus: Corpus) -> Documents:
-    """Return the test set with the tagger's own features, encoding the texts again if need be."""
+    """Return the test set with the tagger's own fields and features, encoding it if need be."""
     featuriser, texts = tagger.featuriser, corpus.test.texts
+    if texts is not None:
+        texts = texts.aligned_with(tagger.layout.text_fields)
     if featuriser == corpus.featuriser:
-        return corpus.test
+        return replace(corpus.test, texts=texts)
     if not isinstance(featuriser, Vocabulary) or texts is None:
         raise SettingError("the tagger was trained on other features than this corpus has")
-    return replace(featuriser.encode(list(texts)), texts=texts)
+    return featuriser.encode(texts)
 
 
 def _label_ids(tagger: Tagger, corpus: Corpus) -> np.ndarray:

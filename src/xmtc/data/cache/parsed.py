@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from xmtc.data.cache.store import Store
 from xmtc.data.features.featuriser import FeatureSpace
+from xmtc.data.fields import Heading, Seams
 from xmtc.data.formats.labels.splitting import NAMED
 from xmtc.data.formats.options import Layout
 from xmtc.data.ragged import Ragged
@@ -67,6 +68,7 @@ class ParsedFiles:
         self.files = [FileFacts(**facts) for facts in meta["files"]]
         self.warnings: list[str] = meta["warnings"]
         self.layout = Layout(**meta["layout"])
+        self._headings = [Heading(tuple(names), are_named) for names, are_named in meta["headings"]]
         self.label_names: list[str] = meta["label_names"]
         self.n_declared_labels: int = meta["n_declared_labels"]
         space = meta["feature_space"]
@@ -104,8 +106,10 @@ class ParsedFiles:
 
     @cached_property
     def texts(self) -> Texts:
-        utf8 = self.store.read_rows("texts", np.uint8)
-        return Texts(utf8, np.arange(len(utf8)), read_json(self.store.folder / "texts.json"))
+        store = self.store
+        utf8, key = store.read_rows("texts", np.uint8), read_json(store.folder / "texts.json")
+        seams = Seams(self._headings, store.read("seams.kinds", np.int32), store.read_rows("seams"))
+        return Texts(utf8, np.arange(len(utf8)), key, seams, self.layout.text_fields)
 
     def words(self) -> list[str]:
         """Return every distinct word of the dataset, in the order of first occurrence."""

@@ -19,7 +19,7 @@ from xmtc.data.dataset import Dataset
 from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.formats import arff, readers
 from xmtc.data.formats.blocks import Contents
-from xmtc.data.formats.options import ReadOptions
+from xmtc.data.formats.options import Layout, ReadOptions
 from xmtc.data.formats.readers import TABLES, choose_format
 from xmtc.data.formats.tables.records import settle
 from xmtc.data.settings import PARTS, Reading
@@ -52,11 +52,11 @@ def parse_files(dataset: Dataset, folder: Path) -> None:
     if files[0].is_text and reading.merge_rows is not False:
         warnings += _merge_rows(writer, dataset)
     warnings += _check(writer, read, reading)
-    training = (c.layout for c, facts in zip(read, files, strict=True) if facts.role == "train")
-    html = list(dict.fromkeys(field for layout in training for field in layout.html_fields))
+    training = [c.layout for c, facts in zip(read, files, strict=True) if facts.role == "train"]
     meta = {
         "files": list(map(asdict, files)),
-        "layout": asdict(replace(read[0].layout, html_fields=html, merged_rows=writer.has_merged)),
+        "layout": asdict(replace(_common_layout(training), merged_rows=writer.has_merged)),
+        "headings": writer.headings,
         "label_names": list(writer.label_ids),
         "n_declared_labels": writer.n_declared_labels,
         "feature_space": None if files[0].is_text else asdict(_space(files, reading.index_base)),
@@ -78,6 +78,13 @@ def _inputs(dataset: Dataset, options: ReadOptions) -> Iterator[Input]:
             else:
                 name = choose_format(source, setting, options)
             yield Input(role, source, labels, name, is_alone=len(sources) == 1)
+
+
+def _common_layout(training: Sequence[Layout]) -> Layout:
+    """Return the first file's layout, with the first table's text fields and all HTML fields."""
+    texts = next((layout.text_fields for layout in training if layout.text_fields), ())
+    html = list(dict.fromkeys(field for layout in training for field in layout.html_fields))
+    return replace(training[0], text_fields=texts, html_fields=html)
 
 
 def _idle_settings(dataset: Dataset, has_tables: bool, is_text: bool) -> Iterator[str]:

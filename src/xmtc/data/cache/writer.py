@@ -12,6 +12,7 @@ from xmtc.data.cache.parsed import FileFacts, has_role
 from xmtc.data.cache.store import Store
 from xmtc.data.checks.columns import suggest_label_fields
 from xmtc.data.features.tokens import tokenise
+from xmtc.data.fields import Heading, Seams
 from xmtc.data.formats import readers
 from xmtc.data.formats.blocks import Block, Contents
 from xmtc.data.formats.labels import file as label_file
@@ -45,6 +46,7 @@ class Writer:
         self.n_declared_labels = 0
         self.files: list[FileFacts] = []
         self.text_digest = hashlib.blake2b(digest_size=16)
+        self.headings: list[Heading] = []
         self.has_merged = False
         self._id_hashes: list[np.ndarray] = []
 
@@ -146,6 +148,10 @@ class Writer:
             self.store.append_rows("texts", utf8, np.uint8)
             for part in (utf8.values, utf8.offsets):
                 self.text_digest.update(part.data)
+            seams = Seams.of(content, self.headings)
+            self.headings = seams.headings
+            self.store.append("seams.kinds", seams.kinds, np.int32)
+            self.store.append_rows("seams", seams.lengths)
             rows = (" ".join(t.lower().split()).encode(errors="surrogatepass") for t in content)
         else:
             self.store.append_matrix("features", content)

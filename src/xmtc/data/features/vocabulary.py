@@ -75,10 +75,14 @@ class Vocabulary:
         """Return the ids of `words`, with `len(self.words)` for each unknown one."""
         return list(map(self.ids.get, words, repeat(len(self.words))))
 
-    def encode(self, texts: Sequence[str]) -> Documents:
-        """Return `texts` as documents with token ids and TF-IDF features, but without labels."""
+    def encode(self, texts: Sequence[str] | Texts) -> Documents:
+        """Return `texts` as documents with token ids and TF-IDF features, but without labels.
+
+        `Texts` keep their fields and their cache key. Strings become single texts.
+        """
         tokens = Ragged.from_lists([self.look_up(tokenise(text)) for text in texts])
-        return Documents(self.tfidf(tokens), tokens, csr_array((len(texts), 0)), Texts.of(texts))
+        kept = texts if isinstance(texts, Texts) else Texts.of(texts)
+        return Documents(self.tfidf(tokens), tokens, csr_array((len(texts), 0)), kept)
 
     def tfidf(self, tokens: Ragged) -> csr_array:
         """Return the TF-IDF matrix of the documents whose word ids are `tokens`.

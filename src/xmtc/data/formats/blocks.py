@@ -73,7 +73,8 @@ class Block(NamedTuple):
     """A `Block` holds consecutive documents of a file.
 
     Attributes:
-        content: Their texts, or their features under the indices that the file gives.
+        content: Their texts, or their features under the indices that the file gives. The texts of
+            a table are `Joined`, so they know their columns.
         labels: Their labels.
         ids: Their ids, with None for a document that has none. It is None if the format has no ids.
     """

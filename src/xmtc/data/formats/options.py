@@ -128,6 +128,10 @@ class ReadOptions:
         fields = self.layout.fields
         return [*fields, *(field.partition(".")[0] for field in fields)]
 
+    def requires(self, fields: Sequence[str]) -> bool:
+        """Tell whether these fields of `layout` were named by the user, and not by a model."""
+        return not self.ignore_labels or set(fields) <= set(self.required)
+
     def setting(self, key: str, value: str | Sequence[str] | None = None) -> str:
         """Return a setting as the user types it: a `dataset.*` key, or a flag when predicting."""
         name = _FLAGS_OF_PREDICT[key] if self.ignore_labels else f"dataset.{key}"

@@ -30,7 +30,7 @@ def as_text(value: Any) -> str:
     """Return a cell's value as a spreadsheet shows it: 7.0 is "7", and a missing value is ""."""
     if isinstance(value, str):
         return value
-    if _is_missing(value):
+    if is_missing(value):
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
@@ -89,7 +89,7 @@ def excerpt(value: Any, length: int = 60) -> str:
     return repr(text if len(text) <= length else f"{text[:length]}...")
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     """Return whether `value` is None, NaN, or one of pandas' markers NA and NaT."""
     try:
         return value is None or bool(value != value)  # NaN and NaT differ from themselves

@@ -80,7 +80,7 @@ def under_header(source: Source, cells: Cells, options: ReadOptions, too_wide: s
     if not top:
         return
     header, first = _header(source, top, options)
-    positions = _distinct_names(header)
+    positions = distinct_names(header)
     width, named = len(header), set(positions.values())
     end = max(named, default=0) + 1  # Columns past the last one with a name are never read.
     unnamed, n_missing = [at for at in range(1, end) if at not in named], 0
@@ -149,7 +149,7 @@ def _header(
     return header, place + 1
 
 
-def _distinct_names(header: Sequence[str]) -> dict[str, int]:
+def distinct_names(header: Sequence[str]) -> dict[str, int]:
     """Return the position of each named column. A repeated name gets its column's number added."""
     names: dict[str, int] = {}
     for at, name in enumerate(map(str.strip, header)):

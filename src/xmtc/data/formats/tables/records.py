@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+from xmtc.data.fields import Heading, Joined
 from xmtc.data.formats import markup
 from xmtc.data.formats.blocks import Contents, Record, Rows, text_contents
 from xmtc.data.formats.labels.cells import NoneApplies, NotALabel
@@ -118,23 +119,27 @@ def _records(
     """Yield a `Record` for each row."""
     read_labels = _labels_reader(sample, layout)
     id_path = sample[layout.id_field].path if layout.id_field else None
-    keys, texts = None, []
+    named = options.layout.text_fields
+    are_named = bool(named) and options.requires(named)
+    keys, texts, heading, has_text = None, [], Heading(), False
     for number, row in rows:
         if row.keys() != keys:
             keys, texts = row.keys(), _text_paths(row, sample, layout, options)
+            heading = Heading(tuple(str(path) for path, _ in texts), are_named)
+            has_text = any(path.column in row for path, _ in texts)
         try:
-            if not texts and not options.ignore_labels:
+            if not has_text and not options.ignore_labels:
                 names = " or ".join(f'"{name}"' for name in layout.text_fields)
                 raise ValueError(f"has no {names} among its keys ({', '.join(row)}); add it")
             labels, parts = read_labels(row), []
             for path, is_html in texts:
                 if type(text := path.value_in(row)) is not str:
                     text = _text(row, path, options)
-                if text:
-                    parts.append(markup.to_text(text) if is_html else text)
+                parts.append((markup.to_text(text) if is_html else text) if text else None)
         except ValueError as error:
             raise source.error(str(error), number) from None
-        yield Record("\n".join(parts), labels, _id(id_path.value_in(row)) if id_path else None)
+        id_ = _id(id_path.value_in(row)) if id_path else None
+        yield Record(Joined.of(parts, heading), labels, id_)
 
 
 def _labels_reader(sample: Sample, layout: Layout) -> LabelReader:
@@ -169,7 +174,7 @@ def _flag_label(path: Path) -> str:
 def _text_paths(
     row: dict[str, Any], sample: Sample, layout: Layout, options: ReadOptions
 ) -> list[tuple[Path, bool]]:
-    """Return the text fields that a row has, and for each whether it holds HTML.
+    """Return the text fields to look for in a row, and for each whether it holds HTML.
 
     A late JSON record may have a usual text key that the first records lacked. Its value joins the
     text, unless the user has named the text fields.
@@ -179,7 +184,7 @@ def _text_paths(
         late = [key for key in row if key not in sample]
         paths += map(Path, column_names.match(column_names.TEXT_NAMES, late))
     is_html = options.markup == "html"
-    return [(p, is_html or str(p) in layout.html_fields) for p in paths if p.column in row]
+    return [(p, is_html or str(p) in layout.html_fields) for p in paths]
 
 
 def _text(row: dict[str, Any], path: Path, options: ReadOptions) -> str:

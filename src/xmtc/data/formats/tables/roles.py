@@ -74,7 +74,7 @@ def _find_roles(source: Source, sample: Sample, options: ReadOptions) -> Layout:
 
 def _named(sample: Sample, options: ReadOptions, key: str, wanted: Sequence[str]) -> list[str]:
     """Return the fields that the setting `key` names, and refuse a name that the table lacks."""
-    is_required = not options.ignore_labels or set(wanted) <= set(options.required)
+    is_required = options.requires(wanted)
     with_repeats = key == "label_fields" or (key == "text_fields" and is_required)
     found = {name: sample.find(name, with_repeats) for name in wanted}
     absent = ", ".join(repr(name) for name, fields in found.items() if not fields)
