@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -50,10 +51,9 @@ def run(options: Namespace) -> None:
     if options.output:
         _check_output(options.output, Path(options.file))
     with long_lived():
-        from xmtc.data.formats.options import Layout, ReadOptions
         from xmtc.data.formats.source import Source
         from xmtc.tagging import writing
-        from xmtc.tagging.reading import read_documents
+        from xmtc.tagging.reading import options_of_model, read_documents
         from xmtc.tagging.tagger import Tagger
 
         tagger = Tagger.load(
@@ -62,19 +62,10 @@ def run(options: Namespace) -> None:
             threads=options.threads,
             outside_classes=options.outside_classes,
         )
-    layout = Layout(
-        options.id_field or tagger.layout.id_field,
-        options.text_field or tagger.layout.text_fields,
-        tagger.layout.label_fields,
-    )
-    required = [*filter(None, [options.id_field]), *(options.text_field or ())]
-    how = ReadOptions(
-        layout,
-        options.sheet,
-        tagger.label_names,
-        ignore_labels=True,
-        required=required,
-        known=tagger.layout,
+    how = replace(
+        options_of_model(tagger.layout, options.id_field, options.text_field or ()),
+        sheet=options.sheet,
+        label_attributes=tagger.label_names,
         columns=[name.strip() for name in options.columns.split(",")] if options.columns else (),
         quotes=options.quotes and options.quotes == "true",
         markup=options.markup or "auto",

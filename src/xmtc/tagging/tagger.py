@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
 
@@ -15,10 +14,7 @@ import numpy as np
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser, featuriser_from_json, featuriser_to_json
 from xmtc.data.features.vocabulary import Vocabulary
-from xmtc.data.formats import markup
-from xmtc.data.formats.blocks import batched
 from xmtc.data.formats.options import Layout
-from xmtc.data.formats.values import as_text
 from xmtc.errors import InputError, SettingError, require, require_count
 from xmtc.files import plain_value, write_json
 from xmtc.methods.base import Method
@@ -28,6 +24,7 @@ from xmtc.support import devices
 from xmtc.support.threads import limited_to
 from xmtc.tagging import saved
 from xmtc.tagging.exposure import Exposure
+from xmtc.tagging.given import read_given
 from xmtc.tagging.recipe import Recipe
 from xmtc.tagging.threshold import Decision
 from xmtc_baselines import Ranking
@@ -106,7 +103,7 @@ class Tagger:
 
     def predict(
         self,
-        texts: Iterable[str],
+        texts: Iterable[str] | Iterable[Mapping[str, Any]],
         top_k: int | None = None,
         threshold: Threshold = None,
         *,
@@ -116,26 +113,17 @@ class Tagger:
 
         Args:
             texts: A list of texts, or one column of a DataFrame. If the model was trained on HTML,
-                any HTML in them is turned into text.
+                any HTML in them is turned into text. Or else records or a whole DataFrame with the
+                training's text columns, which are read as the rows of a file are.
             top_k: The most labels to give a text. By default it is 5. With a threshold, the default
                 is `decision.depth`, which covers all the labels of nearly every training document.
             threshold: The lowest score to give, or "auto" for the one that validation chose.
-            ids: An id for each text, such as a Series's index. By default they count from 1.
+            ids: An id for each text, such as a Series's index. By default they come from the
+                records' column of ids, or else count from 1.
         """
-        is_column = not (isinstance(texts, str | Mapping) or hasattr(texts, "columns"))
-        require(is_column, "give a list or one column of texts, even for a single one")
         if not isinstance(vocabulary := self.featuriser, Vocabulary):
             raise SettingError("the model takes features, not text; use `xmtc predict`")
-        plain: Iterator[str] = map(_text, texts)
-        given: Iterator[Any] = repeat(None)
-        if ids is not None:  # Their number is checked before anything is ranked.
-            listed = list(plain)
-            plain, given = iter(listed), iter(_ids(ids, len(listed)))
-        if self.layout.html_fields:
-            plain = map(markup.to_text, plain)
-        blocks = (
-            (vocabulary.encode(block), list(islice(given, len(block)))) for block in batched(plain)
-        )
+        blocks = read_given(texts, ids, vocabulary, self.layout)
         return list(self.tag(blocks, top_k, threshold))
 
     def tag(
@@ -305,21 +293,3 @@ class Tagger:
                 documents.tokens.lengths, np.diff(documents.features.indptr), strict=True
             )
         ]
-
-
-def _text(value: Any) -> str:
-    """Return a cell as a text. None and NaN become empty texts."""
-    require(
-        not isinstance(value, dict | list | tuple | np.ndarray),
-        f"a text must be a string, got {value!r:.60}",
-    )
-    return as_text(value)
-
-
-def _ids(ids: Iterable[Any], n_texts: int) -> list[Any]:
-    """Return the ids as a list, with Python's numbers in place of NumPy's."""
-    is_column = isinstance(ids, Iterable) and not isinstance(ids, str | Mapping | set)
-    require(is_column, f"ids must be a list or an index with an id for each text, got {ids!r:.60}")
-    given = [id_.item() if isinstance(id_, np.number | np.str_) else id_ for id_ in ids]
-    require(len(given) == n_texts, f"there are {n_texts:,} texts, but {len(given):,} ids")
-    return given
