@@ -10,7 +10,7 @@ import xmtc
 from tests.helpers.encoder import write_encoder
 from tests.helpers.jobs import compose, results, run_here, run_py
 from xmtc.encoders import files as pretrained
-from xmtc.encoders.files import Pretrained
+from xmtc.encoders.files import ENGLISH, Pretrained
 from xmtc.errors import InputError
 from xmtc.runs.identity import run_name
 
@@ -37,7 +37,7 @@ def test_what_cannot_work_says_why(toy_job, tmp_path, monkeypatch):
         _ = Pretrained("./absent/folder/here").folder
     monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     with pytest.raises(xmtc.XmtcError, match=r"pip install -e '\.\[encoder\]'"):
-        _ = Pretrained().folder
+        _ = Pretrained(ENGLISH).folder
 
 
 def test_finding_an_encoder_imports_no_model_library(tiny_encoder, tmp_path):

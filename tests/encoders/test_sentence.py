@@ -12,7 +12,7 @@ import xmtc
 from tests.helpers.encoder import add_modules, update, write_encoder
 from tests.helpers.jobs import finished, predict
 from xmtc.data.texts import Texts
-from xmtc.encoders.files import Pretrained
+from xmtc.encoders.files import ENGLISH, Pretrained
 from xmtc.encoders.sentence import SentenceEncoder
 from xmtc.errors import InputError
 
@@ -89,7 +89,7 @@ def test_a_saved_model_holds_its_encoder(toy_job, tiny_encoder, toy_files, tmp_p
 
 def test_minilm_knows_words_that_training_never_saw():
     try:
-        _ = Pretrained().folder
+        _ = Pretrained(ENGLISH).folder
     except InputError as error:
         pytest.skip(f"needs the Hugging Face hub: {error}")
     texts = {

@@ -16,6 +16,7 @@ ARCHITECTURES = {
     "BertModel": _SIZES,
     "LlamaForCausalLM": _SIZES,
     "T5EncoderModel": {"d_model": DIM, "d_ff": 32, "d_kv": 8, "num_heads": 2},
+    "XLMRobertaModel": _SIZES,
     "XLNetModel": {"d_model": DIM, "d_inner": 32, "n_head": 2, "initializer_range": 0.3},
 }
 
@@ -28,14 +29,17 @@ def tokenizer(template="[CLS] $A [SEP]"):
     return words
 
 
-def write_encoder(folder, seed=0, architecture="BertModel", template="[CLS] $A [SEP]", **options):
-    """Write a plain transformer. The `options` are those of its tokeniser."""
+def write_encoder(
+    folder, seed=0, architecture="BertModel", template="[CLS] $A [SEP]", sizes=None, **options
+):
+    """Write a plain transformer, with any other `sizes`. The `options` are its tokeniser's."""
     options = {"tokenizer_object": tokenizer(template), "pad_token": "[PAD]", **options}
     transformers.PreTrainedTokenizerFast(**options).save_pretrained(folder)
 
     torch.manual_seed(seed)
-    kind, sizes = getattr(transformers, architecture), ARCHITECTURES[architecture]
-    model = kind(kind.config_class(vocab_size=len(IDS), num_hidden_layers=1, **sizes))
+    kind = getattr(transformers, architecture)
+    sizes = {"num_hidden_layers": 1, **ARCHITECTURES[architecture], **(sizes or {})}
+    model = kind(kind.config_class(vocab_size=len(IDS), **sizes))
     torch.nn.init.normal_(model.get_input_embeddings().weight)
     model.save_pretrained(folder)
     return folder

@@ -153,4 +153,4 @@ class FineTuningMethod(NetworkMethod, of=Transformer):
 
 def _encoder(task: Task) -> SentenceEncoder:
     assert task.sentence_encoder is not None
-    return task.sentence_encoder
+    return task.sentence_encoder.for_fine_tuning()

@@ -6,10 +6,11 @@ Texts are tokenised once, and can then be batched by their length or trained on 
 import copy
 import logging
 import math
+import operator
 import sys
 from abc import ABC, abstractmethod
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -95,20 +96,34 @@ class Backbone(nn.Module, ABC):
     def prompt(self) -> str:
         return self.pipeline.prompts.get(self.pipeline.default_prompt_name, "")
 
-    def tokenise(self, texts: Texts) -> Ragged:
-        """Return each text's subword token ids, with the prompt's and the special tokens."""
-        length = _CHARACTERS_PER_TOKEN * self.max_tokens
-        cut, parts = (text[:length] for text in texts), [Ragged.empty(0)]
+    @cached_property
+    def frame(self) -> tuple[int, int]:
+        """Return how many tokens come before a text's own, such as the prompt's, and after them."""
+        both = self._tokens(["", _SAMPLE], self.max_tokens)
+        empty, sample = (row.tolist() for row in np.split(both.values, both.offsets[1:2]))
+        before = _n_shared(empty, sample)
+        return before, _n_shared(empty[before:][::-1], sample[before:][::-1])
+
+    def tokenise(self, texts: Texts, limit: int | None = None) -> Ragged:
+        """Return each text's subword token ids, with the prompt's and the special tokens.
+
+        A text has up to `limit` of them, which is `max_tokens` by default.
+        """
+        limit = limit or self.max_tokens
+        cut, parts = (text[: _CHARACTERS_PER_TOKEN * limit] for text in texts), [Ragged.empty(0)]
         while block := list(islice(cut, _BLOCK_TEXTS)):
-            parts.append(self._tokens(block))
+            parts.append(self._tokens(block, limit))
         values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
         return Ragged.from_lengths(np.concatenate(values), np.concatenate(lengths))
 
     def forward(self, tokens: Tensor, offsets: Tensor) -> Tensor:
         """Return the vector of each text. It is zero for one that has no token at all."""
-        vectors = self.pipeline(self._features(tokens.long(), offsets))["sentence_embedding"]
-        vectors = vectors[:, : self.pipeline.truncate_dim] * (offsets.diff()[:, None] > 0)
-        return F.normalize(vectors.float(), dim=1)
+        return self.finish(self.pipeline(self.features(tokens.long(), offsets)), offsets)
+
+    def finish(self, outputs: dict[str, Any], offsets: Tensor) -> Tensor:
+        """Return a batch's unit vectors, given the outputs of the pipeline's last module."""
+        vectors = outputs["sentence_embedding"][:, : self.pipeline.truncate_dim]
+        return F.normalize((vectors * (offsets.diff()[:, None] > 0)).float(), dim=1)
 
     def copy(self, device: str) -> Self:
         """Return a copy with weights of its own. On the device "meta", they take no memory."""
@@ -121,12 +136,12 @@ class Backbone(nn.Module, ABC):
         self.pipeline.save(str(folder), create_model_card=False, safe_serialization=True)
 
     @abstractmethod
-    def _tokens(self, texts: list[str]) -> Ragged:
-        """Return the token ids of a block of texts."""
+    def features(self, tokens: Tensor, offsets: Tensor) -> dict[str, Any]:
+        """Return a batch in the form that the model's first module takes."""
 
     @abstractmethod
-    def _features(self, tokens: Tensor, offsets: Tensor) -> dict[str, Any]:
-        """Return a batch in the form that the model's first module takes."""
+    def _tokens(self, texts: list[str], limit: int) -> Ragged:
+        """Return the token ids of a block of texts, up to `limit` for each."""
 
     @abstractmethod
     def _capacity(self, folder: Path) -> float:
@@ -162,7 +177,7 @@ class Backbone(nn.Module, ABC):
     @torch.no_grad()
     def _try_out(self, folder: Path) -> int:
         """Return the length of a sample's vector, which must be that of sentence-transformers."""
-        tokens = self._tokens([_SAMPLE, 2 * _SAMPLE]).take(np.array([0]))
+        tokens = self._tokens([_SAMPLE, 2 * _SAMPLE], self.max_tokens).take(np.array([0]))
         vector = self(torch.from_numpy(tokens.values), torch.from_numpy(tokens.offsets))[0]
         meant = self.pipeline.encode(_SAMPLE, normalize_embeddings=True, show_progress_bar=False)
         if not np.allclose(vector.numpy(), meant, atol=1e-3):
@@ -193,10 +208,10 @@ class _Layered(Backbone):
     def state_size(self) -> int:
         return self.pipeline[0].get_embedding_dimension() * self.pipeline.config.num_hidden_layers
 
-    def _tokens(self, texts: list[str]) -> Ragged:
-        return Ragged.from_lists(self._preprocess(texts)["input_ids"])
+    def _tokens(self, texts: list[str], limit: int) -> Ragged:
+        return Ragged.from_lists(self._preprocess(texts, limit)["input_ids"])
 
-    def _features(self, tokens: Tensor, offsets: Tensor) -> dict[str, Any]:
+    def features(self, tokens: Tensor, offsets: Tensor) -> dict[str, Any]:
         lengths = offsets.diff()[:, None]
         places = torch.arange(max(int(lengths.max()), 1), device=tokens.device)
         is_token = places < lengths
@@ -211,7 +226,7 @@ class _Layered(Backbone):
 
     @cached_property
     def _sample(self) -> dict[str, Any]:
-        return dict(self._preprocess([_SAMPLE]))
+        return dict(self._preprocess([_SAMPLE], self.max_tokens))
 
     @property
     def _for_every_text(self) -> dict[str, Any]:
@@ -224,9 +239,10 @@ class _Layered(Backbone):
         ids, types = self._sample["input_ids"][0], self._sample.get("token_type_ids", [[]])[0]
         return {(id_, kind) for id_, kind in zip(ids, types, strict=False) if kind}
 
-    def _preprocess(self, texts: list[str]) -> Any:
+    def _preprocess(self, texts: list[str], limit: int) -> Any:
+        longer = {"max_length": limit} if limit > self.max_tokens else {}
         unpadded = {
-            "text": {"padding": False},
+            "text": {"padding": False, **longer},
             "common": {"padding": False, "return_tensors": None},
         }
         return self.pipeline[0].preprocess(texts, self.prompt, processing_kwargs=unpadded)
@@ -255,12 +271,18 @@ class _Static(Backbone):
     def state_size(self) -> int:
         return 0
 
-    def _tokens(self, texts: list[str]) -> Ragged:
-        features = self.pipeline[0].preprocess(texts, self.prompt)
-        ids, starts = features["input_ids"].numpy(), features["offsets"].numpy()
-        return Ragged.from_lengths(ids.astype(np.int32), np.diff(starts, append=len(ids)))
+    def _tokens(self, texts: list[str], limit: int) -> Ragged:
+        prompted = [self.prompt + text for text in texts]
+        encodings = self._uncut_tokeniser.encode_batch(prompted, add_special_tokens=False)
+        return Ragged.from_lists([encoding.ids[:limit] for encoding in encodings])
 
-    def _features(self, tokens: Tensor, offsets: Tensor) -> dict[str, Any]:
+    @cached_property
+    def _uncut_tokeniser(self) -> Any:
+        tokeniser = copy.deepcopy(self.pipeline.tokenizer)
+        tokeniser.no_truncation()
+        return tokeniser
+
+    def features(self, tokens: Tensor, offsets: Tensor) -> dict[str, Any]:
         return {"input_ids": tokens, "offsets": offsets[:-1].long()}
 
     def _capacity(self, folder: Path) -> float:
@@ -268,6 +290,11 @@ class _Static(Backbone):
 
     def _cut_at(self, max_tokens: int) -> None:
         self.pipeline.tokenizer.enable_truncation(max_tokens)
+
+
+def _n_shared(first: list[int], second: list[int]) -> int:
+    """Return how many tokens two lists have in common at their start."""
+    return sum(takewhile(bool, map(operator.eq, first, second)))
 
 
 def _second_names(module: nn.Module) -> dict[str, str]:

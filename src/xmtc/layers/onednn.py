@@ -2,9 +2,10 @@
 
 PyTorch's default library, MKL, does not use the widest vector units of AMD's CPUs, and is two to
 five times slower on them. On Intel's it is the faster one. Inputs that do not suit oneDNN, such as
-those on a GPU or under autocast, go to `F.linear`.
+those on a GPU or under autocast, go to `F.linear`. oneDNN also multiplies 8-bit integers.
 """
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -44,6 +45,47 @@ class Linear(nn.Linear):
     def forward(self, inputs: Tensor) -> Tensor:
         outputs = linear(inputs.reshape(-1, self.in_features), self.weight, self.bias)
         return outputs.view(*inputs.shape[:-1], self.out_features)
+
+
+class Int8Matrix:
+    """An `Int8Matrix` is a linear layer's weight in 8-bit integers, with a scale for each output.
+
+    A CPU without VNNI adds each two neighbouring products in 16 bits. The scales leave room for
+    that, so every CPU gets the same results.
+
+    Args:
+        weight: The weight in float32, (outputs, inputs). The number of inputs must be even.
+
+    Attributes:
+        sums: The sum of each output's weights, as they were rounded.
+    """
+
+    def __init__(self, weight: Tensor) -> None:
+        with_pairs = torch.cat([weight, weight[:, ::2] + weight[:, 1::2]], dim=1)
+        self._scales = with_pairs.abs().amax(1).clamp(min=1e-12) / 127
+        integers = (weight / self._scales[:, None]).round()
+        self.sums = integers.sum(1) * self._scales
+        self._zeros = torch.zeros(len(weight), dtype=torch.int64)
+        self._packed = torch.ops.onednn.qlinear_prepack(integers.to(torch.int8), None)
+
+    def product(self, inputs: Tensor) -> Tensor:
+        """Return `inputs @ weight.T` in float32, for inputs that are unsigned bytes."""
+        weight, as_float = (self._packed, self._scales, self._zeros), (1.0, 0, torch.float32)
+        return torch.ops.onednn.qlinear_pointwise(
+            inputs, 1.0, 0, *weight, None, *as_float, "none", [], ""
+        )
+
+
+@cache
+def has_int8() -> bool:
+    """Tell whether an `Int8Matrix` is fast on this CPU, and its products exact."""
+    if not (_IS_AVAILABLE and hasattr(torch.ops.onednn, "qlinear_pointwise")):
+        return False
+    # One weight of each pair is the largest, so adding other pairs in 16 bits would overflow.
+    places = torch.randint(2, (64, 32), generator=torch.Generator().manual_seed(0))
+    matrix = Int8Matrix(F.one_hot(places).flatten(1).float())
+    found = matrix.product(torch.full((64, 64), 255, dtype=torch.uint8))
+    return torch.allclose(found, torch.tensor(32 * 255.0))
 
 
 class _Linear(torch.autograd.Function):

@@ -14,7 +14,7 @@ from xmtc.data.dataset import Dataset, fetch_a_form
 from xmtc.data.download import Download
 from xmtc.data.features.word_vectors import Embeddings
 from xmtc.data.settings import FILE_KEYS, CorpusSettings, Reading, Splitting
-from xmtc.encoders.files import Pretrained
+from xmtc.encoders.files import AUTO, Pretrained, require_transformers
 from xmtc.errors import SettingError, Skipped, require_choice
 from xmtc.methods.spec import ModelSpec
 from xmtc.runs.settings import DatasetSettings, JobSettings, Places, model_spec, uses_of
@@ -78,10 +78,19 @@ class Config:
         """Return the Trainer's settings for a network, even if other settings are invalid."""
         return read(TrainerSettings, self.values["trainer"]) if "trainer" in self.uses else None
 
-    @property
+    @cached_property
     def pretrained(self) -> Pretrained | None:
-        """Return the pretrained encoder's settings, or None if the job does not use one."""
-        return self.settings.encoder if "encoder" in self.uses else None
+        """Return the pretrained encoder's settings, or None if the job does not use one.
+
+        With `encoder.name=auto`, this reads the dataset to make the choice that training will make.
+        """
+        if "encoder" not in self.uses:
+            return None
+        encoder = self.settings.encoder
+        if encoder.name != AUTO:
+            return encoder
+        require_transformers()  # This fails at once, whereas the data may take minutes to read.
+        return encoder.for_texts(self.load_corpus().train.texts)[0]
 
     @cached_property
     def embeddings(self) -> Embeddings | None:
