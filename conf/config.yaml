@@ -103,9 +103,15 @@ tune:
 # The pretrained encoder, for features=encoder or both, and for the models that use one.
 encoder:
   # A model's name on the Hugging Face hub, with any @REVISION, or a folder that holds such a model.
-  name: sentence-transformers/all-MiniLM-L6-v2
-  # The number of subword tokens that are read of each text.
+  # auto takes an English or a multilingual encoder, by the language of the training texts.
+  name: auto
+  # The number of subword tokens that are read at once, as one passage.
   max_tokens: 128
+  # The most passages that are read of a long text. Its vector is the mean of theirs.
+  passages: 1
+  # auto multiplies 8-bit integers on a CPU, where that is faster and gives nearly the same vectors.
+  # float32 never does.
+  precision: auto
   # A string to put before each text, in place of the model's default prompt. The E5 models, for
   # example, expect "query: ".
   prefix: ""

@@ -160,11 +160,16 @@ def _choices() -> Iterator[Planned]:
                 yield _run(f"weights/{dataset}-{labels}_{between}-{seed}", f"{job} seed={seed}")
 
 
+# These runs were recorded with this encoder, in this precision.
+_ENCODER = "encoder.name=sentence-transformers/all-MiniLM-L6-v2 encoder.precision=float32"
+
+
 def _whole() -> Iterator[Planned]:
     """Yield the runs that train on the whole training set."""
     for dataset in TEXT_DATASETS:
         whole = f"dataset={dataset} val_fraction=0"
-        yield _run(f"whole/{dataset}-ensemble-0", f"model=ensemble dataset={dataset} refit=true")
+        ensemble = f"model=ensemble dataset={dataset} refit=true {_ENCODER}"
+        yield _run(f"whole/{dataset}-ensemble-0", ensemble)
         yield _run(f"whole/{dataset}-label_tree-0", f"model=label_tree {whole}")
         yield _run(f"whole/{dataset}-one_tree-0", f"model=label_tree model.trees=1 {whole}")
         for peer in ("omikuji", "pecos"):
@@ -174,7 +179,7 @@ def _whole() -> Iterator[Planned]:
 def _transformer() -> Iterator[Planned]:
     budgets = {"reuters": "trainer.max_epochs=1", "cooking": ""}
     for dataset, budget in budgets.items():
-        overrides = f"model=transformer dataset={dataset} {budget}"
+        overrides = f"model=transformer dataset={dataset} {budget} {_ENCODER}"
         yield _run(f"encoder/{dataset}-transformer-0", overrides)
 
 

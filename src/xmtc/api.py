@@ -159,7 +159,8 @@ def fit(
         settings: The model's settings that differ from its defaults. A key with dots, such as
             "members.tree.cost", reaches into a nested setting.
         features: What a CPU method reads: "tfidf", the "encoder"'s sentence vectors, or "both".
-        encoder: The name or the folder of the pretrained encoder, where one is used.
+        encoder: The name or the folder of the pretrained encoder, where one is used. "auto"
+            takes an English or a multilingual one, by the language of the training texts.
         embeddings: A file of word vectors for a word CNN. By default they are learned from the
             training text.
         trainer: Arguments of Lightning's Trainer, for a network.

@@ -84,6 +84,7 @@ class Findings(CodeFacts, total=False):
     training: TrainingRecord
     threshold: float | None
     truncation: dict[str, Any]
+    encoder: dict[str, Any]
     model_bytes: int
     checksum: str
     peak_memory_bytes: int | None

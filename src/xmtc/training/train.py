@@ -106,6 +106,7 @@ def train(
     wants_gpu = settings.trainer.accelerator != "cpu" and spec.create().can_use_gpu
     gpu_problem = devices.warn_of_an_unusable_gpu() if wants_gpu else None
     fitting, search, memory = _prepare(corpus, spec, settings, workspace)
+    settings = fitting.settings  # They name the encoder that was chosen.
     hardware = Hardware(fitting.devices(spec), fitting.runtime.threads, gpu_problem)
     logger.info(hardware.sentence)
     seconds: dict[str, float] = {}
@@ -150,7 +151,13 @@ def _prepare(
         from xmtc.encoders.sentence import SentenceEncoder
 
         device = "cpu" if settings.trainer.accelerator == "cpu" else "auto"
-        sentence_encoder = SentenceEncoder.of(settings.encoder, workspace.cache_dir, device)
+        encoder, choice = settings.encoder.for_texts(corpus.train.texts)
+        if choice:
+            logger.info(choice)
+        settings = replace(settings, encoder=encoder)
+        sentence_encoder = SentenceEncoder.of(encoder, workspace.cache_dir, device)
+        if not spec.create().needs_vectors:
+            sentence_encoder = sentence_encoder.for_fine_tuning()
     runtime = Runtime(
         workspace.work_dir,
         threads=settings.threads or machine.usable_cores(),

@@ -95,8 +95,11 @@ class Job:
         findings.setdefault("hardware", {}).update(devices=devices, gpu_problem=gpu_problem)
         findings["threshold"] = tagger.decision.threshold if tagger.decision else None
         findings["truncation"] = _truncation(corpus, tagger.method.max_tokens)
-        if tagger.method.needs_encoder:
-            findings["truncation"]["max_word_pieces"] = self.config.settings.encoder.max_tokens
+        if tagger.method.needs_encoder and tagger.recipe:
+            asked, frozen = tagger.recipe["config"]["encoder"], tagger.sentence_encoder
+            precision, passages = (frozen.precision, frozen.passages) if frozen else (None, 1)
+            findings["encoder"] = {"name": asked["name"], "precision": precision}
+            findings["truncation"] |= {"max_word_pieces": asked["max_tokens"], "passages": passages}
 
 
 def _truncation(corpus: Corpus, max_tokens: int | None) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xmtc.data.dataset import choose_form
+from xmtc.encoders.files import AUTO
 from xmtc.errors import XmtcError
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
@@ -45,6 +46,9 @@ def _downloads(config: Config) -> list[str]:
     form = choose_form(config.forms())
     wanted = [form.download_for(path) for path in form.missing]
     wanted += [config.embeddings.download] if config.embeddings else []
-    encoder = config.pretrained
-    names = [encoder.name] if encoder and not encoder.local_folder else []
+    if form.missing and "encoder" in config.uses and config.settings.encoder.name == AUTO:
+        names = ["perhaps an encoder"]  # Which one it takes depends on the missing texts.
+    else:
+        encoder = config.pretrained
+        names = [encoder.name] if encoder and not encoder.local_folder else []
     return list(dict.fromkeys(download.file for download in wanted if download)) + names
