@@ -145,6 +145,8 @@ def _prepare(
     corpus: Corpus, spec: ModelSpec, settings: TrainSettings, workspace: Workspace
 ) -> tuple[Fitting, Search | None, int]:
     """Check that the model can be trained, and return its fitting, any search, and its memory."""
+    if _lacks_validation_by_chance(corpus):  # The corpus has a warning that says what follows.
+        settings = replace(settings, calibrate=False, tune=replace(settings.tune, required=False))
     sentence_encoder = None
     if "encoder" in spec.needs:
         from xmtc.encoders.sentence import SentenceEncoder
@@ -168,6 +170,12 @@ def _prepare(
         return fitting, None, memory
     require(len(corpus.val), "tuning needs a validation set; raise val_fraction")
     return fitting, Search(spec, settings.tune.trials, workspace.trials_dir), memory
+
+
+def _lacks_validation_by_chance(corpus: Corpus) -> bool:
+    """Tell whether a split by record was to draw a validation set, but no record fell into it."""
+    is_by_record = corpus.settings["dataset"]["split_by"] == "record"
+    return is_by_record and corpus.settings["val_fraction"] > 0 and not len(corpus.val)
 
 
 def _config(corpus: Corpus, spec: ModelSpec, settings: TrainSettings) -> dict[str, Any]:

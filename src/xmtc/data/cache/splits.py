@@ -1,11 +1,14 @@
 """This module divides a dataset's rows into the training, validation and test sets.
 
-Only `dataset.split` seeds the random choices, so every method gets the same documents.
+Only `dataset.split` seeds the random choices, so every method gets the same documents. Under
+`dataset.split_by=record`, each row's side follows from its own document, and from no other row.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from xmtc.data.cache.parsed import ParsedFiles
 from xmtc.data.dataset import Dataset
@@ -30,8 +33,8 @@ class Split(NamedTuple):
 def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tuple[Split, int]:
     """Return the dataset's split, and the number of untagged records that were left out of it.
 
-    A test or validation set that the dataset does not specify is drawn at random from the training
-    rows. Untagged records are left out only under `dataset.skip_untagged`.
+    A test or validation set that the dataset does not specify is drawn from the training rows.
+    Untagged records are left out only under `dataset.skip_untagged`.
     """
     pool, test = _named_rows(dataset, parsed)
     val, n_untagged = parsed.rows("val"), 0
@@ -41,16 +44,31 @@ def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tu
         pool, val = pool[is_tagged[pool]], val[is_tagged[val]]
         n_untagged = n_before - len(pool) - len(val)
     if test is None:
-        random = _random(dataset, _TEST_STREAM)
-        pool, test = draw(pool, parsed.digests, dataset.splitting.test_fraction, random)
+        pool, test = _hold_out(dataset, parsed, pool, dataset.splitting.test_fraction, _TEST_STREAM)
     require(
         len(pool),
         f"{dataset.paths['train'][0]}: none of its {len(parsed.rows('train')):,} documents is left "
         "for training; give dataset.test, or lower dataset.test_last",
     )
     if "val" not in dataset.files:
-        pool, val = draw(pool, parsed.digests, val_fraction, _random(dataset, _VAL_STREAM))
+        pool, val = _hold_out(dataset, parsed, pool, val_fraction, _VAL_STREAM)
     return Split(pool, val, test), n_untagged
+
+
+def empty_parts(dataset: Dataset, split: Split, val_fraction: float) -> Iterator[str]:
+    """Yield a warning for each part that a split by record should have drawn, but left empty.
+
+    No record is moved to fill such a part, since it would move back when the file grows.
+    """
+    splitting, files = dataset.splitting, dataset.files
+    if splitting.split_by != "record":
+        return
+    cause = "with dataset.split_by=record, no record happens to fall into the"
+    if splitting.test_fraction and not len(split.test) and "test" not in files:
+        yield f"{cause} test set, so there are no test scores; add records"
+    if val_fraction and not len(split.val) and "val" not in files:
+        loss = "the model is neither tuned nor calibrated, and has no threshold"
+        yield f"{cause} validation set, so {loss}; add records, or raise val_fraction"
 
 
 def sample_labels(
@@ -96,6 +114,33 @@ def _named_rows(dataset: Dataset, parsed: ParsedFiles) -> tuple[np.ndarray, np.n
     if splitting.test_last:
         return rows[: -splitting.test_last], rows[-splitting.test_last :]
     return rows, None
+
+
+def _hold_out(
+    dataset: Dataset, parsed: ParsedFiles, rows: np.ndarray, fraction: float, stream: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw about `fraction` of `rows` as `dataset.split_by` says, and return the rest and those."""
+    if dataset.splitting.split_by == "random":
+        return draw(rows, parsed.digests, fraction, _random(dataset, stream))
+    is_drawn = _lots(parsed.digests[rows], dataset.splitting.split, stream) < fraction
+    key = "dataset.test_fraction" if stream == _TEST_STREAM else "val_fraction"
+    require(
+        not (len(rows) and is_drawn.all()),
+        f"{dataset.paths['train'][0]}: with dataset.split_by=record, every record happens to be "
+        f"held out, and none is left for training; add records, or lower {key}",
+    )
+    return rows[~is_drawn], rows[is_drawn]
+
+
+def _lots(digests: np.ndarray, split: int, stream: int) -> np.ndarray:
+    """Return a number from 0 to 1 for each document's hash, which looks random but is fixed.
+
+    Any change to these numbers, or to the hashes, would test saved models on their own training
+    records.
+    """
+    salt = f"{split} {stream}".encode()
+    hashes = (xxh3_64_intdigest(salt + digest) for digest in digests.view("V8").tolist())
+    return np.fromiter(hashes, np.uint64, len(digests)) / 2.0**64
 
 
 def draw(
