@@ -5,10 +5,10 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.metrics import f1_score
 
-from tests.helpers.jobs import finished, run_here
+from tests.helpers.jobs import compose, finished, run_here
 from xmtc import Tagger, XmtcError
 from xmtc.metrics.f1 import f1_scores
-from xmtc.tagging.threshold import Decision
+from xmtc.tagging.threshold import Decision, cross_fitted_f1
 from xmtc_baselines import Ranking
 
 
@@ -40,6 +40,41 @@ def test_the_threshold_is_the_best_and_f1_is_scikit_learns(overconfident):
         assert scores[f"{kind}F1"] == pytest.approx(expected)
     others = (f1_scores(ranking, truth, other)["MicroF1"] for other in np.linspace(0, 1, 50))
     assert scores["MicroF1"] >= max(others)
+
+
+@pytest.mark.parametrize("calibrate", [False, True])
+def test_cross_fitted_f1_is_what_new_documents_get(overconfident, calibrate):
+    """On ten documents, the F1 at their own best threshold flatters. The cross-fitted does not."""
+    ranking, truth = overconfident
+    own, crossed, fresh = [], [], []
+    for rows in np.arange(1000).reshape(-1, 10):
+        few = Ranking(ranking.labels[rows], ranking.scores[rows])
+        decision = Decision.fit(few, truth[rows], calibrate)
+        own.append(f1_scores(decision.calibrate(few), truth[rows], decision.threshold)["MicroF1"])
+        fresh.append(f1_scores(decision.calibrate(ranking), truth, decision.threshold)["MicroF1"])
+        crossed.append(cross_fitted_f1(few, truth[rows], calibrate)["MicroF1"])
+    assert np.mean(own) > np.mean(fresh) + 0.02
+    assert np.mean(crossed) < np.mean(fresh) + 0.005
+    assert np.mean(crossed) > np.mean(fresh) - 0.03
+
+
+def test_no_document_is_cut_by_a_threshold_that_it_chose():
+    ranking = Ranking(np.array([[0, 1], [0, 1]]), np.array([[0.9, 0.7], [0.4, 0.2]], np.float32))
+    truth = csr_array([[1, 0], [1, 0]])
+    # The second chooses 0.3, so the first gets both labels. The first's 0.8 gives the second none.
+    assert cross_fitted_f1(ranking, truth, False) == {"MicroF1": 0.5, "MacroF1": 1 / 3}
+    assert cross_fitted_f1(Ranking(*(part[:1] for part in ranking)), truth[:1], False) == {}
+
+
+def test_a_job_cross_fits_its_validation_f1_and_saves_the_threshold_of_all(toy_job):
+    job = [*toy_job, "model=knn", "vocabulary.max_words=20", "val_fraction=0.1"]
+    folder, val = finished(*job), compose(*job).load_corpus().val
+    tagger = Tagger.load(folder.path)
+    ranking = tagger.rank(val, tagger.decision.depth)
+    assert tagger.decision.threshold == Decision.fit(ranking, val.labels, False).threshold
+    crossed = cross_fitted_f1(ranking, val.labels, False)
+    assert crossed.items() <= folder.result["val_metrics"].items()
+    assert crossed != f1_scores(ranking, val.labels, tagger.decision.threshold)
 
 
 def test_without_validation_there_is_no_calibration_and_no_threshold(toy_job):

@@ -22,18 +22,18 @@ def hits(labels: np.ndarray, truth: csr_array) -> np.ndarray:
 
 
 def f1_scores(ranking: Ranking, truth: csr_array, threshold: float) -> dict[str, float]:
-    """Return the micro and macro F1 of the ranked labels that score at least `threshold`.
+    """Return the micro and macro F1 of the ranked labels that score at least `threshold`."""
+    return f1_of_sets(np.where(ranking.scores >= threshold, ranking.labels, -1), truth)
+
+
+def f1_of_sets(labels: np.ndarray, truth: csr_array) -> dict[str, float]:
+    """Return the micro and macro F1 of each document's row of `labels`, where -1 is no label.
 
     Macro F1 is the mean over the labels that are true or predicted for at least one document.
     """
-    chosen = (ranking.labels >= 0) & (ranking.scores >= threshold)
     n_right, n_chosen, n_true = (
-        np.bincount(labels, minlength=truth.shape[1])
-        for labels in (
-            ranking.labels[chosen & hits(ranking.labels, truth)],
-            ranking.labels[chosen],
-            truth.indices,
-        )
+        np.bincount(ids, minlength=truth.shape[1])
+        for ids in (labels[hits(labels, truth)], labels[labels >= 0], truth.indices)
     )
     sizes = n_chosen + n_true
     return {

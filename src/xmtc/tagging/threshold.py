@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from xmtc.metrics.f1 import hits
+from xmtc.metrics.f1 import f1_of_sets, hits
 from xmtc_baselines import Ranking
 
 # No method's shortlist is shorter than this, so asking for this many labels changes no top k.
 _MAX_DEPTH = 50
 _BIN = 20  # Calibration pools at least this many scores into each bin.
+_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,27 @@ class Decision:
             return ranking
         scores = np.interp(ranking.scores, self.raw, self.calibrated).astype(np.float32)
         return ranking._replace(scores=np.where(ranking.labels >= 0, scores, ranking.scores))
+
+
+def cross_fitted_f1(ranking: Ranking, truth: csr_array, calibrate: bool) -> dict[str, float]:
+    """Return the F1 that a `Decision` fitted on these documents can expect on new ones.
+
+    Each fold of the documents is cut by a decision that was fitted on the other folds. A single
+    document leaves no other fold, and so has no F1.
+    """
+    if (n_documents := truth.shape[0]) < 2:
+        return {}
+    folds, given = np.arange(n_documents) % _FOLDS, np.empty_like(ranking.labels)
+    for fold in np.unique(folds):
+        own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        decision = Decision.fit(_rows(ranking, others), truth[others], calibrate)
+        labels, scores = decision.calibrate(_rows(ranking, own))
+        given[own] = np.where(scores >= decision.threshold, labels, -1)
+    return f1_of_sets(given, truth)
+
+
+def _rows(ranking: Ranking, rows: np.ndarray) -> Ranking:
+    return Ranking(ranking.labels[rows], ranking.scores[rows])
 
 
 def _tally(scores: np.ndarray, is_true: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
