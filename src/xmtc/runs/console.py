@@ -1,14 +1,15 @@
 """This module prints scores as tables in the terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from xmtc.methods.facts import TrainingRecord
 from xmtc.runs.config import Names
-from xmtc.runs.result import RunResult
+from xmtc.runs.result import BaselineScores, RunResult
 
 
 def print_table(
@@ -26,7 +27,10 @@ def print_table(
 
 
 def print_scores(name: str, result: RunResult) -> None:
-    """Print a run's scores, with a row for each k and a column for each metric."""
+    """Print a run's scores, with a row for each k and a column for each metric.
+
+    A run that has a baseline ends with a table of the two side by side.
+    """
     scores: dict[str, dict[str, str]] = {}
     part, values = (
         ("test", result["metrics"]) if result["metrics"] else ("validation", result["val_metrics"])
@@ -45,18 +49,53 @@ def print_scores(name: str, result: RunResult) -> None:
     print_table(["", *metrics], rows, title=f"{name}: {part} scores in percent{note}")
     if "MicroF1" in values:
         micro, macro = (_percent(values[key]) for key in ("MicroF1", "MacroF1"))
-        print(f"At the threshold {result['threshold']:.3g}: micro F1 {micro}, macro F1 {macro}\n")
+        where = f"At the threshold {result['threshold']:.3g}"
+        if part == "validation":
+            where = f"The threshold is {result['threshold']:.3g}. With one chosen on other folds"
+        print(f"{where}: micro F1 {micro}, macro F1 {macro}\n")
+    if baseline := result["baseline"]:
+        _print_comparison(result, values, baseline)
+    if part == "validation" and (choosers := _choosers(result)):
+        print(f"These documents also guided {choosers}, so new ones may score a little lower.\n")
+
+
+def _print_comparison(result: RunResult, own: dict[str, float], baseline: BaselineScores) -> None:
+    """Print the main scores of a run's model beside those of its baseline."""
+    data, theirs = result["data"], baseline["metrics"]
+    part, count = ("test", data["test"]) if data["test"] else ("validation", data["val"])
+    keys = [*_main_keys(own, "nDCG", "R"), *(key for key in own if "@" not in key)]
+    rows = (
+        [key, _percent(own[key]), _percent(theirs[key]), f"{100 * (own[key] - theirs[key]):+.2f}"]
+        for key in keys
+    )
+    header = ["", result["model"], f"plain {baseline['model']}", "difference"]
+    documents = f"{count:,} held-out document{'s' if count > 1 else ''}"
+    print_table(header, rows, title=f"Scores in percent on {documents}, the {part} set")
+
+
+def _choosers(result: RunResult) -> str:
+    """Name what chose the model by its validation scores, or return "" if nothing did."""
+    has_best_epoch = _has_best_epoch(result.get("training", {}))
+    chose = {"tuning": "tuning" in result, "early stopping": has_best_epoch}
+    return " and ".join(name for name, has_chosen in chose.items() if has_chosen)
+
+
+def _has_best_epoch(training: TrainingRecord) -> bool:
+    members = training.get("members", {}).values()
+    return "best_epoch" in training or any(map(_has_best_epoch, members))
+
+
+def _main_keys(keys: Collection[str], *others: str) -> list[str]:
+    """Return the keys of precision at every k, and of the `others` metrics at the largest k."""
+    last_k = max((int(key.split("@")[1]) for key in keys if "@" in key), default=0)
+    at_last_k = [f"{metric}@{last_k}" for metric in others]
+    return [key for key in keys if key.startswith("P@") or key in at_last_k]
 
 
 def print_sweep(jobs: Sequence[tuple[str, Sequence[str], RunResult]]) -> None:
     """Print a row for each job. Each is given as its folder's name, overrides and result."""
-    keys = list(
-        dict.fromkeys(key for *_, result in jobs for key in result["metrics"] if "@" in key)
-    )
-    last_k = f"@{max((int(key.split('@')[1]) for key in keys), default=0)}"
-    shown = [
-        key for key in keys if key.startswith("P@") or key in (f"nDCG{last_k}", f"PSP{last_k}")
-    ]
+    keys = dict.fromkeys(key for *_, result in jobs for key in result["metrics"])
+    shown = _main_keys(keys, "nDCG", "PSP")
     rows = []
     distinct = distinct_overrides([overrides for _, overrides, _ in jobs])
     for (name, _, result), overrides in zip(jobs, distinct, strict=True):

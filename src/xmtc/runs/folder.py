@@ -147,7 +147,10 @@ class RunFolder:
     def checksum(self, findings: Findings) -> str:
         """Return a checksum of the scores, the report's files, and model.json with its hashes."""
         files = self.model / "model.json", self.predictions, self.truth, self.examples
-        return fingerprint([checksum(file) for file in files], list(map(findings.get, _SHOWN)))
+        shown = list(map(findings.get, _SHOWN))
+        if baseline := findings.get("baseline"):  # An older run's checksum has no place for it.
+            shown.append(baseline)
+        return fingerprint([checksum(file) for file in files], shown)
 
     @property
     def is_intact(self) -> bool:

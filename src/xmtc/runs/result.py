@@ -73,6 +73,18 @@ class CodeFacts(TypedDict, total=False):
     late_imports: dict[str, str]
 
 
+class BaselineScores(TypedDict):
+    """`BaselineScores` are those of the plain model that a job compares its own with.
+
+    Attributes:
+        model: The name of its config.
+        metrics: Its scores on the test set, or without one on the validation set.
+    """
+
+    model: str
+    metrics: dict[str, float]
+
+
 class Findings(CodeFacts, total=False):
     """`Findings` are the facts that a job collects as it runs. A failed job has only some."""
 
@@ -92,6 +104,7 @@ class Findings(CodeFacts, total=False):
     world_size: int
     metrics: dict[str, float]
     val_metrics: dict[str, float]
+    baseline: BaselineScores | None
     seconds: dict[str, float]
     outside_knowledge: str | None
     warnings: list[str]
@@ -113,6 +126,12 @@ class RunResult(Findings):
 def completed(values: Mapping[str, Any]) -> RunResult:
     """Return a result with defaults for the keys that a failed or an older run may lack."""
     defaults = Findings(
-        world_size=1, metrics={}, val_metrics={}, seconds={}, outside_knowledge=None, warnings=[]
+        world_size=1,
+        metrics={},
+        val_metrics={},
+        baseline=None,
+        seconds={},
+        outside_knowledge=None,
+        warnings=[],
     )
     return cast(RunResult, {**values, **{k: v for k, v in defaults.items() if k not in values}})

@@ -11,9 +11,9 @@ from typing import Any
 
 from xmtc.data.download import Downloader
 from xmtc.data.settings import CorpusSettings, Files, Propensity, Reading, Splitting
-from xmtc.errors import XmtcError, require_choice, require_share
+from xmtc.errors import XmtcError, require, require_choice, require_share
 from xmtc.methods.base import FEATURES
-from xmtc.methods.spec import ModelSettings, ModelSpec
+from xmtc.methods.spec import ModelSettings, ModelSpec, model_names
 from xmtc.support.settings import Role, setting, with_defaults
 from xmtc.training.settings import TrainSettings, require_natural, require_switch
 
@@ -25,6 +25,7 @@ class DatasetSettings(Files, Reading, Splitting):
     name: str = setting("", Role.RECORD)
     propensity: Propensity = setting(Propensity(), strict=True)
     folder: str | None = setting(None, by_content=True)
+    subfolder: str | None = setting(None, by_content=True)
     builder: str | None = setting(None, by_content=True)
     forms: Mapping[str, Mapping[str, Any]] = setting({}, by_content=True)
     form: str | None = setting(None, by_content=True)
@@ -71,6 +72,13 @@ class Places:
     wandb: WandbSettings = setting(WandbSettings(), Role.PLACE)
 
 
+def _require_cpu_method(key: str, value: Any) -> None:
+    require_choice(key, value, model_names())
+    is_plain = not ModelSpec.named(value).needs & {"trainer", "encoder"}
+    kind = "a CPU method that needs no encoder, such as label_tree"
+    require(is_plain, f"{key} must be {kind}, got {value!r}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class JobSettings(Places, CorpusSettings, TrainSettings):
     """These are all the settings of one job."""
@@ -82,6 +90,7 @@ class JobSettings(Places, CorpusSettings, TrainSettings):
     dataset: DatasetSettings = setting(DatasetSettings(), Role.DATA)
     missing_labels: float = setting(0, Role.DATA, require_share)
     cooccurrence: str = setting("train", Role.METHOD, needs="cooccurrence", by_content=True)
+    baseline: str | None = setting(None, Role.RECORD, _require_cpu_method)
     examples: int = setting(20, Role.RECORD, require_natural)
     timed: bool = setting(False, Role.PLACE, require_switch)  # See `identity.run_name`.
     download: Downloader = setting(Downloader(), Role.PLACE, strict=True)

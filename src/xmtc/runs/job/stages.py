@@ -4,6 +4,7 @@ A run's identity hashes this module and all that it imports. So it must not impo
 launches or displays a job.
 """
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from time import perf_counter
@@ -13,13 +14,18 @@ import numpy as np
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.hidden_labels import hide_labels
+from xmtc.errors import XmtcError
+from xmtc.methods.base import discard
+from xmtc.runs.baseline import baseline_config, is_same_training
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.record import describe_data, write_predictions
-from xmtc.runs.result import Findings
+from xmtc.runs.result import BaselineScores, Findings
 from xmtc.training.evaluation import Evaluation, evaluate
 from xmtc.training.train import Trained, Workspace, check, train
 from xmtc_baselines import Ranking
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,12 @@ class Job:
 
     def run(self, on_prepared: Callable[[Corpus], None] = lambda corpus: None) -> None:
         """Run all the stages. Under DDP every rank runs them, but only rank 0 writes files."""
+        self._run_model(on_prepared)
+        if (plain := baseline_config(self.config)) and self.workspace.is_rank_zero:
+            self._run_baseline(plain)
+
+    def _run_model(self, on_prepared: Callable[[Corpus], None]) -> None:
+        """Train the job's own model, score it and save it."""
         config, findings, settings = self.config, self.findings, self.config.training(self.threads)
         complete, seen = self._prepare()
         on_prepared(complete)
@@ -61,6 +73,33 @@ class Job:
             findings["model_bytes"] = sum(path.stat().st_size for path in files)
             write_predictions(self.folder, config, complete, evaluation.ranking)
             findings["metrics"] = evaluation.metrics
+
+    def _run_baseline(self, plain: Config) -> None:
+        """Add the baseline's scores to the findings, or a warning if it cannot be trained."""
+        findings, name = self.findings, plain.names.model
+        if not (metrics := findings["metrics"] or findings["val_metrics"]):
+            return
+        if not is_same_training(plain, self.config):
+            logger.info(f"Training a plain {name} to compare with")
+            folder, start = self.workspace.work_dir / "baseline", perf_counter()
+            workspace = replace(self.workspace, work_dir=folder, log=discard)
+            try:
+                metrics = Job(plain, self.folder, workspace, self.threads)._held_out_scores()
+            except XmtcError as error:
+                findings["warnings"].append(warning := f"the baseline {name} is left out: {error}")
+                logger.warning(warning)
+                return
+            findings["seconds"]["baseline"] = perf_counter() - start
+        findings["baseline"] = BaselineScores(model=name, metrics=metrics)
+
+    def _held_out_scores(self) -> dict[str, float]:
+        """Train the model, and only return its scores on the test set, or else on validation."""
+        (_, seen), settings = self._prepare(), self.config.training(self.threads)
+        if not len(seen.test):  # A refit would change no score.
+            settings = replace(settings, refit=False)
+            return train(seen, self.config.model, settings, self.workspace).val_metrics
+        trained = train(seen, self.config.model, settings, self.workspace)
+        return evaluate(trained.tagger, trained.corpus, settings.metrics).metrics
 
     def _prepare(self) -> tuple[Corpus, Corpus]:
         """Return the corpus with all its labels, and the corpus as the model may see it."""

@@ -83,6 +83,8 @@ class Outcome:
 
 def _summary(result: RunResult) -> dict[str, Any]:
     groups = {"test": result["metrics"], "val": result["val_metrics"], "seconds": result["seconds"]}
+    if baseline := result["baseline"]:
+        groups["baseline"] = baseline["metrics"]
     numbers = {
         f"{prefix}/{name}": value
         for prefix, group in groups.items()
