@@ -201,6 +201,16 @@ def test_each_form_of_wiki500k_has_its_own_counts():
     assert counts == {"pecos": 1_779_881, "repository": 1_813_391}
 
 
+def test_tib_all_shares_the_folder_of_tib(tmp_path):
+    configs = (compose(f"dataset={name}", f"data_dir={tmp_path}") for name in ("tib", "tib_all"))
+    [english], [both] = (config.forms() for config in configs)
+    assert both.folder == tmp_path / "tib"
+    assert [both.paths[part][:1] for part in ("train", "test")] == [
+        english.paths[part] for part in ("train", "test")
+    ]
+    assert "label_names" not in both.files  # That file has the test set's subjects too.
+
+
 def test_files_without_an_address_are_asked_for():
     with pytest.raises(
         InputError, match=r"put train\.jsonl\.gz, test\.jsonl\.gz, .* in .*tib\. .*tib-sid"
