@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint gpu peers
+.PHONY: run test lint gpu peers annif
 
 run: .venv/.installed
 	$(BIN)/python run.py -m model=xmlcnn,popularity
@@ -24,6 +24,12 @@ peers:
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet $$(grep '^torch==' requirements.txt)
 	.venv-peers/bin/pip install --quiet -r benchmarks/peers/requirements.txt
+
+# Annif, for benchmarks/taggers.py. For Finnish it also needs Debian's libvoikko1 and voikko-fi.
+annif:
+	$(PYTHON) -m venv .venv-annif
+	.venv-annif/bin/pip install --quiet -r benchmarks/peers/requirements-annif.txt
+	.venv-annif/bin/python -m nltk.downloader -d .venv-annif/nltk_data punkt_tab
 
 .venv/.installed: requirements.txt pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -61,6 +61,9 @@ cooccurrence: train
 # The earlier result is replaced only if the job succeeds.
 force: false
 
+# The name of a CPU method to compare the model with, such as label_tree. The job then trains that
+# method too, with its defaults on plain TF-IDF, and scores it on the same held-out documents.
+baseline: null
 # The number of test documents whose text and labels are kept as examples for the report and W&B.
 examples: 20
 
@@ -130,8 +133,10 @@ dataset:
   about: null
   # The terms of use, and the credit for the data.
   terms: null
-  # The folder that relative paths start from. null means <data_dir>/<name>.
+  # The folder that relative paths start from. null means <data_dir>/<subfolder>.
   folder: null
+  # The dataset's folder within data_dir, for one that shares another's files. null takes its name.
+  subfolder: null
   # The dotted name of a function that generates the files. It takes cache_dir and returns a folder,
   # which is used in place of the one above.
   builder: null
@@ -160,6 +165,10 @@ dataset:
   # The number of the split, from 1. It chooses the column of train_rows and test_rows, and it seeds
   # every random split.
   split: 1
+  # How the test and validation sets are drawn. random gives them exact sizes, but draws them anew
+  # when the files change. With record, a record's side depends on its own text alone, so it stays
+  # there when other records are added, removed or reordered.
+  split_by: random
   # If true, records without labels are left out of training and validation.
   skip_untagged: false
 

@@ -6,7 +6,9 @@ defaults:
 
 refit: true
 calibrate: true
+baseline: label_tree
 dataset:
   # No test set is held out, so the final model trains on every tagged record. The validation
   # scores say how good it is.
   test_fraction: 0
+  split_by: record # A record keeps its side when the file grows.

@@ -2,7 +2,6 @@
 
 import io
 import sys
-from dataclasses import asdict
 
 import pytest
 from matplotlib.figure import Figure
@@ -10,7 +9,6 @@ from matplotlib.figure import Figure
 from tests.helpers.exports import EXPECTED, LABELS, TEXTS, clean, documents, json_lines, load, table
 from tests.helpers.jobs import compose
 from xmtc.data.dataset import Dataset
-from xmtc.data.settings import Splitting
 from xmtc.errors import InputError, SettingError
 from xmtc.files import fingerprint
 from xmtc.runs.overrides import quote_overrides
@@ -172,7 +170,7 @@ def test_only_a_converted_file_gets_another_hash_than_its_settings_give(write, t
     def hashes(content):
         path = write("a.csv", content)
         dataset = Dataset("custom", tmp_path, {"train": path.name})
-        splitting = asdict(Splitting(test_fraction=0, skip_untagged=True)) | {"split": None}
+        splitting = {"split": None, "test_last": None, "test_fraction": 0, "skip_untagged": True}
         return load(path).source, fingerprint(dataset.content_fingerprint(tmp_path), splitting, 1.0)
 
     assert len(set(hashes(table(";".join)))) == 1

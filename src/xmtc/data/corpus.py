@@ -158,7 +158,7 @@ def load_corpus(
 
 def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparation) -> Corpus:
     """Parse and prepare whatever the cache lacks, and load it. `content` is the files' hash."""
-    settings, splitting = preparation.settings, asdict(dataset.splitting)
+    settings, splitting = preparation.settings, dataset.splitting.identity
     code = source_fingerprint(__name__)  # It covers every reader, since this module imports them.
     # These decide which warnings are given, and whether rows may be merged.
     code = fingerprint(code, dataset.reading.tidy_labels, dataset.is_split_by_position)
@@ -185,7 +185,7 @@ def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparat
         for part, rows in split._asdict().items()
     )
     propensity = asdict(dataset.propensity)
-    of_dataset = {"name": dataset.name, **asdict(dataset.reading), **splitting}
+    of_dataset = {"name": dataset.name, **asdict(dataset.reading), **asdict(dataset.splitting)}
     corpus = Corpus(
         train,
         val,

@@ -111,15 +111,21 @@ class Reading:
 
 @dataclass(frozen=True)
 class Splitting:
-    """These settings say which of a dataset's documents form its test set."""
+    """These settings say which of a dataset's documents are held out."""
 
     split: int = setting(1, Role.REPEAT, require_count)
     test_last: int | None = setting(None, check=require_count)
     test_fraction: float = setting(0.2, check=require_share)
     skip_untagged: bool = False
+    split_by: str = setting("random", check=partial(require_choice, choices=("random", "record")))
 
     def __post_init__(self) -> None:
         check_values(self, "dataset.")
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Return the settings to hash. The default of `split_by` is left out, as in older runs."""
+        return {k: v for k, v in asdict(self).items() if (k, v) != ("split_by", "random")}
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ class Config:
         if settings.builder:
             folder = pkgutil.resolve_name(settings.builder)(self.cache_dir)
         else:
-            default = Path(self.places.data_dir, self.names.dataset)
+            default = Path(self.places.data_dir, settings.subfolder or self.names.dataset)
             folder = Path(settings.folder or default).expanduser()
         try:
             downloads = [Download(**download) for download in settings.downloads]

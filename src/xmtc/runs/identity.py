@@ -18,6 +18,7 @@ from xmtc.errors import XmtcError
 from xmtc.files import fingerprint
 from xmtc.methods.spec import ModelSpec
 from xmtc.runs import late_imports
+from xmtc.runs.baseline import baseline_config
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.result import CodeFacts
@@ -34,7 +35,7 @@ _NOT_COMPUTING = (
     "xmtc.data.download",
     "xmtc.tagging.migrations",
 )
-_AFTER_TUNING = ("tune.trials", "refit", "calibrate", "examples")
+_AFTER_TUNING = ("tune.trials", "refit", "calibrate", "examples", "baseline")
 
 
 def run_name(config: Config, has_input: bool) -> str:
@@ -113,7 +114,16 @@ def _digest(config: Config, has_input: bool, ignoring: Collection[str] = ()) -> 
     }
     members = [spec.config() for spec in _specs(config)][1:]  # Their defaults are in other files.
     inputs = _input_hashes(config) if has_input else None
-    return fingerprint(settings, members, inputs, code_hashes(config))[:10]
+    baseline = _baseline_hashes(config) if settings.get("baseline") else []
+    return fingerprint(settings, members, inputs, code_hashes(config), *baseline)[:10]
+
+
+def _baseline_hashes(config: Config) -> list[Any]:
+    """Return the defaults and the code of the job's baseline, since the run holds its scores."""
+    with suppress(XmtcError):  # The job itself will say what is wrong with the setting.
+        if plain := baseline_config(config):
+            return [plain.model.config(), code_hashes(plain)]
+    return []
 
 
 def _input_hashes(config: Config) -> list[Any]:

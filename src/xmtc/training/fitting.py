@@ -20,9 +20,9 @@ from xmtc.support import devices
 from xmtc.support.settings import as_config
 from xmtc.tagging.exposure import Exposure
 from xmtc.tagging.tagger import Tagger
-from xmtc.tagging.threshold import Decision
+from xmtc.tagging.threshold import Decision, cross_fitted_f1
 from xmtc.training import memory
-from xmtc.training.evaluation import score, scoring_of
+from xmtc.training.evaluation import scoring_of
 from xmtc.training.settings import TrainSettings
 from xmtc_baselines.shape import Shape
 
@@ -92,7 +92,8 @@ class Fitting:
         k, start = Decision.depth_for(task.train.labels, scoring.top_k), perf_counter()
         ranking = method.rank_validation(task.val, k).renamed(tagger.trained_labels)
         decision = Decision.fit(ranking, val.labels, self.settings.calibrate)
-        metrics = score(decision.calibrate(ranking), val.labels, scoring, decision)
+        metrics = scoring.score(ranking, val.labels)
+        metrics |= cross_fitted_f1(ranking, val.labels, self.settings.calibrate)
         return Fitted(replace(tagger, decision=decision), metrics, facts, perf_counter() - start)
 
     def refit(self, spec: ModelSpec, earlier: Fitted) -> Tagger:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from xmtc.data.cache.parsed import ParsedFiles
-from xmtc.data.cache.splits import Split, sample_labels, split_rows
+from xmtc.data.cache.splits import Split, empty_parts, sample_labels, split_rows
 from xmtc.data.cache.store import Store, in_blocks
 from xmtc.data.dataset import Dataset
 from xmtc.data.features.featuriser import FeatureSpace, featuriser_to_json
@@ -34,13 +34,13 @@ class Preparation:
     def write(self, dataset: Dataset, parsed: ParsedFiles, folder: Path) -> None:
         """Split the parsed files, and write each part's labels and features to the new `folder`."""
         split, n_untagged = split_rows(dataset, parsed, self.settings.val_fraction)
+        warnings = [*parsed.warnings, *empty_parts(dataset, split, self.settings.val_fraction)]
         is_kept = np.ones(len(parsed.label_names), bool)
         if self.settings.label_fraction < 1:
             split, is_kept = sample_labels(dataset, parsed, split, self.settings.label_fraction)
         split = split.merged() if self.merged else split
         order, n_known_labels = _order_labels(parsed, split, is_kept)
         named = LabelNames([parsed.label_names[label] for label in order], None)
-        warnings = list(parsed.warnings)
         for names in dataset.sources("label_names"):
             named = name_labels(named.labels, names, dataset.reading.label_language)
             warnings += names.warnings
