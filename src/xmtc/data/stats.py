@@ -1,5 +1,7 @@
 """This module gives the statistics and the records of a corpus that `xmtc data stats` shows."""
 
+from collections import Counter
+
 import numpy as np
 
 from xmtc.data.corpus import Corpus
@@ -25,9 +27,9 @@ def describe(corpus: Corpus) -> list[tuple[str, str, float | None]]:
         ("N", "training documents", n_train),
         ("M", "test documents", len(test)),
         ("D", "features", corpus.featuriser.n_features),
-        ("L", "labels", len(frequencies)),
+        ("L", "labels", corpus.n_data_labels),
         ("L̄", "labels per training document", train.nnz / n_train),
-        ("L̃", "training documents per label", train.nnz / len(frequencies)),
+        ("L̃", "training documents per label", train.nnz / corpus.n_data_labels),
         ("W̄", "words per training document", _mean_words(corpus.train, corpus.val)),
         ("Ŵ", "words per test document", _mean_words(test)),
         ("", "labels seen in training", len(seen)),
@@ -35,6 +37,27 @@ def describe(corpus: Corpus) -> list[tuple[str, str, float | None]]:
         ("", "documents without labels", unlabelled + corpus.n_untagged),
         ("", "test documents that also occur in training", corpus.n_test_in_train),
     ]
+
+
+def describe_label_set(corpus: Corpus) -> str | None:
+    """Return a line on what `dataset.label_set` holds, or None if the dataset has none."""
+    if corpus.suggestible is None:
+        return None
+    in_use = corpus.label_set.take(corpus.suggestible)
+    concepts = in_use.concepts
+    languages = Counter(language for concept in concepts for language in concept.names)
+    counts = {
+        "without a training document": (corpus.label_counts[corpus.suggestible] == 0).sum(),
+        **{f"named in {code}" if code else "named": n for code, n in languages.most_common()},
+        "with synonyms": sum(bool(concept.synonyms) for concept in concepts),
+        "with a notation": sum(bool(concept.notations) for concept in concepts),
+        "with a broader label": np.count_nonzero(np.diff(in_use.broader.indptr)),
+        "with a related label": np.count_nonzero(np.diff(in_use.related.indptr)),
+    }
+    parts = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n)
+    line = f"The label set has {len(in_use):,} labels in use" + (f" ({parts})" if parts else "")
+    n_deprecated = sum(concept.is_deprecated for concept in corpus.label_set.concepts)
+    return line + (f", and {n_deprecated:,} deprecated." if n_deprecated else ".")
 
 
 def first_records(corpus: Corpus) -> list[dict[str, str]]:

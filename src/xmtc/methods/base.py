@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser
+from xmtc.data.label_set import LabelSet
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
 from xmtc_baselines import Ranking
@@ -68,9 +69,10 @@ class Task:
     """A `Task` holds all that a method may learn from. The test set is no part of it.
 
     Attributes:
-        train: The training documents. Every label column has at least one of them.
+        train: The training documents. Every label column has at least one of them. For a method
+            that `ranks_unseen`, an empty column follows for each other label of the label set.
         val: The validation documents, of which there may be none. Their label matrix has `train`'s
-            columns, followed by one for each label that training lacks.
+            columns, followed by one for each other label.
         featuriser: The vocabulary or the feature space that made the documents' features.
         scoring: The metrics, and the one among them that decides which model is best.
         runtime: The folder, the threads and the memory that training may use.
@@ -80,6 +82,7 @@ class Task:
         cooccurrence: Co-occurrence counts of `train`'s labels from outside it, if any.
         word_vectors: The initial word vectors, for a network that uses `embeddings`.
         sentence_encoder: The pretrained encoder, for a method that uses one.
+        label_set: The names and the relations of `train`'s labels, with row i for column i.
     """
 
     train: Documents
@@ -93,6 +96,7 @@ class Task:
     cooccurrence: csr_array | None = None
     word_vectors: InitialVectors | None = None
     sentence_encoder: "SentenceEncoder | None" = None
+    label_set: LabelSet = field(default_factory=LabelSet)
 
     @property
     def vector_dim(self) -> int:
@@ -131,6 +135,11 @@ class Method(ABC):
     def needs_encoder(self) -> bool:
         """Tell whether the model uses the pretrained encoder, for its vectors or to fine-tune."""
         return self.needs_vectors
+
+    @property
+    def ranks_unseen(self) -> bool:
+        """Tell whether the model can suggest a label of the label set that no document has."""
+        return False
 
     @property
     def can_use_gpu(self) -> bool:

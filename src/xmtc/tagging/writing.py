@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
@@ -34,13 +35,13 @@ def _write_table(
     predictions: Iterable[Prediction], file: TextIO, delimiter: str, tagger: Tagger
 ) -> None:
     """Write the predictions as CSV or TSV, joining lists by a separator that no label contains."""
-    names = "".join([*tagger.label_names, *(tagger.label_captions or ())])
+    names = "".join(chain(tagger.label_names, *tagger.shown.values()))
     separator = next((text for text in ("; ", " | ") if text.strip() not in names), "\n")
 
     def joined(items: Sequence[object]) -> str:
         return separator.join(map(str, items))
 
-    lists = ["labels", *(["names"] if tagger.label_captions else []), "scores"]
+    lists = ["labels", *tagger.shown, "scores"]
     writer = csv.writer(file, delimiter=delimiter)
     writer.writerow(["id", *lists, "reason"])
     for prediction in predictions:

@@ -11,6 +11,7 @@ from xmtc.data.corpus import Corpus
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.features.vocabulary import Vocabulary
+from xmtc.data.label_set import LabelSet
 from xmtc.errors import Skipped, require
 from xmtc.methods.base import InitialVectors, Method, Runtime, Task
 from xmtc.methods.facts import TrainingFacts
@@ -109,13 +110,13 @@ class Fitting:
     def _task(self, spec: ModelSpec, with_vectors: bool) -> Task:
         """Build the method's task.
 
-        The labels that have a training document are renumbered from 0. The validation set has the
+        The labels that the method may suggest are renumbered from 0. The validation set has the
         other labels in the columns after those. `with_vectors` adds the documents' sentence
         vectors.
         """
         corpus, settings, needs = self.corpus, self.settings, spec.needs
-        trained, kept = corpus.trained_labels, corpus.trained_features
-        order = np.concatenate([trained, np.setdiff1d(np.arange(len(corpus.label_names)), trained)])
+        outputs, kept = self._outputs(spec.create()), corpus.trained_features
+        order = np.concatenate([outputs, np.setdiff1d(np.arange(len(corpus.label_names)), outputs)])
         word_vectors = None
         if "embeddings" in needs and isinstance(corpus.featuriser, Vocabulary):
             arguments = corpus.featuriser, corpus.train.features, settings.seed
@@ -129,20 +130,35 @@ class Fitting:
             documents = documents.with_features(kept)
             return replace(documents, labels=documents.labels[:, labels], vectors=vectors)
 
-        captions, counts = corpus.label_captions or corpus.label_names, corpus.cooccurrence
+        label_set, counts = corpus.label_set.take(outputs), corpus.cooccurrence
         return Task(
-            train=with_labels(corpus.train, trained),
+            train=with_labels(corpus.train, outputs),
             val=with_labels(corpus.val, order),
             featuriser=corpus.featuriser if kept is None else FeatureSpace(len(kept), 0),
             scoring=replace(self.scoring, weights=corpus.label_weights[order]),
             runtime=self.runtime,
             seed=settings.seed,
-            label_texts=[captions[label] for label in trained.tolist()],
+            label_texts=self._label_texts(outputs, label_set),
             trainer=as_config(settings.trainer) if "trainer" in needs else None,
-            cooccurrence=None if counts is None else counts[trained][:, trained],
+            cooccurrence=None if counts is None else counts[outputs][:, outputs],
             word_vectors=word_vectors,
             sentence_encoder=self.sentence_encoder,
+            label_set=label_set,
         )
+
+    def _outputs(self, method: Method) -> np.ndarray:
+        """Return the label id of each of the method's outputs. Trained labels come first."""
+        trained, suggestible = self.corpus.trained_labels, self.corpus.suggestible
+        if suggestible is None or not method.ranks_unseen:
+            return trained
+        return np.concatenate([trained, np.setdiff1d(suggestible, trained)])
+
+    def _label_texts(self, outputs: np.ndarray, label_set: LabelSet) -> list[str]:
+        """Return a name for each output. With a label set, the names come from it alone."""
+        if self.corpus.suggestible is not None:
+            return [concept.caption for concept in label_set.concepts]
+        captions = self.corpus.label_captions or self.corpus.label_names
+        return [captions[label] for label in outputs.tolist()]
 
     def _tagger(self, spec: ModelSpec, method: Method) -> Tagger:
         corpus, known = self.corpus, slice(self.corpus.n_known_labels)
@@ -152,9 +168,10 @@ class Fitting:
             corpus.featuriser,
             corpus.label_names[known],
             corpus.label_captions and corpus.label_captions[known],
-            corpus.trained_labels,
+            self._outputs(method),
             corpus.layout,
             sentence_encoder=self.sentence_encoder if method.needs_vectors else None,
             exposure=Exposure.of(corpus.known_digests, corpus.label_counts[known]),
             trained_features=corpus.trained_features,
+            display=corpus.display.first(corpus.n_known_labels),
         )

@@ -1,17 +1,23 @@
 """Vocabularies that name the labels, in one language or several."""
 
 import json
+from collections import namedtuple
 
 import pytest
 
 from tests.helpers.tables import as_xlsx
+from xmtc.data.cache.labelling import DataLabels, settle_labels
 from xmtc.data.formats import label_names
-from xmtc.data.formats.label_names import name_labels
 from xmtc.data.formats.source import Source
 from xmtc.errors import InputError
 
 LABELS = ["x:1", "x:2"]
 NAMES = [{"en": "tea", "de": "Tee"}, {"de": "Roggen"}]
+
+
+def name_labels(labels, source, language=None):
+    settled = settle_labels(DataLabels(labels, labels, labels), source, None, language)
+    return namedtuple("Named", "labels captions")(settled.labels, settled.captions)
 
 
 def jsonl(records):
@@ -129,7 +135,7 @@ def test_the_last_of_two_names_is_kept_with_a_warning(corpus_of, names):
         ('{"uid": "a"}\n{"uid": "b"}\n', "has no names in 'uid'"),
         ("id,notation\n0,A1\n1,A2\n", "has no column of names"),
         ('{"a": "tea", "b": "rye"}', "names none of the labels"),
-        ("@prefix ex: <http://example.org/> .\nex:a ex:b ex:c .\n", "is RDF in Turtle"),
+        ("@prefix ex: <http://example.org/> .\nex:a ex:b ex:c .\n", "has no skos:Concept"),
     ],
 )
 def test_files_that_name_nothing_are_refused(write, content, message):

@@ -1,22 +1,30 @@
 """This module writes one split of the parsed files to the cache, in the forms that methods take."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from xmtc.data.cache.labelling import DataLabels, Labelling, settle_labels
 from xmtc.data.cache.parsed import ParsedFiles
 from xmtc.data.cache.splits import Split, sample_labels, split_rows
 from xmtc.data.cache.store import Store, in_blocks
 from xmtc.data.dataset import Dataset
+from xmtc.data.display import Display
 from xmtc.data.features.featuriser import FeatureSpace, featuriser_to_json
 from xmtc.data.features.vocabulary import Vocabulary
-from xmtc.data.formats.label_names import LabelNames, name_labels
+from xmtc.data.label_set import Concept, LabelSet
 from xmtc.data.ragged import Ragged
 from xmtc.data.settings import CorpusSettings
 from xmtc.errors import require
-from xmtc.files import write_json
+from xmtc.files import read_json, write_json
 
+_LABEL_FILES = ("label_names", "label_set")
+_CONCEPTS = "concepts.json"
 _FIRST_RECORDS = 3  # So many records are shown as they were understood.
 
 
@@ -38,16 +46,16 @@ class Preparation:
         if self.settings.label_fraction < 1:
             split, is_kept = sample_labels(dataset, parsed, split, self.settings.label_fraction)
         split = split.merged() if self.merged else split
-        order, n_known_labels = _order_labels(parsed, split, is_kept)
-        named = LabelNames([parsed.label_names[label] for label in order], None)
-        warnings = list(parsed.warnings)
-        for names in dataset.sources("label_names"):
-            named = name_labels(named.labels, names, dataset.reading.label_language)
-            warnings += names.warnings
+        names_file, set_file = (next(iter(dataset.sources(role)), None) for role in _LABEL_FILES)
+        data = _data_labels(parsed, split, is_kept)
+        labelling = settle_labels(data, names_file, set_file, dataset.reading.label_language)
+        warnings = [*parsed.warnings, *labelling.warnings]
 
         folder.mkdir()
         store = Store(folder)
-        _write_labels(store, parsed, split, order)
+        _write_labels(store, parsed, split, labelling)
+        if labelling.concepts:
+            write_json(folder / _CONCEPTS, labelling.concepts, indent=None)
         if parsed.feature_space:
             _write_features(store, parsed, split, parsed.feature_space)
         featuriser = parsed.feature_space or self._write_text(store, parsed, split)
@@ -55,9 +63,12 @@ class Preparation:
         if n_untagged:
             warnings.append(f"untagged records left out of training: {n_untagged:,}")
         meta = {
-            "label_names": named.labels,
-            "label_captions": named.captions,
-            "n_known_labels": n_known_labels,
+            "label_names": labelling.labels,
+            "label_captions": labelling.captions,
+            "display": labelling.display,
+            "suggestible": labelling.suggestible,
+            "n_known_labels": labelling.n_known,
+            "n_data_labels": len(set(labelling.ids.values())),
             "formats": _formats(parsed),
             "layout": asdict(parsed.layout),
             "first_ids": _first_ids(parsed, split),
@@ -84,6 +95,23 @@ class Preparation:
         return vocabulary
 
 
+def read_labels(folder: Path, meta: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields of a `Corpus` that describe its labels, where JSON cannot hold them."""
+    labels, suggestible = meta["label_names"], meta["suggestible"]
+    label_set = LabelSet.of(labels)
+    if (folder / _CONCEPTS).exists():
+        label_set = LabelSet.deferred(partial(_read_concepts, folder / _CONCEPTS), len(labels))
+    return {
+        "label_set": label_set,
+        "display": Display(*meta["display"]),
+        "suggestible": None if suggestible is None else np.array(suggestible),
+    }
+
+
+def _read_concepts(path: Path) -> Iterator[Concept]:
+    return map(Concept._make, read_json(path))
+
+
 def _formats(parsed: ParsedFiles) -> dict[str, str]:
     """Return the format of each role's files, or a list of them in words if they differ."""
     names: dict[str, dict[str, None]] = {}
@@ -98,29 +126,23 @@ def _first_ids(parsed: ParsedFiles, split: Split) -> list[str | int | None]:
     return [ids.get(row) for row in split.train[:_FIRST_RECORDS].tolist()]
 
 
-def _order_labels(parsed: ParsedFiles, split: Split, is_kept: np.ndarray) -> tuple[list[int], int]:
-    """Return the kept labels in their final order, and how many are known before testing.
+def _data_labels(parsed: ParsedFiles, split: Split, is_kept: np.ndarray) -> DataLabels:
+    def occurs_in(rows: np.ndarray) -> np.ndarray:
+        return np.bincount(parsed.labels.take(rows).values, minlength=len(is_kept)) > 0
 
-    Labels that the file's header declares keep their numbers. The labels of training and
-    validation follow, sorted. Labels that occur only in the test set come last, so that the test
-    set has no influence on any id that a model uses.
-    """
-    n_declared = parsed.n_declared_labels
-    known = np.arange(len(is_kept)) < n_declared
-    known[parsed.labels.take(split.merged().train).values] = True
-
-    def key(label: int) -> tuple[bool, float, str]:
-        name = parsed.label_names[label]
-        return not known[label], len(name) if name.isdecimal() else np.inf, name
-
-    order = [*range(n_declared), *sorted(range(n_declared, len(known)), key=key)]
-    return [label for label in order if is_kept[label]], int((known & is_kept).sum())
+    is_declared = np.arange(len(is_kept)) < parsed.n_declared_labels
+    is_trained = occurs_in(split.train)
+    masks = is_kept, is_declared, is_declared | is_trained | occurs_in(split.val), is_trained
+    kept = (list(compress(parsed.label_names, (mask & is_kept).tolist())) for mask in masks)
+    return DataLabels._make([*kept, list(compress(parsed.label_names, ~is_kept))])
 
 
-def _write_labels(store: Store, parsed: ParsedFiles, split: Split, order: list[int]) -> None:
-    """Store each part's label matrix, with its columns in `order`, and the part's row numbers."""
+def _write_labels(store: Store, parsed: ParsedFiles, split: Split, labelling: Labelling) -> None:
+    """Store each part's label matrix, with a column for each id, and the part's row numbers."""
+    ids = np.array([labelling.ids.get(label, -1) for label in parsed.label_names], np.int32)
+    renumbering = Ragged.from_lengths(ids[ids >= 0], ids >= 0).counts(len(labelling.labels))
     for part, rows in split._asdict().items():
-        matrix = parsed.labels.take(rows).counts(len(parsed.label_names))[:, order]
+        matrix = parsed.labels.take(rows).counts(len(ids)) @ renumbering
         require(
             part != "train" or matrix.nnz,
             "no training document has a label after the split; label more, lower val_fraction, "

@@ -21,6 +21,10 @@ class Foreign(NamedTuple):
     remedy: str
 
 
+_AS_LABEL_SET = f"if it is a vocabulary in SKOS, give it as dataset.label_set, and else {_AS_TABLE}"
+TURTLE = Foreign("RDF in Turtle or N-Triples", _AS_LABEL_SET)
+RDF_XML = Foreign("RDF/XML", _AS_LABEL_SET)
+
 _MARC = re.compile(rb"\d{5}[a-z ][ -~]{4}22\d{5}[ -~]{3}45[ -~]{2}\d{12}")  # leader and directory
 # Each pattern is the first two lines of a record, since prose may happen to begin like one.
 _RECORDS = {
@@ -38,7 +42,8 @@ _TURTLE = re.compile(
     r"""|<\w+:\S+>\s+<\w+:\S+>\s+(<\S+>|_:\w+|".*"[^\s"]*)\s*[.;,]\s*\n)"""
 )
 _XML = re.compile(
-    r"\s*(?P<declaration><\?xml\s[^>]*>\s*)?((<\?(?!xml\s)[^>]*>|<!--(?>.*?-->)|<!DOCTYPE[^>]*>)\s*)*"
+    r"\s*(?P<declaration><\?xml\s[^>]*>\s*)?((<\?(?!xml\s)[^>]*>|<!--(?>.*?-->)|"
+    r"<!DOCTYPE[^>\[]*(\[(?>.*?\])\s*)?>)\s*)*"
     r"<(?P<root>[A-Za-z_][\w.:-]*)(\s[^<>]*)?>\s*(<!--(?>.*?-->)\s*)*(<(?P<child>[\w.:-]+)[\s/>])?",
     re.DOTALL,
 )
@@ -67,7 +72,7 @@ def recognise(source: Source) -> Foreign | None:
         return Foreign("binary MARC", _AS_TABLE)
     text = source.first_piece[:_START]
     if _TURTLE.match(text + "\n"):
-        return Foreign("RDF in Turtle or N-Triples", _AS_TABLE)
+        return TURTLE
     if _is_xml(text):
         return _kind_of_xml(text[:4096])
     return next((kind for kind, start in _RECORDS.items() if opens_with(source, start)), None)
@@ -103,7 +108,7 @@ def _kind_of_xml(start: str) -> Foreign:
     if "loc.gov/MARC21" in start or re.search(r"<(\w+:)?leader>", start):
         return Foreign("MARCXML", _AS_TABLE)
     if re.search(r"<(\w+:)?RDF\b", start):
-        return Foreign("RDF/XML", _AS_TABLE)
+        return RDF_XML
     if re.search(r"<xml>\s*<records>", start):
         return Foreign("EndNote XML", _AS_RIS)
     return Foreign("XML", _AS_TABLE)

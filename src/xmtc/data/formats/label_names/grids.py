@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -18,6 +19,8 @@ from xmtc.data.formats.values import as_text
 _OPENS_JSON = re.compile(r"""\s*(\{\s*(["'].*?["']\s*:|$)|\[\s*([{\[]\s*["\d]|".*?"\s*,|\{?$))""")
 _DEEPEST = 4  # levels of nested objects
 _WIDEST = 500  # columns
+_LISTS = ("synonyms", "broader", "narrower", "related")  # Their cells keep all of a JSON list.
+END_OF_ITEM = "\0"  # In such a cell, it follows each item.
 
 
 class Grid(NamedTuple):
@@ -43,6 +46,10 @@ class _Object(dict[str, Any]):
         self.pairs = pairs
 
 
+class _Item(str):
+    """An `_Item` is one of the several values that a cell will hold."""
+
+
 def grids(source: Source) -> Iterator[Grid]:
     """Yield a grid for each sheet or delimiter, or for the shape of the file's JSON."""
     if spreadsheet.is_xlsx(source):
@@ -52,8 +59,8 @@ def grids(source: Source) -> Iterator[Grid]:
         return
     if found := foreign.recognise(source):
         raise source.error(
-            f"is {found.name}, which xmtc does not read; export the vocabulary as CSV, with "
-            "columns such as uri,label_en"
+            f"is {found.name}, which xmtc does not read; export the vocabulary as SKOS, or as "
+            "CSV with columns such as uri,label_en"
         )
     lines = [line.replace("\r", " ") for _, line in source.lines()]
     if (value := _json(source, lines)) is not None:
@@ -121,16 +128,35 @@ def _json_grids(value: Any) -> Iterator[Grid]:
 
 
 def _records(objects: Iterable[dict[str, Any]]) -> Grid:
-    records = [dict(_flattened(fields)) for fields in objects]
+    records = list(map(_record, objects))
     columns = list(dict.fromkeys(key for record in records for key in record))[:_WIDEST]
     return _grid([record.get(c) for c in columns] for record in records)._replace(columns=columns)
 
 
+def _record(fields: dict[str, Any]) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for path, value in _flattened(fields):
+        record[path] = as_text(record.get(path)) + value if isinstance(value, _Item) else value
+    return record
+
+
+@lru_cache(maxsize=_WIDEST)
+def _takes_a_list(path: str) -> bool:
+    return headings.role_of(path) in _LISTS
+
+
 def _flattened(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """Yield each plain value with its path, such as "prefLabel en". A list gives its first item."""
+    """Yield each plain value with its path, such as "prefLabel en".
+
+    A list of synonyms or links gives all its items, and any other list its first.
+    """
     if depth > _DEEPEST:
         return
-    if isinstance(value, list):
+    if isinstance(value, list) and _takes_a_list(path):
+        for item in value:
+            for inner, text in _flattened(item, path, depth + 1):
+                yield inner, _Item(as_text(text) + END_OF_ITEM)
+    elif isinstance(value, list):
         tagged = [item for item in value if _language_and_text(item)]
         for item in tagged or value[:1]:
             yield from _flattened(item, path, depth + 1)

@@ -1,10 +1,10 @@
 """This module reads the names that a file gives each label, in all of its languages."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from xmtc.data.formats.label_names import headings
+from xmtc.data.display import language_code
+from xmtc.data.formats.label_names import headings, skos
 from xmtc.data.formats.label_names.grids import grids
 from xmtc.data.formats.label_names.table import (
     Table,
@@ -25,9 +25,17 @@ class Names(NamedTuple):
         is_numbered: True if the file holds no labels, and its row n names the label n.
     """
 
-    by_label: dict[str, dict[str, str]]
+    by_label: Mapping[str, Mapping[str, str]]
     languages: list[str]
     is_numbered: bool = False
+
+    def key(self, label: str) -> str:
+        """Return the key in `by_label` of one of the data's labels. Row 7 names 007 too."""
+        return label.lstrip("0") or "0" if self.is_numbered and label.isdecimal() else label
+
+    def of(self, label: str) -> Mapping[str, str]:
+        """Return the names of one of the data's labels, by language. It may have none."""
+        return self.by_label.get(self.key(label), {})
 
 
 def read_names(source: Source, labels: Collection[str]) -> Names:
@@ -37,6 +45,8 @@ def read_names(source: Source, labels: Collection[str]) -> Names:
     the rows are numbered from 0. Of two names for one label and language, the last is kept.
     """
     known = set(labels)
+    if syntax := skos.syntax_of(source):
+        return _of_skos(source, syntax, known)
     listed: Table | None = None  # the reading to use if no column holds the labels
     for grid in grids(source):
         table = split_header(grid, known)
@@ -53,6 +63,17 @@ def read_names(source: Source, labels: Collection[str]) -> Names:
         if grid.is_ordered and (listed is None or (table.header and not listed.header)):
             listed = table
     return _numbered(source, listed or Table([], []), known)
+
+
+def _of_skos(source: Source, syntax: str, labels: set[str]) -> Names:
+    concepts, languages = skos.read_skos(source, syntax)
+    by_label = {as_label(f"<{uri}>", labels): each.names for uri, each in concepts.items()}
+    if labels.isdisjoint(by_label):
+        raise source.error(
+            f"names none of the labels, which look like {min(labels, default='')!r} and not like "
+            f"{min(concepts)!r}; as dataset.label_set, it also finds them by name or notation"
+        )
+    return Names(by_label, languages)
 
 
 def _is_surely_headed(table: Table, labels: set[str]) -> bool:
@@ -119,19 +140,8 @@ def _under_heading(source: Source, lines: Sequence[str], labels: set[str]) -> Ta
     """Return a list of names as a table. A first line such as "name" may be its heading."""
     rows = [[line] for line in lines]
     n_needed = _n_numbers(labels)
-    if len(lines) <= n_needed or not _is_heading(lines[0]):
+    if len(lines) <= n_needed or not headings.heads_a_list(lines[0]):
         return Table(["name"], rows)
     if len(lines) > n_needed + 1:
         source.remark(f"its first line, {lines[0]!r}, is taken for a heading and not for label 0")
     return Table(rows[0], rows[1:])
-
-
-def _is_heading(line: str) -> bool:
-    """Return whether a list's first line is like "name" or "label_en", and not like "Name Day"."""
-    language = headings.language_of(line)
-    return language == "" or (language is not None and bool(re.search(r"\w[_@]\w\w$", line)))
-
-
-def language_code(language: str) -> str:
-    """Return a language as `Names` spell it: pt_BR is pt-br."""
-    return language.casefold().replace("_", "-")

@@ -19,6 +19,10 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
 
+    @property
+    def width(self) -> int:
+        return len(self.header) or max(map(len, self.rows[:_SAMPLE]), default=0)
+
     def column(self, at: int) -> Iterable[str]:
         return (row[at] if at < len(row) else "" for row in self.rows)
 
@@ -73,9 +77,8 @@ def name_columns(table: Table, key: int | None) -> dict[str, int]:
             columns.setdefault(language, at)
     if columns:
         return columns
-    width = len(header) or max(map(len, table.rows[:_SAMPLE]), default=0)
     coded = {at for at, h in enumerate(header) if headings.is_id(h) or headings.is_language(h)}
-    others = [at for at in range(width) if at != key and at not in coded and table.sample(at)]
+    others = [at for at in range(table.width) if at != key and at not in coded and table.sample(at)]
     named = [at for at, heading in enumerate(header) if headings.language_of(heading) == ""]
     best = [
         *(at for at in named if at in others),
