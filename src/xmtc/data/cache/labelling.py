@@ -1,8 +1,9 @@
 """This module settles a corpus's labels: their ids, their names, and which may be suggested."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count, filterfalse
 from typing import NamedTuple
 
 from xmtc.data.display import Display
@@ -54,11 +55,10 @@ def settle_labels(
     data: DataLabels, names_file: Source | None, set_file: Source | None, language: str | None
 ) -> Labelling:
     """Number and name the labels, with any files of `dataset.label_names` and `.label_set`."""
-    as_they_are = {label: label for label in data.every}
     if not (file := set_file or names_file):
-        return _numbered(data, as_they_are)
+        return _numbered(data)
     names = label_names.read_names(names_file, data.every) if names_file else Names({}, [])
-    written = as_they_are
+    written = {label: label for label in data.every}
     if names_file and names.is_numbered:
         order = label_names.language_order(names_file, names.languages, language)
         written = label_names.numbers_as_names(names_file, names, data.every, order)
@@ -68,7 +68,7 @@ def settle_labels(
         thesaurus = label_names.read_label_set(set_file, {written[x] for x in data.known})
         labelling = _within(thesaurus, set_file, data, written)
     else:
-        labelling = _numbered(data, as_they_are)
+        labelling = _numbered(data)
         labelling.labels = [written[label] for label in labelling.labels]
 
     languages = list(dict.fromkeys([*thesaurus.languages, *names.languages]))
@@ -102,22 +102,21 @@ def _in_order(names: Mapping[str, str], languages: Sequence[str]) -> Mapping[str
     return {each: names[each] for each in languages if each in names} if len(names) > 1 else names
 
 
-def _numbered(data: DataLabels, meant: Mapping[str, str], listed: Iterable[str] = ()) -> Labelling:
-    """Give an id to each label that the data means, and to those that a label set lists.
+def _numbered(data: DataLabels) -> Labelling:
+    """Give each label an id.
 
     Labels that the file's header declares keep their numbers. The other known labels follow,
     sorted. Labels that occur only in the test set come last, so that the test set has no influence
     on any id that a model uses.
     """
-    declared = dict.fromkeys(meant[label] for label in data.declared)
-    known = {*listed, *(meant[label] for label in data.known)}
+    known = set(data.known)
 
     def key(label: str) -> tuple[bool, float, str]:
         return label not in known, len(label) if label.isdecimal() else math.inf, label
 
-    labels = [*declared, *sorted(known.union(meant.values()).difference(declared), key=key)]
-    ids = {label: at for at, label in enumerate(labels)}
-    return Labelling({label: ids[meant[label]] for label in data.every}, labels, len(known))
+    others = filterfalse(set(data.declared).__contains__, data.every)
+    labels = [*data.declared, *sorted(others, key=key)]
+    return Labelling(dict(zip(labels, count())), labels, len(known))
 
 
 def _within(
@@ -129,7 +128,17 @@ def _within(
     matching = label_names.match_labels([*written.values(), *data.dropped], known, concepts)
     meant = {label: matching.found.get(name, name) for label, name in written.items()}
     dropped = {matching.found.get(label) for label in data.dropped}.difference(meant.values())
-    labelling = _numbered(data, meant, concepts.keys() - dropped)
+    listed = [label for label in concepts if label not in dropped]
+
+    def respelled(labels: Collection[str], more: Sequence[str] = ()) -> list[str]:
+        return list(dict.fromkeys([*map(meant.__getitem__, labels), *more]))
+
+    labelling = _numbered(
+        DataLabels(
+            respelled(data.every, listed), respelled(data.declared), respelled(data.known, listed)
+        )
+    )
+    labelling.ids = {label: labelling.ids[meant[label]] for label in data.every}
 
     in_use = {label for label, concept in concepts.items() if not concept.is_deprecated}
     if trained and in_use.isdisjoint(map(matching.found.get, trained)):
