@@ -207,7 +207,10 @@ dataset:
   # A file that gives the labels readable names: a table of label and name, or, for numbered labels,
   # one name on each line.
   label_names: null
-  # The language of the names to take from that file, such as en. null takes the file's first.
+  # The labels that may be given, whether or not training has them: a controlled vocabulary as SKOS,
+  # a table, JSON or a list with one label on each line. See docs/label-sets.md.
+  label_set: null
+  # The language of the names to take from those files, such as en. null takes the first.
   label_language: null
   # The first feature index in the files, 0 or 1. null infers it from the indices that occur.
   index_base: null

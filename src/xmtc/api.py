@@ -57,6 +57,7 @@ def load_corpus(
     test: Data | None = None,
     val: Data | None = None,
     label_names: PathLike | None = None,
+    label_set: PathLike | None = None,
     val_fraction: float = CorpusSettings.val_fraction,
     test_fraction: float = Splitting.test_fraction,
     split: int = Splitting.split,
@@ -81,6 +82,8 @@ def load_corpus(
         test: The test documents. By default `test_fraction` of `train` is held out.
         val: The validation documents. By default `val_fraction` of the rest is held out.
         label_names: A file that gives the labels readable names.
+        label_set: A controlled vocabulary of the labels that may be given, as a table, a list or
+            SKOS.
         val_fraction: The share of the training documents that is held out for validation.
         test_fraction: The share of `train` that is held out for testing, if there is no `test`.
         split: The seed of those random splits.
@@ -103,6 +106,7 @@ def load_corpus(
     require_known(dataset, [*_DATASET_KEYS, *inspect.getfullargspec(load_corpus).kwonlyargs])
     require_known(propensity or {}, names_of(Propensity), "propensity.")
     parts = {"train": train, "val": val, "test": test, "label_names": label_names, **dataset}
+    parts["label_set"] = label_set
     with TemporaryDirectory() as scratch, _errors_in_python_terms(scratch), messages(verbose):
         reading = replace(
             read(Reading, dataset),

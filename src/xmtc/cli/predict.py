@@ -25,6 +25,7 @@ def add_to(commands: Commands) -> None:
     option("file", metavar="FILE", help="a file or a folder of documents; - reads standard input")
     option("--top-k", type=int, help="labels per document (default: 5, or all above --threshold)")
     option("--threshold", type=threshold, help="the lowest score to give; auto takes validation's")
+    option("--language", help="the language of the labels' names, such as de")
     option("--output", "-o", type=Path, help="a .jsonl, .csv or .tsv file to write")
     option("--format", default="auto", help="the file's format, as dataset.format (default: auto)")
     option("--encoding", help="the file's encoding, such as cp1251 (default: detected)")
@@ -61,7 +62,7 @@ def run(options: Namespace) -> None:
             device=options.device,
             threads=options.threads,
             outside_classes=options.outside_classes,
-        )
+        ).in_language(options.language)
     layout = Layout(
         options.id_field or tagger.layout.id_field,
         options.text_field or tagger.layout.text_fields,

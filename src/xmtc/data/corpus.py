@@ -11,14 +11,16 @@ from scipy.sparse import csr_array, vstack
 
 from xmtc.data.cache.parsed import ParsedFiles
 from xmtc.data.cache.parsing import parse_files
-from xmtc.data.cache.prepared import Preparation
+from xmtc.data.cache.prepared import Preparation, read_labels
 from xmtc.data.cache.splits import Split
 from xmtc.data.cache.store import Store
 from xmtc.data.dataset import Dataset
+from xmtc.data.display import Display
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser, featuriser_from_json
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.options import Layout
+from xmtc.data.label_set import LabelSet
 from xmtc.data.settings import CorpusSettings
 from xmtc.files import cached, fingerprint, read_json
 from xmtc.support.settings import require_known
@@ -39,7 +41,12 @@ class Corpus:
         label_names: The name of each label, by its id.
         label_captions: A readable name for each label, if the dataset has a table of them.
         n_known_labels: The number of labels that occur in training or validation, or that a file's
-            header declares. They have the lowest ids. The others occur only in the test set.
+            header or the label set lists. They have the lowest ids. The others occur only in the
+            test set.
+        n_data_labels: The number of labels without those that only the label set has.
+        label_set: The names and the relations of each label, by its id.
+        suggestible: The ids of the labels that `dataset.label_set` allows, if that is given.
+        display: The labels' notations, and their names in other languages.
         label_weights: Each label's inverse propensity, for the propensity-scored metrics.
         featuriser: The vocabulary or the feature space, which turns new documents into the same
             form. A vocabulary is fitted on `train` alone.
@@ -64,6 +71,10 @@ class Corpus:
     label_names: list[str]
     label_captions: list[str] | None
     n_known_labels: int
+    n_data_labels: int
+    label_set: LabelSet
+    suggestible: np.ndarray | None
+    display: Display
     label_weights: np.ndarray
     featuriser: Featuriser
     formats: dict[str, str]
@@ -95,8 +106,9 @@ class Corpus:
 
     @cached_property
     def trained_labels(self) -> np.ndarray:
-        """Return the ids of the labels that have a document in `train`."""
-        return np.unique(self.train.labels.indices)
+        """Return the ids of the labels that have a document in `train`, and may be suggested."""
+        seen = np.unique(self.train.labels.indices)
+        return seen if self.suggestible is None else np.intersect1d(seen, self.suggestible)
 
     @cached_property
     def trained_features(self) -> np.ndarray | None:
@@ -126,7 +138,7 @@ class Corpus:
             "val": len(self.val),
             "test": len(self.test),
             "features": self.featuriser.n_features,
-            "labels": len(self.label_names),
+            "labels": self.n_data_labels,
             "train_labels": len(np.unique(self.known_labels.indices)),
         }
 
@@ -190,7 +202,7 @@ def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparat
         train,
         val,
         test,
-        **meta | {"layout": Layout(**meta["layout"])},
+        **meta | {"layout": Layout(**meta["layout"])} | read_labels(store.folder, meta),
         label_weights=inverse_propensity(vstack([train.labels, val.labels], "csr"), **propensity),
         featuriser=featuriser,
         known_digests=parsed.digests[split.merged().train],

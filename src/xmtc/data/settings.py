@@ -35,6 +35,7 @@ class Files:
     test_rows: str | None = setting(None, by_content=True)
     label_xml: str | None = setting(None, by_content=True)
     label_names: str | None = setting(None, by_content=True)
+    label_set: str | None = setting(None, by_content=True)
 
 
 FILE_KEYS = tuple(each.name for each in fields(Files))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
 
 import numpy as np
 
+from xmtc.data.display import Display
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser, featuriser_from_json, featuriser_to_json
 from xmtc.data.features.vocabulary import Vocabulary
@@ -49,6 +50,7 @@ class Prediction(TypedDict):
         labels: The labels, best first.
         scores: Each label's score.
         names: Each label's readable name, if the dataset had a table of them.
+        notations: Each label's notation, or "" for one without, if the label set has any.
         reason: Why there are no labels, if there are none.
     """
 
@@ -56,6 +58,7 @@ class Prediction(TypedDict):
     labels: list[str]
     scores: list[float]
     names: NotRequired[list[str]]
+    notations: NotRequired[list[str]]
     reason: NotRequired[str]
 
 
@@ -80,6 +83,7 @@ class Tagger:
         exposure: A summary of the documents that it has seen. Older models have none.
         trained_features: The features that the model takes, if it does not take them all.
         threads: The number of cores that it predicts with, if that is limited.
+        display: The labels' notations, and their names in other languages. Older models have none.
     """
 
     target: str
@@ -95,6 +99,7 @@ class Tagger:
     exposure: Exposure | None = None
     trained_features: np.ndarray | None = None
     threads: int | None = None
+    display: Display | None = None
 
     def __repr__(self) -> str:
         return f"Tagger({self.target}, {len(self.trained_labels):,} labels)"
@@ -111,6 +116,7 @@ class Tagger:
         threshold: Threshold = None,
         *,
         ids: Iterable[Any] | None = None,
+        language: str | None = None,
     ) -> list[Prediction]:
         """Return the best labels of each text, as `xmtc predict` gives them.
 
@@ -121,6 +127,7 @@ class Tagger:
                 is `decision.depth`, which covers all the labels of nearly every training document.
             threshold: The lowest score to give, or "auto" for the one that validation chose.
             ids: An id for each text, such as a Series's index. By default they count from 1.
+            language: The language of the names, such as "de". By default it is that of training.
         """
         is_column = not (isinstance(texts, str | Mapping) or hasattr(texts, "columns"))
         require(is_column, "give a list or one column of texts, even for a single one")
@@ -136,7 +143,26 @@ class Tagger:
         blocks = (
             (vocabulary.encode(block), list(islice(given, len(block)))) for block in batched(plain)
         )
-        return list(self.tag(blocks, top_k, threshold))
+        return list(self.in_language(language).tag(blocks, top_k, threshold))
+
+    def in_language(self, language: str | None) -> Self:
+        """Return the tagger with its labels' names in this language, where they have one in it."""
+        if language is None:
+            return self
+        if self.display is None:
+            raise SettingError(
+                "the model was saved by an older version of xmtc, which kept no more than one name "
+                "for each label; train it again to choose a language"
+            )
+        names = self.display.names_in(language, self.label_captions or self.label_names)
+        return replace(self, label_captions=names)
+
+    @property
+    def shown(self) -> dict[str, Sequence[str]]:
+        """Return the lists that a prediction has for its labels, each with a value by label id."""
+        notations = self.display.notations if self.display else None
+        lists = {"names": self.label_captions, "notations": notations}
+        return {key: values for key, values in lists.items() if values}
 
     def tag(
         self,
@@ -150,7 +176,7 @@ class Tagger:
         are as for `predict`.
         """
         k, floor = self._cut(top_k, threshold)
-        n_before = 0
+        n_before, shown = 0, self.shown
         for documents, ids in blocks:
             labels, scores = self.rank(documents, k)
             for row, (id_, reason) in enumerate(zip(ids, self._reasons(documents), strict=True)):
@@ -162,8 +188,8 @@ class Tagger:
                     # Going through `str` gives the float32 0.1 as 0.1, not as 0.10000000149.
                     scores=[float(str(score)) for score in scores[row, kept]],
                 )
-                if self.label_captions:
-                    prediction["names"] = [self.label_captions[label] for label in given]
+                for key, values in shown.items():
+                    prediction[key] = [values[at] for at in given]  # type: ignore[literal-required]
                 if not given:
                     prediction["reason"] = reason or "no label scores high enough"
                 yield prediction
@@ -200,6 +226,7 @@ class Tagger:
                 "layout": asdict(self.layout),
                 "decision": self.decision and asdict(self.decision),
                 "label_captions": self.label_captions,
+                "display": self.display and self.display._asdict(),
             }
             write_json(draft / "tagging.json", tagging, indent=None)
             write_json(draft / "vocabulary.json", featuriser_to_json(self.featuriser), indent=None)
@@ -274,6 +301,7 @@ class Tagger:
             Exposure.from_arrays(arrays),
             arrays.get("features"),
             threads,
+            Display(**tagging["display"]) if tagging.get("display") else None,
         )
 
     def _cut(self, top_k: int | None, threshold: Threshold) -> tuple[int, float]:

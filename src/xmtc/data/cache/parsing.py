@@ -83,10 +83,11 @@ def _inputs(dataset: Dataset, options: ReadOptions) -> Iterator[Input]:
 def _idle_settings(dataset: Dataset, has_tables: bool, is_text: bool) -> Iterator[str]:
     """Yield a warning for each setting that is given, but that nothing has read."""
     of_tables = ("id_field", "text_fields", "label_fields", "where", "columns", "quotes", "sheet")
+    has_names = "label_names" in dataset.files or "label_set" in dataset.files
     for names, is_read, reason in [
         (of_tables, has_tables, "no file was read as a table"),
         (("markup", "merge_rows"), is_text, "the files hold no text"),
-        (("label_language",), "label_names" in dataset.files, "dataset.label_names is not set"),
+        (("label_language",), has_names, "there is no label set and no file of names"),
     ]:
         for name in names:
             if not is_read and getattr(dataset.reading, name) not in (None, (), [], "auto"):
