@@ -10,6 +10,6 @@ origin: >-
 subfolder: tib # The English files are those of the dataset tib.
 train: [train.jsonl.gz, train_de.jsonl.gz]
 test: [test.jsonl.gz, test_de.jsonl.gz]
-# label_set: subjects.csv.gz
+label_set: subjects.csv.gz
 text_fields: [title, abstract]
 published: { train: 90452, test: 19949, train_labels: 35116 }
