@@ -42,8 +42,9 @@ refit: false
 calibrate: false
 # The input of a CPU method. A network or an ensemble is skipped under any value but tfidf.
 #   tfidf:   TF-IDF vectors of the texts, or the dataset's own features if it has no texts
+#   ngrams:  TF-IDF of words and of character n-grams, in which a title counts for more
 #   encoder: sentence vectors from the pretrained encoder that encoder.name names
-#   both:    the two side by side
+#   both:    tfidf and encoder side by side
 features: tfidf
 # The share of the labels to keep, for experiments on scalability. They are drawn at random, and
 # documents that have none of them are dropped.
@@ -84,8 +85,8 @@ cache_dir: ${oc.env:XMTC_CACHE,null}
 model:
   # The model's name in run folders and reports.
   name: ${hydra:runtime.choices.model}
-  # Which of trainer, embeddings, encoder and cooccurrence the model reads. The others have no
-  # effect on it. An ensemble reads whatever its members read, and needs no list of its own.
+  # Which of trainer, embeddings, ngrams, encoder and cooccurrence the model reads. The others have
+  # no effect on it. An ensemble reads whatever its members read, and needs no list of its own.
   uses: []
   # The ablations that the model accepts, besides none. A job with any other is skipped.
   ablations: []
@@ -102,6 +103,15 @@ tune:
   seed: null
   # If false, a job that has no validation set or nothing to search trains untuned, and does not fail.
   required: true
+
+# What features=ngrams counts, besides the words of the whole text.
+ngrams:
+  # If true, the terms of the title are counted once more, apart from those of the whole text.
+  titles: true
+  # If true, the character n-grams within words are counted.
+  characters: true
+  # If true, the pairs of neighbouring words in the title are counted.
+  pairs: true
 
 # The pretrained encoder, for features=encoder or both, and for the models that use one.
 encoder:

@@ -19,11 +19,18 @@ MODEL_TITLES = {
     "label_tree": "Label tree",
     "transformer": "Transformer",
     "ensemble": "Ensemble",
+    "reranker": "Reranker",
+    "encoder_reranker": "Reranker with an encoder",
 }
 PAPER_TITLES = {
     "none": "",
     "liu2017": "settings of Liu et al.",
     "gupta2019": "settings of Gupta et al.",
 }
-FEATURE_TITLES = {"tfidf": "", "encoder": "on encoder vectors", "both": "with encoder vectors"}
+FEATURE_TITLES = {
+    "tfidf": "",
+    "ngrams": "on n-grams",
+    "encoder": "on encoder vectors",
+    "both": "with encoder vectors",
+}
 ABLATION_TITLES = {"none": "CNN-Kim", "v1": "v1: BCE", "v2": "v2: + hidden", "v3": "v3: + chunks"}

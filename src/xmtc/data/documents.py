@@ -1,12 +1,16 @@
 """This module defines `Documents`, the input of every method."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from xmtc.data.ragged import Ragged
 from xmtc.data.texts import Texts
+
+if TYPE_CHECKING:
+    from xmtc.data.features.ngrams import Wording
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Documents:
         texts: The original texts. It is None if the data has features only.
         vectors: The texts' vectors from a sentence encoder, (documents, dim). It is None unless the
             method needs them.
+        wording: The words of the texts and of their titles, with their n-gram features. It too is
+            None unless the method needs it.
     """
 
     features: csr_array
@@ -31,6 +37,7 @@ class Documents:
     labels: csr_array
     texts: Texts | None = None
     vectors: np.ndarray | None = None
+    wording: "Wording | None" = None
 
     def __len__(self) -> int:
         return self.features.shape[0]
@@ -43,6 +50,7 @@ class Documents:
             self.labels[rows],
             None if self.texts is None else self.texts.take(rows),
             None if self.vectors is None else self.vectors[rows],
+            None if self.wording is None else self.wording.take(rows),
         )
 
     def with_features(self, kept: np.ndarray | None) -> "Documents":

@@ -58,7 +58,7 @@ class NetworkMethod(Adapter, of=Network):
         if task.train.tokens is None and not self.model_class.takes_features:
             raise Skipped("the model reads words, and the dataset has features only")
         if "features" in self.settings:
-            raise Skipped("only CPU methods take features=encoder or both; try model=transformer")
+            raise Skipped("only CPU methods take other features than tfidf; try model=transformer")
         try:
             outline = self._outline(task, task.train.labels.shape[1])
         except TypeError as error:

@@ -1,26 +1,22 @@
 """The ensemble trains its members, and fuses their shortlists into one ranking."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from xmtc.data.cache.splits import draw
 from xmtc.data.documents import Documents
+from xmtc.ensemble.committee import Committee, facts_of
 from xmtc.ensemble.fusion import Fusion
 from xmtc.ensemble.label_evidence import LabelEvidence
 from xmtc.ensemble.settings import EnsembleSettings
 from xmtc.ensemble.signals import Candidates
-from xmtc.errors import SettingError, Skipped, require
 from xmtc.files import write_json
-from xmtc.methods.base import Log, Method, Task
+from xmtc.methods.base import Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
-from xmtc.methods.spec import ModelSpec
-from xmtc.support.settings import as_config, names_of, require_known
 from xmtc_baselines import Ranking, storage
 from xmtc_baselines.shape import Shape
 
@@ -32,7 +28,7 @@ _CANDIDATE_BYTES = 400  # A candidate's signals take this much, with their copie
 _VECTOR_BYTES = 8  # So does a number in a label's vector, with its index and its copies.
 
 
-class Ensemble(Method):
+class Ensemble(Committee[EnsembleSettings]):
     """An `Ensemble` trains several models, and learns to fuse their rankings into one.
 
     Each member proposes a shortlist of labels for a document, and the fusion scores those
@@ -42,47 +38,11 @@ class Ensemble(Method):
         settings: The keys of conf/model/ensemble.yaml, which explains them.
     """
 
+    settings_class = EnsembleSettings
     evidence: LabelEvidence
     signals: list[str]  # These are the names of the fusion's inputs, in order.
     fusion: Fusion
     fold_fusions: list[Fusion]  # Each was fitted without one fold of the validation set.
-    threads: int | None = None
-
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        if "features" in settings:
-            raise Skipped("an ensemble's members choose their features: see model.members")
-        require_known(settings, names_of(EnsembleSettings), "model.")
-        self.options = EnsembleSettings(**settings)
-        members = self.options.members.items()
-        self.specs = {name: ModelSpec.of_member(name, values) for name, values in members if values}
-        self.members = {name: spec.create() for name, spec in self.specs.items()}
-        # Every default is written out, so that a saved model outlives changes to the defaults.
-        configs = {name: spec.config() for name, spec in self.specs.items()}
-        super().__init__(as_config(self.options) | {"members": configs})
-
-    @property
-    def needs_vectors(self) -> bool:
-        return any(member.needs_vectors for member in self.members.values())
-
-    @property
-    def needs_encoder(self) -> bool:
-        return any(member.needs_encoder for member in self.members.values())
-
-    @property
-    def can_use_gpu(self) -> bool:
-        return any(member.can_use_gpu for member in self.members.values())
-
-    def check(self, task: Task) -> None:
-        require(len(task.train) + len(task.val) > 1, "an ensemble needs more than one document")
-        for name, member, member_task in self._each(task):
-            try:
-                member.check(member_task)
-            except SettingError as error:
-                message = f" {error}".replace(" model.", f" model.members.{name}.")
-                raise SettingError(f"the member {name}:{message}") from error
-
-    def devices(self, task: Task) -> list[str]:
-        return [name for _, member, its in self._each(task) for name in member.devices(its)]
 
     def memory(self, task: Task, shape: Shape) -> int:
         """Add up the members, since each is kept while the later ones train."""
@@ -92,13 +52,6 @@ class Ensemble(Method):
         candidates = min(self.options.shortlist * len(self.members), shape.labels)
         evidence = _VECTOR_BYTES * label_vectors * task.vector_dim * self.needs_vectors
         return members + evidence + _CANDIDATE_BYTES * documents * candidates
-
-    def size_settings(self, task: Task, shape: Shape) -> dict[str, Any]:
-        return {
-            f"members.{name}.{setting}": value
-            for name, member, member_task in self._each(task)
-            for setting, value in member.size_settings(member_task, shape).items()
-        }
 
     def fit(self, task: Task) -> TrainingFacts:
         """Train the members and the fusion.
@@ -128,23 +81,14 @@ class Ensemble(Method):
     def save(self, folder: Path) -> None:
         storage.save(folder / "fusion.npz", {"evidence": self.evidence, "fusion": self.fusion})
         write_json(folder / "signals.json", self.signals)
-        for number, member in enumerate(self.members.values(), 1):
-            (folder / f"member-{number}").mkdir()
-            member.save(folder / f"member-{number}")
+        super().save(folder)
 
     def load(self, files: ModelFiles) -> Self:
         types = {"evidence": LabelEvidence, "fusion": Fusion}
         state = storage.restore(files.arrays("fusion.npz"), types)
         self.evidence, self.fusion = state["evidence"], state["fusion"]
         self.signals = files.json("signals.json")
-        for number, member in enumerate(self.members.values(), 1):
-            member.load(files.subfolder(f"member-{number}"))
-        return self
-
-    def place(self, device: str, threads: int | None) -> None:
-        self.threads = threads
-        for member in self.members.values():
-            member.place(device, threads)
+        return super().load(files)
 
     def _fit(self, task: Task, n_folds: int) -> TrainingFacts:
         """Train the members, the fusion, and one more fusion for each validation fold."""
@@ -166,12 +110,7 @@ class Ensemble(Method):
         self.fusion = fit_fusion(np.ones(len(is_true), bool))
         documents = rows[candidates.rows]
         self.fold_fusions = [fit_fusion(documents % n_folds != fold) for fold in range(n_folds)]
-        return TrainingFacts(
-            members=facts,
-            device=next((member.device for member in facts.values() if member.device), None),
-            world_size=max(member.world_size for member in facts.values()),
-            earlier_seconds=sum(member.earlier_seconds for member in facts.values()),
-        )
+        return facts_of(facts)
 
     def _rank(self, documents: Documents, k: int, fusions: list[Fusion]) -> Ranking:
         """Rank the documents. Document i is in fold i % len(fusions), and gets that fusion."""
@@ -184,23 +123,6 @@ class Ensemble(Method):
                 scores[folds == fold] = fusion(inputs[folds == fold])
             parts.append(candidates.top(scores, len(rows), k))
         return Ranking.concatenate(parts)
-
-    def _each(self, task: Task) -> Iterator[tuple[str, Method, Task]]:
-        """Yield each member with its name and its task.
-
-        Networks come first. Under DDP the other ranks start with the first network, and rank 0
-        would have to wait while they repeated any member before it.
-        """
-        names = sorted(self.members, key=lambda name: "trainer" not in self.specs[name].needs)
-        for number, name in enumerate(names, 1):
-            needs, log = self.specs[name].needs, partial(_log_as, name, task.runtime.log)
-            member_task = replace(
-                task,
-                runtime=task.runtime.for_part(f"member-{number}", log),
-                word_vectors=task.word_vectors if "embeddings" in needs else None,
-                cooccurrence=task.cooccurrence if "cooccurrence" in needs else None,
-            )
-            yield name, self.members[name], member_task
 
     def _candidates(self, documents: Documents, k: int) -> Candidates:
         shortlists = {name: member.rank(documents, k) for name, member in self.members.items()}
@@ -221,8 +143,3 @@ def _with_validation(task: Task) -> Task:
     kept, held = draw(rows, digests if np.ptp(digests) else rows, _HELD_OUT, random)
     scoring = replace(task.scoring, weights=task.scoring.weights[: train.labels.shape[1]])
     return replace(task, train=train.take(kept), val=train.take(held), scoring=scoring)
-
-
-def _log_as(name: str, log: Log, points: dict[str, float]) -> None:
-    """Log a member's points, with the member's name before each curve's name."""
-    log({f"{name}/{key}": value for key, value in points.items()})

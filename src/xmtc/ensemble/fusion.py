@@ -43,11 +43,29 @@ class Fusion(NamedTuple):
         examples = inputs[kept], is_true[kept], weights[kept]
         return cls(mean, spread, *_learn(*examples, hidden, penalty, random))
 
+    @classmethod
+    def fit_weighted(
+        cls,
+        signals: np.ndarray,
+        is_true: np.ndarray,
+        weights: np.ndarray,
+        hidden: int,
+        penalty: float,
+        random: np.random.Generator,
+    ) -> Self:
+        """Learn from all the given candidates, each of which counts with its weight."""
+        mean, spread = signals.mean(axis=0), signals.std(axis=0).clip(1e-3)
+        inputs = (signals - mean) / spread
+        return cls(mean, spread, *_learn(inputs, is_true, weights, hidden, penalty, random))
+
     def __call__(self, signals: np.ndarray) -> np.ndarray:
         """Return the probability that each candidate is a true label."""
+        return expit(self.log_odds(signals))
+
+    def log_odds(self, signals: np.ndarray) -> np.ndarray:
         inputs = ((signals - self.mean) / self.spread).astype(np.float64)
         hidden = np.tanh(inputs @ self.inner + self.inner_bias) @ self.outer
-        return expit(inputs @ self.direct + self.bias + hidden)
+        return inputs @ self.direct + self.bias + hidden
 
 
 def _learn(

@@ -37,3 +37,14 @@ class EnsembleSettings:
 
     def __post_init__(self) -> None:
         check_values(self, "model.")
+
+
+@dataclass(frozen=True)
+class RerankerSettings(EnsembleSettings):
+    """These are the settings of a `Reranker`. conf/model/reranker.yaml explains them."""
+
+    folds: int = setting(5, check=partial(require_count, at_least=2))
+    held_out: int = setting(12_000, check=require_count)
+    rounds: int = setting(300, check=partial(require_count, at_least=0))
+    nearest: int = setting(40, check=partial(require_count, at_least=0))
+    relations: bool = True

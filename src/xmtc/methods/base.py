@@ -21,7 +21,8 @@ if TYPE_CHECKING:  # These load torch, which a CPU model does not need in order 
     from xmtc.encoders.sentence import SentenceEncoder
     from xmtc.metrics.scoring import Scoring
 
-FEATURES = ("tfidf", "encoder", "both")  # An estimator can read any of these.
+# An estimator can read any of these features. Each comes with the groups of settings that make it.
+FEATURES = {"tfidf": (), "ngrams": ("ngrams",), "encoder": ("encoder",), "both": ("encoder",)}
 
 # A `Log` takes the next points of the training curves, such as {"epoch": 3, "train/loss": 0.2}.
 Log = Callable[[dict[str, float]], None]
@@ -83,6 +84,8 @@ class Task:
         word_vectors: The initial word vectors, for a network that uses `embeddings`.
         sentence_encoder: The pretrained encoder, for a method that uses one.
         label_set: The names and the relations of `train`'s labels, with row i for column i.
+        names: A function that returns a document for each name in `label_set`, in order, with the
+            label that it names. It is None if the data has features only.
     """
 
     train: Documents
@@ -97,6 +100,7 @@ class Task:
     word_vectors: InitialVectors | None = None
     sentence_encoder: "SentenceEncoder | None" = None
     label_set: LabelSet = field(default_factory=LabelSet)
+    names: Callable[[], Documents] | None = None
 
     @property
     def vector_dim(self) -> int:
@@ -129,6 +133,11 @@ class Method(ABC):
     @property
     def needs_vectors(self) -> bool:
         """Tell whether the documents must come with the pretrained encoder's sentence vectors."""
+        return False
+
+    @property
+    def needs_ngrams(self) -> bool:
+        """Tell whether the documents must come with their `wording` and its n-gram features."""
         return False
 
     @property

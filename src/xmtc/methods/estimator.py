@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, hstack, vstack
 
 from xmtc.data.documents import Documents
-from xmtc.errors import SettingError, require_choice
+from xmtc.errors import SettingError, require, require_choice
 from xmtc.methods.base import FEATURES, Adapter, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
@@ -23,7 +23,8 @@ from xmtc_baselines.shape import ENTRY, Shape
 class EstimatorMethod(Adapter, of=Estimator):
     """This adapter gives an estimator its features, and validates it while it trains.
 
-    The setting `features` is the adapter's own. All others are the estimator's keywords.
+    Two settings are the adapter's own, and all others are the estimator's keywords. `features`
+    chooses the input, and `label_rows` adds each name of a label as one more training document.
     """
 
     model_class: type[Estimator]
@@ -33,20 +34,28 @@ class EstimatorMethod(Adapter, of=Estimator):
         super().__init__(model_class, settings)
         self.keywords = dict(settings)
         self.features = self.keywords.pop("features", "tfidf")
-        require_choice("features", self.features, FEATURES)
+        require_choice("features", self.features, list(FEATURES))
+        self.label_rows = self.keywords.pop("label_rows", False)
+        is_switch = isinstance(self.label_rows, bool)
+        require(is_switch, f"model.label_rows must be true or false, got {self.label_rows!r}")
 
     @property
     def setting_names(self) -> list[str]:
         # The seed and the threads are settings of the job, not of the model.
         names = [n for n in self.model_class._get_param_names() if n not in ("seed", "threads")]
-        return [*names, "features"]
+        return [*names, "features", "label_rows"]
 
     @property
     def needs_vectors(self) -> bool:
-        return self.features != "tfidf"
+        return "encoder" in FEATURES[self.features]
+
+    @property
+    def needs_ngrams(self) -> bool:
+        return "ngrams" in FEATURES[self.features]
 
     def check(self, task: Task) -> None:
         require_known(self.keywords, self.setting_names, "model.")
+        require(task.names or not self.label_rows, "model.label_rows needs a dataset of texts")
         try:
             self.model_class(**self.keywords)._check()
         except InvalidSetting as error:
@@ -54,7 +63,7 @@ class EstimatorMethod(Adapter, of=Estimator):
 
     def memory(self, task: Task, shape: Shape) -> int:
         threads, shape = task.runtime.threads, self._shape(task, shape)
-        # Sentence vectors are copied into a sparse matrix, by way of 64-bit indices.
+        # Other features are copied into one sparse matrix, by way of 64-bit indices.
         copies = 0 if self.features == "tfidf" else 2 * ENTRY * shape.entries
         return int(copies + self.model_class(**self.keywords)._estimate_memory(shape, threads))
 
@@ -101,22 +110,40 @@ class EstimatorMethod(Adapter, of=Estimator):
         val = replace(task.val, features=self._features(task.val))
         callbacks = (*callbacks_for(replace(task, val=val)), *callbacks)
         known = {} if task.cooccurrence is None else {"cooccurrence": task.cooccurrence}
-        self.estimator.fit(self._features(task.train), task.train.labels, callbacks, **known)
+        X, Y = self._features(task.train), task.train.labels
+        if self.label_rows and task.names:
+            X = vstack([X, self._features(names := task.names())], format="csr")
+            Y = vstack([Y, names.labels], format="csr")
+        self.estimator.fit(X, Y, callbacks, **known)
 
     def _shape(self, task: Task, shape: Shape) -> Shape:
-        """Return the shape of what `_features` will give, without needing the sentence vectors."""
+        """Return the shape of what `_features` will give, without having to compute that."""
         if self.features == "tfidf":
             return shape
+        if self.features == "ngrams":
+            return ngram_shape(shape)
         words = shape.feature_counts[: 0 if self.features == "encoder" else None]
         dense = np.full(task.vector_dim, shape.documents)
         return shape._replace(feature_counts=np.concatenate([words, dense]))
 
     def _features(self, documents: Documents) -> csr_array:
-        """Return the estimator's input: TF-IDF, sentence vectors, or the two side by side."""
+        """Return the estimator's input: TF-IDF, n-grams, sentence vectors, or two side by side."""
         if self.features == "tfidf":
             return documents.features
+        if self.features == "ngrams":
+            assert documents.wording is not None
+            return documents.wording.features
         vectors = csr_array(documents.vectors)
         if self.features == "encoder":
             return vectors
         # Both parts have unit rows, and this factor gives their concatenation unit rows too.
         return hstack([documents.features, vectors], format="csr") * np.float32(0.5**0.5)
+
+
+def ngram_shape(shape: Shape) -> Shape:
+    """Return about the shape of the n-gram features of texts whose words have this shape."""
+    words = shape.entries / shape.documents
+    terms = min(14 * words, words + 250)  # A title's words have most, and a text keeps its best.
+    copies = 5  # There are about so many terms for each distinct word.
+    counts = np.ceil(shape.feature_counts * terms / max(copies * words, 1)).astype(np.int64)
+    return shape._replace(feature_counts=np.tile(counts.clip(max=shape.documents), copies))

@@ -36,7 +36,8 @@ class ModelSpec:
     Args:
         target: The dotted name of an `Estimator` class, of a `Network` class, or of `Ensemble`.
         settings: The keywords of that class. An estimator may also have `features`.
-        uses: Which of "trainer", "embeddings", "cooccurrence" and "encoder" its config lists.
+        uses: Which of "trainer", "embeddings", "cooccurrence", "ngrams" and "encoder" its config
+            lists.
         search: The space that tuning searches, by setting.
         model_class: The class itself, where it was given. It then need not be importable.
     """
@@ -118,7 +119,7 @@ class ModelSpec:
     def needs(self) -> set[str]:
         """Return what `uses` lists, along with what the model's features and members need."""
         needs = set(self.uses).union(*(member.needs for member in self.members))
-        return needs if self.settings.get("features", "tfidf") == "tfidf" else needs | {"encoder"}
+        return needs.union(FEATURES.get(str(self.settings.get("features")), ()))
 
     def config(self) -> dict[str, Any]:
         """Return the spec as a config that `from_config` can read, without its search space."""
@@ -133,7 +134,7 @@ class ModelSpec:
 
     def with_features(self, features: str) -> Self:
         """Return the spec with `features` set. "tfidf" adds no setting, so any model takes it."""
-        require_choice("features", features, FEATURES)
+        require_choice("features", features, list(FEATURES))
         return self if features == "tfidf" else self.changed({"features": features})
 
     def create(self) -> Method:
@@ -177,8 +178,15 @@ def _read_model_config(name: str) -> dict[str, Any]:
     inherited: dict[str, Any] = {}
     for parent in values.pop("defaults", ()):
         if isinstance(parent, str) and parent != "_self_":
-            inherited |= _read_model_config(parent.removesuffix("@_here_"))
-    return inherited | values
+            inherited = _merged(inherited, _read_model_config(parent.removesuffix("@_here_")))
+    return _merged(inherited, values)
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    """Merge two values as Hydra does, which is key by key at any depth."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
 
 
 def _resolved(value: Any, job: Mapping[str, Any]) -> Any:

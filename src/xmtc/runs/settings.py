@@ -86,7 +86,7 @@ class JobSettings(Places, CorpusSettings, TrainSettings):
     model: ModelSettings = setting(ModelSettings(), Role.METHOD)
     ablation: AblationSettings = setting(AblationSettings(), Role.METHOD)
     paper: str = setting("none", Role.RECORD)
-    features: str = setting("tfidf", Role.METHOD, partial(require_choice, choices=FEATURES))
+    features: str = setting("tfidf", Role.METHOD, partial(require_choice, choices=[*FEATURES]))
     dataset: DatasetSettings = setting(DatasetSettings(), Role.DATA)
     missing_labels: float = setting(0, Role.DATA, require_share)
     cooccurrence: str = setting("train", Role.METHOD, needs="cooccurrence", by_content=True)

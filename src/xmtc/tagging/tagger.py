@@ -14,6 +14,7 @@ import numpy as np
 from xmtc.data.display import Display
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser, featuriser_from_json, featuriser_to_json
+from xmtc.data.features.ngrams import NgramVocabulary
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.options import Layout
 from xmtc.errors import InputError, SettingError, require, require_count
@@ -28,7 +29,7 @@ from xmtc.tagging.exposure import Exposure
 from xmtc.tagging.given import read_given
 from xmtc.tagging.recipe import Recipe
 from xmtc.tagging.threshold import Decision
-from xmtc_baselines import Ranking
+from xmtc_baselines import Ranking, storage
 
 if TYPE_CHECKING:
     from xmtc.encoders.sentence import SentenceEncoder
@@ -81,6 +82,7 @@ class Tagger:
         trained_features: The features that the model takes, if it does not take them all.
         threads: The number of cores that it predicts with, if that is limited.
         display: The labels' notations, and their names in other languages. Older models have none.
+        ngrams: The n-gram vocabulary, if the model reads n-grams.
     """
 
     target: str
@@ -97,6 +99,7 @@ class Tagger:
     trained_features: np.ndarray | None = None
     threads: int | None = None
     display: Display | None = None
+    ngrams: NgramVocabulary | None = None
 
     def __repr__(self) -> str:
         return f"Tagger({self.target}, {len(self.trained_labels):,} labels)"
@@ -190,6 +193,9 @@ class Tagger:
             if self.sentence_encoder and documents.texts is not None:
                 vectors = self.sentence_encoder.vectors(documents.texts)
                 documents = replace(documents, vectors=vectors)
+            if self.ngrams and documents.texts is not None:
+                wording = self.ngrams.encode(documents.texts, self.threads)
+                documents = replace(documents, wording=wording)
             ranking = self.method.rank(documents, k).renamed(self.trained_labels)
         return self.decision.calibrate(ranking) if self.decision else ranking
 
@@ -210,6 +216,8 @@ class Tagger:
             self.method.save(draft)
             if self.sentence_encoder:
                 self.sentence_encoder.save(draft / "encoder")
+            if self.ngrams:
+                storage.save(draft / "ngrams.npz", {"ngrams": self.ngrams})
             tagging = {
                 "layout": asdict(self.layout),
                 "decision": self.decision and asdict(self.decision),
@@ -274,6 +282,10 @@ class Tagger:
 
             with files.on_disk("encoder") as encoder:
                 sentence_encoder = SentenceEncoder.load(encoder, device)
+        ngrams = None
+        if method.needs_ngrams:
+            state = storage.restore(files.arrays("ngrams.npz"), {"ngrams": NgramVocabulary})
+            ngrams = state["ngrams"]
         tagging, arrays = files.json("tagging.json"), files.arrays("outputs.npz")
         return cls(
             manifest["target"],
@@ -290,6 +302,7 @@ class Tagger:
             arrays.get("features"),
             threads,
             Display(**tagging["display"]) if tagging.get("display") else None,
+            ngrams,
         )
 
     def _cut(self, top_k: int | None, threshold: Threshold) -> tuple[int, float]:
@@ -313,8 +326,8 @@ class Tagger:
         """
         if documents.tokens is None:
             return [None] * len(documents)
-        # A pretrained encoder knows words that the training text lacks.
-        knows_all = self.method.needs_encoder
+        # A pretrained encoder knows words that the training text lacks, and n-grams their parts.
+        knows_all = self.method.needs_encoder or self.method.needs_ngrams
         return [
             "no text" if not n_words else None if n_known or knows_all else "no known word"
             for n_words, n_known in zip(

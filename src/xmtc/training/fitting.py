@@ -1,15 +1,16 @@
 """This module fits one model on a corpus, and chooses its threshold on validation."""
 
-from dataclasses import dataclass, replace
-from functools import partial, reduce
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial, reduce
 from time import perf_counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import FeatureSpace
+from xmtc.data.features.ngrams import NgramVocabulary, Wording
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.label_set import LabelSet
 from xmtc.errors import Skipped, require
@@ -24,6 +25,7 @@ from xmtc.tagging.tagger import Tagger
 from xmtc.tagging.threshold import Decision, cross_fitted_f1
 from xmtc.training import memory
 from xmtc.training.evaluation import scoring_of
+from xmtc.training.names import Names
 from xmtc.training.settings import TrainSettings
 from xmtc_baselines.shape import Shape
 
@@ -62,11 +64,13 @@ class Fitting:
         method, corpus = spec.create(), self.corpus
         if method.needs_encoder and corpus.train.texts is None:
             raise Skipped("a pretrained encoder reads text, and the dataset has features only")
+        if method.needs_ngrams and corpus.train.texts is None:
+            raise Skipped("n-grams are made from text, and the dataset has features only")
         has_encoder = self.sentence_encoder or not method.needs_encoder
         require(has_encoder, "the model needs a pretrained encoder: list encoder under model.uses")
         if self.settings.calibrate:
             require(len(corpus.val), "calibrate needs a validation set; raise val_fraction")
-        method.check(task := self._task(spec, with_vectors=False))
+        method.check(task := self._task(spec, is_for_training=False))
         parts = [corpus.train, corpus.val] if self.settings.refit else [corpus.train]
         parts = [part.with_features(corpus.trained_features) for part in parts]
         shape = reduce(Shape.joined, (Shape.of(part.features, part.labels) for part in parts))
@@ -77,7 +81,7 @@ class Fitting:
     def devices(self, spec: ModelSpec) -> list[str]:
         """Return each device that a fit will compute on, with the name of its hardware."""
         method = spec.create()
-        names = method.devices(self._task(spec, with_vectors=False))
+        names = method.devices(self._task(spec, is_for_training=False))
         if self.sentence_encoder and method.needs_encoder:
             names = [*names, devices.choose(self.sentence_encoder.device)]
         return list(dict.fromkeys(map(devices.describe, names)))
@@ -85,7 +89,7 @@ class Fitting:
     def fit(self, spec: ModelSpec) -> Fitted:
         """Train on the training set. Validation then chooses the threshold and the calibration."""
         method, val, scoring = spec.create(), self.corpus.val, self.scoring
-        task = self._task(spec, method.needs_vectors)
+        task = self._task(spec)
         facts = method.fit(task)
         tagger = self._tagger(spec, method)
         if not len(val):
@@ -100,23 +104,22 @@ class Fitting:
     def refit(self, spec: ModelSpec, earlier: Fitted) -> Tagger:
         """Train the `earlier` fit's method again on this corpus, keeping what validation chose."""
         method, runtime = earlier.tagger.method, self.runtime.for_part("refit", self._log_refit)
-        method.refit(
-            replace(self._task(spec, method.needs_vectors), runtime=runtime), earlier.facts
-        )
+        method.refit(replace(self._task(spec), runtime=runtime), earlier.facts)
         return replace(self._tagger(spec, method), decision=earlier.tagger.decision)
 
     def _log_refit(self, points: dict[str, float]) -> None:
         self.runtime.log({f"refit/{key.removeprefix('train/')}": v for key, v in points.items()})
 
-    def _task(self, spec: ModelSpec, with_vectors: bool) -> Task:
+    def _task(self, spec: ModelSpec, is_for_training: bool = True) -> Task:
         """Build the method's task.
 
         The labels that the method may suggest are renumbered from 0. The validation set has the
-        other labels in the columns after those. `with_vectors` adds the documents' sentence
-        vectors.
+        other labels in the columns after those. Only a task that is for training has the
+        sentence vectors and the n-grams that the method reads, since they take time.
         """
         corpus, settings, needs = self.corpus, self.settings, spec.needs
-        outputs, kept = self._outputs(spec.create()), corpus.trained_features
+        method, threads = spec.create(), self.runtime.threads
+        outputs, kept = self._outputs(method), corpus.trained_features
         order = np.concatenate([outputs, np.setdiff1d(np.arange(len(corpus.label_names)), outputs)])
         word_vectors = None
         if "embeddings" in needs and isinstance(corpus.featuriser, Vocabulary):
@@ -124,17 +127,23 @@ class Fitting:
             make = partial(settings.embeddings.vectors, *arguments)
             word_vectors = InitialVectors(settings.embeddings.width, make)
 
-        def with_labels(documents: Documents, labels: np.ndarray) -> Documents:
-            vectors = None
-            if with_vectors and self.sentence_encoder and documents.texts is not None:
-                vectors = self.sentence_encoder.vectors(documents.texts)
-            documents = documents.with_features(kept)
-            return replace(documents, labels=documents.labels[:, labels], vectors=vectors)
+        encoder = self.sentence_encoder if is_for_training and method.needs_vectors else None
+        ngrams, *wordings = self._ngrams if is_for_training and method.needs_ngrams else [None] * 3
+
+        def with_labels(documents: Documents, labels: np.ndarray, wording: Any) -> Documents:
+            texts, documents = documents.texts, documents.with_features(kept)
+            vectors = encoder.vectors(texts) if encoder and texts is not None else None
+            return replace(
+                documents, labels=documents.labels[:, labels], vectors=vectors, wording=wording
+            )
 
         label_set, counts = corpus.label_set.take(outputs), corpus.cooccurrence
+        names = None
+        if isinstance(corpus.featuriser, Vocabulary):
+            names = Names(label_set, corpus.featuriser, ngrams, encoder, threads)
         return Task(
-            train=with_labels(corpus.train, outputs),
-            val=with_labels(corpus.val, order),
+            train=with_labels(corpus.train, outputs, wordings[0]),
+            val=with_labels(corpus.val, order, wordings[1]),
             featuriser=corpus.featuriser if kept is None else FeatureSpace(len(kept), 0),
             scoring=replace(self.scoring, weights=corpus.label_weights[order]),
             runtime=self.runtime,
@@ -145,7 +154,17 @@ class Fitting:
             word_vectors=word_vectors,
             sentence_encoder=self.sentence_encoder,
             label_set=label_set,
+            names=names,
         )
+
+    @cached_property
+    def _ngrams(self) -> tuple[NgramVocabulary, Wording, Wording]:
+        """Return the n-gram vocabulary, and the wording of the training and validation sets."""
+        train, val, threads = self.corpus.train.texts, self.corpus.val.texts, self.runtime.threads
+        assert train is not None
+        assert val is not None
+        vocabulary, wording = NgramVocabulary.fit(train, asdict(self.settings.ngrams), threads)
+        return vocabulary, wording, vocabulary.encode(val, threads)
 
     def _outputs(self, method: Method) -> np.ndarray:
         """Return the label id of each of the method's outputs. Trained labels come first."""
@@ -175,4 +194,5 @@ class Fitting:
             exposure=Exposure.of(corpus.known_digests, corpus.label_counts[known]),
             trained_features=corpus.trained_features,
             display=corpus.display.first(corpus.n_known_labels),
+            ngrams=self._ngrams[0] if method.needs_ngrams else None,
         )

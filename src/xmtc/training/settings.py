@@ -39,6 +39,18 @@ class MetricSettings:
 
 
 @dataclass(frozen=True)
+class NgramSettings:
+    """These settings say which terms `features=ngrams` counts, besides the words of a text."""
+
+    titles: bool = setting(True, check=require_switch)
+    characters: bool = setting(True, check=require_switch)
+    pairs: bool = setting(True, check=require_switch)
+
+    def __post_init__(self) -> None:
+        check_values(self, "ngrams.")
+
+
+@dataclass(frozen=True)
 class TrainerSettings:
     """These are arguments of Lightning's Trainer. `others` holds those that are not listed here."""
 
@@ -79,6 +91,7 @@ class TrainSettings:
     embeddings: Embeddings = setting(
         Embeddings(), Role.METHOD, needs="embeddings", by_content=True, strict=True
     )
+    ngrams: NgramSettings = setting(NgramSettings(), Role.METHOD, needs="ngrams", strict=True)
     encoder: Pretrained = setting(
         Pretrained(), Role.METHOD, needs="encoder", by_content=True, strict=True
     )

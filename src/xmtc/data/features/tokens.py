@@ -37,6 +37,11 @@ def tokenise(text: str) -> list[str]:
     return _WORD.findall(_UNSPACED_RUN.sub(_pairs, _INVISIBLE.sub("", normalise(text))))
 
 
+def is_unspaced(word: str) -> bool:
+    """Tell whether one of `tokenise`'s words is in a script that is written without spaces."""
+    return not word.isascii() and bool(_UNSPACED_RUN.match(word))
+
+
 def _pairs(run: "regex.Match[str]") -> str:
     """Return the run's character bigrams, set apart by spaces. A lone character is kept."""
     characters = _CHARACTER.findall(run[0])

@@ -6,6 +6,7 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from xmtc.errors import require
+from xmtc.methods.base import FEATURES
 from xmtc.methods.spec import ModelSpec
 from xmtc_baselines.checks import suggestion
 
@@ -52,4 +53,4 @@ def _needs(config: DictConfig) -> set[str]:
     if "_target_" not in model:
         return set()
     needs = ModelSpec.from_config(model).needs
-    return needs if config.features == "tfidf" else needs | {"encoder"}
+    return needs.union(FEATURES.get(config.features, ()))

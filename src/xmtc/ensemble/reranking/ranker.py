@@ -1,0 +1,66 @@
+"""The ranker turns a candidate's signals into the probability that it is a true label."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import expit
+
+from xmtc.ensemble.fusion import Fusion
+from xmtc.ensemble.reranking.boosting import Forest
+from xmtc.ensemble.settings import RerankerSettings
+
+_MIN_TRUE = 1000  # With fewer true candidates, trees would learn little but noise.
+_FUSED = 150_000  # The fusion learns from at most about this many candidates.
+_CHANCE = 0.03  # A false candidate that seems less likely than this may be left out.
+_LEAST_KEPT = 0.05
+
+
+class Examples(NamedTuple):
+    """`Examples` are candidates whose truth is known, with a row of signals and a weight each."""
+
+    inputs: np.ndarray
+    is_true: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def sample(self, chances: np.ndarray | float, random: np.random.Generator) -> Self:
+        """Keep each example with its chance, and weigh it up to make up for the others."""
+        kept = (random.random(len(self.weights)) < chances) & (self.weights > 0)
+        weights = (self.weights / chances).astype(np.float32)
+        return type(self)(self.inputs[kept], self.is_true[kept], weights[kept])
+
+
+class Ranker(NamedTuple):
+    """A `Ranker` averages the log-odds of a fusion and of a forest, if it has both."""
+
+    fusion: Fusion
+    forest: Forest | None = None
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: RerankerSettings, seed: int, threads: int) -> Self:
+        """Fit both on the true candidates, and on a sample of the false that favours hard ones."""
+        random = np.random.default_rng(seed)
+
+        def fuse(examples: Examples, hidden: int) -> Fusion:
+            some = examples.sample(min(1, _FUSED / len(examples.weights)), random)
+            return Fusion.fit_weighted(*some, hidden, settings.penalty, random)
+
+        likely = expit(_in_blocks(fuse(examples, 0), examples.inputs))
+        chances = np.where(examples.is_true, 1, (likely / _CHANCE).clip(_LEAST_KEPT, 1))
+        examples = examples.sample(chances if examples.is_true.any() else 1, random)
+        fusion = fuse(examples, settings.hidden)
+        if not settings.rounds or examples.is_true.sum() < _MIN_TRUE:
+            return cls(fusion)
+        return cls(fusion, Forest.fit(*examples, settings.rounds, seed, threads))
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        log_odds = self.fusion.log_odds(inputs)
+        return expit((log_odds + self.forest.log_odds(inputs)) / 2 if self.forest else log_odds)
+
+
+def _in_blocks(fusion: Fusion, inputs: np.ndarray) -> np.ndarray:
+    return np.concatenate([fusion.log_odds(part) for part in np.array_split(inputs, 64)])
