@@ -71,7 +71,7 @@ def main() -> None:
     )
     option = parser.add_argument
     option("--shares", nargs="+", type=float, default=[0.01, 0.1], help="default: 0.01 0.1")
-    models = [name for name in model_names() if name != "transformer"]
+    models = [name for name in model_names() if name != "transformer" and "reranker" not in name]
     option("--models", nargs="+", default=models, metavar="MODEL", help="as 'NAME [OVERRIDE ...]'")
     option("--test", type=int, metavar="N", help="rank only the first N test documents")
     options = parser.parse_args()

@@ -13,7 +13,7 @@ from tests.helpers import toy
 
 TRAINING_LIBRARIES = [
     *("torch", "pytorch_lightning", "torchmetrics", "transformers", "sentence_transformers"),
-    *("hydra", "omegaconf", "wandb", "matplotlib", "optuna"),
+    *("hydra", "omegaconf", "wandb", "matplotlib", "optuna", "lightgbm", "rdflib"),
 ]
 
 
@@ -35,7 +35,11 @@ sys.meta_path.insert(0, Block())
 
 @pytest.mark.parametrize(
     ("model", "settings"),
-    [("label_tree", {}), ("ensemble", {"members": {"tree": {"model": "label_tree"}}})],
+    [
+        ("label_tree", {}),
+        ("ensemble", {"members": {"tree": {"model": "label_tree"}}}),
+        ("reranker", {}),
+    ],
 )
 def test_a_cpu_model_predicts_without_any_training_library(model, settings, write, tmp_path):
     corpus = xmtc.load_corpus(list(toy.records(80, seed=0)))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from xmtc.analysis.titles import MODEL_TITLES
 
 WORD_CNNS = ("bowcnn", "cnnkim", "xmlcnn")
-MAIN_MODELS = [name for name in MODEL_TITLES if name not in ("transformer", "ensemble")]
+_COMPOSITE = ("ensemble", "reranker", "encoder_reranker")
+MAIN_MODELS = [name for name in MODEL_TITLES if name not in ("transformer", *_COMPOSITE)]
 LIU_MODELS = ("fastxml", "sleec", "pdsparse", "fasttext", *WORD_CNNS)
 TEXT_DATASETS = ("reuters", "cooking", "tib")
 DATASETS = (*TEXT_DATASETS, "bibtex", "delicious", "rcv1v2_subset")
@@ -67,6 +68,29 @@ _FIRST_CHOICES: dict[str, dict[str, float | str]] = {
     "exmlds3": {"metric": "cosine", "mu_between": 300.0},
 }
 WEIGHTS = ((1, 1), (10, 1), (1, 300), (10, 300), (100, 300))  # mu_labels and mu_between
+
+PRESETS = ("fast_tagger", "best_tagger")
+TAGGER_DATA = {
+    "tib_all": "dataset=tib_all",
+    "tib": "dataset=tib dataset.label_set=subjects.csv.gz",
+    "cooking": "dataset=cooking",
+    "archaeology": "dataset=archaeology dataset.test_fraction=0.2",
+    "biology": "dataset=biology dataset.test_fraction=0.2",
+}
+PART_DATASETS = ("tib", "archaeology")
+_TREE = "model=label_tree model.trees=1 model.threshold=0.06"
+_NGRAMS = f"{_TREE} features=ngrams"
+# Each row has a title and overrides, and adds one part to the row before it.
+PARTS = {
+    "words": ("One label tree on words", _TREE),
+    "titles": ("+ titles", f"{_NGRAMS} ngrams.characters=false ngrams.pairs=false"),
+    "characters": ("+ character n-grams", f"{_NGRAMS} ngrams.pairs=false"),
+    "pairs": ("+ word pairs", _NGRAMS),
+    "label_rows": ("+ the labels' names as rows", f"{_NGRAMS} +model.label_rows=true"),
+    "ranker": ("+ the ranker, with nearest documents and relations", "model.label_names=false"),
+    "names": ("+ names found in the text (fast_tagger)", ""),
+    "encoder": ("+ the encoder (best_tagger)", ""),
+}
 
 
 class Planned(NamedTuple):
@@ -183,6 +207,18 @@ def _transformer() -> Iterator[Planned]:
         yield _run(f"encoder/{dataset}-transformer-0", overrides)
 
 
+def _taggers() -> Iterator[Planned]:
+    """Yield the runs of the presets, and those that add their parts one by one."""
+    for dataset, data in TAGGER_DATA.items():
+        for preset in PRESETS:
+            job = f"experiment={preset} {data} threads=2"
+            yield Planned(f"taggers/{dataset}-{preset}-0", job.split())
+    for dataset in PART_DATASETS:
+        for row, (_, model) in list(PARTS.items())[: -len(PRESETS)]:
+            job = f"experiment=fast_tagger {TAGGER_DATA[dataset]} {model} refit=false baseline=null"
+            yield _run(f"parts/{dataset}-{row}-0", job)
+
+
 PLAN = [
     *_main(),
     *_defaults(),
@@ -192,4 +228,5 @@ PLAN = [
     *_choices(),
     *_whole(),
     *_transformer(),
+    *_taggers(),
 ]

@@ -48,6 +48,7 @@ def of_run(run: Run, command: str, versions: dict[str, str]) -> Record:
         "dataset": run.dataset,
         "scores": _rounded(result["metrics"], 6),
         "validation": _rounded(result["val_metrics"], 6),
+        "baseline": _rounded(baseline["metrics"], 6) if (baseline := result["baseline"]) else None,
         "recall_by_frequency": {band.name: [band.n_pairs, round(band.recall, 6)] for band in bands},
         "seconds": _rounded(result["seconds"], 2),
         "peak_memory_bytes": result.get("peak_memory_bytes"),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from benchmarks.evidence import plan
+from benchmarks.evidence import plan, tagger_tables
 from benchmarks.evidence.cells import column, hardware, notes, published_rows, scores, seeds
 from benchmarks.evidence.records import Record
 from xmtc.analysis.published import published
@@ -20,6 +20,10 @@ WHOLE = {
     "omikuji": ("Omikuji, three trees", "its own defaults"),
     "one_tree": ("Label tree, one tree", "defaults that were tuned in this project"),
     "pecos": ("PECOS XR-Linear, one tree", "its own defaults"),
+}
+_PRESETS = {
+    "best_tagger": ("best_tagger", "all that fast_tagger has, and a pretrained encoder"),
+    "fast_tagger": ("fast_tagger", "titles, character n-grams, the label set, and a ranker"),
 }
 _DEFAULTS = {
     "cnnkim_liu": "CNN-Kim with the paper's values",
@@ -180,13 +184,30 @@ def whole(metric: str) -> Table:
     return by_dataset(f"{metric} in percent, from the whole training set", columns, metric)
 
 
+def parts() -> Table:
+    """Return what each part adds. The last two rows are the presets' scores before their refit."""
+    titles = [title for title, _ in plan.PARTS.values()]
+    runs = [
+        *(("parts", row) for row in list(plan.PARTS)[:-2]),
+        *(("taggers", p) for p in plan.PRESETS),
+    ]
+    columns = {
+        name: {
+            title: seeds(group, name, row) for title, (group, row) in zip(titles, runs, strict=True)
+        }
+        for name in plan.PART_DATASETS
+    }
+    return by_dataset("nDCG@5 on the validation set, in percent", columns, "nDCG@5", "validation")
+
+
 def readme() -> Table:
-    runs = [seeds("whole", "tib", row) for row in WHOLE]
+    runs = [seeds("taggers", "tib", row) for row in _PRESETS]
+    runs += [seeds("whole", "tib", row) for row in WHOLE]
     metrics = ("P@1", "P@5")
     cells = [column(scores(found, metric) for found in runs) for metric in metrics]
     rows = [
         [Cell(title), Cell(extras), *row]
-        for (title, extras), *row in zip(WHOLE.values(), *cells, strict=True)
+        for (title, extras), *row in zip((_PRESETS | WHOLE).values(), *cells, strict=True)
     ]
     header = ["Method", "What else it has", *metrics]
     return Table("tib: test scores in percent", header, rows, notes([*chain(*runs)]), n_left=2)
@@ -205,5 +226,7 @@ TABLES: dict[str, Callable[[], Table]] = {
     "ablation": ablation,
     "scalability": scalability,
     "gupta seconds": gupta_seconds,
+    "presets": tagger_tables.presets,
+    "parts": parts,
     "readme": readme,
 }

@@ -37,6 +37,7 @@ TIMINGS = {
     "full-embeddings": "scaling.py --shares 1 --models sleec exmlds1 exmlds4 annexml",
     "full-leml": "scaling.py --shares 1 --test 5000 --models 'leml model.rounds=8'",
     "wiki500k": "wiki500k.py",  # This reads the three records above.
+    "encoding": "encoding.py",
     "neighbours": "neighbours.py",
     "startup": "startup.py 9090e1d --repeats 3",
     "reading": "reading.py",

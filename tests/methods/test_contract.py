@@ -12,8 +12,7 @@ from tests.helpers import ROOT, toy
 from tests.helpers.jobs import compose, finished, predict, run_here
 from xmtc import Tagger
 from xmtc.deep import XMLCNN, BowCNN, CNNKim, Network
-from xmtc.ensemble import Ensemble
-from xmtc.ensemble.settings import EnsembleSettings
+from xmtc.ensemble import Ensemble, Reranker
 from xmtc.methods.spec import ModelSpec
 
 # A model that has one of these settings gets this value in the tests that need no full size.
@@ -90,8 +89,8 @@ def test_its_class_and_its_config_have_the_same_defaults(spec):
         defaults = {k: list(v) if isinstance(v, tuple) else v for k, v in kind.defaults().items()}
         assert (defaults.keys(), kind.uses) == (settings.keys(), spec.uses)
         assert defaults == settings | {"sampled_labels": None} | CLASS_DEFAULTS.get(kind, {})
-    elif issubclass(kind, Ensemble):  # Only its config has default members.
-        assert asdict(EnsembleSettings(members=settings["members"])) == settings
+    elif issubclass(kind, Ensemble | Reranker):  # Only its config has default members.
+        assert asdict(kind.settings_class(members=settings["members"])) == settings
     else:
         assert kind().get_params() == settings | {"seed": 0, "threads": None}
 
@@ -152,7 +151,9 @@ def test_it_takes_features_or_is_skipped(job, spec, write):
     folder = run_here(*job, f"dataset.train={train}", f"dataset.test={test}")
     result = folder.read_result()
     kind = pkgutil.resolve_name(spec.target)
-    if "encoder" in spec.needs or (issubclass(kind, Network) and not kind.takes_features):
+    if spec.needs & {"encoder", "ngrams"} or (
+        issubclass(kind, Network) and not kind.takes_features
+    ):
         assert (result["status"], "features only" in result["reason"]) == ("skipped", True)
     else:
         assert len(assert_predict_repeats_the_run(folder, test)) == 9

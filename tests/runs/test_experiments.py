@@ -11,6 +11,7 @@ SIZES = {
     "liu2017_ablation": 12,
     "liu2017_scalability": 35,
     "best_tagger": 1,
+    "fast_tagger": 1,
     "gupta2019_times": 15,
     "gupta2019_missing": 12,
     "gupta2019_joint": 9,

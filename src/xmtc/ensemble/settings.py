@@ -43,6 +43,7 @@ class EnsembleSettings:
 class RerankerSettings(EnsembleSettings):
     """These are the settings of a `Reranker`. conf/model/reranker.yaml explains them."""
 
+    exact_limit: int | None = setting(2 * EXACT_LIMIT, check=_require_limit)
     folds: int = setting(5, check=partial(require_count, at_least=2))
     held_out: int = setting(12_000, check=require_count)
     rounds: int = setting(300, check=partial(require_count, at_least=0))

@@ -76,7 +76,9 @@ class ModelSpec:
         A class that has a config in conf/model gets that config. Any other class keeps its own
         defaults, and gets the search space of its nearest base class that has a config.
         """
-        ours = {spec.target: spec for spec in (cls.named(name, job) for name in model_names())}
+        # Where one config extends another of the same class, the shorter name is the plain one.
+        names = sorted(model_names(), key=len, reverse=True)
+        ours = {spec.target: spec for spec in (cls.named(name, job) for name in names)}
         configs = [
             next((spec for target, spec in ours.items() if _is_named(base, target)), None)
             for base in model_class.__mro__

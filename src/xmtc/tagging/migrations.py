@@ -93,5 +93,12 @@ def _move_fine_tuned_weights(files: ModelFiles) -> None:
     files.replace("weights.safetensors", weights)
 
 
+def _from_version_3(files: ModelFiles) -> None:
+    """Convert nothing, since format 4 only added what an older version would ignore wrongly.
+
+    That is the encoder's precision and passages, the n-gram vocabulary and the labels' languages.
+    """
+
+
 # The step at index i leads from version i + 1 to version i + 2.
-STEPS: list[Callable[[ModelFiles], None]] = [_from_version_1, _from_version_2]
+STEPS: list[Callable[[ModelFiles], None]] = [_from_version_1, _from_version_2, _from_version_3]
