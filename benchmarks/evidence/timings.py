@@ -38,6 +38,7 @@ TIMINGS = {
     "full-leml": "scaling.py --shares 1 --test 5000 --models 'leml model.rounds=8'",
     "wiki500k": "wiki500k.py",  # This reads the three records above.
     "encoding": "encoding.py",
+    "unseen": "unseen.py",
     "neighbours": "neighbours.py",
     "startup": "startup.py 9090e1d --repeats 3",
     "reading": "reading.py",

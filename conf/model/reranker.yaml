@@ -16,7 +16,7 @@ exact_limit: 200000
 
 folds: 5 # the ranker learns from each fold of the training set, as the other folds see it
 held_out: 12000 # no further fold is used once the ranker has this many documents
-rounds: 300 # the number of the ranker's trees; 0 leaves the ranking to the fusion below
+rounds: 200 # the number of the ranker's trees; 0 leaves the ranking to the fusion below
 # A logistic regression with one hidden layer, the ensemble's fusion, scores the candidates too. It
 # does so alone if there are too few examples for the trees.
 hidden: 16 # its number of hidden units

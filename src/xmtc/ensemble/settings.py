@@ -46,6 +46,6 @@ class RerankerSettings(EnsembleSettings):
     exact_limit: int | None = setting(2 * EXACT_LIMIT, check=_require_limit)
     folds: int = setting(5, check=partial(require_count, at_least=2))
     held_out: int = setting(12_000, check=require_count)
-    rounds: int = setting(300, check=partial(require_count, at_least=0))
+    rounds: int = setting(200, check=partial(require_count, at_least=0))
     nearest: int = setting(40, check=partial(require_count, at_least=0))
     relations: bool = True

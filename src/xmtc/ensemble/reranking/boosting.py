@@ -19,7 +19,7 @@ _PARAMETERS = {
     "deterministic": True,
     "verbosity": -1,
 }
-_TOTAL_RATE = 20  # The learning rate is this divided by the number of trees, up to 0.2.
+_TOTAL_RATE = 14  # The learning rate is this divided by the number of trees, up to 0.2.
 _BLOCK = 256  # So many rows go through one tree before the next tree is read.
 
 

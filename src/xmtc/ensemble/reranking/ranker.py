@@ -11,9 +11,12 @@ from xmtc.ensemble.reranking.boosting import Forest
 from xmtc.ensemble.settings import RerankerSettings
 
 _MIN_TRUE = 1000  # With fewer true candidates, trees would learn little but noise.
-_FUSED = 150_000  # The fusion learns from at most about this many candidates.
+# The fusion learns from at most about so many candidates, and so does the rough one that finds the
+# hard ones.
+_FUSED, _ROUGH = 150_000, 50_000
 _CHANCE = 0.03  # A false candidate that seems less likely than this may be left out.
 _LEAST_KEPT = 0.05
+_HOPELESS = -6.0  # The forest saves its time where the fusion gives lower log-odds than these.
 
 
 class Examples(NamedTuple):
@@ -45,22 +48,22 @@ class Ranker(NamedTuple):
         """Fit both on the true candidates, and on a sample of the false that favours hard ones."""
         random = np.random.default_rng(seed)
 
-        def fuse(examples: Examples, hidden: int) -> Fusion:
-            some = examples.sample(min(1, _FUSED / len(examples.weights)), random)
+        def fuse(examples: Examples, hidden: int, at_most: int) -> Fusion:
+            some = examples.sample(min(1, at_most / len(examples.weights)), random)
             return Fusion.fit_weighted(*some, hidden, settings.penalty, random)
 
-        likely = expit(_in_blocks(fuse(examples, 0), examples.inputs))
+        rough, parts = fuse(examples, 0, _ROUGH), np.array_split(examples.inputs, 64)
+        likely = np.concatenate(list(map(rough, parts)))
         chances = np.where(examples.is_true, 1, (likely / _CHANCE).clip(_LEAST_KEPT, 1))
         examples = examples.sample(chances if examples.is_true.any() else 1, random)
-        fusion = fuse(examples, settings.hidden)
+        fusion = fuse(examples, settings.hidden, _FUSED)
         if not settings.rounds or examples.is_true.sum() < _MIN_TRUE:
             return cls(fusion)
         return cls(fusion, Forest.fit(*examples, settings.rounds, seed, threads))
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         log_odds = self.fusion.log_odds(inputs)
-        return expit((log_odds + self.forest.log_odds(inputs)) / 2 if self.forest else log_odds)
-
-
-def _in_blocks(fusion: Fusion, inputs: np.ndarray) -> np.ndarray:
-    return np.concatenate([fusion.log_odds(part) for part in np.array_split(inputs, 64)])
+        if self.forest:
+            is_open = log_odds > _HOPELESS
+            log_odds[is_open] = (log_odds[is_open] + self.forest.log_odds(inputs[is_open])) / 2
+        return expit(log_odds)
