@@ -36,6 +36,7 @@ BUDGETS = {
     "ensemble": "val_fraction=0.25 +model.members.tree.trees=1",
 }
 GIB = 2**30
+LEFT_OUT = ("transformer", "single_tree", "reranker", "encoder_reranker")
 
 
 def dataset(share: float) -> list[str]:
@@ -71,7 +72,7 @@ def main() -> None:
     )
     option = parser.add_argument
     option("--shares", nargs="+", type=float, default=[0.01, 0.1], help="default: 0.01 0.1")
-    models = [name for name in model_names() if name != "transformer" and "reranker" not in name]
+    models = [name for name in model_names() if name not in LEFT_OUT]
     option("--models", nargs="+", default=models, metavar="MODEL", help="as 'NAME [OVERRIDE ...]'")
     option("--test", type=int, metavar="N", help="rank only the first N test documents")
     options = parser.parse_args()

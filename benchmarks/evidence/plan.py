@@ -6,8 +6,8 @@ from typing import NamedTuple
 from xmtc.analysis.titles import MODEL_TITLES
 
 WORD_CNNS = ("bowcnn", "cnnkim", "xmlcnn")
-_COMPOSITE = ("ensemble", "reranker", "encoder_reranker")
-MAIN_MODELS = [name for name in MODEL_TITLES if name not in ("transformer", *_COMPOSITE)]
+_ELSEWHERE = ("transformer", "ensemble", "single_tree", "reranker", "encoder_reranker")
+MAIN_MODELS = [name for name in MODEL_TITLES if name not in _ELSEWHERE]
 LIU_MODELS = ("fastxml", "sleec", "pdsparse", "fasttext", *WORD_CNNS)
 TEXT_DATASETS = ("reuters", "cooking", "tib")
 DATASETS = (*TEXT_DATASETS, "bibtex", "delicious", "rcv1v2_subset")
@@ -78,7 +78,7 @@ TAGGER_DATA = {
     "biology": "dataset=biology dataset.test_fraction=0.2",
 }
 PART_DATASETS = ("tib", "archaeology")
-_TREE = "model=label_tree model.trees=1 model.threshold=0.06"
+_TREE = "model=single_tree"
 _NGRAMS = f"{_TREE} features=ngrams"
 # Each row has a title and overrides, and adds one part to the row before it.
 PARTS = {

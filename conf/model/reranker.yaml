@@ -4,8 +4,9 @@ _target_: xmtc.ensemble.Reranker
 uses: [ngrams]
 
 # Each member names a model, and any settings that replace that model's defaults, as in an ensemble.
+# With label_rows, each name of a label is one more training document.
 members:
-  tree: { model: label_tree, features: ngrams, label_rows: true, trees: 1, threshold: 0.06 }
+  tree: { model: single_tree, features: ngrams, label_rows: true }
 shortlist: 50 # the number of labels that each member proposes for a document
 nearest: 40 # the number of nearest training documents, by their n-grams, that vote; 0: none do
 label_names: true # if true, the text is compared with the labels' names and synonyms

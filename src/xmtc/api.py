@@ -140,7 +140,7 @@ def fit(
     settings: Mapping[str, Any] | None = None,
     *,
     features: str = "tfidf",
-    encoder: PathLike = Pretrained.name,
+    encoder: PathLike | Mapping[str, Any] = Pretrained.name,
     embeddings: PathLike | None = None,
     trainer: Mapping[str, Any] | None = None,
     trials: int = TuneSettings.trials,
@@ -162,9 +162,11 @@ def fit(
             of `xmtc.deep.Network`.
         settings: The model's settings that differ from its defaults. A key with dots, such as
             "members.tree.cost", reaches into a nested setting.
-        features: What a CPU method reads: "tfidf", the "encoder"'s sentence vectors, or "both".
+        features: What a CPU method reads: "tfidf", "ngrams", the "encoder"'s sentence vectors, or
+            "both" of TF-IDF and those vectors.
         encoder: The name or the folder of the pretrained encoder, where one is used. "auto"
-            takes an English or a multilingual one, by the language of the training texts.
+            takes an English or a multilingual one, by the language of the training texts. A
+            mapping gives any of the `encoder.*` keys, such as {"passages": 2}.
         embeddings: A file of word vectors for a word CNN. By default they are learned from the
             training text.
         trainer: Arguments of Lightning's Trainer, for a network.
@@ -202,7 +204,9 @@ def fit(
         metrics=MetricSettings(k, monitor),
         trainer=read(TrainerSettings, trainer or {}),
         embeddings=Embeddings("file", path=str(embeddings)) if embeddings else Embeddings(),
-        encoder=Pretrained(str(encoder)),
+        encoder=read(
+            Pretrained, encoder if isinstance(encoder, Mapping) else {"name": str(encoder)}
+        ),
     )
     with TemporaryDirectory() as scratch, messages(verbose):
         for name, value in {"trainer": trainer, "embeddings": embeddings}.items():

@@ -18,7 +18,6 @@ from xmtc.ensemble.reranking.mentions import Phrases
 from xmtc.ensemble.reranking.naming import Naming
 from xmtc.ensemble.reranking.pairs import Pairs
 from xmtc.methods.estimator import EstimatorMethod
-from xmtc.runs.overrides import quote_overrides
 
 
 def made_up_words(n, seed):
@@ -135,8 +134,19 @@ def test_the_best_preset_takes_the_ensembles_settings(toy_job):
     changes = ["+model.members.tree.trees=2", "model.members.tree.features=tfidf", "model.hidden=0"]
     changes += ["model.members.neighbours.features=tfidf", "+model.members.more={model:ridge}"]
     changes += ["model.shortlist=20", "model.folds=2", "tune.trials=2"]
-    run = finished("experiment=best_tagger", *toy_job, *quote_overrides(changes))
+    run = finished("experiment=best_tagger", *toy_job, *changes)
     assert run.result["config"]["model"]["members"]["tree"]["trees"] == 2
     assert run.result["training"]["members"].keys() == {"tree", "neighbours", "more"}
     assert len(run.result["tuning"]["trials"]) == 2
     assert run.result["metrics"]["P@1"] > 0.9
+
+
+@pytest.mark.parametrize("member", [{"model": "knn"}, {"model": "single_tree", "beam": 20}])
+def test_any_model_can_replace_the_tree_and_k_may_exceed_the_candidates(member):
+    corpus = xmtc.load_corpus(about(made_up_words(60, 0), 400, 0), test_fraction=0)
+    changes = {f"members.tree.{key}": value for key, value in member.items()}
+    few = {"shortlist": 3, "nearest": 0, "label_names": False, "folds": 2, "hidden": 0}
+    tagger, texts = xmtc.fit(corpus, "reranker", changes | few), list(corpus.val.texts)[:1]
+    [short], [long] = (tagger.predict(texts, top_k) for top_k in (3, 30))
+    assert (len(set(long["labels"])), long["labels"][:3]) == (30, short["labels"])
+    assert tagger.predict(["机器学习"])[0]["reason"] == "no known word"

@@ -83,7 +83,7 @@ def assert_predict_repeats_the_run(folder, test_file, model=None, unranked=()):
     return lines
 
 
-def test_its_class_and_its_config_have_the_same_defaults(spec):
+def test_its_class_and_its_config_have_the_same_defaults(name, spec):
     kind, settings = pkgutil.resolve_name(spec.target), dict(spec.settings)
     if issubclass(kind, Network):
         defaults = {k: list(v) if isinstance(v, tuple) else v for k, v in kind.defaults().items()}
@@ -91,6 +91,9 @@ def test_its_class_and_its_config_have_the_same_defaults(spec):
         assert defaults == settings | {"sampled_labels": None} | CLASS_DEFAULTS.get(kind, {})
     elif issubclass(kind, Ensemble | Reranker):  # Only its config has default members.
         assert asdict(kind.settings_class(members=settings["members"])) == settings
+    elif name == "single_tree":  # It is a second config of its class.
+        assert kind(trees=1, threshold=0.06).get_params() == settings | {"seed": 0, "threads": None}
+        assert ModelSpec.of_class(kind) == ModelSpec.named("label_tree")
     else:
         assert kind().get_params() == settings | {"seed": 0, "threads": None}
 

@@ -17,6 +17,7 @@ MODEL_TITLES = {
     "cnnkim": "CNN-Kim",
     "xmlcnn": "XML-CNN",
     "label_tree": "Label tree",
+    "single_tree": "Single label tree",
     "transformer": "Transformer",
     "ensemble": "Ensemble",
     "reranker": "Reranker",

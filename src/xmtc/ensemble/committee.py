@@ -27,7 +27,7 @@ class Committee(Method, Generic[Settings]):
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         if "features" in settings:
-            raise Skipped("an ensemble's members choose their features: see model.members")
+            raise Skipped("this model's members choose their features: see model.members")
         require_known(settings, names_of(self.settings_class), "model.")
         self.options = self.settings_class(**settings)
         members = self.options.members.items()
@@ -54,7 +54,7 @@ class Committee(Method, Generic[Settings]):
         return any(member.can_use_gpu for member in self.members.values())
 
     def check(self, task: Task) -> None:
-        require(len(task.train) + len(task.val) > 1, "an ensemble needs more than one document")
+        require(len(task.train) + len(task.val) > 1, "this model needs more than one document")
         for name, member, member_task in self._each(task):
             try:
                 member.check(member_task)

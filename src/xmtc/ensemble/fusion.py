@@ -31,16 +31,15 @@ class Fusion(NamedTuple):
         `hidden` is the number of hidden units. `penalty` is the factor of the L2 penalty. The loss
         is a sum over the candidates, so the penalty matters less the more of them there are.
         """
-        mean, spread = signals.mean(axis=0), signals.std(axis=0).clip(1e-3)
-        inputs, random = (signals - mean) / spread, np.random.default_rng(seed)
-        weights = np.ones(len(inputs), np.float32)
-        fusion = cls(mean, spread, *_learn(inputs, is_true, weights, 0, penalty, random))
+        random, weights = np.random.default_rng(seed), np.ones(len(signals), np.float32)
+        fusion = cls.fit_weighted(signals, is_true, weights, 0, penalty, random)
         if not hidden:
             return fusion
         is_unlikely = ~is_true & (fusion(signals) < 0.01)
-        kept = ~is_unlikely | (random.random(len(inputs)) < _UNLIKELY_KEPT)
+        kept = ~is_unlikely | (random.random(len(signals)) < _UNLIKELY_KEPT)
         weights[is_unlikely] = 1 / _UNLIKELY_KEPT
-        examples = inputs[kept], is_true[kept], weights[kept]
+        mean, spread = fusion.mean, fusion.spread
+        examples = (signals[kept] - mean) / spread, is_true[kept], weights[kept]
         return cls(mean, spread, *_learn(*examples, hidden, penalty, random))
 
     @classmethod

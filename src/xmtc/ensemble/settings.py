@@ -15,6 +15,10 @@ def _require_members(key: str, value: Any) -> None:
     require(has_one, f"{key} must name at least one model, as in {{tree: {{model: label_tree}}}}")
 
 
+def _require_switch(key: str, value: Any) -> None:
+    require(isinstance(value, bool), f"{key} must be true or false, got {value!r}")
+
+
 def _require_limit(key: str, value: Any) -> None:
     if value is not None:
         require_count(key, value, at_least=0)
@@ -48,4 +52,5 @@ class RerankerSettings(EnsembleSettings):
     held_out: int = setting(12_000, check=require_count)
     rounds: int = setting(200, check=partial(require_count, at_least=0))
     nearest: int = setting(40, check=partial(require_count, at_least=0))
-    relations: bool = True
+    label_names: bool = setting(True, check=_require_switch)
+    relations: bool = setting(True, check=_require_switch)

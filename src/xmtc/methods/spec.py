@@ -34,7 +34,7 @@ class ModelSpec:
     """A `ModelSpec` describes a model without importing it, which for a network takes seconds.
 
     Args:
-        target: The dotted name of an `Estimator` class, of a `Network` class, or of `Ensemble`.
+        target: The dotted name of an `Estimator` class, of a `Network` class, or of a `Method`.
         settings: The keywords of that class. An estimator may also have `features`.
         uses: Which of "trainer", "embeddings", "cooccurrence", "ngrams" and "encoder" its config
             lists.

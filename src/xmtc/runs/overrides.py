@@ -51,9 +51,6 @@ def _quote_override(argument: str, is_sweep: bool) -> str:
     match = re.fullmatch(r"(\+{0,2}([\w.]+))=(.+)", argument, re.DOTALL)
     if not match:
         return argument
-    if re.match(r"\+model\.members\.\w+\.", argument):
-        # Whether a config already lists a member's setting must not decide how one sets it.
-        return _quote_override(f"+{argument}", is_sweep)
     prefix, key, value = match.groups()
     if key in _NAME_LISTS and not re.match(r"\[?\s*['\"]", value):
         return f"{prefix}={_list_of(value[1:-1] if value[0] + value[-1] == '[]' else value)}"

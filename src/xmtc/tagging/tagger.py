@@ -169,8 +169,9 @@ class Tagger:
         k, floor = self._cut(top_k, threshold)
         n_before, shown = 0, self.shown
         for documents, ids in blocks:
-            labels, scores = self.rank(documents, k)
-            for row, (id_, reason) in enumerate(zip(ids, self._reasons(documents), strict=True)):
+            labels, scores = self.rank(documents := self._with_wording(documents), k)
+            reasons = self._reasons(documents, labels[:, 0])
+            for row, (id_, reason) in enumerate(zip(ids, reasons, strict=True)):
                 kept = (labels[row] >= 0) & (scores[row] >= floor) & (not reason)
                 given = labels[row, kept].tolist()
                 prediction = Prediction(
@@ -188,14 +189,11 @@ class Tagger:
 
     def rank(self, documents: Documents, k: int) -> Ranking:
         """Return the ids and scores of each document's k best labels, after any calibration."""
-        documents = documents.with_features(self.trained_features)
+        documents = self._with_wording(documents.with_features(self.trained_features))
         with limited_to(self.threads):
             if self.sentence_encoder and documents.texts is not None:
                 vectors = self.sentence_encoder.vectors(documents.texts)
                 documents = replace(documents, vectors=vectors)
-            if self.ngrams and documents.texts is not None:
-                wording = self.ngrams.encode(documents.texts, self.threads)
-                documents = replace(documents, wording=wording)
             ranking = self.method.rank(documents, k).renamed(self.trained_labels)
         return self.decision.calibrate(ranking) if self.decision else ranking
 
@@ -319,18 +317,25 @@ class Tagger:
         require(is_number, f"the threshold must be a number or auto, got {threshold!r}")
         return min(int(top_k), len(self.trained_labels)), floor
 
-    def _reasons(self, documents: Documents) -> list[str | None]:
+    def _with_wording(self, documents: Documents) -> Documents:
+        if not self.ngrams or documents.wording or documents.texts is None:
+            return documents
+        return replace(documents, wording=self.ngrams.encode(documents.texts, self.threads))
+
+    def _reasons(self, documents: Documents, best_labels: np.ndarray) -> list[str | None]:
         """Return for each document the reason to give it no labels, if there is one.
 
         Without a known word, its labels would be guesses from their frequency alone.
         """
         if documents.tokens is None:
             return [None] * len(documents)
-        # A pretrained encoder knows words that the training text lacks, and n-grams their parts.
-        knows_all = self.method.needs_encoder or self.method.needs_ngrams
+        # A pretrained encoder knows words that the training text lacks.
+        is_known = (np.diff(documents.features.indptr) > 0) | self.method.needs_encoder
+        if documents.wording:
+            is_known |= np.diff(documents.wording.features.indptr) > 0
+        if self.method.ranks_unseen and self.exposure:  # Such a label was found by its name.
+            is_known |= self.exposure.label_counts[best_labels] == 0
         return [
-            "no text" if not n_words else None if n_known or knows_all else "no known word"
-            for n_words, n_known in zip(
-                documents.tokens.lengths, np.diff(documents.features.indptr), strict=True
-            )
+            "no text" if not n_words else None if knows else "no known word"
+            for n_words, knows in zip(documents.tokens.lengths, is_known, strict=True)
         ]

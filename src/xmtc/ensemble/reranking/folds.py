@@ -8,6 +8,7 @@ import numpy as np
 
 from xmtc.data.documents import Documents
 from xmtc.ensemble.reranking.evidence import wording_of
+from xmtc.ensemble.reranking.meanings import centred
 from xmtc.ensemble.reranking.pairs import with_data
 from xmtc.methods.base import Task
 
@@ -55,8 +56,13 @@ def newness(counts: np.ndarray) -> float:
     return max(0.0, 1 - (len(counts) - n_used) / (_MANY_UNUSED * n_used))
 
 
-def narrowed(task: Task, train: Documents, val: Documents) -> tuple[Task, np.ndarray]:
-    """Return a member's task, which has only the labels that `train` has, and those labels' ids."""
+def narrowed(
+    task: Task, train: Documents, val: Documents, centre: np.ndarray | None
+) -> tuple[Task, np.ndarray]:
+    """Return a member's task, which has only the labels that `train` has, and those labels' ids.
+
+    `centre` has been taken out of the documents' vectors, and is now taken out of the names' too.
+    """
     labels = np.unique(train.labels.indices)
     order = np.concatenate([labels, np.setdiff1d(np.arange(val.labels.shape[1]), labels)])
 
@@ -65,7 +71,7 @@ def narrowed(task: Task, train: Documents, val: Documents) -> tuple[Task, np.nda
         assert task.names is not None
         every = task.names()
         kept = every.take(np.flatnonzero(np.isin(every.labels.indices, labels)))
-        return replace(kept, labels=kept.labels[:, labels])
+        return centred(replace(kept, labels=kept.labels[:, labels]), centre)
 
     counts = task.cooccurrence
     member_task = replace(

@@ -24,6 +24,7 @@ from xmtc.methods.model_files import ModelFiles
 from xmtc.support.progress import progress_bar
 from xmtc_baselines import Ranking, storage
 from xmtc_baselines.parallel import Workers, blocks, single_threaded_blas
+from xmtc_baselines.selection import to_sparse, top_k
 from xmtc_baselines.shape import ENTRY, FLOAT, Shape
 
 logger = logging.getLogger(__name__)
@@ -38,8 +39,8 @@ Result = TypeVar("Result")
 class Reranker(Committee[RerankerSettings]):
     """A `Reranker` ranks the candidates that its members and its sources of evidence propose.
 
-    Its ranker learns from folds of the training set, so validation is as new to it as a test set
-    is. A refit lets it learn from the validation set's candidates too.
+    Its ranker learns from folds of the training set, and not from the validation set.
+    A refit lets it learn from the validation set's candidates too.
 
     Args:
         settings: The keys of conf/model/reranker.yaml, which explains them.
@@ -90,7 +91,7 @@ class Reranker(Committee[RerankerSettings]):
         self._fit_ranker(task)
         self.examples = []
         logger.info(f"Training again on {len(task.train):,} documents, with those of validation")
-        member_task, self.trained = narrowed(task, task.train, task.val)
+        member_task, self.trained = narrowed(task, task.train, task.val, self.centre)
         for name, member, its_task in self._each(member_task):
             member.refit(its_task, earlier.members[name])
         del self.sources  # There may be no room for the old and the new ones together.
@@ -100,22 +101,22 @@ class Reranker(Committee[RerankerSettings]):
         def top(pairs: Pairs, inputs: np.ndarray, first: int) -> Ranking:
             return pairs.top(self.ranker(inputs), k)
 
-        parts = self._map(centred(documents, self.centre), top)
-        return Ranking.concatenate([Ranking.blank(0, k), *parts])
+        parts = self._map(documents := centred(documents, self.centre), top)
+        return self._filled_up(Ranking.concatenate([Ranking.blank(0, k), *parts]), documents)
 
     def rank_validation(self, val: Documents, k: int) -> Ranking:
         """Rank the validation set, and keep its candidates as examples for a refit."""
         counts = self.sources.counts + val.labels[:, : len(self.sources.counts)].sum(axis=0)
         examples_of = _examples_of(val, counts)
 
-        def top(pairs: Pairs, inputs: np.ndarray, first: int) -> tuple[Ranking, list[Examples]]:
-            is_wanted = first < 2 * self.options.held_out
-            examples = [examples_of(pairs, inputs, first)] if is_wanted else []
+        def top(pairs: Pairs, inputs: np.ndarray, first: int) -> tuple[Ranking, Examples]:
+            is_wanted = first + pairs.rows < 2 * self.options.held_out
+            examples = Examples(*(part[is_wanted] for part in examples_of(pairs, inputs, first)))
             return pairs.top(self.ranker(inputs), k), examples
 
-        rankings, examples = zip(*self._map(centred(val, self.centre), top), strict=True)
-        self.examples += [part for parts in examples for part in parts]
-        return Ranking.concatenate(rankings)
+        rankings, examples = zip(*self._map(val := centred(val, self.centre), top), strict=True)
+        self.examples += examples
+        return self._filled_up(Ranking.concatenate(rankings), val)
 
     def save(self, folder: Path) -> None:
         state = {"trained": self.trained, "sources": self.sources, "ranker": self.ranker}
@@ -147,9 +148,13 @@ class Reranker(Committee[RerankerSettings]):
         self, task: Task, train: Documents, val: Documents, indexes: NameIndexes
     ) -> TrainingFacts:
         """Train the members and the evidence on `train`. A member may stop early on `val`."""
-        member_task, self.trained = narrowed(task, train, val)
+        member_task, self.trained = narrowed(task, train, val, self.centre)
         self.members = self._untrained()
-        facts = {name: member.fit(its_task) for name, member, its_task in self._each(member_task)}
+        facts = {}
+        for name, member, its_task in self._each(member_task):
+            if isinstance(member, Committee):  # It would learn from `val`, which it must then rank.
+                its_task = replace(its_task, val=its_task.val.take(np.arange(0)))
+            facts[name] = member.fit(its_task)
         self.sources = Sources.fit(train, indexes)
         self.signals = list(self._candidates(train.take(np.arange(1)))[1])
         return facts_of(facts)
@@ -158,6 +163,18 @@ class Reranker(Committee[RerankerSettings]):
         self.examples = [examples := Examples.joined(self.examples)]
         logger.info(f"Fitting the ranker on {len(examples.weights):,} candidates")
         self.ranker = Ranker.fit(examples, self.options, task.seed, task.runtime.threads)
+
+    def _filled_up(self, ranking: Ranking, documents: Documents) -> Ranking:
+        """Put the members' further labels after the candidates, if those are too few."""
+        k, n_labels = ranking.labels.shape[1], len(self.sources.counts)
+        if k <= self.options.shortlist:
+            return ranking
+        scores = to_sparse(ranking, n_labels)
+        lowest = np.broadcast_to(np.float32(1e-30) / np.arange(1, k + 1), ranking.labels.shape)
+        for member in self.members.values():
+            further = member.rank(documents, k).renamed(self.trained)._replace(scores=lowest)
+            scores = scores.maximum(to_sparse(further, n_labels))
+        return top_k(scores, k)
 
     def _rankings(self, documents: Documents) -> dict[str, Ranking]:
         """Return each member's ranking. It is longer than its shortlist, to give more signals."""
