@@ -59,6 +59,8 @@ FORMS = {
     "xlsx": as_xlsx({"About": [["May"]], "Terms": ROWS}),
     "jsonl": "".join(json.dumps(record) + "\n" for record in RECORDS),
     "remote context": json.dumps({"@context": "skos/core.jsonld", "@graph": RECORDS}),
+    "fenced json": f"```json\n{json.dumps(RECORDS, indent=1)}\n```\n",
+    "fenced table": "```csv\n" + "".join(";".join(row) + "\n" for row in ROWS) + "```\n",
     "links by name": (
         "English\tGerman\tID\tCode\tSynonyms\tParent\tSee also\tStatus\n"
         "drinks\tGetränke\t<x:1>\t\t\t\t\tactive\n"
@@ -113,12 +115,88 @@ def test_no_context_is_fetched(write, monkeypatch, context):
         "cast-iron\t70\nTwain, Mark\t3\ntea\t5\n",
         ',tag,about,wiki_id\n0,cast-iron,Of pans,7\n1,"Twain, Mark",A man,8\n2,tea,A drink,9\n',
         "tag;description\ncast-iron;Of pans\nTwain, Mark;A man\ntea;A drink\n",
+        ',tag\n0,cast-iron\n1,"Twain, Mark"\n2,tea\n',
+        ',0\n4,cast-iron\n7,"Twain, Mark"\n2,tea\n',
+        "\tcount\ncast-iron\t70\nTwain, Mark\t3\ntea\t5\n",
+        "Schlagwort;Anzahl\ncast-iron;70\nTwain, Mark;3\ntea;5\n",
+        "Anteil;Schlagwort\n0,5;cast-iron\n0,25;Twain, Mark\n0,25;tea\n",
+        'cast-iron, "Twain, Mark", tea,\n\n',
+        "cast-iron; Twain, Mark; tea",
+        "~~~\ncast-iron\nTwain, Mark\ntea\n~~~\n",
+        "| tag |\n|---|\n| cast-iron |\n| Twain, Mark |\n| tea |\n",
+        "| tag | n |\n| :-- | ---: |\n| cast-iron | 7 |\n| Twain, Mark | 3 |\n| tea | 5 |\n",
     ],
 )
 def test_tags_are_their_own_names(write, content):
     concepts, languages = read_label_set(Source(write("tags", content)), ["tea", "other"])
     assert (list(concepts), languages) == (["cast-iron", "Twain, Mark", "tea"], [])
     assert LabelSet.of(list(concepts.values())).texts == [["cast iron"], ["Twain, Mark"], ["tea"]]
+
+
+def test_one_line_is_a_list_of_any_length_or_else_an_id_with_its_name(write):
+    tags = [f"tag {n}" for n in range(600)]
+    assert list(read_label_set(Source(write("a", ", ".join(tags))), ["tag 599"]).concepts) == tags
+    assert list(read_label_set(Source(write("b", "x:1,tea")), ["tea"]).concepts) == ["x:1"]
+
+
+@pytest.mark.parametrize(
+    ("content", "labels"),
+    [
+        ("id,name,slug\n1,Tea,tea\n2,Rye,rye\n", ["tea", "rye"]),
+        ("id,name,slug\n1,Tea,tea\n2,Roggen,rye\n", ["tea", "rye"]),
+        ("id,title,name\n1,Tea,tea\n2,Roggen,rye\n", ["tea", "rye"]),
+        ("id,tag,name\n1,tea,Tea\n2,rye,Roggen\n", ["tea", "rye"]),
+        ("1,Tea,tea\n2,Roggen,rye\n", ["tea", "rye"]),
+        ("id,name,group\n1,Tea,tea\n2,rye,grain\n", ["1", "2"]),
+    ],
+)
+def test_a_column_that_the_documents_use_beats_the_ids_unless_it_has_names(write, content, labels):
+    concepts, _ = read_label_set(Source(write("a", content)), ["tea", "rye"])
+    assert (list(concepts), concepts[labels[0]].caption) == (labels, "Tea")
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "retired"),
+    [
+        ("replaced_by", ["", "x:9", "NULL"], ["2"]),
+        ("dct:isReplacedBy", ["0", "1", "0"], ["2"]),
+        ("USE", ["", "tea", "-"], ["2"]),
+        ("use", ["", "1", ""], ["2"]),
+        ("use", ["tea", "tea", "rye"], ["2"]),
+        ("use", ["yes", "no", "TRUE"], []),
+        ("use", ["1", "1", "0"], []),
+        ("use", ["", "x", ""], []),
+        ("use", ["to drink", "to sip", "to bake"], []),
+        ("used_for", ["chai", "", ""], []),
+        ("use for", ["chai", "", ""], []),
+        ("is_deleted", ["0", "1", "false"], ["2"]),
+        ("deprecated_on", ["", "May 2020", "NaT"], ["2"]),
+    ],
+)
+def test_the_columns_that_retire_a_label(write, heading, cells, retired):
+    source = Source(write("a", "id,name,{}\n1,tea,{}\n2,chai,{}\n3,rye,{}".format(heading, *cells)))
+    concepts, _ = read_label_set(source, ["1"])
+    assert [label for label in concepts if concepts[label].is_deprecated] == retired
+    assert not source.warnings
+
+
+def test_skos_retires_what_is_replaced_and_remarks_on_what_has_no_type(write):
+    more = """@prefix dct: <http://purl.org/dc/terms/> .
+    <x:4> a skos:Concept ; dct:isReplacedBy <x:2> .
+    <x:5> skos:prefLabel "cha" ; dct:isReplacedBy <x:2> .
+    <x:6> skos:prefLabel "rye" .
+    """
+    source = Source(write("a", TURTLE + more))
+    concepts, _ = read_label_set(source, ["x:1"])
+    assert [each.is_deprecated for each in concepts.values()] == [False, False, True, True, True]
+    [warning] = source.warnings
+    assert "no type, skipped: 1, such as 'x:6'" in warning
+
+
+def test_bars_and_semicolons_separate_synonyms_in_one_file(write):
+    content = "id,name,synonyms\n1,tea,chai;cha\n2,coffee,java|joe\n"
+    concepts, _ = read_label_set(Source(write("a", content)), ["1"])
+    assert [each.synonyms for each in concepts.values()] == [["chai", "cha"], ["java", "joe"]]
 
 
 def test_annifs_third_column_is_a_notation(write):

@@ -20,6 +20,7 @@ _IN_USE = re.compile(
     r"(.*[#/:])?(active|current|valid|approved|accepted|published|released|stable|ok|in use|aktiv"
     r"|-|n/?a|nan|null|none|)"
 )
+_NOTHING = re.compile(r"-*|n/?a|na[nt]|null|none|\\n|0000-00-00.*")
 _DATE = re.compile(r"\d{4}(-\d\d.*)?|\d\d?[./]\d\d?[./]\d{2,4}")
 
 
@@ -33,11 +34,13 @@ def read(source: Source, table: Table, columns: Columns, role: str, at: int) -> 
         names = (
             name for each in columns.names.values() or [columns.key] for name in table.column(each)
         )
-        signs = ["|", ";"] if any("," in name for name in names) else ["|", ";", ","]
-        sign = next((sign for sign in signs if any(sign in cell for cell in cells)), "none")
-        return [_items(cell, sign) for cell in cells]
+        has_signs = any("|" in cell or ";" in cell for cell in cells)
+        signs = ["|", ";"] if has_signs or any("," in name for name in names) else [","]
+        return [_items(cell, signs) for cell in cells]
     if role in ("broader", "narrower", "related"):
         return _references(source, table, columns, at)
+    if role in ("ended", "use"):
+        return [[cell] if cell else [] for cell in _endings(table, columns, role, cells)]
     retired = {cell for cell in dict.fromkeys(cells) if _is_retired(source, role, cell)}
     return [[cell] if cell in retired else [] for cell in cells]
 
@@ -86,6 +89,24 @@ def _looked_up(cell: str, labels: dict[str, str]) -> list[str | None]:
             split = (s if all(bare(x) in labels or ":" in x for x in s) else [""] for s in split)
         parts = [part for each in split for part in each]
     return [labels.get(bare(part)) for part in parts]
+
+
+def _endings(table: Table, columns: Columns, role: str, cells: list[str]) -> list[str]:
+    """Return each row's successor or the date of its end, and "" for a label that is in use.
+
+    A column "use" names no successors if it says yes or no, or if it would leave no label in use.
+    """
+    handles = [set(map(bare, row)) for row in zip(*map(table.column, columns.handles), strict=True)]
+    held = set[str]().union(*handles)
+    cells = ["" if _NOTHING.fullmatch(cell.casefold()) else bare(cell) for cell in cells]
+    endings = [
+        "" if cell in own or (truth(cell) is False and cell not in held) else cell
+        for cell, own in zip(cells, handles, strict=True)
+    ]
+    # A lone 1 may be an id, but then it is that of another row.
+    are_links = endings == cells and held.issuperset(filter(None, cells))
+    are_flags = not are_links and all(truth(cell) is not None for cell in cells)
+    return [""] * len(cells) if role == "use" and (are_flags or all(endings)) else endings
 
 
 def _is_retired(source: Source, role: str, cell: str) -> bool:

@@ -1,9 +1,10 @@
 """This module finds what each column of a label set's table holds."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from xmtc.data.formats.label_names import headings
-from xmtc.data.formats.label_names.matching import folded
+from xmtc.data.formats.label_names.matching import bare, folded
 from xmtc.data.formats.label_names.table import Table, name_columns
 from xmtc.data.label_set import is_uri
 
@@ -26,12 +27,33 @@ class Columns(NamedTuple):
     handles: list[int]
 
 
-def find_columns(table: Table, known: set[str]) -> Columns:
-    """Return the table's columns. `known` are the data's labels, folded."""
+def find_columns(table: Table, labels: Collection[str]) -> Columns:
+    """Return the table's columns. `labels` are those of training and validation.
+
+    The ids are the labels as long as the documents write ids, notations or preferred names. If
+    another column holds more of `labels`, as one of slugs may, that column has the labels.
+    """
+    known, exact = set(map(folded, labels)), set(map(bare, labels))
+
+    def fit(*places: int) -> tuple[int, int]:
+        cells = {cell for at in places for cell in table.column(at)}
+        return len(known & set(map(folded, cells))), len(exact & set(map(bare, cells)))
+
     header = table.header
     roles = {at: role for at, heading in enumerate(header) if (role := headings.role_of(heading))}
-    key = _key(table, roles, known)
-    roles.pop(key, None)
+    columns = _around(table, _key(table, roles, known), roles)
+    notations = (at for role, at in columns.others if role == "notation")
+    matched = {columns.key, *notations, *columns.names.values()}
+    rest = [at for at in range(table.width) if at not in matched and at not in roles]
+    if rest and fit(used := max(rest, key=fit)) > fit(*matched):
+        return _around(table, used, roles)
+    return columns
+
+
+def _around(table: Table, key: int, roles: dict[int, str]) -> Columns:
+    """Return the table's columns, given that of the labels."""
+    header = table.header
+    roles = {at: role for at, role in roles.items() if at != key}
     if not header and table.width == 3 and key == 0 and not table.has_words(2):
         roles[2] = "notation"  # Annif writes a URI, a name and a notation.
     names = _name_columns(table, key, roles)

@@ -4,7 +4,7 @@ import csv
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
@@ -50,8 +50,11 @@ class _Item(str):
     """An `_Item` is one of the several values that a cell will hold."""
 
 
-def grids(source: Source) -> Iterator[Grid]:
-    """Yield a grid for each sheet or delimiter, or for the shape of the file's JSON."""
+def grids(source: Source, tidied: Callable[[list[str]], list[str]] = list) -> Iterator[Grid]:
+    """Yield a grid for each sheet or delimiter, or for the shape of the file's JSON.
+
+    The lines of a text file first go through `tidied`.
+    """
     if spreadsheet.is_xlsx(source):
         for _, cells in spreadsheet.sheets(source):
             rows = dict(cells)  # An empty row may stand for a label without a name.
@@ -62,16 +65,18 @@ def grids(source: Source) -> Iterator[Grid]:
             f"is {found.name}, which xmtc does not read; export the vocabulary as SKOS, or as "
             "CSV with columns such as uri,label_en"
         )
-    lines = [line.replace("\r", " ") for _, line in source.lines()]
+    lines = tidied([line.replace("\r", " ") for _, line in source.lines()])
     if (value := _json(source, lines)) is not None:
         yield from _json_grids(value)
         return
-    yield _grid(map(_unescaped, line.split("\t")) for line in lines)
+    is_one_line = sum(bool(line.strip()) for line in lines) == 1  # It may list all the labels.
+    widest = None if is_one_line else _WIDEST
+    yield _grid((map(_unescaped, line.split("\t")) for line in lines), widest)
     for delimiter in ",;\t|":
         if any(delimiter in line for line in lines):
             with suppress(csv.Error):
                 ended = (f"{line}\n" for line in lines)
-                yield _grid(csv.reader(ended, delimiter=delimiter, skipinitialspace=True))
+                yield _grid(csv.reader(ended, delimiter=delimiter, skipinitialspace=True), widest)
 
 
 def _unescaped(cell: str) -> str:
@@ -193,6 +198,6 @@ def _first(value: Any) -> Any:
     return next((item for _, item in _flattened(value)), None)
 
 
-def _grid(rows: Iterable[Iterable[Any]]) -> Grid:
-    texts = (map(as_text, islice(row, _WIDEST)) for row in rows)
+def _grid(rows: Iterable[Iterable[Any]], widest: int | None = _WIDEST) -> Grid:
+    texts = (map(as_text, islice(row, widest)) for row in rows)
     return Grid([[unicodedata.normalize("NFC", cell).strip() for cell in row] for row in texts])

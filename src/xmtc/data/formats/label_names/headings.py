@@ -15,10 +15,11 @@ _ID = re.compile(
 _LANGUAGE = re.compile(r"[a-z]{2,3}( ([a-z]{2}|[a-z]{4}|\d{3}))?")  # as in en, eng, pt-BR, zh-Hans
 _NO_LANGUAGE = {"alt", "old", "new", "raw", "len", "num", "uid", "uri", "url", "iri", "key", "idx"}
 _OF_A_LINK = r"( ?(term|concept|label|name|tag|id|uri|url|code|notation)s?)?( ?\d+)?"
+_ENDED = r"(deprecated|obsolete|retired|deleted|withdrawn|archived|inactive|replaced|superseded)"
 # These are the other columns of a label set. A heading may begin with a prefix such as skos:.
 _ROLES = {
     "synonyms": (
-        r"(\w\w )?(synonym[es]?|alias(es)?|variants?|used for|uf"
+        r"(\w\w )?(synonym[es]?|alias(es)?|variants?|used? for|uf"
         r"|(alt|alternative|alternate|hidden|other) ?(label|name|term)s?)"
         r"( ?\d+)?( literal form)?( [a-z]{2,3}( [a-z]{2,4})?)?( ?\d+)?"
     ),
@@ -26,10 +27,16 @@ _ROLES = {
     "narrower": rf"(narrower|child|children|nt|unterbegriffe?){_OF_A_LINK}",
     "related": rf"(related|see also|rt|verwandte begriffe){_OF_A_LINK}",
     "notation": r"notations?|(class |classification )?code",
-    "deprecated": r"(is )?(deprecated|obsolete|retired)",
+    "deprecated": rf"(is )?{_ENDED}",
+    "ended": (
+        rf"(is )?((replaced|superseded) by|merged into|use instead){_OF_A_LINK}"
+        rf"|{_ENDED} (on|at|since|date)|date {_ENDED}|(deprecation|deletion|retirement) date"
+    ),
+    "use": r"use",
     "active": r"(is )?active",
     "status": r"((term|concept|label) )?status",
 }
+RETIRING = ("deprecated", "ended", "use", "active", "status")  # These roles can retire a label.
 # A heading later in this list is more surely that of the labels' ids.
 _KEYS = (r"notation", r"code|key|no|nr|number", r"u?u?id|identifier", r"uri|iri")
 _OF_LABELS = re.compile(r"(tag|keyword|concept|topic)s?|category|categories|class")
@@ -75,7 +82,7 @@ def is_id(heading: str) -> bool:
 def role_of(heading: str) -> str | None:
     """Return the key in `_ROLES` of a column of synonyms, links, notations or a status."""
     words = " ".join(_SPELLED_OUT.get(word, word) for word in _words(heading))
-    words = re.sub("^(skos|skosxl|owl) ", "", words)
+    words = re.sub("^(skos|skosxl|owl|dct|dcterms) ", "", words)
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, words)), None)
 
 

@@ -14,7 +14,7 @@ from xmtc.data.formats import foreign
 from xmtc.data.formats.archives import open_unpacked
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables import spreadsheet
-from xmtc.data.formats.values import truth
+from xmtc.data.formats.values import excerpt, truth
 from xmtc.data.label_set import Concept, Thesaurus
 from xmtc.errors import XmtcError
 
@@ -66,7 +66,8 @@ def read_skos(source: Source, syntax: str) -> Thesaurus:
     names comes first. English wins a tie.
     """
     graph = _parse(source, syntax)
-    concepts = sorted((_concept(graph, node) for node in _concept_nodes(graph)), key=lambda c: c[0])
+    nodes = _concept_nodes(source, graph)
+    concepts = sorted((_concept(graph, node) for node in nodes), key=lambda c: c[0])
     if not concepts:
         raise source.error("is RDF, but has no skos:Concept; give a vocabulary in SKOS")
     counts = Counter(language for concept in concepts for language in concept.names)
@@ -114,9 +115,9 @@ def _text(source: Source) -> str:
     return b"".join(piece for _, piece in source.pieces()).decode()
 
 
-def _concept_nodes(graph: "Graph") -> set["Node"]:
+def _concept_nodes(source: Source, graph: "Graph") -> set["Node"]:
     """Return the concepts. A deprecated one has often lost its type, but not its scheme."""
-    from rdflib import OWL, RDF, RDFS, SKOS, URIRef
+    from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, URIRef
 
     def instances(*kinds: URIRef) -> set["Node"]:
         below = (
@@ -125,14 +126,21 @@ def _concept_nodes(graph: "Graph") -> set["Node"]:
         return {node for kind in below for node in graph.subjects(RDF.type, kind)}
 
     named = {*graph.subjects(SKOS.prefLabel), *graph.subjects(URIRef(f"{_SKOS_XL}prefLabel"))}
-    retired = set(graph.subjects(OWL.deprecated)) & {*named, *graph.subjects(SKOS.inScheme)}
+    marked = {*graph.subjects(OWL.deprecated), *graph.subjects(DCTERMS.isReplacedBy)}
+    retired = marked & {*named, *graph.subjects(SKOS.inScheme)}
     groups = instances(SKOS.ConceptScheme, SKOS.Collection, SKOS.OrderedCollection)
     nodes = instances(SKOS.Concept) or named - groups
+    left_out = (node for node in named - nodes - retired if isinstance(node, URIRef))
+    if untyped := [_label(node) for node in left_out if (node, RDF.type, None) not in graph]:
+        source.remark(
+            f"resources with a prefLabel but no type, skipped: {len(untyped):,}, such as "
+            f"{excerpt(min(untyped))}; make each a skos:Concept if it is a label"
+        )
     return {node for node in nodes | (retired - groups) if isinstance(node, URIRef)}
 
 
 def _concept(graph: "Graph", node: "Node") -> Concept:
-    from rdflib import OWL, RDFS, SKOS
+    from rdflib import RDFS, SKOS
 
     names: dict[str, str] = {}
     preferred = _names(graph, node, "prefLabel") or _literals(graph.objects(node, RDFS.label))
@@ -147,8 +155,17 @@ def _concept(graph: "Graph", node: "Node") -> Concept:
         notations=[text for _, text in _literals(graph.objects(node, SKOS.notation))],
         broader=sorted(map(_label, above)),
         related=sorted(map(_label, graph.objects(node, SKOS.related))),
-        is_deprecated=any(truth(str(value)) for value in graph.objects(node, OWL.deprecated)),
+        is_deprecated=_is_deprecated(graph, node),
     )
+
+
+def _is_deprecated(graph: "Graph", node: "Node") -> bool:
+    """Tell what owl:deprecated says of a concept, or else whether another has replaced it."""
+    from rdflib import DCTERMS, OWL
+
+    if stated := list(graph.objects(node, OWL.deprecated)):
+        return any(truth(str(value)) for value in stated)
+    return any(other != node for other in graph.objects(node, DCTERMS.isReplacedBy))
 
 
 def _names(graph: "Graph", node: "Node", kind: str) -> list[tuple[str, str]]:
