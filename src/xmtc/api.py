@@ -103,7 +103,8 @@ def load_corpus(
         **dataset: Any other `dataset.*` key of conf/config.yaml that names a file or says how files
             are read or split, such as `train_labels`, `folder`, `markup` or `split_by`.
     """
-    require_known(dataset, [*_DATASET_KEYS, *inspect.getfullargspec(load_corpus).kwonlyargs])
+    keywords = inspect.getfullargspec(load_corpus).kwonlyargs
+    require_known(dataset, dict.fromkeys([*_DATASET_KEYS, *keywords]))
     require_known(propensity or {}, names_of(Propensity), "propensity.")
     parts = {"train": train, "val": val, "test": test, "label_names": label_names, **dataset}
     parts["label_set"] = label_set

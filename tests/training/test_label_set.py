@@ -166,6 +166,26 @@ def test_spellings_of_one_label_become_one_column(load):
     assert "another way than the rest: 1, such as '663.9', taken for 'x:1'" in corpus.warnings[-1]
 
 
+def test_scoring_names_against_ids_gets_a_warning(load, caplog):
+    named = records(tea="tea", rye="rye")
+    corpora = [load(named, given, test=named, val=named) for given in (SET, None)]
+    for trained_on, other in (corpora, corpora[::-1]):
+        tagger = fit(trained_on, "popularity")
+        caplog.clear()
+        assert xmtc.evaluate(tagger, trained_on)["R@5"] == 1
+        assert "label_set" not in caplog.text
+        assert xmtc.evaluate(tagger, other)["R@5"] == 0
+        assert "give the same label_set" in caplog.text
+
+
+def test_an_unknown_keyword_gets_a_list_with_each_setting_once(load):
+    with pytest.raises(xmtc.XmtcError, match="the settings there are") as caught:
+        load(zzz=1)
+    listed = str(caught.value).partition(" are ")[2].split(", ")
+    assert "label_set" in listed
+    assert len(listed) == len(set(listed))
+
+
 def test_numbered_labels_are_named_before_they_are_looked_up(load):
     train = records(rye="1", tea="0")
     corpus = load(

@@ -1,5 +1,6 @@
 """This module scores a tagger on a corpus's test set, for jobs and for `xmtc.evaluate` alike."""
 
+import logging
 from dataclasses import replace
 from itertools import count
 from time import perf_counter
@@ -20,6 +21,8 @@ from xmtc.training.settings import MetricSettings
 from xmtc_baselines import Ranking
 from xmtc_baselines.propensity import weights_from_counts
 
+logger = logging.getLogger(__name__)
+
 
 class Evaluation(NamedTuple):
     """An `Evaluation` holds the test set's ranking, its scores, and the time that ranking took."""
@@ -33,6 +36,7 @@ def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings) -> Evalua
     """Rank and score the corpus's test set. The tagger may have been trained on other data."""
     require(len(corpus.test), "the corpus has no test set; give test, or a test_fraction")
     documents, ids = _test_documents(tagger, corpus), _label_ids(tagger, corpus)
+    _warn_if_nothing_can_match(tagger, corpus, ids)
     # Labels that only the tagger knows get columns of their own, in which no document has an entry.
     truth, width = corpus.test.labels, max(len(corpus.label_names), ids.max(initial=0) + 1)
     truth = csr_array((truth.data, truth.indices, truth.indptr), (len(documents), width))
@@ -95,6 +99,18 @@ def _test_documents(tagger: Tagger, corpus: Corpus) -> Documents:
     if not isinstance(featuriser, Vocabulary) or texts is None:
         raise SettingError("the tagger was trained on other features than this corpus has")
     return featuriser.encode(texts)
+
+
+def _warn_if_nothing_can_match(tagger: Tagger, corpus: Corpus, ids: np.ndarray) -> None:
+    """Warn if the test set has labels, but none that the tagger can give."""
+    wanted, given = corpus.test.labels.indices, tagger.trained_labels
+    if wanted.size and given.size and not np.isin(ids[given], wanted).any():
+        logger.warning(
+            "every score is 0, since the model gives none of the test set's labels. Those look "
+            f"like {corpus.label_names[wanted[0]]!r}, and its own like "
+            f"{tagger.label_names[given[0]]!r}; if one side has names and the other ids, give the "
+            "same label_set for training and for testing"
+        )
 
 
 def _label_ids(tagger: Tagger, corpus: Corpus) -> np.ndarray:
