@@ -77,7 +77,7 @@ TAGGER_DATA = {
     "archaeology": "dataset=archaeology dataset.test_fraction=0.2",
     "biology": "dataset=biology dataset.test_fraction=0.2",
 }
-PART_DATASETS = ("tib", "archaeology")
+PART_DATASETS = ("archaeology", "biology")
 _TREE = "model=single_tree"
 _NGRAMS = f"{_TREE} features=ngrams"
 # Each row has a title and overrides, and adds one part to the row before it.
@@ -211,7 +211,7 @@ def _taggers() -> Iterator[Planned]:
     """Yield the runs of the presets, and those that add their parts one by one."""
     for dataset, data in TAGGER_DATA.items():
         for preset in PRESETS:
-            job = f"experiment={preset} {data} threads=2"
+            job = f"experiment={preset} {data}"
             yield Planned(f"taggers/{dataset}-{preset}-0", job.split())
     for dataset in PART_DATASETS:
         for row, (_, model) in list(PARTS.items())[: -len(PRESETS)]:

@@ -25,11 +25,20 @@ SMALL = {"trees": 2, "learners": 2, "dim": 4, "units": 8, "filters": 4, "label_f
 def write_samples(archive, scratch):
     toy.write_jsonl(scratch / "train.jsonl", toy.records(60, seed=0))
     archive.write(toy.write_jsonl(scratch / "test.jsonl", toy.records(8, seed=1)), "test.jsonl")
+    toy.write_jsonl(scratch / "more.jsonl", toy.records(1000, seed=0))
+    rows = [f"{topic},{topic},topic{n}word0,tea" for n, topic in enumerate([*toy.TOPICS, "new"])]
+    (scratch / "labels.csv").write_text("\n".join(["id,label_en,label_de,broader", *rows]), "utf-8")
     write_encoder(scratch / "encoder")
     for name in model_names():
         settings = compose(f"model={name}").model.settings
         small = SMALL | ({"hidden": 8} if name == "xmlcnn" else {})
         changes = [f"model.{key}={value}" for key, value in small.items() if key in settings]
+        if "reranker" in name:  # It gets a label set, and enough records for its trees.
+            changes += [
+                "dataset.train=more.jsonl",
+                "dataset.label_set=labels.csv",
+                "model.rounds=5",
+            ]
         folder = finished(*JOB, f"model={name}", *changes)
         for path in sorted(filter(Path.is_file, folder.path.rglob("*"))):
             content = path.read_bytes()

@@ -3,14 +3,14 @@
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial, reduce
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import FeatureSpace
-from xmtc.data.features.ngrams import NgramVocabulary, Wording
+from xmtc.data.features.ngrams import NgramVocabulary
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.label_set import LabelSet
 from xmtc.errors import Skipped, require
@@ -128,22 +128,22 @@ class Fitting:
             word_vectors = InitialVectors(settings.embeddings.width, make)
 
         encoder = self.sentence_encoder if is_for_training and method.needs_vectors else None
-        ngrams, *wordings = self._ngrams if is_for_training and method.needs_ngrams else [None] * 3
+        ngrams, train, val = None, corpus.train, corpus.val
+        if is_for_training and method.needs_ngrams:
+            ngrams, train, val = self._with_ngrams
 
-        def with_labels(documents: Documents, labels: np.ndarray, wording: Any) -> Documents:
+        def with_labels(documents: Documents, labels: np.ndarray) -> Documents:
             texts, documents = documents.texts, documents.with_features(kept)
             vectors = encoder.vectors(texts) if encoder and texts is not None else None
-            return replace(
-                documents, labels=documents.labels[:, labels], vectors=vectors, wording=wording
-            )
+            return replace(documents, labels=documents.labels[:, labels], vectors=vectors)
 
         label_set, counts = corpus.label_set.take(outputs), corpus.cooccurrence
         names = None
         if isinstance(corpus.featuriser, Vocabulary):
             names = Names(label_set, corpus.featuriser, ngrams, encoder, threads)
         return Task(
-            train=with_labels(corpus.train, outputs, wordings[0]),
-            val=with_labels(corpus.val, order, wordings[1]),
+            train=with_labels(train, outputs),
+            val=with_labels(val, order),
             featuriser=corpus.featuriser if kept is None else FeatureSpace(len(kept), 0),
             scoring=replace(self.scoring, weights=corpus.label_weights[order]),
             runtime=self.runtime,
@@ -158,13 +158,14 @@ class Fitting:
         )
 
     @cached_property
-    def _ngrams(self) -> tuple[NgramVocabulary, Wording, Wording]:
-        """Return the n-gram vocabulary, and the wording of the training and validation sets."""
-        train, val, threads = self.corpus.train.texts, self.corpus.val.texts, self.runtime.threads
-        assert train is not None
-        assert val is not None
-        vocabulary, wording = NgramVocabulary.fit(train, asdict(self.settings.ngrams), threads)
-        return vocabulary, wording, vocabulary.encode(val, threads)
+    def _with_ngrams(self) -> tuple[NgramVocabulary, Documents, Documents]:
+        """Return the n-gram vocabulary, and the training and validation sets with their wording."""
+        train, val, threads = self.corpus.train, self.corpus.val, self.runtime.threads
+        assert train.texts is not None
+        assert val.texts is not None
+        ngrams, wording = NgramVocabulary.fit(train.texts, asdict(self.settings.ngrams), threads)
+        val = replace(val, wording=ngrams.encode(val.texts, threads))
+        return ngrams, replace(train, wording=wording), val
 
     def _outputs(self, method: Method) -> np.ndarray:
         """Return the label id of each of the method's outputs. Trained labels come first."""
@@ -194,5 +195,5 @@ class Fitting:
             exposure=Exposure.of(corpus.known_digests, corpus.label_counts[known]),
             trained_features=corpus.trained_features,
             display=corpus.display.first(corpus.n_known_labels),
-            ngrams=self._ngrams[0] if method.needs_ngrams else None,
+            ngrams=self._with_ngrams[0] if method.needs_ngrams else None,
         )

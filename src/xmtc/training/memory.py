@@ -12,7 +12,7 @@ from xmtc.support.machine import LIBRARY_BYTES
 from xmtc_baselines.shape import Shape
 
 GIB = 2**30
-_ENCODER = 600 * 2**20  # the bytes of transformers, a small encoder, and one batch of texts
+_ENCODER = 600 * 2**20  # the bytes of transformers, and of one batch of texts
 _LABEL = 250  # the bytes of a label's name, its caption and their copies, as Python strings
 _RANKED = 64  # the bytes of a ranked label, with its score and the copies that the metrics make
 _LOWERED = 0.75  # The search for a setting that would fit lowers it by this factor at a time.
@@ -24,8 +24,9 @@ def estimate(spec: ModelSpec, task: Task, shape: Shape) -> int:
     data = _data_bytes(task.train) + _data_bytes(task.val) + _LABEL * task.val.labels.shape[1]
     if shape.documents > len(task.train):  # A refit joins both parts in a copy.
         data *= 2
-    if method.needs_encoder:
-        data += _ENCODER
+    if method.needs_encoder and task.sentence_encoder:
+        weights = sum(each.nbytes for each in task.sentence_encoder.backbone.parameters())
+        data += _ENCODER + 3 * weights // 2  # Its tokeniser grows with it, as do its 8-bit weights.
     if method.needs_vectors:
         # The vectors of the whole dataset are mapped, and those of its parts are copied.
         data += 2 * 4 * task.vector_dim * (len(task.train) + len(task.val))
