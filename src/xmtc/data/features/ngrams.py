@@ -29,7 +29,7 @@ class _Block(NamedTuple):
     """A `_Block` of features has the length `weight`, and a text's `top` heaviest terms."""
 
     part: str
-    count: Callable[[Words], Bag]
+    bag: Callable[[Words], Bag]
     weight: float
     top: int
     needs: tuple[str, ...] = ()  # the switches of `NgramSettings` that must be on
@@ -88,7 +88,7 @@ class NgramVocabulary(NamedTuple):
             for block in _BLOCKS:
                 is_on = all(switches[name] for name in block.needs)
                 parts = getattr(wording, block.part).blocks() if is_on else ()
-                terms.append(Terms.frequent(workers.map(block.count, parts), _MIN_DF, _MAX_TERMS))
+                terms.append(Terms.frequent(workers.map(block.bag, parts), _MIN_DF, _MAX_TERMS))
         vocabulary = cls(title_fields, terms)
         return vocabulary, vocabulary.with_features(wording, threads)
 
@@ -108,7 +108,7 @@ class NgramVocabulary(NamedTuple):
 
 def _tfidf(words: Words, block: _Block, terms: Terms, workers: Workers) -> csr_array:
     def weigh(part: Words) -> csr_array:
-        matrix = terms.counts(block.count(part))
+        matrix = terms.counts(block.bag(part))
         # The order of a row's entries must not depend on the other texts, or its sums would.
         matrix.sort_indices()
         matrix.data = (1 + np.log(matrix.data)) * terms.idf[matrix.indices] ** _IDF_POWER

@@ -53,11 +53,11 @@ def positions(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 def _document_frequencies(bags: Iterable[Bag]) -> tuple[np.ndarray, np.ndarray, int]:
     """Return the terms of all the bags, the number of texts with each, and the number of texts."""
-    keys, df, n_texts = np.empty(0, np.uint64), np.empty(0), 0
+    keys, df, n_texts = np.empty(0, np.uint64), np.zeros(0, np.int64), 0
     for bag in bags:
         more = np.bincount(bag.counts.indices, minlength=len(bag.keys))
         keys, groups = np.unique(np.concatenate([keys, bag.keys]), return_inverse=True)
-        df = np.bincount(groups, np.concatenate([df, more]), len(keys))
+        df = np.bincount(groups, np.concatenate([df, more]), len(keys)).astype(np.int64)
         n_texts += bag.counts.shape[0]
     return keys, df, n_texts
 

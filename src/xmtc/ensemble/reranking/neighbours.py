@@ -29,7 +29,7 @@ class Neighbours(NamedTuple):
         k: The number of documents that vote.
     """
 
-    index: csr_array  # type: ignore[assignment]
+    index: csr_array
     labels: csr_array
     centroids: csr_array
     k: int

@@ -53,7 +53,7 @@ class Ranker(NamedTuple):
             return Fusion.fit_weighted(*some, hidden, settings.penalty, random)
 
         rough, parts = fuse(examples, 0, _ROUGH), np.array_split(examples.inputs, 64)
-        likely = np.concatenate(list(map(rough, parts)))
+        likely = np.concatenate([rough(part) for part in parts])
         chances = np.where(examples.is_true, 1, (likely / _CHANCE).clip(_LEAST_KEPT, 1))
         examples = examples.sample(chances if examples.is_true.any() else 1, random)
         fusion = fuse(examples, settings.hidden, _FUSED)

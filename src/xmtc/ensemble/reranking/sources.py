@@ -103,8 +103,8 @@ class Sources(NamedTuple):
         """Return the documents' candidates and their signals, given each member's ranking."""
         n_labels, likely = len(self.counts), self._likely(rankings)
         kinds: dict[str, Evidence] = {
-            k: v for k, v in self._asdict().items() if isinstance(v, tuple)
-        }  # type: ignore[misc]
+            kind: part for kind, part in self._asdict().items() if hasattr(part, "examine")
+        }
         findings = {kind: evidence.examine(documents, likely) for kind, evidence in kinds.items()}
         # The most frequent label is always a candidate, so that every document has one.
         tables = [np.full((len(documents), 1), self.counts.argmax())]
