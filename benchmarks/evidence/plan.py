@@ -77,7 +77,7 @@ TAGGER_DATA = {
     "archaeology": "dataset=archaeology dataset.test_fraction=0.2",
     "biology": "dataset=biology dataset.test_fraction=0.2",
 }
-PART_DATASETS = ("archaeology", "biology")
+PART_DATASETS = ("archaeology", "cooking")
 _TREE = "model=single_tree"
 _NGRAMS = f"{_TREE} features=ngrams"
 # Each row has a title and overrides, and adds one part to the row before it.

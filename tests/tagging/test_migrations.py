@@ -39,7 +39,7 @@ def add_a_setting_and_a_signal(monkeypatch):
         return {"parity": keys % 2, **of_today(ranking, keys, *arguments)}
 
     of_today = signals._member_signals
-    monkeypatch.setattr(ensemble, "EnsembleSettings", Later)
+    monkeypatch.setattr(ensemble.Ensemble, "settings_class", Later)
     monkeypatch.setattr(signals, "_member_signals", member_signals)
 
 

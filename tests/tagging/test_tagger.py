@@ -25,7 +25,7 @@ def test_a_model_replaces_only_a_model(table_run, write, tmp_path):
     with pytest.raises(XmtcError, match="something other than a model"):
         tagger.save(tmp_path / "model")
     assert notes.exists()
-    assert json.loads((tmp_path / "model/model.json").read_text())["format_version"] == 3
+    assert json.loads((tmp_path / "model/model.json").read_text())["format_version"] == 4
 
 
 def test_a_model_does_not_replace_a_folder_of_links(table_run, tmp_path):

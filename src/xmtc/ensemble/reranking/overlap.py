@@ -21,6 +21,7 @@ from xmtc_baselines.scaling import unit_rows
 from xmtc_baselines.selection import top_k_of_product
 
 _PROPOSED = 15  # The title proposes this many names, and so does the text.
+_ROUNDING = 1e-5  # Taking a label's own part out of a sum leaves an error below this.
 _SAMPLE = 20_000  # So many training texts give the terms their IDF.
 
 
@@ -110,7 +111,7 @@ class Overlap(NamedTuple):
                 "name_idf": of_best(np.log1p(word_mass)),
                 "name_grams": of_best(np.log1p(n_grams)),
                 "name_gram_idf": of_best(gram_mass / n_grams.clip(1)),
-                "like_likely": np.sqrt(alike.clip(0)),
+                "like_likely": np.sqrt((alike - _ROUNDING).clip(0)),
             }
 
         return Finding([each.renamed(self.naming.owners).labels for each in found], signals)
