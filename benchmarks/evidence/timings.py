@@ -44,7 +44,6 @@ TIMINGS = {
     "reading": "reading.py",
     "preparation": "preparation.py",
     "tagging": "tagging.py --counts 1 10000 100000",
-    "taggers-tib": "taggers.py --datasets tib",
     "taggers-archaeology": "taggers.py --datasets archaeology",
 }
 
