@@ -93,6 +93,9 @@ model:
   # The space that tuning searches. For each of the model's settings it has a list of choices, or a
   # range such as { low: 0.1, high: 10.0, log: true }.
   search: {}
+  # If true, each name of a label is one more training document, with that label alone. The model
+  # can then also rank the labels of dataset.label_set that no training document has.
+  label_rows: false
 
 tune:
   # The number of settings from model.search to try on validation. The first trial is the model as

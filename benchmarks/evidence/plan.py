@@ -86,7 +86,7 @@ PARTS = {
     "titles": ("+ titles", f"{_NGRAMS} ngrams.characters=false ngrams.pairs=false"),
     "characters": ("+ character n-grams", f"{_NGRAMS} ngrams.pairs=false"),
     "pairs": ("+ word pairs", _NGRAMS),
-    "label_rows": ("+ the labels' names as rows", f"{_NGRAMS} +model.label_rows=true"),
+    "label_rows": ("+ the labels' names as rows", f"{_NGRAMS} model.label_rows=true"),
     "ranker": ("+ the ranker, with nearest documents and relations", "model.label_names=false"),
     "names": ("+ names found in the text (fast_tagger)", ""),
     "encoder": ("+ the encoder (best_tagger)", ""),

@@ -33,6 +33,11 @@ def require(condition: object, message: str) -> None:
         raise SettingError(message)
 
 
+def require_switch(key: str, value: object) -> None:
+    """Raise a `SettingError` unless the setting's value is true or false."""
+    require(isinstance(value, bool), f"{key} must be true or false, got {value!r}")
+
+
 def how_to_install(extra: str) -> str:
     """Return the end of a message that says how to install one of xmtc's extras."""
     return (

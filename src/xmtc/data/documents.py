@@ -1,10 +1,11 @@
 """This module defines `Documents`, the input of every method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from xmtc.data.ragged import Ragged
 from xmtc.data.texts import Texts
@@ -64,3 +65,8 @@ class Documents:
         offsets = np.concatenate([[0], np.cumsum(is_kept)])[matrix.indptr]
         rows = Ragged(columns[is_kept].astype(np.int32), offsets)
         return replace(self, features=rows.with_data(matrix.data[is_kept], len(kept)))
+
+
+def stacked(matrices: Sequence[csr_array]) -> csr_array:
+    """Return the rows of these matrices, one below the other. A single matrix is not copied."""
+    return vstack(matrices, format="csr") if len(matrices) > 1 else matrices[0]

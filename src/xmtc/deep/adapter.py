@@ -46,7 +46,7 @@ class NetworkMethod(Adapter, of=Network):
 
     @property
     def setting_names(self) -> list[str]:
-        return list({**self.model_class.defaults(), **self.settings})
+        return list({**self.model_class.defaults(), **self.settings, "label_rows": None})
 
     @property
     def max_tokens(self) -> int | None:
@@ -57,6 +57,7 @@ class NetworkMethod(Adapter, of=Network):
         require(task.trainer is not None, "a network's config must list trainer under model.uses")
         if task.train.tokens is None and not self.model_class.takes_features:
             raise Skipped("the model reads words, and the dataset has features only")
+        super().check(task)
         if "features" in self.settings:
             raise Skipped("only CPU methods take other features than tfidf; try model=transformer")
         try:
@@ -151,7 +152,7 @@ class NetworkMethod(Adapter, of=Network):
         self.network.to(devices.choose(device))
 
     def _create(self, sizes: Sizes) -> Network:
-        return self.model_class(sizes, **self.settings)
+        return self.model_class(sizes, **self.keywords)
 
     def _saved_apart(self) -> dict[str, torch.Tensor]:
         """Return those of the network's weights that a subclass saves and loads by itself."""

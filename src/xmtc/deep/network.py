@@ -15,7 +15,7 @@ from torchmetrics import MetricCollection
 from xmtc.deep.datamodule import Batch
 from xmtc.deep.training.optimiser import LazyAdam, clip_gradients
 from xmtc.deep.training.plan import Plan
-from xmtc.errors import require, require_count, require_non_negative, require_share
+from xmtc.errors import require, require_count, require_non_negative, require_share, require_switch
 from xmtc.layers import distributed
 from xmtc.layers.head import Head
 from xmtc.layers.label_output import LabelOutput as LabelOutput
@@ -111,10 +111,7 @@ class Network(LightningModule, ABC):
             require_count("model.max_tokens", max_tokens)
         if sampled_labels not in (None, "auto"):
             require_count("model.sampled_labels, unless it is null or auto,", sampled_labels)
-        require(
-            isinstance(label_shards, bool),
-            f"model.label_shards must be true or false, got {label_shards!r}",
-        )
+        require_switch("model.label_shards", label_shards)
         self.lr, self.embedding_lr = lr, embedding_lr
         self.batch_size, self.max_tokens = batch_size, max_tokens
         self.patience, self.averaging = patience, averaging

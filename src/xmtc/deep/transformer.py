@@ -129,7 +129,7 @@ class FineTuningMethod(NetworkMethod, of=Transformer):
         return super().load(files)
 
     def _create(self, sizes: Sizes) -> Network:
-        return self.model_class(sizes, self._backbone, **self.settings)
+        return self.model_class(sizes, self._backbone, **self.keywords)
 
     def _saved_apart(self) -> dict[str, Tensor]:
         return self.network.backbone.state_dict(prefix="backbone.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from xmtc.ensemble.settings import EnsembleSettings
-from xmtc.errors import SettingError, Skipped, require
+from xmtc.errors import SettingError, Skipped, require, require_switch
 from xmtc.methods.base import Log, Method, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
@@ -28,10 +28,14 @@ class Committee(Method, Generic[Settings]):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         if "features" in settings:
             raise Skipped("this model's members choose their features: see model.members")
+        settings = dict(settings)
+        require_switch("model.label_rows", label_rows := settings.pop("label_rows", False))
         require_known(settings, names_of(self.settings_class), "model.")
         self.options = self.settings_class(**settings)
         members = self.options.members.items()
         self.specs = {name: ModelSpec.of_member(name, values) for name, values in members if values}
+        if label_rows:
+            self.specs = {n: spec.changed({"label_rows": True}) for n, spec in self.specs.items()}
         self.members = self._untrained()
         # Every default is written out, so that a saved model outlives changes to the defaults.
         configs = {name: spec.config() for name, spec in self.specs.items()}

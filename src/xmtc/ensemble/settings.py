@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from xmtc.errors import require, require_count, require_positive
+from xmtc.errors import require, require_count, require_positive, require_switch
 from xmtc.support.settings import check_values, setting
 from xmtc_baselines.embedding.vector_index import EXACT_LIMIT
 
@@ -13,10 +13,6 @@ from xmtc_baselines.embedding.vector_index import EXACT_LIMIT
 def _require_members(key: str, value: Any) -> None:
     has_one = isinstance(value, Mapping) and any(value.values())
     require(has_one, f"{key} must name at least one model, as in {{tree: {{model: label_tree}}}}")
-
-
-def _require_switch(key: str, value: Any) -> None:
-    require(isinstance(value, bool), f"{key} must be true or false, got {value!r}")
 
 
 def _require_limit(key: str, value: Any) -> None:
@@ -52,5 +48,5 @@ class RerankerSettings(EnsembleSettings):
     held_out: int = setting(12_000, check=require_count)
     rounds: int = setting(200, check=partial(require_count, at_least=0))
     nearest: int = setting(40, check=partial(require_count, at_least=0))
-    label_names: bool = setting(True, check=_require_switch)
-    relations: bool = setting(True, check=_require_switch)
+    label_names: bool = setting(True, check=require_switch)
+    relations: bool = setting(True, check=require_switch)

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser
 from xmtc.data.label_set import LabelSet
+from xmtc.errors import Skipped, require_switch
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
 from xmtc_baselines import Ranking
@@ -217,6 +218,10 @@ class Adapter(Method):
     """An `Adapter` gives the `Method` interface to all the subclasses of one model class.
 
     An adapter names that base class in its definition: `class A(Adapter, of=Estimator)`.
+
+    Attributes:
+        label_rows: Whether each name of a label is one more training document.
+        keywords: The other settings, which the model class takes.
     """
 
     _BY_FAMILY: ClassVar[dict[type, type["Adapter"]]] = {}
@@ -226,7 +231,29 @@ class Adapter(Method):
 
     def __init__(self, model_class: type, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
-        self.model_class = model_class
+        self.model_class, self.keywords = model_class, dict(settings)
+        self.label_rows = self.keywords.pop("label_rows", False)
+        require_switch("model.label_rows", self.label_rows)
+
+    @property
+    def ranks_unseen(self) -> bool:
+        return self.label_rows
+
+    def check(self, task: Task) -> None:
+        if self.label_rows and not task.names:
+            raise Skipped("model.label_rows adds texts, and the dataset has features only")
+
+    def _training_sets(self, task: Task) -> list[Documents]:
+        """Return the training documents, and with `label_rows` the labels' names too."""
+        return [task.train, task.names()] if self.label_rows and task.names else [task.train]
+
+    def _training_shape(self, task: Task, shape: Shape) -> Shape:
+        """Return about the shape of the training sets, given that of the documents alone."""
+        if not self.label_rows:
+            return shape
+        n_labels, counts = len(task.label_texts), shape.label_counts[shape.label_counts > 0]
+        counts = np.pad(counts, (0, max(n_labels - len(counts), 0))) + 1
+        return shape._replace(documents=shape.documents + n_labels, label_counts=counts)
 
     @staticmethod
     def find(model_class: type) -> "type[Adapter] | None":

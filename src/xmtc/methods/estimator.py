@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array, hstack
 
-from xmtc.data.documents import Documents
-from xmtc.errors import SettingError, require, require_choice
+from xmtc.data.documents import Documents, stacked
+from xmtc.errors import SettingError, require_choice
 from xmtc.methods.base import FEATURES, Adapter, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
@@ -23,8 +23,7 @@ from xmtc_baselines.shape import ENTRY, Shape
 class EstimatorMethod(Adapter, of=Estimator):
     """This adapter gives an estimator its features, and validates it while it trains.
 
-    Two settings are the adapter's own, and all others are the estimator's keywords. `features`
-    chooses the input, and `label_rows` adds each name of a label as one more training document.
+    The setting `features` chooses the input, and is no keyword of the estimator.
     """
 
     model_class: type[Estimator]
@@ -32,12 +31,8 @@ class EstimatorMethod(Adapter, of=Estimator):
 
     def __init__(self, model_class: type, settings: Mapping[str, Any]) -> None:
         super().__init__(model_class, settings)
-        self.keywords = dict(settings)
         self.features = self.keywords.pop("features", "tfidf")
         require_choice("features", self.features, list(FEATURES))
-        self.label_rows = self.keywords.pop("label_rows", False)
-        is_switch = isinstance(self.label_rows, bool)
-        require(is_switch, f"model.label_rows must be true or false, got {self.label_rows!r}")
 
     @property
     def setting_names(self) -> list[str]:
@@ -54,8 +49,8 @@ class EstimatorMethod(Adapter, of=Estimator):
         return "ngrams" in FEATURES[self.features]
 
     def check(self, task: Task) -> None:
+        super().check(task)
         require_known(self.keywords, self.setting_names, "model.")
-        require(task.names or not self.label_rows, "model.label_rows needs a dataset of texts")
         try:
             self.model_class(**self.keywords)._check()
         except InvalidSetting as error:
@@ -110,14 +105,13 @@ class EstimatorMethod(Adapter, of=Estimator):
         val = replace(task.val, features=self._features(task.val))
         callbacks = (*callbacks_for(replace(task, val=val)), *callbacks)
         known = {} if task.cooccurrence is None else {"cooccurrence": task.cooccurrence}
-        X, Y = self._features(task.train), task.train.labels
-        if self.label_rows and task.names:
-            X = vstack([X, self._features(names := task.names())], format="csr")
-            Y = vstack([Y, names.labels], format="csr")
+        parts = self._training_sets(task)
+        X, Y = stacked([self._features(p) for p in parts]), stacked([p.labels for p in parts])
         self.estimator.fit(X, Y, callbacks, **known)
 
     def _shape(self, task: Task, shape: Shape) -> Shape:
         """Return the shape of what `_features` will give, without having to compute that."""
+        shape = self._training_shape(task, shape)
         if self.features == "tfidf":
             return shape
         if self.features == "ngrams":

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import yaml
 
-from xmtc.errors import SettingError, XmtcError, require, require_choice
+from xmtc.errors import SettingError, XmtcError, require, require_choice, require_switch
 from xmtc.methods.base import FEATURES, Adapter, Method
 from xmtc.support.settings import Role, read, setting
 
@@ -26,6 +26,7 @@ class ModelSettings:
     uses: tuple[str, ...] = setting((), Role.RECORD)
     ablations: tuple[str, ...] = setting((), Role.RECORD)
     search: Mapping[str, Any] = setting({}, needs="tune")
+    label_rows: bool = setting(False, check=require_switch)
     others: Mapping[str, Any] = setting({})
 
 
@@ -35,7 +36,8 @@ class ModelSpec:
 
     Args:
         target: The dotted name of an `Estimator` class, of a `Network` class, or of a `Method`.
-        settings: The keywords of that class. An estimator may also have `features`.
+        settings: The keywords of that class. Any model may also have `label_rows`, and an
+            estimator `features`.
         uses: Which of "trainer", "embeddings", "cooccurrence", "ngrams" and "encoder" its config
             lists.
         search: The space that tuning searches, by setting.
@@ -53,7 +55,7 @@ class ModelSpec:
         """Read a model's config, as Hydra composes it or as `config` returns it."""
         require("_target_" in values, "a model's config must name its class as _target_")
         config = read(ModelSettings, values, uses=["tune"])
-        settings = dict(config.others)
+        settings = dict(config.others) | ({"label_rows": True} if config.label_rows else {})
         return cls(
             settings.pop("_target_"), settings, tuple(config.uses or ()), config.search or {}
         )

@@ -11,11 +11,11 @@ from typing import Any
 
 from xmtc.data.download import Downloader
 from xmtc.data.settings import CorpusSettings, Files, Propensity, Reading, Splitting
-from xmtc.errors import XmtcError, require, require_choice, require_share
+from xmtc.errors import XmtcError, require, require_choice, require_share, require_switch
 from xmtc.methods.base import FEATURES
 from xmtc.methods.spec import ModelSettings, ModelSpec, model_names
 from xmtc.support.settings import Role, setting, with_defaults
-from xmtc.training.settings import TrainSettings, require_natural, require_switch
+from xmtc.training.settings import TrainSettings, require_natural
 
 
 @dataclass(frozen=True)

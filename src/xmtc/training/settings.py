@@ -7,15 +7,16 @@ from typing import Any
 
 from xmtc.data.features.word_vectors import Embeddings
 from xmtc.encoders.files import Pretrained
-from xmtc.errors import require, require_count, require_non_negative, require_positive
+from xmtc.errors import (
+    require_count,
+    require_non_negative,
+    require_positive,
+    require_switch,
+)
 from xmtc.support.settings import Role, as_config, check_values, setting
 from xmtc.training.trainer_checks import check_arguments
 
 require_natural = partial(require_count, at_least=0)
-
-
-def require_switch(key: str, value: Any) -> None:
-    require(isinstance(value, bool), f"{key} must be true or false, got {value!r}")
 
 
 @dataclass(frozen=True)
