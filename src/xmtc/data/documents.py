@@ -9,6 +9,7 @@ from scipy.sparse import csr_array, vstack
 
 from xmtc.data.ragged import Ragged
 from xmtc.data.texts import Texts
+from xmtc_baselines import Ranking
 
 if TYPE_CHECKING:
     from xmtc.data.features.ngrams import Wording
@@ -31,6 +32,7 @@ class Documents:
             method needs them.
         wording: The words of the texts and of their titles, with their n-gram features. It too is
             None unless the method needs it.
+        shortlist: The labels that a network is to score for each document, if it scores only some.
     """
 
     features: csr_array
@@ -39,6 +41,7 @@ class Documents:
     texts: Texts | None = None
     vectors: np.ndarray | None = None
     wording: "Wording | None" = None
+    shortlist: Ranking | None = None
 
     def __len__(self) -> int:
         return self.features.shape[0]
@@ -52,6 +55,7 @@ class Documents:
             None if self.texts is None else self.texts.take(rows),
             None if self.vectors is None else self.vectors[rows],
             None if self.wording is None else self.wording.take(rows),
+            None if self.shortlist is None else Ranking(*(a[rows] for a in self.shortlist)),
         )
 
     def with_features(self, kept: np.ndarray | None) -> "Documents":

@@ -41,6 +41,12 @@ class Ragged:
         """Return `n_rows` rows that have no values."""
         return cls(np.empty(0, np.int32), np.zeros(n_rows + 1, np.int64))
 
+    @classmethod
+    def concatenate(cls, parts: Sequence["Ragged"]) -> Self:
+        """Return the rows of all the parts, one part after another."""
+        values = [part.values[part.offsets[0] : part.offsets[-1]] for part in parts]
+        return cls.from_lengths(np.concatenate(values), np.concatenate([p.lengths for p in parts]))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

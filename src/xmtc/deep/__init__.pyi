@@ -1,7 +1,10 @@
+from .attention import Attention as Attention
 from .bowcnn import BowCNN as BowCNN
 from .cnnkim import CNNKim as CNNKim
 from .datamodule import Batch as Batch
+from .dual_encoder import DualEncoder as DualEncoder
 from .fasttext import FastText as FastText
+from .labels import Labels as Labels
 from .network import Head as Head
 from .network import LabelOutput as LabelOutput
 from .network import Network as Network

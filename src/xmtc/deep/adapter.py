@@ -1,5 +1,6 @@
 """This module holds the adapter that gives the networks the `Method` interface."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,8 +11,12 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import LambdaCallback
 from safetensors.torch import save_file
 
-from xmtc.data.documents import Documents
+from xmtc.data.documents import Documents, stacked
+from xmtc.data.features.vocabulary import Vocabulary
+from xmtc.data.ragged import Ragged
+from xmtc.data.texts import Texts
 from xmtc.deep.datamodule import ranking_loader
+from xmtc.deep.labels import Labels
 from xmtc.deep.network import Network, Sizes
 from xmtc.deep.training import memory, shards
 from xmtc.deep.training.loop import create_trainer, train
@@ -19,7 +24,7 @@ from xmtc.deep.training.plan import Plan
 from xmtc.errors import SettingError, Skipped, require
 from xmtc.files import write_json
 from xmtc.layers import distributed, tf32
-from xmtc.methods.base import Adapter, Task
+from xmtc.methods.base import Adapter, Task, label_text
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
 from xmtc.support import devices, machine
@@ -39,6 +44,11 @@ class NetworkMethod(Adapter, of=Network):
     sizes: Sizes
     gpu_bytes: int | None = None  # the estimate for the tensors, if it trains on a GPU
     _joined_shards: dict[str, torch.Tensor]  # Only rank 0 has them, in its main memory.
+    clusters: np.ndarray | None = None  # of the training documents, if batches are made of them
+
+    @property
+    def ranks_unseen(self) -> bool:
+        return super().ranks_unseen or self.model_class.ranks_unseen
 
     @property
     def can_use_gpu(self) -> bool:
@@ -78,8 +88,9 @@ class NetworkMethod(Adapter, of=Network):
 
     def memory(self, task: Task, shape: Shape) -> int:
         """Count every process on this machine. With a GPU, one holds copies of the weights only."""
-        outline, trainer = self._outline(task, shape.labels), create_trainer(task)
-        plan, tokens = Plan.of(outline, trainer, shape.labels), _mean_tokens(task)
+        n_labels = max(shape.labels, task.train.labels.shape[1])
+        outline, trainer = self._outline(task, n_labels), create_trainer(task)
+        plan, tokens = Plan.of(outline, trainer, n_labels), _mean_tokens(task)
         weights, each = memory.weight_bytes(outline), _LIGHTNING
         if trainer.strategy.root_device.type == "cpu":
             each += memory.training_bytes(outline, plan, tokens)
@@ -176,19 +187,53 @@ class NetworkMethod(Adapter, of=Network):
             vectors = torch.from_numpy(task.word_vectors.make())
             for module in self.network.word_vectors:
                 module.weight.detach()[: len(vectors)] = vectors  # Any further rows are n-grams.
-        labels = task.train.labels
-        counts = torch.from_numpy(np.bincount(labels.indices, minlength=labels.shape[1]))
-        self.network.output.start_from_prior(counts, labels.shape[0])
+        labels = self._labels(task)
+        self.network.output.start_from_prior(labels.counts, labels.n_documents)
+        self.network.start_from_labels(labels)
+
+    def _labels(self, task: Task) -> Labels:
+        def texts() -> list[str]:
+            names = task.label_set.texts or [[]] * len(task.label_texts)
+            return [label_text(*both) for both in zip(names, task.label_texts, strict=True)]
+
+        def read(texts: Sequence[str]) -> Documents:
+            if not isinstance(task.featuriser, Vocabulary):
+                raise Skipped(
+                    "the model reads the labels' words, and the dataset has features only"
+                )
+            documents = replace(task.featuriser.encode(texts), texts=Texts.of(texts))
+            return self._tokenised(documents)
+
+        Y = stacked([part.labels for part in self._training_sets(task)])
+        counts = torch.from_numpy(np.bincount(Y.indices, minlength=Y.shape[1]))
+        return Labels(counts, Y.shape[0], texts, read)
+
+    def _training_data(self, task: Task) -> Documents:
+        """Return the training sets as one, in the form that the network takes."""
+        parts = [self._tokenised(part) for part in self._training_sets(task)]
+        if len(parts) == 1:
+            return self._shortlisted(parts[0])
+        tokens = Ragged.concatenate([part.tokens for part in parts if part.tokens is not None])
+        features, labels = stacked([p.features for p in parts]), stacked([p.labels for p in parts])
+        return self._shortlisted(Documents(features, tokens, labels))
 
     def _train(self, task: Task, *callbacks: Callback) -> TrainingFacts:
-        task = replace(task, train=self._read(task.train), val=self._read(task.val))
-        facts = train(self.network, task, *callbacks)
+        task = replace(task, train=self._training_data(task), val=self._read(task.val))
+        facts = train(self.network, task, *callbacks, clusters=self.clusters)
         # All ranks must take part in joining the shards, whereas only rank 0 calls `save`.
         self._joined_shards = shards.joined(self.network)
         return facts
 
     def _read(self, documents: Documents) -> Documents:
+        """Return the documents in the form that the network takes."""
+        return self._shortlisted(self._tokenised(documents))
+
+    def _tokenised(self, documents: Documents) -> Documents:
         """Return the documents with the kind of tokens that the network takes."""
+        return documents
+
+    def _shortlisted(self, documents: Documents) -> Documents:
+        """Return the documents with their shortlists, if the network scores only those."""
         return documents
 
 

@@ -39,6 +39,22 @@ class Batch(NamedTuple):
     values: Tensor | None = None
 
 
+class Shortlisted(NamedTuple):
+    """This is a `Batch` of texts that a network scores for only some of the labels.
+
+    Attributes:
+        shortlist: Each document's labels to score, (documents, size), with -1 in an empty place.
+        scores: The scores with which those labels were proposed.
+    """
+
+    rows: Tensor
+    tokens: Tensor
+    offsets: Tensor
+    target: Tensor
+    shortlist: Tensor
+    scores: Tensor
+
+
 class Position(NamedTuple):
     """A `Position` names a training batch by its epoch and its index in that epoch, from 0."""
 
@@ -88,7 +104,15 @@ class Batches(Dataset):
             return np.diff(self.documents.features.indptr)
         return np.minimum(tokens.lengths, self.max_tokens) if self.max_tokens else tokens.lengths
 
-    def __getitem__(self, rows: np.ndarray) -> Batch:
+    def __getitem__(self, rows: np.ndarray) -> Batch | Shortlisted:
+        batch, shortlist = self.plain(rows), self.documents.shortlist
+        if shortlist is None:
+            return batch
+        labels, scores = (torch.from_numpy(part[rows]) for part in shortlist)
+        return Shortlisted(*batch[:4], labels.long(), scores)
+
+    def plain(self, rows: np.ndarray) -> Batch:
+        """Return the batch of these rows, without any shortlists."""
         if self.documents.tokens is None:
             features = self.documents.features[rows]
             ids, offsets, values = features.indices, features.indptr, torch.tensor(features.data)
@@ -110,6 +134,8 @@ class SimilarLengths(Sampler[np.ndarray]):
         seed: The seed from which the batches are drawn anew in every epoch.
         place: This process's rank and the number of processes.
         start: The batch at which training resumes. The earlier ones of its epoch are left out.
+        clusters: The cluster of each document, if the batches are to be made of whole clusters.
+            Their documents' lengths then play no part.
     """
 
     def __init__(
@@ -119,10 +145,11 @@ class SimilarLengths(Sampler[np.ndarray]):
         seed: int,
         place: tuple[int, int] = (0, 1),
         start: Position = _BEGINNING,
+        clusters: np.ndarray | None = None,
     ) -> None:
         self.lengths, self.batch_size, self.seed, self.epoch = lengths, batch_size, seed, 0
         self.rank, self.world_size = place
-        self.start = start
+        self.start, self.clusters = start, clusters
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -138,15 +165,25 @@ class SimilarLengths(Sampler[np.ndarray]):
         """
         size = self.batch_size * self.world_size
         rng = np.random.default_rng([self.seed, self.epoch])
-        rows = rng.permutation(len(self.lengths))
-        pools = np.arange(len(rows)) // (_POOL_BATCHES * size)
-        rounds = _cut(rows[np.lexsort((self.lengths[rows], pools))], size)
+        rounds = _cut(self._order(rng, size), size)
         rounds[-1] = np.resize(rounds[-1], max(len(rounds[-1]), self.world_size))
         order = rng.permutation(len(rounds))
         if self.epoch == self.start.epoch:
             # An epoch is shorter than it was if training resumes on more devices.
             order = order[min(self.start.batch, len(order) - 1) :]
-        yield from (rounds[i][self.rank :: self.world_size] for i in order)
+        for rows in (rounds[i] for i in order):
+            if self.clusters is None:
+                yield rows[self.rank :: self.world_size]
+            else:
+                yield np.array_split(rows, self.world_size)[self.rank]
+
+    def _order(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        """Return the rows in a random order, in which each run of `size` makes one step."""
+        rows = rng.permutation(len(self.lengths))
+        if self.clusters is not None:
+            return np.argsort(rows[self.clusters], kind="stable")
+        pools = np.arange(len(rows)) // (_POOL_BATCHES * size)
+        return rows[np.lexsort((self.lengths[rows], pools))]
 
 
 def ranking_batches(
@@ -196,20 +233,29 @@ class SparseLabelData(LightningDataModule):
 
     Attributes:
         start: The batch at which training starts or resumes.
+        clusters: The cluster of each training document, if batches are made of whole clusters.
     """
 
     def __init__(
-        self, train: Documents, val: Documents, batch_size: int, max_tokens: int | None, seed: int
+        self,
+        train: Documents,
+        val: Documents,
+        batch_size: int,
+        max_tokens: int | None,
+        seed: int,
+        clusters: np.ndarray | None = None,
     ) -> None:
         super().__init__()
         self.train, self.val = train, val
         self.batch_size, self.max_tokens, self.seed = batch_size, max_tokens, seed
-        self.start = _BEGINNING
+        self.start, self.clusters = _BEGINNING, clusters
 
     def train_dataloader(self) -> DataLoader:
         batches = Batches(self.train, self.max_tokens)
         place = distributed.place()
-        rows = SimilarLengths(batches.lengths, self.batch_size, self.seed, place, self.start)
+        rows = SimilarLengths(
+            batches.lengths, self.batch_size, self.seed, place, self.start, self.clusters
+        )
         return _loader(batches, rows)
 
     def val_dataloader(self) -> DataLoader:

@@ -13,6 +13,7 @@ from torch.nn.parallel import DistributedDataParallel
 from torchmetrics import MetricCollection
 
 from xmtc.deep.datamodule import Batch
+from xmtc.deep.labels import Labels
 from xmtc.deep.training.optimiser import LazyAdam, clip_gradients
 from xmtc.deep.training.plan import Plan
 from xmtc.errors import require, require_count, require_non_negative, require_share, require_switch
@@ -72,6 +73,8 @@ class Network(LightningModule, ABC):
         uses: The groups of job settings that the class reads when it is given to `xmtc.fit`
             without a config. A model's config lists the same under `uses`.
         takes_features: Whether the network can learn from data that has features but no text.
+        ranks_unseen: Whether the network also ranks the labels of `dataset.label_set` that no
+            training document has. It can know them only by their texts.
         size_settings: The settings that the user is told to lower if training would not fit in
             memory.
         output: The output layer.
@@ -81,6 +84,7 @@ class Network(LightningModule, ABC):
 
     uses: ClassVar[tuple[str, ...]] = ("trainer",)
     takes_features: ClassVar = False
+    ranks_unseen: ClassVar = False
     size_settings: ClassVar[tuple[str, ...]] = ()
 
     output: Head
@@ -147,6 +151,15 @@ class Network(LightningModule, ABC):
             batch: The documents.
         """
 
+    def start_from_labels(self, labels: Labels) -> None:
+        """Read the labels' texts and counts. This is called once, just before training.
+
+        A loaded model has only its parameters and buffers, so put there whatever ranking needs.
+
+        Args:
+            labels: The labels that the network ranks.
+        """
+
     @property
     def word_vectors(self) -> list[WordVectors]:
         """Return every `WordVectors` layer of the network."""
@@ -170,6 +183,9 @@ class Network(LightningModule, ABC):
     def token_bytes(self) -> int:
         """Return about how much more memory each token of a training batch takes on a GPU."""
         return 0
+
+    def _batch_loss(self, batch: Batch) -> Tensor:
+        return self.output.loss(self(batch), batch.target, batch.rows)
 
     def rank(self, batch: Batch, k: int) -> tuple[Tensor, Tensor]:
         """Return the ids and the probabilities of each document's best labels, best first.
@@ -211,7 +227,7 @@ class Network(LightningModule, ABC):
 
     def training_step(self, batch: Batch) -> Tensor:
         """Return the batch's loss, and log its mean over the epoch as `train/loss`."""
-        loss = self.output.loss(self(batch), batch.target, batch.rows)
+        loss = self._batch_loss(batch)
         self.log(
             "train/loss",
             loss,

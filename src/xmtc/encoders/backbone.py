@@ -113,8 +113,7 @@ class Backbone(nn.Module, ABC):
         cut, parts = (text[: _CHARACTERS_PER_TOKEN * limit] for text in texts), [Ragged.empty(0)]
         while block := list(islice(cut, _BLOCK_TEXTS)):
             parts.append(self._tokens(block, limit))
-        values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
-        return Ragged.from_lengths(np.concatenate(values), np.concatenate(lengths))
+        return Ragged.concatenate(parts)
 
     def forward(self, tokens: Tensor, offsets: Tensor) -> Tensor:
         """Return the vector of each text. It is zero for one that has no token at all."""

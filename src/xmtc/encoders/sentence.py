@@ -133,9 +133,9 @@ class SentenceEncoder:
             return rows, model(*arguments).cpu().numpy()
 
         if self._int8:
-            return _on_a_thread_each(encode, _batches(tokens.lengths, _INT8_BATCH_TOKENS))
+            return _on_a_thread_each(encode, batches_by_length(tokens.lengths, _INT8_BATCH_TOKENS))
         n_tokens = _CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS
-        return map(encode, _batches(tokens.lengths, n_tokens))
+        return map(encode, batches_by_length(tokens.lengths, n_tokens))
 
     @cached_property
     def _int8(self) -> "Int8Backbone | None":
@@ -158,7 +158,7 @@ def _read(folder: Path, settings: Pretrained | None = None) -> "Backbone":
     return Backbone.read(folder, settings)
 
 
-def _batches(lengths: np.ndarray, n_tokens: int) -> Iterator[np.ndarray]:
+def batches_by_length(lengths: np.ndarray, n_tokens: int) -> Iterator[np.ndarray]:
     """Yield batches of rows of similar length, longest first, of about `n_tokens` each."""
     order = np.argsort(-lengths, kind="stable")
     while len(order):

@@ -33,6 +33,11 @@ def discard(points: dict[str, float]) -> None:
     """Ignore the points. This is the `Log` for training whose curves are not wanted."""
 
 
+def label_text(names: Sequence[str], label: str) -> str:
+    """Return the one text by which a network knows a label: its names, or else the label itself."""
+    return "; ".join(names) or label
+
+
 class InitialVectors(NamedTuple):
     """These are the word vectors that a network starts from. `make` may take a while."""
 

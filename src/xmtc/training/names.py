@@ -49,13 +49,14 @@ class Names:
         n_labels = len(self.label_set)
         owners = np.repeat(np.arange(n_labels), list(map(len, self.label_set.texts)))
         labels = Ragged(owners.astype(np.int32), np.arange(len(names) + 1)).counts(n_labels)
-        documents = replace(self.vocabulary.encode(names), labels=labels)
+        texts = _cacheable(names)
+        documents = replace(self.vocabulary.encode(names), labels=labels, texts=texts)
         if self.ngrams:
             titles = (tokenise(_QUALIFIER.sub("", name)) for name in names)
             wording = Wording.of(map(tokenise, names), titles)
             documents = replace(documents, wording=self.ngrams.with_features(wording, self.threads))
         if self.encoder:
-            documents = replace(documents, vectors=self.encoder.vectors(_cacheable(names)))
+            documents = replace(documents, vectors=self.encoder.vectors(texts))
         return documents
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numba
+import numpy as np
 import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import Checkpoint, EarlyStopping, TQDMProgressBar
@@ -56,13 +57,18 @@ _FIXED_ARGUMENTS = (
 _LIMITS = ("limit_train_batches", "limit_val_batches", "val_check_interval")
 
 
-def train(network: Network, task: Task, *further: Callback) -> TrainingFacts:
+def train(
+    network: Network, task: Task, *further: Callback, clusters: np.ndarray | None = None
+) -> TrainingFacts:
     """Train the network, resuming from a checkpoint if there is one, and say how it went.
 
-    Afterwards the network has its best weights, and is still on the device that trained it.
+    Afterwards the network has its best weights, and is still on the device that trained it. With
+    `clusters`, which has one for each training document, a batch is made of whole clusters.
     """
     monitor, work_dir = f"val/{task.scoring.criterion}", task.runtime.work_dir
-    data = SparseLabelData(task.train, task.val, network.batch_size, network.max_tokens, task.seed)
+    data = SparseLabelData(
+        task.train, task.val, network.batch_size, network.max_tokens, task.seed, clusters
+    )
     best = BestWeights(work_dir / "best.pt", monitor)
     last = TimedCheckpoints(work_dir / "last.ckpt", task.runtime.checkpoint_seconds, data)
     stop = EarlyStopping(monitor, 0, network.patience, mode="max", check_on_train_epoch_end=False)

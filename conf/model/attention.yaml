@@ -1,0 +1,6 @@
+defaults:
+  - shared/network@_here_
+
+_target_: xmtc.deep.Attention
+uses: [trainer, embeddings]
+patience: 2

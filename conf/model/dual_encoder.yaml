@@ -1,0 +1,2 @@
+_target_: xmtc.deep.DualEncoder
+uses: [trainer, encoder]

@@ -1,0 +1,215 @@
+"""This module holds the network with label-wise attention, and the adapter that shortlists for it.
+
+Its settings give CAML (Mullenbach et al., 2018), LAAT (Vu et al., 2020), and AttentionXML (You et
+al., 2019) without its tree. docs/networks.md lists them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from xmtc.data.documents import Documents, stacked
+from xmtc.deep.adapter import NetworkMethod
+from xmtc.deep.datamodule import Batch, Shortlisted
+from xmtc.deep.network import Network, Sizes
+from xmtc.errors import (
+    require,
+    require_choice,
+    require_count,
+    require_non_negative,
+    require_share,
+)
+from xmtc.layers.dropout import Dropout
+from xmtc.layers.groups import count_out
+from xmtc.layers.label_attention import LabelAttention, Text
+from xmtc.layers.token_states import BiLSTM, Convolution
+from xmtc.layers.word_filter import WordFilter
+from xmtc.layers.word_vectors import WordVectors
+from xmtc.methods.base import Task
+from xmtc.methods.model_files import ModelFiles
+from xmtc_baselines import LabelTree, Ranking
+from xmtc_baselines.selection import to_sparse, top_k
+from xmtc_baselines.shape import ENTRY, Shape
+
+_FEW_LABELS, _AUTOMATIC_SHORTLIST = 2000, 64
+
+
+class Attention(Network):
+    """An `Attention` network gives each token a state, and lets each label attend over the states.
+
+    Args:
+        sizes: The dimensions that come from the data. `sizes.dim` must be set.
+        states: What computes the tokens' states: "convolution" or "bilstm".
+        units: The number of the convolution's filters, or of the LSTM's units in each direction.
+        window: The number of words in the convolution's window.
+        keys: If given, a token's key is the tanh of a projection of its state to this many values.
+            Otherwise it is the state itself.
+        shared_layers: If given, the logits come from one network for all labels, with hidden
+            layers of these sizes. Otherwise each label has its own output weights and bias.
+        loss: "bce" (binary cross-entropy) or "softmax".
+        shortlist: The number of labels that a label tree proposes for each document, which alone
+            are scored. None scores all labels. "auto" is 64 if there are over 2,000 labels.
+        tree_power: A shortlisted label's score is its probability times the tree's score to this
+            power.
+        dropout: The dropout rate on the tokens' states.
+        embedding_dropout: The dropout rate on the word vectors.
+        word_dropout: The share of the words that training leaves out, after a document's first 12.
+        unknown_words: "keep" gives the words outside the vocabulary one shared vector, and "remove"
+            takes them out of the text.
+        **training: The settings of `Network`.
+    """
+
+    uses = ("trainer", "embeddings")
+    size_settings = ("shortlist", "batch_size", "max_tokens", "units")
+
+    output: LabelAttention
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        *,
+        states: str = "convolution",
+        units: int = 256,
+        window: int = 3,
+        keys: int | None = None,
+        shared_layers: Sequence[int] | None = None,
+        loss: str = "softmax",
+        shortlist: int | Literal["auto"] | None = "auto",
+        tree_power: float = 1.0,
+        dropout: float = 0.3,
+        embedding_dropout: float = 0.25,
+        word_dropout: float = 0.4,
+        unknown_words: str = "remove",
+        opening: int = 0,
+        scale: float = 1.0,
+        **training: Any,
+    ) -> None:
+        super().__init__(**training)
+        dim = sizes.dim or 0
+        require(dim, "attention needs word vectors: list embeddings under model.uses")
+        require_choice("model.states", states, ("convolution", "bilstm"))
+        require_share("model.dropout", dropout)
+        require_non_negative("model.tree_power", tree_power)
+        is_list = shared_layers is None or isinstance(shared_layers, list | tuple)
+        require(is_list, "write model.shared_layers as a list, such as [256], or as null")
+        if shortlist == "auto":
+            shortlist = _AUTOMATIC_SHORTLIST if sizes.n_labels > _FEW_LABELS else None
+        counts = [("units", units), ("window", window)]
+        counts += [("shared_layers", size) for size in shared_layers or ()]
+        counts += [
+            pair for pair in [("keys", keys), ("shortlist", shortlist)] if pair[1] is not None
+        ]
+        for name, count in counts:
+            require_count(f"model.{name}", count)
+        self.shortlist, self.tree_power = shortlist and min(shortlist, sizes.n_labels), tree_power
+        self.filter = WordFilter(sizes.n_words, unknown_words, word_dropout)
+        self.words = WordVectors(sizes.n_words, dim, embedding_dropout)
+        self.states = BiLSTM(dim, units) if states == "bilstm" else Convolution(dim, units, window)
+        self.dropout = Dropout(dropout)
+        self.opening, self.scale = opening, scale
+        if opening:
+            self.places = nn.Parameter(torch.zeros(opening + 1, self.states.width))
+        self.output = LabelAttention(self.states.width, sizes.n_labels, keys, shared_layers, loss)
+
+    def forward(self, batch: Batch | Shortlisted) -> Text:  # type: ignore[override]
+        """Return the tokens' states, with the batch's shortlists if it has any."""
+        tokens, offsets = self.filter(batch.tokens, batch.offsets)
+        states = self.states(*self.words(tokens), offsets)
+        if self.opening:
+            _, place = count_out(offsets.diff())
+            states = states * (
+                self.scale
+                + torch.nn.functional.embedding(place.clamp(max=self.opening), self.places)
+                * self.scale
+            )
+        elif self.scale != 1:
+            states = states * self.scale
+        states = self.dropout(states)
+        if not isinstance(batch, Shortlisted):
+            return Text(states, offsets)
+        priors = self.tree_power * batch.scores.clamp(min=1e-30).log()
+        return Text(states, offsets, batch.shortlist, priors)
+
+    def setup(self, stage: str) -> None:
+        """Give the labels' rows sparse gradients where the word vectors have them."""
+        super().setup(stage)
+        self.output.sparse = self.training_plan.sparse
+
+    def activation_bytes(self, tokens: float) -> int:
+        """Count a batch that is padded to twice the mean length, or to `max_tokens`."""
+        padded = self.batch_size * min(2 * tokens, self.max_tokens or np.inf)
+        attended = self.batch_size * self._n_scored * self.states.width * self._forms_vectors
+        return super().activation_bytes(tokens) + int(padded * self._place_bytes) + 24 * attended
+
+    @property
+    def _n_scored(self) -> int:
+        return self.shortlist or len(self.output.queries)
+
+    @property
+    def _forms_vectors(self) -> bool:
+        """Tell whether a batch has a vector for each document and scored label."""
+        return bool(self.shortlist) or self.output.shared is not None
+
+    @property
+    def _place_bytes(self) -> int:
+        """Return the memory of a token's vector, its state and its scores, and their gradients."""
+        return 4 * (4 * self.words.weight.shape[1] + 16 * self.states.width + 6 * self._n_scored)
+
+
+class ShortlistMethod(NetworkMethod, of=Attention):
+    """This adapter trains a label tree on TF-IDF, if the network scores only a shortlist.
+
+    A training document's shortlist has its true labels first, and is filled up from the tree's.
+    """
+
+    network: Attention
+    tree: LabelTree
+
+    def memory(self, task: Task, shape: Shape) -> int:
+        network, whole = self._outline(task, 1 + _FEW_LABELS), super().memory(task, shape)
+        assert isinstance(network, Attention)
+        if not self._outline(task, shape.labels).shortlist:
+            return whole
+        tree = LabelTree(trees=1)._estimate_memory(shape, task.runtime.threads)
+        return whole + int(tree) + 3 * ENTRY * shape.documents * (network.shortlist or 0)
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        if self.network.shortlist:
+            self.tree.save(folder / "shortlist")
+
+    def load(self, files: ModelFiles) -> Self:
+        super().load(files)
+        if self.network.shortlist:
+            self.tree = LabelTree.load(files.folder / "shortlist")
+        return self
+
+    def place(self, device: str, threads: int | None) -> None:
+        super().place(device, threads)
+        if self.network.shortlist:
+            self.tree.threads = threads
+
+    def _start(self, task: Task) -> None:
+        super()._start(task)
+        if self.network.shortlist:
+            parts = self._training_sets(task)
+            X, Y = stacked([p.features for p in parts]), stacked([p.labels for p in parts])
+            self.tree = LabelTree(trees=1, seed=task.seed, threads=task.runtime.threads).fit(X, Y)
+
+    def _shortlisted(self, documents: Documents) -> Documents:
+        if not self.network.shortlist:
+            return documents
+        shortlist = self.tree.rank(documents.features, self.network.shortlist)
+        return replace(documents, shortlist=shortlist)
+
+    def _training_data(self, task: Task) -> Documents:
+        train = super()._training_data(task)
+        if train.shortlist is None:
+            return train
+        proposed = to_sparse(train.shortlist, train.labels.shape[1])  # Its scores are at most 1.
+        return replace(train, shortlist=top_k(proposed + 2 * train.labels, self.network.shortlist))
