@@ -50,6 +50,7 @@ def peer(
     """
     corpus = load_corpus(config)
     settings = {**config.model.settings, "steps": steps, "warm_up_steps": warm_up_steps}
+    settings["network"] = config.model.target
     assert config.embeddings is not None
     assert isinstance(corpus.featuriser, Vocabulary)
     trained = np.unique(corpus.train.labels.indices)
@@ -63,7 +64,12 @@ def peer(
     with TemporaryDirectory() as folder:
         np.savez(Path(folder, "arrays.npz"), **arrays)
         save_npz(Path(folder, "labels.npz"), corpus.train.labels[:, trained])
-        command = [python, Path(__file__).parent / "peers/xmlcnn.py", folder, json.dumps(settings)]
+        command = [
+            python,
+            Path(__file__).parent / "peers/networks.py",
+            folder,
+            json.dumps(settings),
+        ]
         environment = spinning_environment()
         output = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout
     result = json.loads(output.splitlines()[-1])

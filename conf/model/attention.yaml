@@ -4,3 +4,4 @@ defaults:
 _target_: xmtc.deep.Attention
 uses: [trainer, embeddings]
 patience: 2
+lr: 0.003

@@ -1,2 +1,3 @@
 _target_: xmtc.deep.DualEncoder
 uses: [trainer, encoder]
+lr: 0.001

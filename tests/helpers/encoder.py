@@ -1,4 +1,4 @@
-"""Tiny encoders with random weights, whose subword tokens are the toy corpus's words."""
+"""Tiny encoders with random weights, whose subword tokens are the toy corpus's words and labels."""
 
 import json
 
@@ -9,7 +9,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from tests.helpers import toy
 
-IDS = {word: n for n, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", *toy.WORDS])}
+_TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *toy.WORDS, *" ".join(toy.TOPICS).split()]
+IDS = {word: n for n, word in enumerate(_TOKENS)}
 DIM = 64
 _SIZES = {"hidden_size": DIM, "intermediate_size": 32, "num_attention_heads": 2}
 ARCHITECTURES = {

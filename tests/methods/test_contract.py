@@ -160,3 +160,15 @@ def test_it_takes_features_or_is_skipped(job, spec, write):
         assert (result["status"], "features only" in result["reason"]) == ("skipped", True)
     else:
         assert len(assert_predict_repeats_the_run(folder, test)) == 9
+
+
+def test_the_labels_texts_can_be_added_as_rows(job, spec, write):
+    rows = [f"{topic},{topic}" for topic in toy.TOPICS]
+    label_set = write("labels.csv", "\n".join(["id,name", *rows, "unseen,filler1 filler2"]))
+    folder = finished(*job, f"dataset.label_set={label_set}", "model.label_rows=true")
+    tagger, score = Tagger.load(folder.path), folder.read_result()["metrics"]["P@1"]
+    assert score > (0.1 if spec.target.endswith("Popularity") else 0.7)
+    if not spec.members:  # A label's only row is that of its name.
+        assert tagger.label_names.index("unseen") in tagger.trained_labels
+    for member in tagger.method.members.values() if spec.members else ():
+        assert member.label_rows

@@ -27,6 +27,7 @@ def add_to(commands: Commands) -> None:
     option("--top-k", type=int, help="labels per document (default: 5, or all above --threshold)")
     option("--threshold", type=threshold, help="the lowest score to give; auto takes validation's")
     option("--language", help="the language of the labels' names, such as de")
+    option("--add-labels", metavar="FILE", help="a label set of new labels, for a dual encoder")
     option("--output", "-o", type=Path, help="a .jsonl, .csv or .tsv file to write")
     option("--format", default="auto", help="the file's format, as dataset.format (default: auto)")
     option("--encoding", help="the file's encoding, such as cp1251 (default: detected)")
@@ -62,7 +63,10 @@ def run(options: Namespace) -> None:
             device=options.device,
             threads=options.threads,
             outside_classes=options.outside_classes,
-        ).in_language(options.language)
+        )
+    if options.add_labels:
+        tagger = tagger.with_labels(options.add_labels)
+    tagger = tagger.in_language(options.language)
     how = replace(
         options_of_model(tagger.layout, options.id_field, options.text_field or ()),
         sheet=options.sheet,

@@ -23,6 +23,19 @@ class Display(NamedTuple):
         translations = {code: names[:n_labels] for code, names in self.translations.items()}
         return type(self)(translations, self.notations and self.notations[:n_labels])
 
+    def joined(self, n_labels: int, further: "Display", n_further: int) -> Self:
+        """Return the display of this one's `n_labels` labels, followed by those of `further`."""
+
+        def both(ours: Sequence[str] | None, theirs: Sequence[str] | None) -> list[str]:
+            return [*(ours or [""] * n_labels), *(theirs or [""] * n_further)]
+
+        translations = {
+            code: both(self.translations.get(code), further.translations.get(code))
+            for code in sorted({*self.translations, *further.translations})
+        }
+        notations = both(self.notations, further.notations)
+        return type(self)(translations, notations if any(notations) else None)
+
     def names_in(self, language: str, captions: Sequence[str]) -> list[str]:
         """Return each label's name in the language, or its caption if it has none in it."""
         if not (meant := languages_meant(language, self.translations)):

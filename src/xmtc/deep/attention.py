@@ -78,7 +78,7 @@ class Attention(Network):
         window: int = 3,
         keys: int | None = None,
         shared_layers: Sequence[int] | None = None,
-        loss: str = "softmax",
+        loss: str = "bce",
         shortlist: int | Literal["auto"] | None = "auto",
         tree_power: float = 1.0,
         dropout: float = 0.3,
@@ -115,6 +115,7 @@ class Attention(Network):
         if opening:
             self.places = nn.Parameter(torch.zeros(opening + 1, self.states.width))
         self.output = LabelAttention(self.states.width, sizes.n_labels, keys, shared_layers, loss)
+        self.output.n_shortlisted = self.shortlist
 
     def forward(self, batch: Batch | Shortlisted) -> Text:  # type: ignore[override]
         """Return the tokens' states, with the batch's shortlists if it has any."""
@@ -171,12 +172,23 @@ class ShortlistMethod(NetworkMethod, of=Attention):
     tree: LabelTree
 
     def memory(self, task: Task, shape: Shape) -> int:
-        network, whole = self._outline(task, 1 + _FEW_LABELS), super().memory(task, shape)
-        assert isinstance(network, Attention)
-        if not self._outline(task, shape.labels).shortlist:
-            return whole
+        outline: Any = self._outline(task, max(shape.labels, task.train.labels.shape[1]))
+        if not outline.shortlist:
+            return super().memory(task, shape)
+        shape = self._training_shape(task, shape)
         tree = LabelTree(trees=1)._estimate_memory(shape, task.runtime.threads)
-        return whole + int(tree) + 3 * ENTRY * shape.documents * (network.shortlist or 0)
+        shortlists = 4 * ENTRY * shape.documents * outline.shortlist
+        return super().memory(task, shape) + int(tree) + shortlists
+
+    def rank(self, documents: Documents, k: int) -> Ranking:
+        """Rank the shortlist. If that is too short, the tree's further labels follow it."""
+        ranking, size = super().rank(documents, k), self.network.shortlist
+        if size and k > size:
+            labels, scores = (part[:, size:] for part in self.tree.rank(documents.features, k))
+            lowest = ranking.scores[:, size - 1, None].clip(min=0)
+            ranking.labels[:, size:] = labels
+            ranking.scores[:, size:] = np.where(labels < 0, scores, lowest * scores.clip(min=0))
+        return ranking
 
     def save(self, folder: Path) -> None:
         super().save(folder)

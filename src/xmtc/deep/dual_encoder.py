@@ -94,7 +94,7 @@ class DualEncoder(EncoderNetwork):
         require_switch("model.encoder_dropout", encoder_dropout)
         self.positives, self.hard_among, self.cluster_size = positives, hard_among, cluster_size
         backbone.train(encoder_dropout)
-        self.output = LabelVectors(backbone.dim, sizes.n_labels, temperature)
+        self.output = LabelVectors(backbone.dim, sizes.n_labels, temperature, self.lr > 0)
 
     def start_from_labels(self, labels: Labels) -> None:
         """Keep the labels, whose texts are encoded anew in every step."""
@@ -110,7 +110,8 @@ class DualEncoder(EncoderNetwork):
         labels = self._pool(documents.detach(), batch.target)
         tokens = self._labels.tokens.take(labels.cpu().numpy())
         vectors = self.encode(tokens, again=len(tokens.values) > _KEPT_TOKENS)
-        return self.output.loss(Pool(documents, labels, vectors), batch.target, batch.rows)
+        pool = Pool(documents, labels, self.output.shifted(labels, vectors))
+        return self.output.loss(pool, batch.target, batch.rows)
 
     def encode(self, tokens: Ragged, again: bool = False) -> Tensor:
         """Return the texts' unit vectors. Texts of similar length are encoded together.
@@ -136,7 +137,8 @@ class DualEncoder(EncoderNetwork):
         """Give the head the vectors that the encoder now makes of the labels' texts."""
         was_training = self.backbone.training
         self.backbone.eval()
-        self.output.vectors.copy_(self.encode(self._labels.tokens))
+        every = torch.arange(len(self._labels), device=self.output.vectors.device)
+        self.output.vectors.copy_(self.output.shifted(every, self.encode(self._labels.tokens)))
         self.backbone.train(was_training)
 
     def on_train_epoch_start(self) -> None:
@@ -208,6 +210,8 @@ class DualEncoderMethod(FineTuningMethod, of=DualEncoder):
 
     @torch.no_grad()
     def with_labels(self, texts: list[str]) -> Self:
+        if not texts:
+            return self
         added = self.network.eval().encode(self.network.backbone.tokenise(Texts.of(texts)))
         vectors, grown = torch.cat([self.network.output.vectors, added]), copy(self)
         grown.sizes, grown._backbone = (
@@ -216,4 +220,6 @@ class DualEncoderMethod(FineTuningMethod, of=DualEncoder):
         )
         grown.network = grown._create(grown.sizes).to(vectors.device).eval()
         grown.network.output.vectors.copy_(vectors)
+        if (offsets := self.network.output.offsets) is not None:
+            grown.network.output.offsets[: len(offsets)] = offsets
         return grown

@@ -15,10 +15,12 @@ class Head(nn.Module, ABC):
     Attributes:
         can_sample: Whether the head implements `sample`.
         can_shard: Whether the head implements `shard` and `top_for_others`.
+        n_shortlisted: The number of labels that it scores for a document, if those are proposed.
     """
 
     can_sample: ClassVar = False
     can_shard: ClassVar = False
+    n_shortlisted: int | None = None
 
     @abstractmethod
     def loss(self, encoded: Any, target: Tensor, documents: Tensor, /) -> Tensor:

@@ -1,4 +1,4 @@
-"""This module holds the head of a dual encoder, which has no weights of its own to learn."""
+"""This module holds the head of a dual encoder, which knows a label by the vector of its text."""
 
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ class LabelVectors(Head):
         dim: The length of a vector.
         n_labels: The number of labels.
         temperature: The number that divides the cosines.
+        has_offsets: Whether each label has a learned vector, which is added to that of its text.
 
     Attributes:
         vectors: The labels' vectors for ranking, (labels, dim). The network fills them in.
@@ -39,11 +40,19 @@ class LabelVectors(Head):
 
     can_sample = True
 
-    def __init__(self, dim: int, n_labels: int, temperature: float) -> None:
+    def __init__(self, dim: int, n_labels: int, temperature: float, has_offsets: bool) -> None:
         super().__init__()
         self.temperature = temperature
         # DDP would send a buffer to every process in each step, but leaves a frozen parameter be.
         self.vectors = nn.Parameter(torch.zeros(n_labels, dim), requires_grad=False)
+        self.offsets = nn.Parameter(torch.zeros(n_labels, dim)) if has_offsets else None
+        self.sparse = False
+
+    def shifted(self, labels: Tensor, of_texts: Tensor) -> Tensor:
+        """Return these labels' unit vectors, given those of their texts."""
+        if self.offsets is None:
+            return of_texts
+        return F.normalize(of_texts + F.embedding(labels, self.offsets, sparse=self.sparse))
 
     def loss(self, pool: Pool, target: Tensor, documents: Tensor) -> Tensor:
         """Return the decoupled softmax over the pool, averaged over the documents."""
@@ -59,7 +68,8 @@ class LabelVectors(Head):
         return blockwise.top(documents / self.temperature, self.vectors, bias, k, softmax=True)
 
     def sample(self, n_drawn: int, n_hard: int, n_documents: int, sparse: bool) -> None:
-        """Do nothing, since the network chooses the labels of a pool."""
+        """Note whether the offsets get a sparse gradient. The network draws the sample."""
+        self.sparse = sparse
 
 
 def decoupled_softmax(logits: Tensor, rows: Tensor, columns: Tensor) -> Tensor:

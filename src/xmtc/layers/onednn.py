@@ -39,6 +39,16 @@ def product_into(room: Tensor, inputs: Tensor, weight: Tensor) -> Tensor:
     return torch.mm(inputs, weight.T, out=room)
 
 
+def with_round_rows(matrix: Tensor, at_least: int = 0) -> Tensor:
+    """Append `at_least` rows of zeros, and so many more that their number is one of a few.
+
+    oneDNN compiles a product for each shape and keeps it, which takes a megabyte or more.
+    """
+    n_rows = len(matrix) + at_least
+    step = 1 << max(n_rows.bit_length() - 5, 4)
+    return F.pad(matrix, (0, 0, 0, at_least + -n_rows % step))
+
+
 class Linear(nn.Linear):
     """This is an `nn.Linear` that multiplies with oneDNN where it can."""
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from xmtc.layers.groups import count_out
-from xmtc.layers.onednn import linear
+from xmtc.layers.onednn import linear, with_round_rows
 
 
 class Convolution(nn.Module):
@@ -37,7 +37,7 @@ class Convolution(nn.Module):
         window = len(self.weight)
         taps = torch.arange(window, device=index.device)
         # Row `word * window + tap` has that word's product with the filters of that tap.
-        vectors = F.pad(vectors, (0, 0, 0, 1))  # The last word stands for any beyond the ends.
+        vectors = with_round_rows(vectors, 1)  # The last word stands for any beyond the ends.
         products = linear(vectors, self.weight.flatten(0, 1)).view(-1, self.width)
         document, place = count_out(lengths := offsets.diff())
         places = place[:, None] + taps - window // 2  # (tokens, window)

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser
 from xmtc.data.label_set import LabelSet
-from xmtc.errors import Skipped, require_switch
+from xmtc.errors import SettingError, Skipped, require_switch
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
 from xmtc_baselines import Ranking
@@ -201,6 +201,13 @@ class Method(ABC):
         A method that has learned from that set overrides this, and ranks it by cross-validation.
         """
         return self.rank(val, k)
+
+    def with_labels(self, texts: list[str]) -> Self:
+        """Return a copy of the trained model that has a further output for each of these texts."""
+        raise SettingError(
+            "this model has learned weights for each label, so a new label needs a new training; "
+            "model=dual_encoder takes new labels without one"
+        )
 
     @abstractmethod
     def save(self, folder: Path) -> None:

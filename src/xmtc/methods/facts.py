@@ -33,7 +33,8 @@ class TrainingFacts:
         best_epoch: The epoch that scored best on validation, counted from 1.
         stopped_early: True if validation ended the training, and false if its budget did.
         device: The device that trained a network, such as "cuda:0".
-        loss: "full" if a network's loss scored all labels, and "sampled" if it scored a sample.
+        loss: "full" if a network's loss scored all labels, "sampled" if it scored a sample, and
+            "shortlist" if it scored those that a label tree proposed.
         sampled_labels: The number of random labels that a sampled loss drew for each batch.
         label_shards: The number of processes among which a network's output layer was split.
         members: The facts of each member of an ensemble.

@@ -33,6 +33,10 @@ class Exposure(NamedTuple):
             return None
         return cls(int(arrays["n_documents"]), arrays["label_counts"], arrays["sketch"])
 
+    def with_labels(self, n_labels: int) -> Self:
+        """Return the summary with so many more labels, which no document had."""
+        return self._replace(label_counts=np.pad(self.label_counts, (0, n_labels)))
+
     def has_seen_most_of(self, digests: np.ndarray) -> bool:
         """Tell whether most of the documents with these hashes were seen, as far as is known.
 

@@ -17,9 +17,10 @@ from xmtc.data.features.featuriser import Featuriser, featuriser_from_json, feat
 from xmtc.data.features.ngrams import NgramVocabulary
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.options import Layout
+from xmtc.data.label_set import LabelSet
 from xmtc.errors import InputError, SettingError, require, require_count
 from xmtc.files import plain_value, write_json
-from xmtc.methods.base import Method
+from xmtc.methods.base import Method, label_text
 from xmtc.methods.model_files import ModelFiles
 from xmtc.methods.spec import ModelSpec
 from xmtc.support import devices
@@ -27,6 +28,7 @@ from xmtc.support.threads import limited_to
 from xmtc.tagging import saved
 from xmtc.tagging.exposure import Exposure
 from xmtc.tagging.given import read_given
+from xmtc.tagging.new_labels import NewLabels, read_new_labels
 from xmtc.tagging.recipe import Recipe
 from xmtc.tagging.threshold import Decision
 from xmtc_baselines import Ranking, storage
@@ -64,7 +66,7 @@ class Prediction(TypedDict):
 class Tagger:
     """A `Tagger` gives labels to new documents. `xmtc.fit` and `Tagger.load` return one.
 
-    Its public members are `predict`, `save`, `load`, `label_names` and `recipe`.
+    Its public members are `predict`, `with_labels`, `save`, `load`, `label_names` and `recipe`.
 
     Attributes:
         target: The dotted name of the model's class.
@@ -135,6 +137,42 @@ class Tagger:
             raise SettingError("the model takes features, not text; use `xmtc predict`")
         blocks = read_given(texts, ids, vocabulary, self.layout)
         return list(self.in_language(language).tag(blocks, top_k, threshold))
+
+    def with_labels(self, labels: NewLabels) -> Self:
+        """Return a tagger that also ranks these labels, by their texts and without training.
+
+        Only a model that knows labels by their texts alone can do this, such as `dual_encoder`.
+        The labels that it ranks already stay as they are, and so does this tagger.
+
+        Args:
+            labels: A list of labels that are their own names, a mapping of each label to its name
+                or to a list of its names, or the path of a file as for `dataset.label_set`.
+        """
+        given, languages = read_new_labels(labels, self.label_names)
+        ranked = {self.label_names[label] for label in self.trained_labels.tolist()}
+        added = [concept for label, concept in given.items() if label not in ranked]
+        pairs = zip(LabelSet.of(added).texts, added, strict=True)
+        with limited_to(self.threads):
+            method = self.method.with_labels([label_text(n, each.label) for n, each in pairs])
+        names = list(dict.fromkeys([*self.label_names, *given]))
+        ids, new = {label: at for at, label in enumerate(names)}, names[len(self.label_names) :]
+        captions = None
+        if self.label_captions or any(concept.names for concept in added):
+            captions = [*(self.label_captions or self.label_names), *new]
+            for concept in added:
+                if concept.names:
+                    captions[ids[concept.label]] = concept.caption
+        outputs = np.array([ids[concept.label] for concept in added], self.trained_labels.dtype)
+        further = Display.of([given[label] for label in new], languages)
+        return replace(
+            self,
+            method=method,
+            label_names=names,
+            label_captions=captions,
+            trained_labels=np.concatenate([self.trained_labels, outputs]),
+            exposure=self.exposure and self.exposure.with_labels(len(new)),
+            display=self.display and self.display.joined(len(self.label_names), further, len(new)),
+        )
 
     def in_language(self, language: str | None) -> Self:
         """Return the tagger with its labels' names in this language, where they have one in it."""

@@ -102,7 +102,7 @@ def train(
         best_epoch=best.epoch or None,
         stopped_early=stop.wait_count >= stop.patience if best.epoch else None,
         device=str(trainer.strategy.root_device),
-        loss="sampled" if plan.sampled_labels else "full",
+        loss=plan.loss,
         sampled_labels=plan.sampled_labels,
         label_shards=plan.n_shards if plan.n_shards > 1 else None,
         world_size=trainer.world_size,

@@ -25,6 +25,7 @@ class Plan(NamedTuple):
             where Lightning cannot clip the gradients of a fused optimiser.
         accumulates: Whether a step adds up the gradients of several batches.
         n_processes: The number of processes that train together.
+        shortlist: The number of labels that are scored for each document, if a tree proposes them.
     """
 
     sampled_labels: int | None = None
@@ -33,6 +34,7 @@ class Plan(NamedTuple):
     fused: bool = True
     accumulates: bool = False
     n_processes: int = 1
+    shortlist: int | None = None
 
     @classmethod
     def of(cls, network: Any, trainer: Trainer, n_labels: int) -> Self:
@@ -64,10 +66,21 @@ class Plan(NamedTuple):
             fused=trainer.precision != "16-mixed",
             accumulates=trainer.accumulate_grad_batches > 1,
             n_processes=count,
+            shortlist=head.n_shortlisted,
         )
+
+    @property
+    def loss(self) -> str:
+        """Return which labels the loss scores, as result.json says it."""
+        return "shortlist" if self.shortlist else "sampled" if self.sampled_labels else "full"
 
     def describe(self, n_labels: int) -> str:
         """Return a sentence for the job's log that names the loss, and any shards."""
+        if self.shortlist:
+            return (
+                f"The loss scores a shortlist: a label tree proposes {self.shortlist:,} of the "
+                f"{n_labels:,} labels for each document (model.shortlist=null scores them all)"
+            )
         if self.sampled_labels:
             return (
                 f"The loss is sampled: each batch draws {self.sampled_labels:,} of the "

@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from xmtc.layers.cpu.exponentials import exp
 from xmtc.layers.cpu.panels import empty
 from xmtc.layers.cpu.strips import WIDTH, filled, if_above, load, store
-from xmtc.layers.onednn import linear
+from xmtc.layers.onednn import linear, with_round_rows
 from xmtc_baselines.jit import kernel
 
 _BLOCK_FLOATS = 1 << 21  # The labels come in blocks, whose scores are about so many numbers.
@@ -34,6 +34,9 @@ def attend(
         queries: The labels' queries, (labels, key width).
         weights: The labels' output weights, (labels, width).
     """
+    keys, states = (
+        [with_round_rows(keys)] * 2 if keys is states else map(with_round_rows, (keys, states))
+    )
     n_labels, size = len(queries), WIDTH * max(_BLOCK_FLOATS // WIDTH // max(len(keys), 1), 4)
     queries, weights = (F.pad(rows, (0, 0, 0, -n_labels % WIDTH)) for rows in (queries, weights))
     blocks = [
@@ -44,7 +47,10 @@ def attend(
 
 
 class _Pool(torch.autograd.Function):
-    """This function's backward pass writes the gradients over the scores and the values."""
+    """This function's backward pass writes the gradients over the scores and the values.
+
+    Any rows after the last document's must be zero, which is their gradient too.
+    """
 
     @staticmethod
     def forward(ctx: Any, scores: Tensor, values: Tensor, offsets: np.ndarray) -> Tensor:

@@ -1,6 +1,6 @@
-"""This script trains LibMultiLabel's XMLCNN for ../xmlcnn.py. It runs in the peers' environment.
+"""This script trains a network of LibMultiLabel for ../xmlcnn.py, in the peers' environment.
 
-    python xmlcnn.py FOLDER SETTINGS
+    python networks.py FOLDER SETTINGS
 
 FOLDER holds the token ids and the word vectors in arrays.npz, and the labels in labels.npz.
 SETTINGS is JSON. The script prints JSON with the seconds and each test document's top five labels.
@@ -15,12 +15,38 @@ from time import perf_counter
 
 import numpy as np
 import torch
-from libmultilabel.nn.networks import XMLCNN
+from libmultilabel.nn.networks import CAML, XMLCNN
 from scipy.sparse import load_npz
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 RANKING_BATCH_SIZE = 256  # This is LibMultiLabel's default.
+
+
+def xmlcnn(vectors: torch.Tensor, n_labels: int, settings: dict) -> torch.nn.Module:
+    return XMLCNN(
+        vectors,
+        n_labels,
+        embed_dropout=settings["embedding_dropout"],
+        post_encoder_dropout=settings["dropout"],
+        filter_sizes=settings["widths"],
+        hidden_dim=settings["hidden"],
+        num_filter_per_size=settings["filters"],
+        num_pool=settings["chunks"],
+    )
+
+
+def caml(vectors: torch.Tensor, n_labels: int, settings: dict) -> torch.nn.Module:
+    return CAML(
+        vectors,
+        n_labels,
+        filter_sizes=[settings["window"]],
+        num_filter_per_size=settings["units"],
+        embed_dropout=settings["embedding_dropout"],
+    )
+
+
+NETWORKS = {"xmtc.deep.XMLCNN": xmlcnn, "xmtc.deep.Attention": caml}  # by our class
 
 
 def main(folder: str, settings: dict) -> None:
@@ -31,16 +57,8 @@ def main(folder: str, settings: dict) -> None:
         torch.from_numpy(arrays[part] + 1).long().split(arrays[f"{part}_lengths"].tolist())
         for part in ("train", "test")
     )
-    network = XMLCNN(
-        F.pad(torch.from_numpy(arrays["vectors"]), (0, 0, 1, 0)),
-        labels.shape[1],
-        embed_dropout=settings["embedding_dropout"],
-        post_encoder_dropout=settings["dropout"],
-        filter_sizes=settings["widths"],
-        hidden_dim=settings["hidden"],
-        num_filter_per_size=settings["filters"],
-        num_pool=settings["chunks"],
-    )
+    vectors = F.pad(torch.from_numpy(arrays["vectors"]), (0, 0, 1, 0))
+    network = NETWORKS[settings["network"]](vectors, labels.shape[1], settings)
     optimiser = torch.optim.Adam(network.parameters(), settings["lr"])
 
     def logits(documents: list[torch.Tensor]) -> torch.Tensor:

@@ -1,0 +1,50 @@
+"""This module reads the labels that are added to a trained tagger."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from xmtc.data.label_set import Concept, Thesaurus
+from xmtc.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+NewLabels = str | os.PathLike[str] | Iterable[str] | Mapping[str, str | Sequence[str]]
+
+
+def read_new_labels(given: NewLabels, known: Sequence[str]) -> Thesaurus:
+    """Return the concepts that `Tagger.with_labels` was given, without any deprecated ones.
+
+    A label that is one of the `known` ones in another spelling gets the spelling of that one.
+    """
+    # Prediction alone needs none of the readers of label sets.
+    from xmtc.data.formats.label_names import match_labels, read_label_set
+    from xmtc.data.formats.source import Source
+
+    if isinstance(given, str | os.PathLike):
+        if not (path := Path(given).expanduser()).is_file():
+            raise InputError(f"{given}: is no file; give a label set's file, or a list of labels")
+        concepts, languages = read_label_set(source := Source(path), known)
+        for warning in source.warnings:
+            logger.warning(warning)
+    else:
+        names = given if isinstance(given, Mapping) else dict.fromkeys(given, ())
+        concepts = {label: _concept(label, its_names) for label, its_names in names.items()}
+        languages = []
+    spelling = {new: old for old, new in match_labels(known, set(known), concepts).found.items()}
+    spelling |= {label: label for label in known}
+    in_use = (concept for concept in concepts.values() if not concept.is_deprecated)
+    respelled = (each._replace(label=spelling.get(each.label, each.label)) for each in in_use)
+    return Thesaurus({concept.label: concept for concept in respelled}, languages)
+
+
+def _concept(label: object, names: object) -> Concept:
+    names = [names] if isinstance(names, str) else names
+    is_list = isinstance(names, list | tuple)
+    if not (is_list and all(isinstance(text, str) and text.strip() for text in [label, *names])):
+        raise InputError(
+            f"a new label and its names must be strings that are not blank, got {label!r} with "
+            f"{names!r}"
+        )
+    return Concept(str(label), {"": names[0]} if names else {}, names[1:])
