@@ -1,5 +1,7 @@
 """This package holds ranking metrics for very many labels, as torchmetrics classes.
 
+It also holds the base class of custom metrics, which come from outside xmtc.
+
 `__init__.pyi` lists the public names. Each is imported when it is first used, so the modules
 that need only NumPy do not load torch.
 """

@@ -1,3 +1,5 @@
+from .custom import DocumentMetric as DocumentMetric
+from .custom import Ranked as Ranked
 from .ranking import NDCG as NDCG
 from .ranking import PSNDCG as PSNDCG
 from .ranking import Coverage as Coverage

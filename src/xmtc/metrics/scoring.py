@@ -1,16 +1,19 @@
 """This module scores every method by the same metrics, under the same names."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 from torchmetrics import Metric, MetricCollection
 
 from xmtc.errors import require, require_choice, require_count
+from xmtc.metrics.definition import Scale
+from xmtc.metrics.guarded import Guarded, LabelFacts
 from xmtc.metrics.ranking import NDCG, PSNDCG, Coverage, Precision, PSPrecision, Recall, to_target
+from xmtc.metrics.running_mean import RunningMean
 from xmtc_baselines import Ranking
 
 _BLOCK_ROWS = 1 << 15
@@ -24,17 +27,22 @@ class Scoring:
         weights: Each label's inverse propensity.
         ks: The cut-offs.
         monitor: The metric that chooses on validation. By default it is nDCG at the largest k.
+        custom: The metrics from outside xmtc.
+        facts: What those are told about the labels. It is None if there are no such metrics.
     """
 
     weights: np.ndarray
     ks: Sequence[int] = (1, 3, 5)
     monitor: str | None = None
+    custom: Sequence[Guarded] = ()
+    facts: LabelFacts | None = None
 
     def __post_init__(self) -> None:
         require(isinstance(self.ks, Sequence) and self.ks, "write metrics.k as a list: [1,3,5]")
         for k in self.ks:
             require_count("metrics.k", k)
-        names = [f"{name}@{k}" for name in self._kinds() for k in sorted(self.ks)]
+        kinds = [*self._kinds(), *(metric.name for metric in self.custom)]
+        names = [f"{name}@{k}" for name in kinds for k in sorted(self.ks)]
         require_choice("metrics.monitor", self.criterion, names)
 
     @property
@@ -46,18 +54,55 @@ class Scoring:
         """Return the name of the validation metric by which tuning and early stopping choose."""
         return self.monitor or f"nDCG@{self.top_k}"
 
+    @property
+    def scale(self) -> Scale:
+        """Return the criterion's scale, which says whether a higher score is better."""
+        definitions = {metric.name: metric.definition for metric in self.custom}
+        return Scale.of(definitions.get(self.criterion.partition("@")[0]))
+
+    def merit(self, scores: Mapping[str, float]) -> float | None:
+        """Return the criterion's score such that higher is better, or None if it has failed."""
+        return self.scale.sign * scores[self.criterion] if self.criterion in scores else None
+
+    def take(self, labels: np.ndarray | slice) -> Self:
+        """Return the scoring of these labels, which are numbered anew from 0."""
+        return replace(
+            self, weights=self.weights[labels], facts=self.facts and self.facts.take(labels)
+        )
+
+    def try_out(self, *truths: csr_array) -> None:
+        """Raise a `SettingError` if a custom metric fails on made-up rankings for these labels."""
+        for metric, k, facts in self._custom().values():
+            metric.try_out(vstack(truths, "csr"), k, facts)
+
     def collection(self) -> MetricCollection:
         """Return the metrics as one module, for a network's validation loop."""
+        custom = {name: RunningMean(*parts) for name, parts in self._custom().items()}
         # With compute groups, torchmetrics would merge any metrics that agree on the first batch.
-        return MetricCollection({**self._metrics()}, compute_groups=False)
+        return MetricCollection({**self._metrics(), **custom}, compute_groups=False)
 
     def score(self, ranking: Ranking, truth: csr_array) -> dict[str, float]:
         """Score a ranking in this process alone, without synchronising with other ranks."""
+        return self.score_in_detail(ranking, truth)[0]
+
+    def score_in_detail(
+        self, ranking: Ranking, truth: csr_array
+    ) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+        """Return the scores, and each document's value of the custom metrics.
+
+        A custom metric that fails is left out of both.
+        """
         metrics = self._metrics(sync_on_compute=False)
         for top, target in _blocks(ranking.labels, truth):
             for metric in metrics.values():
                 metric.update(top, target)
-        return {name: metric.compute().item() for name, metric in metrics.items()}
+        scores = {name: metric.compute().item() for name, metric in metrics.items()}
+        by_document = {
+            name: values
+            for name, (custom, k, facts) in self._custom().items()
+            if (values := custom.values(ranking, truth, k, facts)) is not None
+        }
+        return scores | {name: float(v.mean()) for name, v in by_document.items()}, by_document
 
     def by_document(self, name: str, labels: np.ndarray, truth: csr_array) -> np.ndarray | None:
         """Return a value for each document, whose mean is the metric, or None if there is none."""
@@ -69,6 +114,12 @@ class Scoring:
             metric.update(top, target)
             gains.append(metric.gains(top, target))
         return (torch.cat(gains) * len(labels) / metric.possible).nan_to_num(0.0).numpy()
+
+    def _custom(self) -> dict[str, tuple[Guarded, int, LabelFacts]]:
+        """Return each custom metric at each cut-off, by the name of its score."""
+        if self.facts is None:
+            return {}
+        return {f"{m.name}@{k}": (m, k, self.facts) for m in self.custom for k in sorted(self.ks)}
 
     def _kinds(self) -> dict[str, tuple]:
         """Return each metric's class, followed by its arguments after k."""
