@@ -8,8 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from xmtc.methods.facts import TrainingRecord
+from xmtc.metrics.definition import Scale
 from xmtc.runs.config import Names
-from xmtc.runs.result import BaselineScores, RunResult
+from xmtc.runs.result import BaselineScores, RunResult, definition_of
 
 
 def print_table(
@@ -41,14 +42,14 @@ def print_scores(name: str, result: RunResult) -> None:
     for key, value in values.items():
         metric, _, k = key.partition("@")
         if k:
-            scores.setdefault(k, {})[metric] = _percent(value)
-    metrics = next(iter(scores.values()))
-    rows = ([f"@{k}", *row.values()] for k, row in scores.items())
+            scores.setdefault(k, {})[_title(metric, result)] = _shown(key, value, result)
+    metrics = dict.fromkeys(metric for row in scores.values() for metric in row)
+    rows = ([f"@{k}", *(row.get(metric, "-") for metric in metrics)] for k, row in scores.items())
     knowledge = result["outside_knowledge"]
     note = f", with outside knowledge ({knowledge})" if knowledge else ""
     print_table(["", *metrics], rows, title=f"{name}: {part} scores in percent{note}")
     if "MicroF1" in values:
-        micro, macro = (_percent(values[key]) for key in ("MicroF1", "MacroF1"))
+        micro, macro = (Scale().show(values[key]) for key in ("MicroF1", "MacroF1"))
         where = f"At the threshold {result['threshold']:.3g}"
         if part == "validation":
             where = f"The threshold is {result['threshold']:.3g}. With one chosen on other folds"
@@ -63,11 +64,12 @@ def _print_comparison(result: RunResult, own: dict[str, float], baseline: Baseli
     """Print the main scores of a run's model beside those of its baseline."""
     data, theirs = result["data"], baseline["metrics"]
     part, count = ("test", data["test"]) if data["test"] else ("validation", data["val"])
-    keys = [*_main_keys(own, "nDCG", "R"), *(key for key in own if "@" not in key)]
-    rows = (
-        [key, _percent(own[key]), _percent(theirs[key]), f"{100 * (own[key] - theirs[key]):+.2f}"]
-        for key in keys
-    )
+    main = _main_keys(own, "nDCG", "R", *result.get("custom_metrics", ()))
+    rows = []
+    for key in (key for key in own if key in theirs and (key in main or "@" not in key)):
+        show = Scale.of(definition_of(key, result)).show
+        gap = show(own[key] - theirs[key], signed=True)
+        rows.append([_title(key, result), show(own[key]), show(theirs[key]), gap])
     header = ["", result["model"], f"plain {baseline['model']}", "difference"]
     documents = f"{count:,} held-out document{'s' if count > 1 else ''}"
     print_table(header, rows, title=f"Scores in percent on {documents}, the {part} set")
@@ -94,17 +96,19 @@ def _main_keys(keys: Collection[str], *others: str) -> list[str]:
 
 def print_sweep(jobs: Sequence[tuple[str, Sequence[str], RunResult]]) -> None:
     """Print a row for each job. Each is given as its folder's name, overrides and result."""
-    keys = dict.fromkeys(key for *_, result in jobs for key in result["metrics"])
-    shown = _main_keys(keys, "nDCG", "PSP")
+    titles = {key: _title(key, result) for *_, result in jobs for key in result["metrics"]}
+    custom = (name for *_, result in jobs for name in result.get("custom_metrics", ()))
+    shown = _main_keys(titles, "nDCG", "PSP", *custom)
     rows = []
     distinct = distinct_overrides([overrides for _, overrides, _ in jobs])
     for (name, _, result), overrides in zip(jobs, distinct, strict=True):
         marks = ["(outside knowledge)"] if result["outside_knowledge"] else []
-        scores = [_percent(result["metrics"].get(key)) for key in shown]
+        scores = [_shown(key, result["metrics"].get(key), result) for key in shown]
         seconds = result["seconds"].get("train")
         time = "-" if seconds is None else f"{seconds:.1f}"
         rows.append([" ".join([name, *overrides, *marks]), result["status"], *scores, time])
-    print_table(["run", "status", *shown, "train s"], rows, 2, "All jobs: test scores in percent")
+    header = ["run", "status", *(titles[key] for key in shown), "train s"]
+    print_table(header, rows, 2, "All jobs: test scores in percent")
     for name, _, result in jobs:
         if result["reason"]:
             print(f"{name} {result['status']}: {result['reason']}")
@@ -119,5 +123,9 @@ def distinct_overrides(jobs: Sequence[Sequence[str]]) -> list[list[str]]:
     ]
 
 
-def _percent(value: float | None) -> str:
-    return "-" if value is None else f"{100 * value:.2f}"
+def _title(metric: str, result: RunResult) -> str:
+    return metric if Scale.of(definition_of(metric, result)).in_percent else f"{metric} (not %)"
+
+
+def _shown(metric: str, score: float | None, result: RunResult) -> str:
+    return "-" if score is None else Scale.of(definition_of(metric, result)).show(score)

@@ -150,6 +150,8 @@ class RunFolder:
         shown = list(map(findings.get, _SHOWN))
         if baseline := findings.get("baseline"):  # An older run's checksum has no place for it.
             shown.append(baseline)
+        if definitions := findings.get("custom_metrics"):
+            shown.append(definitions)
         return fingerprint([checksum(file) for file in files], shown)
 
     @property

@@ -1,8 +1,9 @@
 """This module computes a run's identity, the hash that names its folder.
 
 Two jobs are the same run if they have the same settings, input files with the same content, and the
-same code. The settings' roles say which of them count. The code is all that a job's stages and its
-model can import, so it leaves out the launcher, the console, W&B, the report and every other model.
+same code. The settings' roles say which of them count. The code is all that a job's stages, its
+model and its custom metrics can import, so it leaves out the launcher, the console, W&B, the report
+and every other model.
 
 The number of threads is not in the hash. A job whose times matter has it in its name instead.
 """
@@ -17,6 +18,7 @@ from typing import Any
 from xmtc.errors import XmtcError
 from xmtc.files import fingerprint
 from xmtc.methods.spec import ModelSpec
+from xmtc.metrics.naming import as_configs
 from xmtc.runs import late_imports
 from xmtc.runs.baseline import baseline_config
 from xmtc.runs.config import Config
@@ -85,8 +87,10 @@ def code_hashes(config: Config) -> CodeFacts:
 
 
 def model_files(config: Config) -> dict[str, Path]:
-    """Return the source files that the job's model can import, by module name."""
+    """Return the source files that the job's model and metrics can import, by module name."""
     names = [name for spec in _specs(config) for name in _targets(spec.config())]
+    if "custom_metrics" in config.uses:
+        names += _targets(as_configs(config.values["metrics"]["custom"]))
     if "encoder" in config.uses:
         names.append(_ENCODER)
     return source_files(names, without=_NOT_COMPUTING)

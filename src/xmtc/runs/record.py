@@ -1,5 +1,6 @@
 """This module records a dataset and a ranking of its test set, whichever tool ranked it."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,11 @@ import numpy as np
 from xmtc.data.corpus import Corpus
 from xmtc.data.stats import describe
 from xmtc.files import fingerprint, staged, write_json
+from xmtc.metrics.guarded import Guarded
 from xmtc.metrics.truth import Truth
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.result import DataFacts
+from xmtc.runs.result import DataFacts, Findings
 from xmtc_baselines import Ranking
 
 _EXCERPT_CHARACTERS = 400
@@ -44,15 +46,29 @@ def describe_data(config: Config, corpus: Corpus) -> DataFacts:
     )
 
 
-def write_predictions(folder: RunFolder, config: Config, corpus: Corpus, ranking: Ranking) -> None:
+def note_custom_metrics(findings: Findings, metrics: Sequence[Guarded]) -> None:
+    """Add the definitions of any custom metrics to the findings, and a warning for each fault."""
+    if metrics:
+        findings["custom_metrics"] = {metric.name: metric.definition for metric in metrics}
+        findings["warnings"] += [metric.fault for metric in metrics if metric.fault]
+
+
+def write_predictions(
+    folder: RunFolder,
+    config: Config,
+    corpus: Corpus,
+    ranking: Ranking,
+    by_document: Mapping[str, Any],
+) -> None:
     """Write the test set's ranking, its true labels and some examples to the run's folder.
 
     `corpus` must be the complete one, without hidden labels, since it gives the labels'
-    frequencies.
+    frequencies. `by_document` holds the values of the custom metrics, which a report cannot
+    compute from the ranking.
     """
     ranking = ranking.top(max(config.settings.metrics.k))
     with staged(folder.predictions) as draft, draft.open("wb") as file:
-        np.savez_compressed(file, labels=ranking.labels, scores=ranking.scores)
+        np.savez_compressed(file, labels=ranking.labels, scores=ranking.scores, **by_document)
     truth = Truth(corpus.test.labels, corpus.test_rows, corpus.label_counts, corpus.label_weights)
     with staged(folder.truth) as draft:
         truth.save(draft)

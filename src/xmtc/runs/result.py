@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
 
 from xmtc.methods.facts import TrainingRecord
+from xmtc.metrics.definition import Definition
 
 if TYPE_CHECKING:  # Tuning imports torch, which would cost the launcher seconds.
     from xmtc.training.tuning import Tuning
@@ -63,8 +64,8 @@ class CodeFacts(TypedDict, total=False):
     Attributes:
         code: The hash of xmtc's code that every job runs.
         model_code: The hash of xmtc's code that only this model runs.
-        outside_code: The hash of a model from outside xmtc, and of all that it imports.
-        late_imports: The hash of each further file that such a model turned out to import, by path.
+        outside_code: The hash of a model or of metrics from outside xmtc, and of all they import.
+        late_imports: The hash of each further file that such code turned out to import, by path.
     """
 
     code: str
@@ -105,6 +106,7 @@ class Findings(CodeFacts, total=False):
     world_size: int
     metrics: dict[str, float]
     val_metrics: dict[str, float]
+    custom_metrics: dict[str, Definition]
     baseline: BaselineScores | None
     seconds: dict[str, float]
     outside_knowledge: str | None
@@ -122,6 +124,11 @@ class RunResult(Findings):
     ablation: str
     time: str
     config: dict[str, Any]
+
+
+def definition_of(metric: str, result: RunResult) -> Definition | None:
+    """Return the definition behind a score's name, such as "Mine@5", or None if it is built in."""
+    return result.get("custom_metrics", {}).get(metric.partition("@")[0])
 
 
 def completed(values: Mapping[str, Any]) -> RunResult:

@@ -8,7 +8,7 @@ from pathlib import Path
 from xmtc.files import read_json, write_json
 from xmtc.runs.result import RunResult, completed
 
-_SHOWN = ("status", "reason", "metrics", "seconds", "outside_knowledge")
+_SHOWN = ("status", "reason", "metrics", "custom_metrics", "seconds", "outside_knowledge")
 
 
 def record(sweep: Path, number: int, overrides: list[str], name: str, result: RunResult) -> None:

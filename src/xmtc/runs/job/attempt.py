@@ -126,7 +126,7 @@ def fail(config: Config, folder: RunFolder, findings: Findings, error: Exception
 
 @contextmanager
 def _noting_late_imports(job: "Job") -> Iterator[None]:
-    """Record the files that a model from outside xmtc runs. Ours need no watching."""
+    """Record the files that a model or a metric from outside xmtc runs. Ours need no watching."""
     if "outside_code" not in job.findings:
         yield
         return

@@ -19,7 +19,7 @@ from xmtc.methods.base import discard
 from xmtc.runs.baseline import baseline_config, is_same_training
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.record import describe_data, write_predictions
+from xmtc.runs.record import describe_data, note_custom_metrics, write_predictions
 from xmtc.runs.result import BaselineScores, Findings
 from xmtc.training.evaluation import Evaluation, evaluate
 from xmtc.training.train import Trained, Workspace, check, train
@@ -63,7 +63,7 @@ class Job:
         trained = train(seen, config.model, settings, self.workspace)
         self._note(trained, complete)
 
-        evaluation = Evaluation(Ranking.blank(0, max(settings.metrics.k)), {}, 0)
+        evaluation = Evaluation(Ranking.blank(0, max(settings.metrics.k)), {}, 0, {})
         if len(complete.test):
             evaluation = evaluate(trained.tagger, trained.corpus, settings.metrics)
             findings["seconds"]["test"] = evaluation.seconds
@@ -71,8 +71,11 @@ class Job:
             trained.tagger.write(self.folder.model)
             files = (path for path in self.folder.model.rglob("*") if path.is_file())
             findings["model_bytes"] = sum(path.stat().st_size for path in files)
-            write_predictions(self.folder, config, complete, evaluation.ranking)
+            write_predictions(
+                self.folder, config, complete, evaluation.ranking, evaluation.by_document
+            )
             findings["metrics"] = evaluation.metrics
+            note_custom_metrics(findings, settings.metrics.built)
 
     def _run_baseline(self, plain: Config) -> None:
         """Add the baseline's scores to the findings, or a warning if it cannot be trained."""
