@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from xmtc.analysis.runs import Run
+from xmtc.analysis.runs import Run, scale_of
 from xmtc.analysis.titles import FEATURE_TITLES, MODEL_TITLES, PAPER_TITLES
 from xmtc.methods.facts import TrainingRecord
 from xmtc.support.settings import Role
@@ -117,6 +117,11 @@ class Entry:
         """Return the runs, grouped by the hash of their test documents."""
         return grouped(self.runs, lambda run: run.data.get("test_fingerprint", ""))
 
+    def splits_with(self, metric: str) -> set[str]:
+        """Return the keys of the splits on which a run has this metric."""
+        has = (run for run in self.runs if metric in run.result["metrics"])
+        return {run.data.get("test_fingerprint", "") for run in has}
+
     def values(self, read: Callable[[Run], float | None]) -> list[float]:
         """Return the value that `read` finds in each run. An entry without scores has none."""
         return [value for run in self.runs if self.is_scored and (value := read(run)) is not None]
@@ -217,7 +222,7 @@ def _choose(title: str, runs: list[Run]) -> list[Entry]:
     if metric is None:
         return [Entry(f"{title} ({_differences(option, options)})", option) for option in options]
     means = [np.mean([r.result["val_metrics"][metric] for r in option]) for option in comparable]
-    best = options[int(np.argmax(means))]
+    best = options[int(np.argmax(scale_of(metric, scored).sign * np.array(means)))]
     remark = f"The best of {len(options)} settings by validation {metric}"
     return [Entry(title, best, f"{remark}: {_differences(best, options)}. {failures}".strip())]
 

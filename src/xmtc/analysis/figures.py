@@ -13,6 +13,7 @@ from xmtc.analysis.problems import Problem
 from xmtc.analysis.tables.costs import train_seconds
 from xmtc.analysis.tables.frequency import Recalls
 from xmtc.analysis.titles import ABLATION_TITLES
+from xmtc.metrics.definition import Scale
 
 STYLE: Any = {
     "text.parse_math": False,  # A name with dollar signs in it is not a formula.
@@ -28,8 +29,9 @@ _MARKERS = "os^DvPX"
 
 def accuracy_against_time(problem: Problem, metric: str, title: str) -> Figure | None:
     """Plot each method's score against its training time. `title` is that of the metric."""
+    scale = problem.scale(metric)
     points = [
-        (seconds, 100 * score, entry)
+        (seconds, scale.factor * score, entry)
         for entry in problem.scored
         if (seconds := entry.mean(train_seconds)) and (score := entry.score(metric)) is not None
     ]
@@ -38,10 +40,11 @@ def accuracy_against_time(problem: Problem, metric: str, title: str) -> Figure |
     if len(points) < 2:
         return None
     figure, axes = _figure(max(3.6, 0.2 * len(points) + 0.8))
-    for number, (seconds, score, entry) in enumerate(sorted(points, key=lambda point: -point[1])):
+    points.sort(key=lambda point: -scale.sign * point[1])
+    for number, (seconds, score, entry) in enumerate(points):
         axes.plot(seconds, score, linestyle="", label=_label(entry.full_title), **_look(number))
     _logarithmic(axes, "x")
-    axes.set(xlabel="Training time (s)", ylabel=f"{title} (%)", title=problem.title)
+    axes.set(xlabel="Training time (s)", ylabel=_with_scale(title, scale), title=problem.title)
     axes.grid()
     figure.legend(loc="outside right upper", frameon=False)
     return figure
@@ -54,13 +57,15 @@ def ablation(problem: Problem, metrics: Mapping[str, str]) -> Figure | None:
     if len(entries) < 2:
         return None
     figure, axes = _figure(3.4)
+    scales = {metric: problem.scale(metric) for metric in metrics}
+    is_usual = set(scales.values()) == {Scale()}
     positions, width = np.arange(len(metrics)), 0.85 / len(entries)
     colours = colormaps["Blues"](np.linspace(0.35, 0.95, len(entries)))
     # The steps' short titles suffice only if each step of CNN-Kim's ablation has one row.
     steps = {entry.first.result["ablation"] for entry in entries}
     has_short_titles = models == {"cnnkim"} and len(steps) == len(entries)
     for number, entry in enumerate(entries):
-        scores = [100 * np.array(entry.scores(metric) or [np.nan]) for metric in metrics]
+        scores = [scales[m].factor * np.array(entry.scores(m) or [np.nan]) for m in metrics]
         step = ABLATION_TITLES.get(entry.first.result["ablation"], entry.title)
         if entry.budget:
             step += f" ({entry.budget})"
@@ -73,9 +78,10 @@ def ablation(problem: Problem, metrics: Mapping[str, str]) -> Figure | None:
             color=colours[number],
             label=_label(step if has_short_titles else entry.full_title),
         )
-        axes.bar_label(bars, fmt="%.1f", fontsize=7, padding=1)
-    axes.set_xticks(positions, list(metrics.values()))
-    axes.set(ylabel="Test score (%)", title=problem.title)
+        axes.bar_label(bars, fmt="%.1f" if is_usual else "%.3g", fontsize=7, padding=1)
+    titles = [title if is_usual else _with_scale(title, scales[m]) for m, title in metrics.items()]
+    axes.set_xticks(positions, titles)
+    axes.set(ylabel="Test score (%)" if is_usual else "Test score", title=problem.title)
     axes.margins(y=0.08)
     figure.legend(loc="outside right upper", frameon=False)
     return figure
@@ -152,6 +158,11 @@ def _figure(height: float) -> tuple[Figure, Axes]:
 def _look(number: int) -> dict[str, Any]:
     """Return the colour and the marker for the series with this number."""
     return {"color": colormaps["tab10"](number % 10), "marker": _MARKERS[number % len(_MARKERS)]}
+
+
+def _with_scale(title: str, scale: Scale) -> str:
+    """Return a metric's title with its unit, and with a remark if lower is better."""
+    return title + " (%)" * scale.in_percent + ", lower is better" * (scale.sign < 0)
 
 
 def _label(title: str) -> str:

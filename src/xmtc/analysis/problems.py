@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from xmtc.analysis.entries import Entry, grouped
-from xmtc.analysis.runs import Run
+from xmtc.analysis.runs import Run, scale_of
+from xmtc.metrics.definition import Scale
 from xmtc.support.settings import Role
 
 
@@ -34,6 +35,10 @@ class Problem:
         """Return the entries that have test scores."""
         return [entry for entry in self.entries if entry.is_scored]
 
+    def scale(self, metric: str) -> Scale:
+        """Return how the scores of a metric are compared and shown."""
+        return scale_of(metric, self.runs)
+
 
 def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Problem]:
     """Sort runs into problems. `titles` gives each dataset's title, and the datasets' order."""
@@ -53,7 +58,7 @@ def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Proble
             file = str(group[0].config["dataset"]["train"]).rpartition("/")[2]
             source = group[0].data.get("source", "unread")[:6]
             suffix = f" ({file}, data {source})" if len(groups) > 1 else ""
-            problems.append(Problem(title + suffix, group))
+            problems.append(Problem(title + suffix, _with_one_definition(group)))
     return problems
 
 
@@ -61,6 +66,13 @@ def hidden_labels_suffix(run: Run) -> str:
     """Return the suffix of a dataset's title that says how many training labels were hidden."""
     missing = _number(run.config["missing_labels"])
     return f", {100 * missing:g}% of the training labels hidden" if missing else ""
+
+
+def _with_one_definition(runs: list[Run]) -> list[Run]:
+    """Keep each custom metric only in the runs that define it as the newest one with it does."""
+    newest_last = sorted(runs, key=lambda run: (run.is_scored, run.result["time"]))
+    newest = {name: each for run in newest_last for name, each in run.definitions.items()}
+    return [run.keeping(newest) for run in runs]
 
 
 def _by_content(runs: list[Run]) -> list[list[Run]]:

@@ -3,8 +3,8 @@
 import logging
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
@@ -16,10 +16,11 @@ from xmtc.errors import InputError
 from xmtc.files import cached, fingerprint, read_json, user_folder
 from xmtc.methods.facts import MANY_LABELS
 from xmtc.methods.spec import ModelSpec
+from xmtc.metrics.definition import Definition, Scale
 from xmtc.metrics.scoring import Scoring
 from xmtc.metrics.truth import Truth
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.result import FORMAT_VERSION, DataFacts, RunResult
+from xmtc.runs.result import FORMAT_VERSION, DataFacts, RunResult, definition_of
 from xmtc.runs.settings import JobSettings, uses_of
 from xmtc.support.settings import Role, UsedValue, flatten, used_values, with_defaults
 
@@ -38,10 +39,12 @@ class Run:
     Attributes:
         path: The run's folder.
         result: The content of its result.json, whose keys docs/runs.md explains.
+        outdated: The custom metrics that a study has taken out of `result`, by name.
     """
 
     path: Path
     result: RunResult
+    outdated: Mapping[str, Definition] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Run({self.path.name}, {self.result['status']})"
@@ -75,6 +78,29 @@ class Run:
     def is_external(self) -> bool:
         """Tell whether the run holds another tool's predictions, which `xmtc score` added."""
         return bool(self.result.get("external"))
+
+    @property
+    def definitions(self) -> dict[str, Definition]:
+        """Return what the run recorded of each custom metric, by its name without a cut-off."""
+        return self.result.get("custom_metrics", {})
+
+    def keeping(self, definitions: Mapping[str, Definition]) -> "Run":
+        """Return the run without the custom metrics that it defines in another way.
+
+        Args:
+            definitions: The definition that counts, by the metric's name.
+        """
+        outdated = {name: d for name, d in self.definitions.items() if definitions.get(name) != d}
+        if not outdated:
+            return self
+
+        def kept(values: dict[str, Any]) -> dict[str, Any]:
+            return {k: v for k, v in values.items() if k.partition("@")[0] not in outdated}
+
+        result = self.result.copy()
+        for key in ("metrics", "val_metrics", "custom_metrics"):
+            result[key] = kept(result[key])
+        return Run(self.path, result, outdated)
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -156,8 +182,16 @@ class Run:
         """
         if "@" not in metric or metric not in self.result["metrics"]:
             return None
+        if definition_of(metric, self.result):  # Its class is never imported.
+            with np.load(RunFolder(self.path).predictions) as file:
+                return file[metric]
         truth, k = self.truth, int(metric.partition("@")[2])
         return Scoring(truth.weights, [k]).by_document(metric, self.predictions, truth.labels)
+
+
+def scale_of(metric: str, runs: Iterable[Run]) -> Scale:
+    """Return the scale of a metric, which the runs that have it must define alike."""
+    return Scale.of(next(filter(None, (definition_of(metric, run.result) for run in runs)), None))
 
 
 def load_runs(source: str | os.PathLike[str]) -> list[Run]:
@@ -194,6 +228,7 @@ def _read(path: Path) -> Run | None:
         version = result["format_version"]
         if version <= FORMAT_VERSION and (run := Run(path, result)).is_scored:
             _ = run.predictions, run.truth, run.examples  # Find damage before a table does.
+            _ = [run.by_document(key) for key in result["metrics"] if definition_of(key, result)]
     except Exception as error:  # The parsers of JSON, zip and npy raise errors of many kinds.
         logger.warning(f"{path} is left out: it is damaged ({error})")
         return None

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import ttest_1samp
 
 from xmtc.analysis.entries import Entry
+from xmtc.analysis.runs import scale_of
 
 # For each split, this holds the test documents' row indices in the dataset, and their scores.
 _ScoresBySplit = dict[str, tuple[np.ndarray, np.ndarray]]
@@ -16,7 +17,7 @@ class Standing(NamedTuple):
     """A `Standing` says how an entry compares with the best one, by one metric.
 
     Attributes:
-        is_best: True if no entry has a higher mean score.
+        is_best: True if no entry has a better mean score.
         p_value: The p-value of the t-test. It is None for the best, and where no test is possible.
     """
 
@@ -26,7 +27,8 @@ class Standing(NamedTuple):
 
 def standings(entries: Sequence[Entry], metric: str, holm: bool) -> dict[Entry, Standing]:
     """Test each entry against the best one. Entries that lack the metric are left out."""
-    scores = {entry: score for entry in entries if (score := entry.score(metric)) is not None}
+    sign = scale_of(metric, (run for entry in entries for run in entry.runs)).sign
+    scores = {entry: sign * s for entry in entries if (s := entry.score(metric)) is not None}
     if not scores:
         return {}
     best = max(scores, key=scores.__getitem__)

@@ -20,6 +20,7 @@ from xmtc.analysis.tables.overview import overview_table
 from xmtc.analysis.tables.render import Table
 from xmtc.analysis.titles import MODEL_TITLES
 from xmtc.errors import SettingError, require, require_choice
+from xmtc.runs.result import definition_of
 from xmtc.support.settings import flatten
 from xmtc_baselines.checks import suggestion
 
@@ -50,7 +51,8 @@ class Study:
         runs: The runs, as `load_runs` returns them.
         models: The models to show. By default all are shown.
         metrics: The metrics to show. By default they are P, nDCG and PSP at each cut-off, without
-            nDCG@1, which equals P@1. The overview and the figures of time use the first.
+            nDCG@1, which equals P@1, and then any custom metrics. The overview and the figures of
+            time use the first.
         datasets: The datasets to show. By default all are shown.
         by: Config keys, such as "model.metric", whose values get rows of their own. Where runs of
             one model differ in other settings, the row shows those that are best on validation.
@@ -80,13 +82,14 @@ class Study:
         runs = [run for run in runs if run.model in model_titles and run.dataset in self._datasets]
         require(runs, "none of the chosen models has a run on any of the chosen datasets")
         _require_settings(by, runs)
-        measured = list(dict.fromkeys(name for run in runs for name in run.result["metrics"]))
-        self._metrics = _titles("metric", metrics or _default_metrics(measured), measured)
 
         self._problems = find_problems(runs, self._datasets)
         papers = {run.config["paper"] for run in runs if not run.is_external}
         for problem in self._problems:
             problem.entries = find_entries(problem.runs, model_titles, by, len(papers) > 1)
+        measured = list(dict.fromkeys(name for run in runs for name in run.result["metrics"]))
+        usual = [*_default_metrics(measured), *_custom_metrics(self._problems)]
+        self._metrics = _titles("metric", metrics or usual, measured)
         self._standings = {
             problem: {name: standings(problem.entries, name, holm) for name in self._metrics}
             for problem in self._problems
@@ -107,9 +110,9 @@ class Study:
 
         Besides those three, the columns are:
 
-        - "mean" and "std": the score, from 0 to 1, and its standard deviation over the runs.
+        - "mean" and "std": the score, not in percent, and its standard deviation over the runs.
         - "runs": the number of runs, one for each seed and split.
-        - "is_best": true if no method has a higher mean.
+        - "is_best": true if no method has a better mean.
         - "p_value": that of the paired t-test against the best method, where a test is possible.
         - "budget": "budget: N epochs" if a limit ended a network's training, and otherwise "".
         """
@@ -269,6 +272,13 @@ def _default_metrics(measured: list[str]) -> list[str]:
         name for name in measured if re.fullmatch(r"(P|nDCG|PSP)@\d+", name) and name != "nDCG@1"
     ]
     return sorted(usual, key=lambda n: (["P", "nDCG", "PSP"].index(n.split("@")[0]), len(n), n))
+
+
+def _custom_metrics(problems: Sequence[Problem]) -> list[str]:
+    """Return the custom metrics that any row has, by name and then by cut-off."""
+    results = [run.result for p in problems for entry in p.scored for run in entry.runs]
+    found = {name for each in results for name in each["metrics"] if definition_of(name, each)}
+    return sorted(found, key=lambda name: (name.split("@")[0], len(name), name))
 
 
 def _titles(

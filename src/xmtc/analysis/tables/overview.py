@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from xmtc.analysis.entries import Entry
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.significance import Standing
+from xmtc.analysis.tables.custom_metrics import custom_notes
 from xmtc.analysis.tables.render import Cell, Table
 from xmtc.analysis.tables.scores import legend, score_cell, training_share
 
@@ -22,7 +23,10 @@ def overview_table(
     columns = {problem: problem.title for problem in standings}
     rows = rows_across(columns, lambda p, entry: score_cell(entry, metric, standings[p], alpha))
     notes = [*legend(rows, alpha, holm), *notes_across(columns)]
-    return Table(f"{title} in percent", ["Method", *columns.values()], rows, notes)
+    for problem, column in columns.items():  # Each may have a definition of its own.
+        notes += [f"{column}. {note}" for note in custom_notes(problem.scored, {metric: title})]
+    unit = " in percent" if all(problem.scale(metric).in_percent for problem in columns) else ""
+    return Table(title + unit, ["Method", *columns.values()], rows, notes)
 
 
 def rows_across(

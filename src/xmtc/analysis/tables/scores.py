@@ -7,7 +7,9 @@ import numpy as np
 from xmtc.analysis.entries import Entry, counted
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.published import Published, published_for
+from xmtc.analysis.runs import scale_of
 from xmtc.analysis.significance import Standing
+from xmtc.analysis.tables.custom_metrics import custom_notes
 from xmtc.analysis.tables.render import Cell, Table
 
 Standings = Mapping[str, Mapping[Entry, Standing]]  # The outer keys are the metrics' names.
@@ -39,8 +41,10 @@ def score_table(
         if problem.first.config["missing_labels"]:
             caveat += " The published ExMLDS3 and LEML-IMC had outside knowledge."
         notes.append(f"Rows in italics are published figures, not measured here.{caveat}")
-    title = f"{problem.title}: test scores in percent"
-    notes += [*_remarks(problem), *_warnings(problem)]
+    in_percent = [problem.scale(metric).in_percent for metric in metrics]
+    unit = " in percent" if all(in_percent) else " in percent, unless noted" * any(in_percent)
+    title = f"{problem.title}: test scores{unit}"
+    notes += [*custom_notes(problem.scored, metrics), *_remarks(problem), *_warnings(problem)]
     return Table(title, ["Method", *metrics.values()], rows, notes)
 
 
@@ -61,12 +65,13 @@ def score_cell(
     """Return the cell with an entry's mean score, its spread, and its standing in the t-test."""
     if entry not in standings:
         return Cell("-")
-    scores, (is_best, p_value) = 100 * np.array(entry.scores(metric)), standings[entry]
-    spread = f" \u00b1 {scores.std(ddof=1):.2f}" if len(scores) > 1 else ""
+    scores, (is_best, p_value) = np.array(entry.scores(metric)), standings[entry]
+    show = scale_of(metric, entry.runs).show
+    spread = f" \u00b1 {show(scores.std(ddof=1))}" if len(scores) > 1 else ""
     best = next(other for other, standing in standings.items() if standing.is_best)
     mark = "*" if p_value is not None and p_value >= alpha else ""
-    mark = mark if is_best or best.splits.keys() & entry.splits.keys() else _UNPAIRED
-    return Cell(f"{scores.mean():.2f}{spread}", bold=is_best, mark=mark)
+    mark = mark if is_best or best.splits_with(metric) & entry.splits_with(metric) else _UNPAIRED
+    return Cell(show(scores.mean()) + spread, bold=is_best, mark=mark)
 
 
 def training_share(problem: Problem) -> str | None:
