@@ -276,6 +276,10 @@ metrics:
   # The validation metric that chooses the best epoch and the best tuning trial, such as P@1. null
   # means nDCG at the largest k.
   monitor: null
+  # Metrics of your own, by name. Each has a subclass of xmtc.metrics.DocumentMetric as its _target_,
+  # and that class's keywords. +metrics.custom.Mine._target_=my_file.MyMetric adds Mine@1, Mine@3 and
+  # Mine@5 to the scores. docs/metrics.md has an example.
+  custom: {}
 
 # These are arguments of Lightning's Trainer, and only networks read them. Add another one as
 # +trainer.NAME=VALUE. Six are refused, because xmtc sets them itself: callbacks, logger, plugins,

@@ -30,6 +30,8 @@ from xmtc.encoders.files import Pretrained
 from xmtc.errors import XmtcError, require
 from xmtc.files import naming_a_full_disk, plain_value, user_folder
 from xmtc.methods.spec import ModelSpec
+from xmtc.metrics.custom import DocumentMetric
+from xmtc.metrics.naming import by_name
 from xmtc.support import machine
 from xmtc.support.progress import messages
 from xmtc.support.settings import names_of, read, require_known
@@ -40,6 +42,8 @@ logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 Data = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
+Metric = DocumentMetric | type[DocumentMetric]
+Metrics = Metric | Sequence[Metric] | Mapping[str, Metric] | None
 
 _DATASET_KEYS = ["folder", *FILE_KEYS, *names_of(Reading), *names_of(Splitting)]
 _KEYWORDS = "|".join([*_DATASET_KEYS, *names_of(VocabularyLimits)])
@@ -148,6 +152,7 @@ def fit(
     search: Mapping[str, Any] | None = None,
     k: Sequence[int] = MetricSettings.k,
     monitor: str | None = MetricSettings.monitor,
+    metrics: Metrics = None,
     refit: bool = TrainSettings.refit,
     calibrate: bool = TrainSettings.calibrate,
     seed: int = TrainSettings.seed,
@@ -177,6 +182,7 @@ def fit(
         k: The cut-offs of the validation metrics.
         monitor: The validation metric by which tuning and early stopping choose. By default it is
             nDCG at the largest k.
+        metrics: Metrics of your own that `monitor` can name, as `evaluate` takes them.
         refit: If true, the model is trained again on the training and validation sets together,
             with the settings, the number of epochs and the threshold that validation chose.
         calibrate: If true, scores are turned into probabilities by isotonic regression on the
@@ -202,7 +208,7 @@ def fit(
         refit=bool(refit),
         calibrate=bool(calibrate),
         tune=TuneSettings(trials),
-        metrics=MetricSettings(k, monitor),
+        metrics=MetricSettings(k, monitor, by_name(metrics)),
         trainer=read(TrainerSettings, trainer or {}),
         embeddings=Embeddings("file", path=str(embeddings)) if embeddings else Embeddings(),
         encoder=read(
@@ -220,29 +226,32 @@ def fit(
 
 
 def evaluate(
-    tagger: Tagger, corpus: Corpus, k: Sequence[int] = MetricSettings.k
+    tagger: Tagger, corpus: Corpus, k: Sequence[int] = MetricSettings.k, *, metrics: Metrics = None
 ) -> dict[str, float]:
-    """Score a tagger on the corpus's test set, and return each metric as a number from 0 to 1.
+    """Score a tagger on the corpus's test set, and return each metric as a number, not in percent.
 
     Args:
         tagger: A trained model. If it comes from other data than the corpus's training set, that
             set goes unused, and a warning says so.
         corpus: The data, from `load_corpus`. It must have a test set.
         k: The cut-offs of the metrics.
+        metrics: Further metrics of your own, which are subclasses of `xmtc.metrics.DocumentMetric`
+            or their instances. A mapping names them, and otherwise their classes do.
     """
     from xmtc.training import evaluation, memory  # This loads torch, which takes seconds.
 
-    settings = MetricSettings(k)
-    top_k = evaluation.scoring_of(corpus, settings).top_k
-    memory.require_ranking_room(len(corpus.test), top_k, machine.usable_memory())
-    metrics = evaluation.evaluate(tagger, corpus, settings).metrics
+    settings = MetricSettings(k, custom=by_name(metrics))
+    scoring = evaluation.scoring_of(corpus, settings)
+    memory.require_ranking_room(len(corpus.test), scoring.top_k, machine.usable_memory())
+    scoring.try_out(corpus.test.labels)
+    scores = evaluation.evaluate(tagger, corpus, settings).metrics
     if not evaluation.is_trained_on(tagger, corpus):
         logger.warning(
             f"only the corpus's {len(corpus.test):,} test documents were scored, and the tagger "
             f"does not seem to have been trained on its other {len(corpus.known_digests):,}; to "
             "score a whole file, use load_corpus(TRAINING_FILE, test=FILE)"
         )
-    return metrics
+    return scores
 
 
 @contextmanager

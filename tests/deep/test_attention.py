@@ -39,7 +39,9 @@ def test_only_a_shortlist_is_scored_and_training_always_has_the_true_labels(job,
 
     def noting(head, text, target, documents):
         rows, labels = target.indices()
-        steps.append((text.shortlist.shape[1], bool((text.shortlist[rows].T == labels).any(0).all())))
+        steps.append(
+            (text.shortlist.shape[1], bool((text.shortlist[rows].T == labels).any(0).all()))
+        )
         return loss(head, text, target, documents)
 
     monkeypatch.setattr(LabelAttention, "loss", noting)

@@ -98,7 +98,9 @@ def test_batches_are_made_of_whole_clusters_of_similar_documents():
     vectors = np.column_stack([np.cos(places / 4), np.sin(places / 4)])
     clusters = balanced_clusters(vectors, 4, seed=0)
     assert len(set(zip(clusters, places, strict=True))) == len(set(clusters)) == 8
-    ranks = [list(SimilarLengths(np.ones(32), 8, 0, (rank, 2), clusters=clusters)) for rank in (0, 1)]
+    ranks = [
+        list(SimilarLengths(np.ones(32), 8, 0, (rank, 2), clusters=clusters)) for rank in (0, 1)
+    ]
     assert [len(set(clusters[rows])) for batches in ranks for rows in batches] == [2] * 4
     assert sorted(np.ravel(ranks)) == list(range(32))
 

@@ -63,6 +63,7 @@ class Corpus:
         warnings: Anything odd that was noticed while reading.
         settings: The settings that made the corpus, under the keys of conf/config.yaml.
         cooccurrence: Co-occurrence counts of the known labels from outside training, if any.
+        complete_counts: If labels were hidden, the `label_counts` from before that.
     """
 
     train: Documents
@@ -90,6 +91,7 @@ class Corpus:
     settings: dict[str, Any]
     _load_merged: Callable[[], "Corpus"] = field(compare=False)
     cooccurrence: csr_array | None = None
+    complete_counts: np.ndarray | None = None
 
     def __repr__(self) -> str:
         return f"Corpus({', '.join(f'{name}={n}' for name, n in self.counts.items())})"
@@ -146,6 +148,7 @@ class Corpus:
         """Return the corpus with `val` added to `train`, and a vocabulary fitted on both."""
         merged = self._load_merged()
         train = replace(merged.train, labels=self.known_labels)  # Hidden labels stay hidden.
+        merged = replace(merged, complete_counts=self.complete_counts)
         return replace(merged, train=train, settings=self.settings, cooccurrence=self.cooccurrence)
 
     def unpublished_counts(self, dataset: Dataset) -> list[str]:

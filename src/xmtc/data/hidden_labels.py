@@ -25,4 +25,5 @@ def hide_labels(corpus: Corpus, share: float, seed: list[int]) -> Corpus:
         return replace(documents, labels=labels)
 
     settings = corpus.settings | {"missing_labels": share}
+    corpus = replace(corpus, complete_counts=corpus.label_counts)
     return replace(corpus, train=hide(corpus.train), val=hide(corpus.val), settings=settings)

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from xmtc.data.documents import Documents, stacked
 from xmtc.deep.adapter import NetworkMethod

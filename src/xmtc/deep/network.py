@@ -248,7 +248,8 @@ class Network(LightningModule, ABC):
         """Add the batch to the validation metrics. With several ranks, a batch may be empty."""
         k: Any = max(metric.k for metric in self.val_metrics.values())  # type: ignore[type-var]
         if len(batch.rows):
-            self.val_metrics.update(self.rank(batch, k)[0], batch.target)
+            top, scores = self.rank(batch, k)
+            self.val_metrics.update(top, batch.target, scores=scores)
         else:
             self.output.top_for_others(k)
 

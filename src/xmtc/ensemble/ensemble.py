@@ -141,5 +141,5 @@ def _with_validation(task: Task) -> Task:
     rows = np.arange(len(train))
     digests = train.features @ random.random_sample(train.features.shape[1])
     kept, held = draw(rows, digests if np.ptp(digests) else rows, _HELD_OUT, random)
-    scoring = replace(task.scoring, weights=task.scoring.weights[: train.labels.shape[1]])
+    scoring = task.scoring.take(slice(train.labels.shape[1]))
     return replace(task, train=train.take(kept), val=train.take(held), scoring=scoring)

@@ -66,17 +66,17 @@ class EstimatorMethod(Adapter, of=Estimator):
         return self.model_class(**self.keywords)._size_settings(self._shape(task, shape))
 
     def fit(self, task: Task) -> TrainingFacts:
-        scores: list[float] = []
+        scores: dict[int, float] = {}  # An epoch in which a custom metric fails has none.
 
         def note_score(step: Step) -> None:
             if step.unit == "epoch" and step.score is not None:
-                scores.append(step.score)
+                scores[step.done] = step.score
 
         self._fit(task, self.keywords, note_score)
         # An estimator that has a patience stops early, and keeps the weights of its best epoch.
         stops_early = scores and hasattr(self.estimator, "patience")
         return TrainingFacts(
-            best_epoch=int(np.argmax(scores)) + 1 if stops_early else None,
+            best_epoch=max(scores, key=scores.__getitem__) if stops_early else None,
             earlier_seconds=self.estimator._earlier_seconds,
         )
 

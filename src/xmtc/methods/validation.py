@@ -23,7 +23,7 @@ def callbacks_for(task: Task) -> list[Callback]:
                 features, labels = features[sample], labels[sample]
             scores = task.scoring.score(step.rank(features, task.scoring.top_k), labels)
             step.logs.update({f"val/{name}": value for name, value in scores.items()})
-            step.score = scores[task.scoring.criterion]
+            step.score = task.scoring.merit(scores)
 
     def log(step: Step) -> None:
         points = {name if "/" in name else f"train/{name}": v for name, v in step.logs.items()}

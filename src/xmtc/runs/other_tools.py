@@ -18,7 +18,7 @@ from xmtc.errors import require
 from xmtc.files import fingerprint, sha256
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.record import describe_data, write_predictions
+from xmtc.runs.record import describe_data, note_custom_metrics, write_predictions
 from xmtc.runs.result import Findings
 from xmtc.support import machine
 from xmtc.training.evaluation import scoring_of
@@ -43,6 +43,7 @@ def score(name: str, path: Path, config: Config, train_seconds: float | None = N
     corpus, source = config.load_corpus(), Source(path)
     scoring = scoring_of(corpus, config.settings.metrics)
     require_ranking_room(len(corpus.test), scoring.top_k, machine.usable_memory())
+    scoring.try_out(corpus.test.labels)
     ranking = _read(source, corpus, scoring.top_k)
     if len(ranking.labels) != len(corpus.test):
         counts = f"has {len(ranking.labels):,} rows, but the test set has {len(corpus.test):,}"
@@ -51,14 +52,16 @@ def score(name: str, path: Path, config: Config, train_seconds: float | None = N
     digest = fingerprint(name, sha256(file_on_disk(path) or path), path.name, corpus.fingerprint)
     folder = RunFolder(Path(config.places.out, f"{config.title}-{digest[:10]}"))
     folder.start(config)
-    write_predictions(folder, config, corpus, ranking)
+    metrics, by_document = scoring.score_in_detail(ranking, corpus.test.labels)
+    write_predictions(folder, config, corpus, ranking, by_document)
     findings = Findings(
         external=path.name,
         data=describe_data(config, corpus),
-        metrics=scoring.score(ranking, corpus.test.labels),
+        metrics=metrics,
         seconds={} if train_seconds is None else {"train": train_seconds},
         warnings=corpus.warnings + source.warnings,
     )
+    note_custom_metrics(findings, scoring.custom)
     folder.write_result(config, "finished", findings)
     return folder
 

@@ -105,13 +105,15 @@ def model_spec(values: Mapping[str, Any]) -> ModelSpec:
 
 
 def uses_of(values: Mapping[str, Any]) -> set[str]:
-    """Return which of trainer, embeddings, encoder, cooccurrence and tune a job uses.
+    """Return what a job uses, such as trainer, embeddings, encoder, tune or custom_metrics.
 
     A setting that `needs` one of these counts only if the job uses it. The config need not be
     valid.
     """
     values = with_defaults(JobSettings, values)
     uses = {"tune"} if isinstance(values["tune"], Mapping) and values["tune"]["trials"] else set()
+    if isinstance(values["metrics"], Mapping) and values["metrics"]["custom"]:
+        uses.add("custom_metrics")
     with suppress(XmtcError):
         uses |= model_spec(values).needs
     return uses

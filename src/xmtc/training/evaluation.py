@@ -16,7 +16,7 @@ from xmtc.errors import SettingError, require
 from xmtc.metrics.f1 import f1_scores
 from xmtc.metrics.scoring import Scoring
 from xmtc.tagging.tagger import Tagger
-from xmtc.tagging.threshold import Decision
+from xmtc.training import label_facts
 from xmtc.training.settings import MetricSettings
 from xmtc_baselines import Ranking
 from xmtc_baselines.propensity import weights_from_counts
@@ -30,6 +30,7 @@ class Evaluation(NamedTuple):
     ranking: Ranking
     metrics: dict[str, float]
     seconds: float
+    by_document: dict[str, np.ndarray]  # It holds the values of the custom metrics.
 
 
 def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings) -> Evaluation:
@@ -40,13 +41,18 @@ def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings) -> Evalua
     # Labels that only the tagger knows get columns of their own, in which no document has an entry.
     truth, width = corpus.test.labels, max(len(corpus.label_names), ids.max(initial=0) + 1)
     truth = csr_array((truth.data, truth.indices, truth.indptr), (len(documents), width))
-    scoring = Scoring(_weights(tagger, corpus, ids, width), settings.k, settings.monitor)
+    weights = _weights(tagger, corpus, ids, width)
+    facts = label_facts.of_tagger(tagger, corpus, ids, weights) if settings.built else None
+    scoring = Scoring(weights, settings.k, settings.monitor, settings.built, facts)
 
     depth = max(scoring.top_k, tagger.decision.depth if tagger.decision else 0)
     start = perf_counter()
     ranking = tagger.rank(documents, depth).renamed(ids)
     seconds = perf_counter() - start
-    return Evaluation(ranking, score(ranking, truth, scoring, tagger.decision), seconds)
+    metrics, by_document = scoring.score_in_detail(ranking, truth)
+    if decision := tagger.decision:
+        metrics |= f1_scores(ranking.top(decision.depth), truth, decision.threshold)
+    return Evaluation(ranking, metrics, seconds, by_document)
 
 
 def is_trained_on(tagger: Tagger, corpus: Corpus) -> bool:
@@ -59,19 +65,10 @@ def is_trained_on(tagger: Tagger, corpus: Corpus) -> bool:
     return bool(has_same_files) or (has_words and tagger.featuriser == corpus.featuriser)
 
 
-def score(
-    ranking: Ranking, truth: csr_array, scoring: Scoring, decision: Decision | None
-) -> dict[str, float]:
-    """Return the ranking metrics, and also F1 if there is a threshold."""
-    metrics = scoring.score(ranking, truth)
-    if decision:
-        metrics |= f1_scores(ranking.top(decision.depth), truth, decision.threshold)
-    return metrics
-
-
 def scoring_of(corpus: Corpus, settings: MetricSettings) -> Scoring:
     """Return the metrics that `settings` ask for, with the corpus's label propensities."""
-    return Scoring(corpus.label_weights, settings.k, settings.monitor)
+    facts = label_facts.of_corpus(corpus) if settings.built else None
+    return Scoring(corpus.label_weights, settings.k, settings.monitor, settings.built, facts)
 
 
 def _weights(tagger: Tagger, corpus: Corpus, ids: np.ndarray, width: int) -> np.ndarray:

@@ -76,6 +76,7 @@ class Fitting:
         shape = reduce(Shape.joined, (Shape.of(part.features, part.labels) for part in parts))
         n_ranked = max(len(corpus.val), len(corpus.test))
         memory.require_ranking_room(n_ranked, task.scoring.top_k, self.runtime.memory)
+        self.scoring.try_out(corpus.train.labels, corpus.val.labels, corpus.test.labels)
         return memory.require_room(spec, task, shape)
 
     def devices(self, spec: ModelSpec) -> list[str]:
@@ -145,7 +146,7 @@ class Fitting:
             train=with_labels(train, outputs),
             val=with_labels(val, order),
             featuriser=corpus.featuriser if kept is None else FeatureSpace(len(kept), 0),
-            scoring=replace(self.scoring, weights=corpus.label_weights[order]),
+            scoring=self.scoring.take(order),
             runtime=self.runtime,
             seed=settings.seed,
             label_texts=self._label_texts(outputs, label_set),

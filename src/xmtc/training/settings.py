@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from xmtc.data.features.word_vectors import Embeddings
@@ -13,6 +13,8 @@ from xmtc.errors import (
     require_positive,
     require_switch,
 )
+from xmtc.metrics import naming
+from xmtc.metrics.guarded import Guarded
 from xmtc.support.settings import Role, as_config, check_values, setting
 from xmtc.training.trainer_checks import check_arguments
 
@@ -37,6 +39,17 @@ class MetricSettings:
 
     k: Sequence[int] = setting((1, 3, 5), Role.RECORD)
     monitor: str | None = None
+    custom: Mapping[str, Any] = setting(
+        {}, Role.RECORD, naming.require_names, needs="custom_metrics"
+    )
+
+    def __post_init__(self) -> None:
+        check_values(self, "metrics.")
+
+    @cached_property
+    def built(self) -> list[Guarded]:
+        """Import and build the custom metrics. That happens once, so they keep their faults."""
+        return naming.build(self.custom)
 
 
 @dataclass(frozen=True)

@@ -101,15 +101,17 @@ class Search:
 
     def _search(self, fitting: Fitting, is_rank_zero: bool) -> Tuning:
         trials: list[Trial] = []
+        sign = fitting.scoring.scale.sign
         for number in range(1, self.n_trials + 1):
             path = self.folder / f"trial-{number:04}.json"
             if not (trial := _read_trial(path)):
-                settings = self._propose(trials, fitting.settings.seed) if trials else {}
+                settings = self._propose(trials, fitting.settings.seed, sign) if trials else {}
                 trial = self._try(number, settings, fitting, is_rank_zero)
             trials.append(trial)
             if is_rank_zero:
                 self._record(trial, path, fitting)
-        best = max((t for t in trials if "score" in t), key=lambda trial: trial["score"])
+        scored = (trial for trial in trials if "score" in trial)
+        best = max(scored, key=lambda trial: sign * trial["score"], default=trials[0])
         return Tuning(criterion=fitting.scoring.criterion, best=best["settings"], trials=trials)
 
     def _try(
@@ -124,7 +126,11 @@ class Search:
         fitting = replace(fitting, runtime=fitting.runtime.for_part(f"trial-{number}", discard))
         try:
             fitting.check(spec)
-            trial["score"] = fitting.fit(spec).val_metrics[fitting.scoring.criterion]
+            scores, criterion = fitting.fit(spec).val_metrics, fitting.scoring.criterion
+            if criterion in scores:
+                trial["score"] = scores[criterion]
+            else:
+                trial["reason"] = f"the metric {criterion} failed"
         except (ValueError, RuntimeError, MemoryError) as error:  # The loss may diverge, say.
             # An error that only one of several ranks meets would leave the others waiting.
             is_alone = "trainer" not in spec.needs or fitting.settings.trainer.devices == 1
@@ -135,8 +141,8 @@ class Search:
             remove(fitting.runtime.work_dir)
         return trial
 
-    def _propose(self, earlier: list[Trial], seed: int) -> dict[str, Any]:
-        """Propose the next trial's settings.
+    def _propose(self, earlier: list[Trial], seed: int, sign: int) -> dict[str, Any]:
+        """Propose the next trial's settings. `sign` is -1 if a lower score is better.
 
         Optuna's study is built anew each time, so that a resumed search proposes the same settings
         as an unbroken one.
@@ -148,11 +154,12 @@ class Search:
             n_startup_trials=_RANDOM_TRIALS - 1, seed=(seed * 10_000 + len(earlier)) % 2**32
         )
         study = optuna.create_study(direction="maximize", sampler=sampler)
+        failed = min(0, *(sign * trial.get("score", 0) for trial in earlier))
         study.add_trials(
             optuna.trial.create_trial(
                 params=trial["settings"],
                 distributions=self.distributions,
-                value=trial.get("score", 0),
+                value=sign * trial["score"] if "score" in trial else failed,
             )
             for trial in earlier[1:]
         )
@@ -167,7 +174,7 @@ class Search:
         if "score" in trial:
             points[f"tune/{criterion}"] = trial["score"]
         fitting.runtime.log({"trial": trial["trial"], **points})
-        outcome = trial.get("reason") or f"{criterion} {100 * trial['score']:.2f}"
+        outcome = trial.get("reason") or f"{criterion} {fitting.scoring.scale.show(trial['score'])}"
         shown = (
             f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in settings.items()
         )

@@ -22,15 +22,16 @@ class BestWeights(Callback):
 
     Args:
         path: The file, which rank 0 writes. It holds the whole of any label shards.
-        monitor: The name of the logged metric to maximise.
+        monitor: The name of the logged metric.
+        sign: 1 to maximise it, or -1 to minimise it.
 
     Attributes:
-        score: The best score so far.
+        score: The best score so far, times `sign`.
         epoch: The epoch of that score, counted from 1. It is 0 before the first validation.
     """
 
-    def __init__(self, path: Path, monitor: str) -> None:
-        self.path, self.monitor = path, monitor
+    def __init__(self, path: Path, monitor: str, sign: int = 1) -> None:
+        self.path, self.monitor, self.sign = path, monitor, sign
         self.score, self.epoch = -math.inf, 0
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
@@ -39,7 +40,7 @@ class BestWeights(Callback):
             trainer.should_stop = True
 
     def on_validation_end(self, trainer: Trainer, network: Any) -> None:
-        score = float(trainer.callback_metrics[self.monitor])
+        score = self.sign * float(trainer.callback_metrics[self.monitor])
         if score > self.score and not trainer.sanity_checking:
             self.score, self.epoch = score, trainer.current_epoch + 1
             state = network.state_dict() | shards.joined(network)

@@ -69,9 +69,11 @@ def train(
     data = SparseLabelData(
         task.train, task.val, network.batch_size, network.max_tokens, task.seed, clusters
     )
-    best = BestWeights(work_dir / "best.pt", monitor)
+    best = BestWeights(work_dir / "best.pt", monitor, sign := task.scoring.scale.sign)
     last = TimedCheckpoints(work_dir / "last.ckpt", task.runtime.checkpoint_seconds, data)
-    stop = EarlyStopping(monitor, 0, network.patience, mode="max", check_on_train_epoch_end=False)
+    # A custom metric is NaN in an epoch in which it fails. That is no reason to stop at once.
+    when: dict[str, Any] = {"check_finite": False, "check_on_train_epoch_end": False}
+    stop = EarlyStopping(monitor, 0, network.patience, mode="max" if sign > 0 else "min", **when)
     averaging = [MovingAverage(network.averaging)] if network.averaging else []
     callbacks = [*further, best, *averaging, stop, last]
     if is_resumed := last.path.exists() and are_intact([*work_dir.glob("last.*"), best.path]):

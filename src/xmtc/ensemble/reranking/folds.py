@@ -78,7 +78,7 @@ def narrowed(
         task,
         train=replace(train, labels=train.labels[:, labels]),
         val=replace(val, labels=val.labels[:, order]),
-        scoring=replace(task.scoring, weights=task.scoring.weights[order]),
+        scoring=task.scoring.take(order),
         label_texts=[task.label_texts[label] for label in labels.tolist()],
         cooccurrence=None if counts is None else counts[labels][:, labels],
         label_set=task.label_set.take(labels),
