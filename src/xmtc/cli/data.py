@@ -50,7 +50,7 @@ def list_datasets(options: Namespace) -> None:
 def print_stats(options: Namespace) -> None:
     """Print the statistics of a named dataset or of a file, and say how it was read."""
     from xmtc.data.formats.archives import file_on_disk
-    from xmtc.data.stats import describe, describe_label_set, first_records
+    from xmtc.data.stats import describe, describe_filter, describe_label_set, first_records
     from xmtc.runs.composition import compose
     from xmtc.runs.console import print_table
     from xmtc.runs.overrides import quoted
@@ -79,8 +79,8 @@ def print_stats(options: Namespace) -> None:
     read_as = ", ".join(filter(None, [config.dataset.form, *formats]))
     read_as += f"; {corpus.layout}" if str(corpus.layout) else ""
     print_table(["", name, ""], rows, n_left=2, title=f"Read as: {read_as}")
-    if about_the_set := describe_label_set(corpus):
-        print(about_the_set)
+    for line in filter(None, [describe_label_set(corpus), describe_filter(corpus)]):
+        print(line)
     print("The first records, as they were understood:")
     for record in first_records(corpus):
         print("".join(f"\n  {key:<7}{value}" for key, value in record.items()))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -14,7 +14,7 @@ from xmtc.data.cache.parsing import parse_files
 from xmtc.data.cache.prepared import Preparation, read_labels
 from xmtc.data.cache.splits import Split
 from xmtc.data.cache.store import Store
-from xmtc.data.dataset import Dataset
+from xmtc.data.dataset import FILTER_NAMES, Dataset
 from xmtc.data.display import Display
 from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import Featuriser, featuriser_from_json
@@ -45,7 +45,8 @@ class Corpus:
             test set.
         n_data_labels: The number of labels without those that only the label set has.
         label_set: The names and the relations of each label, by its id.
-        suggestible: The ids of the labels that `dataset.label_set` allows, if that is given.
+        suggestible: The ids of the labels that `dataset.label_set` allows, if that is given. With
+            `dataset.label_texts`, those are all the labels.
         display: The labels' notations, and their names in other languages.
         label_weights: Each label's inverse propensity, for the propensity-scored metrics.
         featuriser: The vocabulary or the feature space, which turns new documents into the same
@@ -63,6 +64,8 @@ class Corpus:
         warnings: Anything odd that was noticed while reading.
         settings: The settings that made the corpus, under the keys of conf/config.yaml.
         cooccurrence: Co-occurrence counts of the known labels from outside training, if any.
+        filter: The pairs of `dataset.filter`, which are taken out of the test set's predictions, as
+            a matrix like `test.labels`. It is None without that file.
     """
 
     train: Documents
@@ -90,6 +93,7 @@ class Corpus:
     settings: dict[str, Any]
     _load_merged: Callable[[], "Corpus"] = field(compare=False)
     cooccurrence: csr_array | None = None
+    filter: csr_array | None = None
 
     def __repr__(self) -> str:
         return f"Corpus({', '.join(f'{name}={n}' for name, n in self.counts.items())})"
@@ -149,49 +153,69 @@ class Corpus:
         return replace(merged, train=train, settings=self.settings, cooccurrence=self.cooccurrence)
 
     def unpublished_counts(self, dataset: Dataset) -> list[str]:
-        """Return a warning for each count that differs from the dataset's published one."""
-        counts = self.counts
+        """Return a warning for each count that differs from the dataset's published one.
+
+        It also warns if the published scores need a filter, and the corpus has none.
+        """
+        counts, is_whole = self.counts, self.settings["label_fraction"] == 1
         counts["train"] += counts.pop("val") + self.n_untagged
-        require_known(dataset.published, counts, "dataset.published.")
-        return [
+        require_known(dataset.published, [*counts, "filtered"], "dataset.published.")
+        warnings = [
             f"{dataset.name}: the count of {name} is {counts[name]:,}, but {n:,} is published"
             for name, n in dataset.published.items()
-            if counts[name] != n
+            if is_whole and counts.get(name, n) != n
         ]
+        is_filtered = self.filter is not None and (self.filter.nnz or not is_whole)
+        if dataset.published.get("filtered") and not is_filtered:
+            warnings.append(
+                f"{dataset.name}: no predictions are filtered, so the scores cannot be compared "
+                f"with published ones; put {' or '.join(FILTER_NAMES)} beside the test file and "
+                "keep dataset.filter=auto, or name the file with dataset.filter"
+            )
+        return warnings
+
+
+class _Content(NamedTuple):
+    """`_Content` holds the hash of all of a dataset's files, and that of those which are parsed."""
+
+    whole: str
+    parsed: str
 
 
 def load_corpus(
     dataset: Dataset, cache_dir: Path, settings: CorpusSettings | None = None
 ) -> Corpus:
     """Return the corpus of a dataset whose files are present, from `cache_dir` if it is there."""
-    content, dataset = dataset.content_fingerprint(cache_dir), replace(dataset, cache_dir=cache_dir)
+    unfiltered = dataset.with_file("filter", None)  # A new filter needs no new parsing.
+    content = _Content(*(each.content_fingerprint(cache_dir) for each in (dataset, unfiltered)))
+    dataset = replace(dataset, cache_dir=cache_dir)
     return _load(dataset, cache_dir, content, Preparation(settings or CorpusSettings()))
 
 
-def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparation) -> Corpus:
-    """Parse and prepare whatever the cache lacks, and load it. `content` is the files' hash."""
+def _load(dataset: Dataset, cache_dir: Path, content: _Content, preparation: Preparation) -> Corpus:
+    """Parse and prepare whatever the cache lacks, and load it."""
     settings, splitting = preparation.settings, dataset.splitting.identity
     code = source_fingerprint(__name__)  # It covers every reader, since this module imports them.
     # These decide which warnings are given, and whether rows may be merged.
     code = fingerprint(code, dataset.reading.tidy_labels, dataset.is_split_by_position)
-    parsed_folder = cache_dir / "parsed" / fingerprint(content, code)
+    parsed_folder = cache_dir / "parsed" / fingerprint(content.parsed, code)
     parsed = ParsedFiles(cached(parsed_folder, partial(parse_files, dataset)))
 
     how = (splitting | {"split": None}, float(settings.label_fraction), *parsed.conversions)
-    source = fingerprint(content, *how)
+    source = fingerprint(content.whole, *how)
     data = fingerprint(source, splitting["split"], float(settings.val_fraction))
     key = fingerprint(data, code, asdict(settings.vocabulary), preparation.merged)
     store = Store(cached(cache_dir / "prepared" / key, partial(preparation.write, dataset, parsed)))
 
     meta = read_json(store.folder / "corpus.json")
     featuriser = featuriser_from_json(meta.pop("featuriser"))
-    is_text = isinstance(featuriser, Vocabulary)
+    is_text, n_labels = isinstance(featuriser, Vocabulary), len(meta["label_names"])
     split = Split(*(store.read(f"{part}.rows", np.int64) for part in Split._fields))
     train, val, test = (
         Documents(
             store.read_matrix(f"{part}.features", featuriser.n_features),
             store.read_rows(f"{part}.tokens") if is_text else None,
-            store.read_matrix(f"{part}.labels", len(meta["label_names"])),
+            store.read_matrix(f"{part}.labels", n_labels),
             parsed.texts.take(rows) if is_text else None,
         )
         for part, rows in split._asdict().items()
@@ -211,7 +235,7 @@ def _load(dataset: Dataset, cache_dir: Path, content: str, preparation: Preparat
         fingerprint=data,
         settings=asdict(settings) | {"dataset": of_dataset | {"propensity": propensity}},
         _load_merged=partial(_load, dataset, cache_dir, content, replace(preparation, merged=True)),
+        filter=store.read_matrix("filter", n_labels) if "filter" in dataset.paths else None,
     )
-    if settings.label_fraction == 1:
-        corpus.warnings.extend(corpus.unpublished_counts(dataset))
+    corpus.warnings.extend(corpus.unpublished_counts(dataset))
     return corpus

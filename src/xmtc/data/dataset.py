@@ -10,7 +10,7 @@ from pathlib import Path
 from xmtc.data.cache.unpacked import unpacked_copies
 from xmtc.data.download import Download, Downloader, DownloadError, download_lock
 from xmtc.data.formats import arff
-from xmtc.data.formats.archives import file_on_disk
+from xmtc.data.formats.archives import can_be_opened, file_on_disk
 from xmtc.data.formats.documents import visible_files
 from xmtc.data.formats.source import Source
 from xmtc.data.settings import PARTS, Propensity, Reading, Splitting
@@ -18,6 +18,8 @@ from xmtc.errors import InputError, require
 from xmtc.files import fingerprint, sha256
 
 logger = logging.getLogger(__name__)
+
+FILTER_NAMES = ("filter_labels_test.txt", "tst_filter_labels.txt")  # `filter=auto` looks for these.
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class Dataset:
         form: The name of the form, for a dataset that has several.
         variant: How it differs from the data that the papers used, if it does.
         origin: A note that tells the user where to get the files that cannot be downloaded.
-        published: The counts that the data should have.
+        published: The counts that the data should have, and under "filtered" whether the published
+            scores need a filter.
         cache_dir: The folder in which to keep the files that are unpacked from a compressed tar.
     """
 
@@ -58,6 +61,11 @@ class Dataset:
         ]:
             is_alone = role in self.files and other not in self.files
             require(not is_alone, f"dataset.{role} needs dataset.{other} too")
+        for other in ("label_names", "label_set"):
+            require(
+                not {"label_texts", other} <= self.files.keys(),
+                f"dataset.label_texts lists and names the labels, so leave out dataset.{other}",
+            )
         for role, paths in self.paths.items():
             require(paths, f"dataset.{role} is an empty list; name a file")
             part = role.removesuffix("_labels")
@@ -78,7 +86,9 @@ class Dataset:
 
     @cached_property
     def paths(self) -> dict[str, list[Path]]:
-        lists = {role: [f] if isinstance(f, str) else f for role, f in self.files.items()}
+        """Return each role's paths. A filter that is yet to be found has none."""
+        named = {role: f for role, f in self.files.items() if (role, f) != ("filter", "auto")}
+        lists = {role: [f] if isinstance(f, str) else f for role, f in named.items()}
         return {
             role: [self.folder / Path(name).expanduser() for name in lists[role]] for role in lists
         }
@@ -129,6 +139,7 @@ class Dataset:
         """Download the missing files, and return the dataset.
 
         If the training file is ARFF, the returned dataset also names the XML file of its labels.
+        In place of the filter "auto", it names the file that was found, if any.
         """
         for path in self.missing:
             if download := self.download_for(path):
@@ -143,9 +154,28 @@ class Dataset:
         xml = None if "label_xml" in self.files else _xml_beside(self.paths["train"][0])
         if xml and arff.is_unrelated(Source(xml), self.sources("train")[0]):
             xml = None
-        return (
-            replace(self, files={**self.files, "label_xml": str(xml.absolute())}) if xml else self
-        )
+        found = self._with_filter() if self.files.get("filter") == "auto" else self
+        return found.with_file("label_xml", str(xml.absolute())) if xml else found
+
+    def with_file(self, role: str, name: str | None) -> "Dataset":
+        """Return the dataset with another file in this role, or with none."""
+        files = {**self.files, role: name}
+        return replace(self, files={role: f for role, f in files.items() if f is not None})
+
+    def _with_filter(self) -> "Dataset":
+        """Look for a filter of a usual name beside the test file, and then beside its archive."""
+        require("test" in self.files, "dataset.filter=auto looks beside dataset.test; give that")
+        test = self.paths["test"][0]
+        folders = dict.fromkeys([test.parent, (file_on_disk(test) or test).parent])
+        paths = (folder / name for folder in folders for name in FILTER_NAMES)
+        if found := next(filter(can_be_opened, paths), None):
+            is_inside = found.is_relative_to(self.folder)
+            name = found.relative_to(self.folder) if is_inside else found
+            return self.with_file("filter", str(name))
+        # For a published dataset, the corpus warns if the published scores need one.
+        absent = f"there is no {' or '.join(FILTER_NAMES)} beside {test}"
+        require(self.published, f"{absent}; name the file with dataset.filter")
+        return self.with_file("filter", None)
 
     def content_fingerprint(self, cache_dir: Path) -> str:
         """Hash the files' content and the settings that read them, but not their paths.
@@ -172,8 +202,11 @@ def identify(path: Path, cache_dir: Path) -> tuple[str, str]:
 
 
 def choose_form(forms: Sequence[Dataset]) -> Dataset:
-    """Return the first form whose files are present, or else the first that has a download."""
-    return min(forms, key=lambda form: (bool(form.missing), not form.downloads))
+    """Return the first form whose files are present, or else the first that has a download.
+
+    A filter fits every form, so one that is missing is no reason to download another.
+    """
+    return min(forms, key=lambda f: (bool(f.with_file("filter", None).missing), not f.downloads))
 
 
 def fetch_a_form(forms: Sequence[Dataset], downloader: Downloader) -> Dataset:

@@ -1,7 +1,7 @@
 """A `LabelSet` says what is known of the labels themselves: their names and their relations."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple, Self
@@ -54,15 +54,38 @@ class Thesaurus(NamedTuple):
     languages: list[str]
 
 
+@dataclass(frozen=True)
+class Described:
+    """`Described` labels have only a text. There may be millions, so no concept is kept.
+
+    Attributes:
+        titles: The start of each label's text.
+        rests: What follows each title after a space, or None for a label that has no text.
+    """
+
+    labels: Sequence[str]
+    titles: Sequence[str]
+    rests: Sequence[str | None]
+
+    def __getitem__(self, row: int) -> Concept:
+        title, rest = self.titles[row], self.rests[row]
+        names = {} if rest is None else {"": f"{title} {rest}" if rest else title}
+        return Concept(self.labels[row], names)
+
+
+_Fetch = Callable[[], Iterable[Concept] | Described]
+
+
 @dataclass(eq=False)
 class _Shelf:
     """A `_Shelf` fetches concepts when they are first wanted, once for all who share it."""
 
-    fetch: Callable[[], Iterable[Concept]]
+    fetch: _Fetch
 
     @cached_property
-    def concepts(self) -> list[Concept]:
-        return list(self.fetch())
+    def concepts(self) -> list[Concept] | Described:
+        fetched = self.fetch()
+        return fetched if isinstance(fetched, Described) else list(fetched)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,12 +101,15 @@ class LabelSet:
         return cls.deferred(partial(map, _as_concept, labels), len(labels))
 
     @classmethod
-    def deferred(cls, fetch: Callable[[], Iterable[Concept]], size: int) -> Self:
+    def deferred(cls, fetch: _Fetch, size: int) -> Self:
         """Return the set of the `size` concepts that `fetch` will give when they are needed."""
         return cls(_Shelf(fetch), np.arange(size))
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def __iter__(self) -> Iterator[Concept]:
+        return map(self._shelf.concepts.__getitem__, self._rows.tolist())
 
     def __repr__(self) -> str:
         return f"LabelSet({len(self):,} labels)"
@@ -94,7 +120,7 @@ class LabelSet:
 
     @cached_property
     def concepts(self) -> list[Concept]:
-        return list(map(self._shelf.concepts.__getitem__, self._rows.tolist()))
+        return list(self)
 
     @cached_property
     def texts(self) -> list[list[str]]:
@@ -102,26 +128,26 @@ class LabelSet:
 
         The list is empty for a code that has no name.
         """
-        return [list(dict.fromkeys([*each.preferred, *each.synonyms])) for each in self.concepts]
+        return [list(dict.fromkeys([*each.preferred, *each.synonyms])) for each in self]
 
     @cached_property
     def n_preferred(self) -> np.ndarray:
         """Return how many of each label's `texts` are preferred names."""
-        return np.array([len(each.preferred) for each in self.concepts], np.int64)
+        return np.array([len(each.preferred) for each in self], np.int64)
 
     @cached_property
     def broader(self) -> csr_array:
         """Return the matrix (labels, labels) with a 1 at [i, j] if j is directly above i."""
-        return self._links(each.broader for each in self.concepts)
+        return self._links(each.broader for each in self)
 
     @cached_property
     def related(self) -> csr_array:
         """Return the symmetric matrix (labels, labels) with a 1 for each two related labels."""
-        links = self._links(each.related for each in self.concepts)
+        links = self._links(each.related for each in self)
         return csr_array(links.maximum(links.T))
 
     def _links(self, targets: Iterable[Sequence[str]]) -> csr_array:
-        rows = {each.label: row for row, each in enumerate(self.concepts)}
+        rows = {each.label: row for row, each in enumerate(self)}
         linked = [
             {rows[label] for label in labels if label in rows} - {row} if labels else ()
             for row, labels in enumerate(targets)

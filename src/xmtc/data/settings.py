@@ -36,6 +36,8 @@ class Files:
     label_xml: str | None = setting(None, by_content=True)
     label_names: str | None = setting(None, by_content=True)
     label_set: str | None = setting(None, by_content=True)
+    label_texts: str | None = setting(None, by_content=True)
+    filter: str | None = setting(None, by_content=True)
 
 
 FILE_KEYS = tuple(each.name for each in fields(Files))

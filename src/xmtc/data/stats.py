@@ -44,20 +44,27 @@ def describe_label_set(corpus: Corpus) -> str | None:
     if corpus.suggestible is None:
         return None
     in_use = corpus.label_set.take(corpus.suggestible)
-    concepts = in_use.concepts
-    languages = Counter(language for concept in concepts for language in concept.names)
+    languages = Counter(language for concept in in_use for language in concept.names)
     counts = {
         "without a training document": (corpus.label_counts[corpus.suggestible] == 0).sum(),
         **{f"named in {code}" if code else "named": n for code, n in languages.most_common()},
-        "with synonyms": sum(bool(concept.synonyms) for concept in concepts),
-        "with a notation": sum(bool(concept.notations) for concept in concepts),
+        "with synonyms": sum(bool(concept.synonyms) for concept in in_use),
+        "with a notation": sum(bool(concept.notations) for concept in in_use),
         "with a broader label": np.count_nonzero(np.diff(in_use.broader.indptr)),
         "with a related label": np.count_nonzero(np.diff(in_use.related.indptr)),
     }
     parts = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n)
     line = f"The label set has {len(in_use):,} labels in use" + (f" ({parts})" if parts else "")
-    n_deprecated = sum(concept.is_deprecated for concept in corpus.label_set.concepts)
+    n_deprecated = sum(concept.is_deprecated for concept in corpus.label_set)
     return line + (f", and {n_deprecated:,} deprecated." if n_deprecated else ".")
+
+
+def describe_filter(corpus: Corpus) -> str | None:
+    """Return a line on what `dataset.filter` takes out, or None if the dataset has none."""
+    if corpus.filter is None:
+        return None
+    n_documents = np.count_nonzero(np.diff(corpus.filter.indptr))
+    return f"The filter has {corpus.filter.nnz:,} pairs, of {n_documents:,} test documents."
 
 
 def first_records(corpus: Corpus) -> list[dict[str, str]]:

@@ -2,11 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from xmtc.data.corpus import Corpus
 from xmtc.data.formats import npz
@@ -29,6 +31,7 @@ from xmtc_baselines.selection import top_k
 # A row has its line number, its labels, and perhaps their scores.
 Row = tuple[int, list[Any], list[float] | None]
 _SCORED = re.compile(r"(.+):([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
+_BLOCK_ROWS = 1024
 _UNSCORED = "must give each of its labels one score, which is a number"
 
 
@@ -64,16 +67,23 @@ def score(name: str, path: Path, config: Config, train_seconds: float | None = N
 
 
 def _read(source: Source, corpus: Corpus, k: int) -> Ranking:
-    """Read the top k of each row. A label that the dataset lacks keeps its rank, as a miss."""
+    """Read the top k of each row, without the labels that the corpus's filter takes out.
+
+    A label that the dataset lacks keeps its rank, as a miss.
+    """
     ids = {name: number for number, name in enumerate(corpus.label_names)}
     rows, n_named, n_known = [], 0, 0
-    for number, labels, scores in _rows(source, corpus, k):
+    given = zip(_rows(source, corpus, k), _filtered_labels(corpus), strict=False)
+    for (number, labels, scores), filtered in given:
         scores = scores or [1 / place for place in range(1, len(labels) + 1)]
         if len(scores) != len(labels) or not all(map(_is_score, scores)):
             raise source.error(_UNSCORED, number)
         if len(set(map(str, labels))) < len(labels):
             raise source.error("has a label twice; give each once", number)
-        best = sorted(zip(labels, scores, strict=True), key=lambda pair: -pair[1])[:k]
+        kept = (pair for pair in zip(labels, scores, strict=True) if str(pair[0]) not in filtered)
+        best = sorted(kept, key=lambda pair: -pair[1])[:k]
+        if len(best) < min(k, len(labels)):
+            source.notice(f"rows with too few labels for the top {k} after the filter", number)
         rows.append([(ids.get(str(label), -1), value) for label, value in best])
         n_found = sum(label >= 0 for label, _ in rows[-1])
         if n_found < len(best):
@@ -87,6 +97,14 @@ def _read(source: Source, corpus: Corpus, k: int) -> Ranking:
         if row:
             ranking.labels[at, : len(row)], ranking.scores[at, : len(row)] = zip(*row, strict=True)
     return ranking
+
+
+def _filtered_labels(corpus: Corpus) -> Iterator[set[str]]:
+    """Yield the labels that are filtered for each test document, and none for any further row."""
+    if (pairs := corpus.filter) is not None:
+        for start, stop in pairwise(pairs.indptr.tolist()):
+            yield {corpus.label_names[label] for label in pairs.indices[start:stop].tolist()}
+    yield from repeat(set())
 
 
 def _is_score(value: object) -> bool:
@@ -106,6 +124,8 @@ def _rows(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
     else:
         known = set(corpus.label_names)
         for number, line in source.lines():
+            if number == 1 and _is_shape(line, source.head[1:], len(corpus.test)):
+                continue
             # fastText's predict-prob puts a space between a label and its score.
             line = re.sub(r"(__label__\S+) (?=[\d.])", r"\1:", line)
             words = [word.removeprefix("__label__") for word in line.split()]
@@ -120,19 +140,38 @@ def _rows(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
                 yield number, words, None
 
 
+def _is_shape(line: str, later: list[str], n_rows: int) -> bool:
+    """Tell whether a first line is `rows labels`, as above a sparse matrix that is kept as text."""
+    return bool(re.fullmatch(rf"{n_rows}\s+\d+\s*", line)) and all(":" in each for each in later)
+
+
 def _from_arrays(source: Source, corpus: Corpus, k: int) -> Iterator[Row]:
     """Read a sparse matrix of scores, or the two arrays of a run's predictions.npz."""
     source.unit = "row"
     with open_unpacked(source.path) as stream, np.load(stream) as file:
         arrays = {name: file[name] for name in ("labels", "scores") if name in file}
     is_by_number = "labels" not in arrays and all(map(str.isdecimal, corpus.label_names))
-    if "labels" not in arrays:
-        arrays = top_k(npz.read_matrix(source, "labels"), k)._asdict()
-    labels, scores, names = arrays["labels"], arrays.get("scores"), corpus.label_names
-    if labels.ndim != 2 or (scores is not None and scores.shape != labels.shape):
-        raise source.error("its labels and scores must both be (documents, k)")
-    by_index = labels.dtype.kind in "iu" and not is_by_number
-    for at, row in enumerate(labels):
-        filled = row >= 0 if labels.dtype.kind in "iu" else row != ""
+    rows: Iterable[tuple[np.ndarray, np.ndarray | None]]
+    if "labels" in arrays:
+        labels, scores = arrays["labels"], arrays.get("scores")
+        if labels.ndim != 2 or (scores is not None and scores.shape != labels.shape):
+            raise source.error("its labels and scores must both be (documents, k)")
+        rows = zip(labels, repeat(None) if scores is None else scores, strict=False)
+    else:
+        rows = _best_entries(npz.read_matrix(source, "labels"), k, corpus.filter)
+    names = corpus.label_names
+    for number, (row, values) in enumerate(rows, 1):
+        filled = row >= 0 if row.dtype.kind in "iu" else row != ""
+        by_index = row.dtype.kind in "iu" and not is_by_number
         named = [names[n] if by_index and n < len(names) else n for n in row[filled].tolist()]
-        yield at + 1, named, None if scores is None else scores[at, filled].tolist()
+        yield number, named, None if values is None else values[filled].tolist()
+
+
+def _best_entries(
+    scores: csr_array, k: int, pairs: csr_array | None
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield each row's best columns and their scores, enough to leave k without the `pairs`."""
+    n_pairs = np.zeros(0, int) if pairs is None else np.diff(pairs.indptr)
+    for start in range(0, scores.shape[0], _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        yield from zip(*top_k(scores[block], k + int(n_pairs[block].max(initial=0))), strict=True)

@@ -17,6 +17,7 @@ from xmtc.metrics.f1 import f1_scores
 from xmtc.metrics.scoring import Scoring
 from xmtc.tagging.tagger import Tagger
 from xmtc.tagging.threshold import Decision
+from xmtc.training.filtering import rank_without
 from xmtc.training.settings import MetricSettings
 from xmtc_baselines import Ranking
 from xmtc_baselines.propensity import weights_from_counts
@@ -33,18 +34,27 @@ class Evaluation(NamedTuple):
 
 
 def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings) -> Evaluation:
-    """Rank and score the corpus's test set. The tagger may have been trained on other data."""
+    """Rank and score the corpus's test set, without the pairs of any filter that it has.
+
+    The tagger may have been trained on other data.
+    """
     require(len(corpus.test), "the corpus has no test set; give test, or a test_fraction")
     documents, ids = _test_documents(tagger, corpus), _label_ids(tagger, corpus)
     _warn_if_nothing_can_match(tagger, corpus, ids)
     # Labels that only the tagger knows get columns of their own, in which no document has an entry.
-    truth, width = corpus.test.labels, max(len(corpus.label_names), ids.max(initial=0) + 1)
-    truth = csr_array((truth.data, truth.indices, truth.indptr), (len(documents), width))
+    width = max(len(corpus.label_names), ids.max(initial=0) + 1)
+    truth = _widened(corpus.test.labels, width)
     scoring = Scoring(_weights(tagger, corpus, ids, width), settings.k, settings.monitor)
+
+    def rank(documents: Documents, k: int) -> Ranking:
+        return tagger.rank(documents, k).renamed(ids)
 
     depth = max(scoring.top_k, tagger.decision.depth if tagger.decision else 0)
     start = perf_counter()
-    ranking = tagger.rank(documents, depth).renamed(ids)
+    if corpus.filter is None:
+        ranking = rank(documents, depth)
+    else:
+        ranking = rank_without(_widened(corpus.filter, width), rank, documents, depth)
     seconds = perf_counter() - start
     return Evaluation(ranking, score(ranking, truth, scoring, tagger.decision), seconds)
 
@@ -72,6 +82,10 @@ def score(
 def scoring_of(corpus: Corpus, settings: MetricSettings) -> Scoring:
     """Return the metrics that `settings` ask for, with the corpus's label propensities."""
     return Scoring(corpus.label_weights, settings.k, settings.monitor)
+
+
+def _widened(matrix: csr_array, width: int) -> csr_array:
+    return csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))
 
 
 def _weights(tagger: Tagger, corpus: Corpus, ids: np.ndarray, width: int) -> np.ndarray:

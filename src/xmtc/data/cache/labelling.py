@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xmtc.data.display import Display
 from xmtc.data.formats import label_names
 from xmtc.data.formats.label_names import Matching, Names
+from xmtc.data.formats.label_texts import LabelTexts
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.values import excerpt
 from xmtc.data.label_set import Concept, Thesaurus
@@ -39,12 +40,15 @@ class Labelling:
     Attributes:
         ids: The id of each label as the files write it. With a label set, several may share one.
         concepts: What methods may know of each label. It is None if no file describes the labels.
+        rests: With `dataset.label_texts`, what follows each label's caption in its text, or None
+            for a label without a text. They take the place of `concepts`.
     """
 
     ids: dict[str, int]
     labels: list[str]
     n_known: int
     concepts: list[Concept] | None = None
+    rests: list[str | None] | None = None
     suggestible: list[int] | None = None
     captions: list[str] | None = None
     display: Display = field(default_factory=Display)
@@ -77,6 +81,16 @@ def settle_labels(
     if not thesaurus.languages and (names.is_numbered or not names_file):
         labelling.captions = None  # The labels are their own names.
     labelling.warnings = [w for each in (names_file, set_file) if each for w in each.warnings]
+    return labelling
+
+
+def settle_described(data: DataLabels, declared: Sequence[str], texts: LabelTexts) -> Labelling:
+    """Number the labels, which `texts` describe in the order of `declared`. Each may be given."""
+    labelling = _numbered(data)
+    rows = [row for row, label in enumerate(declared) if label in labelling.ids]
+    labelling.captions = [texts.titles[row] or declared[row] for row in rows]
+    labelling.rests = [texts.rests[row] if texts.titles[row] else None for row in rows]
+    labelling.suggestible = list(range(len(rows)))
     return labelling
 
 
@@ -185,7 +199,10 @@ def _why_none_is_in_use(
     elif ending:
         theirs, cause = ending, "the documents seem to lack the prefix"
     elif all(map(str.isdecimal, trained)) and not theirs.isdecimal():
-        cause = "if its row n names the label n, give the file as dataset.label_names too"
+        cause = (
+            "if its row n names the label n, give the file as dataset.label_names too, or only as "
+            "dataset.label_texts"
+        )
     else:
         cause = (
             "it may be another vocabulary, or write its ids in another way, or the documents' "

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from xmtc.data.cache.store import Store
 from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.fields import Heading, Seams
+from xmtc.data.formats.label_texts import LabelTexts
 from xmtc.data.formats.labels.splitting import NAMED
 from xmtc.data.formats.options import Layout
 from xmtc.data.ragged import Ragged
@@ -110,6 +111,10 @@ class ParsedFiles:
         utf8, key = store.read_rows("texts", np.uint8), read_json(store.folder / "texts.json")
         seams = Seams(self._headings, store.read("seams.kinds", np.int32), store.read_rows("seams"))
         return Texts(utf8, np.arange(len(utf8)), key, seams, self.layout.text_fields)
+
+    def label_texts(self) -> LabelTexts:
+        """Return the texts of `label_names`, for a dataset that has `dataset.label_texts`."""
+        return LabelTexts._make(read_json(self.store.folder / "label_texts.json"))
 
     def words(self) -> list[str]:
         """Return every distinct word of the dataset, in the order of first occurrence."""

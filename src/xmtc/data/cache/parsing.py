@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from itertools import repeat
+from itertools import islice, repeat
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +18,13 @@ from xmtc.data.checks.rows import check_repeats
 from xmtc.data.dataset import Dataset
 from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.formats import arff, readers
-from xmtc.data.formats.blocks import Contents
+from xmtc.data.formats.blocks import Contents, numbered_labels
+from xmtc.data.formats.label_texts import LabelTexts, read_label_texts
 from xmtc.data.formats.options import Layout, ReadOptions
 from xmtc.data.formats.readers import TABLES, choose_format
+from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.records import settle
+from xmtc.data.formats.values import excerpt
 from xmtc.data.settings import PARTS, Reading
 from xmtc.errors import InputError
 from xmtc.files import write_json
@@ -35,7 +38,9 @@ def parse_files(dataset: Dataset, folder: Path) -> None:
     inputs = list(_inputs(dataset, options))
     if tables := [(TABLES[each.format], each.source) for each in inputs if each.format in TABLES]:
         options = settle(tables, options)
-    writer, read = Writer(Store(folder)), []
+    texts_file = next(iter(dataset.sources("label_texts")), None)
+    texts = texts_file and read_label_texts(texts_file, options)
+    writer, read = Writer(Store(folder), numbered_labels(len(texts.titles)) if texts else ()), []
     for each in inputs:
         read.append(writer.add_file(each, options))
         options = replace(options, known=options.known or read[0].layout)
@@ -44,8 +49,14 @@ def parse_files(dataset: Dataset, folder: Path) -> None:
         kinds = " but ".join(f"{f.name} holds {'text' if f.is_text else 'features'}" for f in files)
         raise InputError(f"{kinds}; give all the files as text, or all as features")
 
-    sources = [source for each in inputs for source in (each.source, each.labels) if source]
-    warnings = [warning for source in sources for warning in source.warnings]
+    if texts_file and texts:
+        _require_a_row_for_each_label(texts_file, texts, writer)
+        if not texts.titles[-1] and not read[0].label_names:
+            texts_file.remark("its last row has no text, but counts as a label")
+        write_json(folder / "label_texts.json", texts, indent=None)
+
+    sources = [texts_file, *(source for each in inputs for source in (each.source, each.labels))]
+    warnings = [warning for source in sources if source for warning in source.warnings]
     warnings += _idle_settings(dataset, bool(tables), files[0].is_text)
     if reading.tidy_labels and not writer.n_declared_labels:
         writer.merge_spellings()
@@ -78,6 +89,24 @@ def _inputs(dataset: Dataset, options: ReadOptions) -> Iterator[Input]:
             else:
                 name = choose_format(source, setting, options)
             yield Input(role, source, labels, name, is_alone=len(sources) == 1)
+
+
+def _require_a_row_for_each_label(source: Source, texts: LabelTexts, writer: Writer) -> None:
+    """Refuse texts that are out of step with the labels. Blank lines may follow the last one."""
+    n_rows, n_labels = len(texts.titles), writer.n_declared_labels
+    if n_labels > n_rows or any(texts.titles[n_labels:]):
+        raise source.error(
+            f"has {n_rows:,} rows, but the training labels' header declares {n_labels:,} labels; "
+            "give each label one row, an empty one if it has no text"
+        )
+    if (label := next(islice(writer.label_ids, n_labels, None), None)) is not None:
+        remedy = "give each label one row, and count them from 0"
+        if not label.isdecimal():
+            remedy = "for labels that are not numbers, use dataset.label_set"
+        raise source.error(
+            f"holds the texts of the labels 0 to {n_labels - 1:,}, but a document has the label "
+            f"{excerpt(label)}; {remedy}"
+        )
 
 
 def _common_layout(training: Sequence[Layout]) -> Layout:

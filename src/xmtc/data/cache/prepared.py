@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from xmtc.data.cache.labelling import DataLabels, Labelling, settle_labels
+from xmtc.data.cache.filtering import read_filter
+from xmtc.data.cache.labelling import DataLabels, Labelling, settle_described, settle_labels
 from xmtc.data.cache.parsed import ParsedFiles
 from xmtc.data.cache.splits import Split, empty_parts, sample_labels, split_rows
 from xmtc.data.cache.store import Store, in_blocks
@@ -17,14 +18,14 @@ from xmtc.data.dataset import Dataset
 from xmtc.data.display import Display
 from xmtc.data.features.featuriser import FeatureSpace, featuriser_to_json
 from xmtc.data.features.vocabulary import Vocabulary
-from xmtc.data.label_set import Concept, LabelSet
+from xmtc.data.label_set import Concept, Described, LabelSet
 from xmtc.data.ragged import Ragged
 from xmtc.data.settings import CorpusSettings
 from xmtc.errors import require
 from xmtc.files import read_json, write_json
 
 _LABEL_FILES = ("label_names", "label_set")
-_CONCEPTS = "concepts.json"
+_CONCEPTS, _RESTS = "concepts.json", "rests.json"
 _FIRST_RECORDS = 3  # So many records are shown as they were understood.
 
 
@@ -47,9 +48,7 @@ class Preparation:
         if self.settings.label_fraction < 1:
             split, is_kept = sample_labels(dataset, parsed, split, self.settings.label_fraction)
         split = split.merged() if self.merged else split
-        names_file, set_file = (next(iter(dataset.sources(role)), None) for role in _LABEL_FILES)
-        data = _data_labels(parsed, split, is_kept)
-        labelling = settle_labels(data, names_file, set_file, dataset.reading.label_language)
+        labelling = _labelling(dataset, parsed, _data_labels(parsed, split, is_kept))
         warnings += labelling.warnings
 
         folder.mkdir()
@@ -57,6 +56,11 @@ class Preparation:
         _write_labels(store, parsed, split, labelling)
         if labelling.concepts:
             write_json(folder / _CONCEPTS, labelling.concepts, indent=None)
+        if labelling.rests:
+            write_json(folder / _RESTS, labelling.rests, indent=None)
+        for source in dataset.sources("filter"):
+            store.append_matrix("filter", read_filter(source, parsed, split.test, labelling))
+            warnings += source.warnings
         if parsed.feature_space:
             _write_features(store, parsed, split, parsed.feature_space)
         featuriser = parsed.feature_space or self._write_text(store, parsed, split)
@@ -102,6 +106,9 @@ def read_labels(folder: Path, meta: dict[str, Any]) -> dict[str, Any]:
     label_set = LabelSet.of(labels)
     if (folder / _CONCEPTS).exists():
         label_set = LabelSet.deferred(partial(_read_concepts, folder / _CONCEPTS), len(labels))
+    if (folder / _RESTS).exists():
+        fetch = partial(_read_described, folder / _RESTS, labels, meta["label_captions"])
+        label_set = LabelSet.deferred(fetch, len(labels))
     return {
         "label_set": label_set,
         "display": Display(*meta["display"]),
@@ -111,6 +118,17 @@ def read_labels(folder: Path, meta: dict[str, Any]) -> dict[str, Any]:
 
 def _read_concepts(path: Path) -> Iterator[Concept]:
     return map(Concept._make, read_json(path))
+
+
+def _read_described(path: Path, labels: list[str], captions: list[str]) -> Described:
+    return Described(labels, captions, read_json(path))
+
+
+def _labelling(dataset: Dataset, parsed: ParsedFiles, data: DataLabels) -> Labelling:
+    if "label_texts" in dataset.files:
+        return settle_described(data, parsed.label_names, parsed.label_texts())
+    names_file, set_file = (next(iter(dataset.sources(role)), None) for role in _LABEL_FILES)
+    return settle_labels(data, names_file, set_file, dataset.reading.label_language)
 
 
 def _formats(parsed: ParsedFiles) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -37,10 +37,14 @@ class Input(NamedTuple):
 
 
 class Writer:
-    """A `Writer` appends files to a store, and numbers words and labels as they first occur."""
+    """A `Writer` appends files to a store, and numbers words and labels as they first occur.
 
-    def __init__(self, store: Store) -> None:
+    `listed_labels` count as declared, unless the first file declares its own.
+    """
+
+    def __init__(self, store: Store, listed_labels: Sequence[str] = ()) -> None:
         self.store = store
+        self._listed_labels = listed_labels
         self.word_ids: dict[str, int] = defaultdict(count().__next__)
         self.label_ids: dict[str, int] = defaultdict(count().__next__)
         self.n_declared_labels = 0
@@ -57,7 +61,7 @@ class Writer:
         if labels:
             contents = label_file.attach(contents, source, labels, options.layout)
         if not self.label_ids:
-            self.n_declared_labels = len(self._ids(contents.label_names))
+            self.n_declared_labels = len(self._ids(contents.label_names or self._listed_labels))
         facts = FileFacts(
             role,
             source.path.name,

@@ -16,7 +16,7 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar, cast
@@ -60,6 +60,13 @@ def open_unpacked(path: Path) -> Iterator[io.BufferedReader]:
         stream = _decompressed(stack.enter_context(file.open("rb")), stack)
         member = _open_member(file, stream, member_name(path, file), stack)
         yield _decompressed(member, stack) if member else stream
+
+
+def can_be_opened(path: Path) -> bool:
+    """Tell whether `path` is a file, or leads to one in an archive."""
+    with suppress(InputError), open_unpacked(path):
+        return True
+    return path.is_file()  # Its reader will say what is wrong with it.
 
 
 def member_name(path: Path, file: Path) -> str | None:

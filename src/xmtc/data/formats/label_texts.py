@@ -1,0 +1,81 @@
+"""This module reads the file of `dataset.label_texts`, whose row n holds the text of label n."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from xmtc.data.formats import markup
+from xmtc.data.formats.blocks import Rows, check_declared
+from xmtc.data.formats.options import ReadOptions
+from xmtc.data.formats.readers import TABLES, choose_format_without_labels
+from xmtc.data.formats.source import Source
+from xmtc.data.formats.tables import column_names, roles
+from xmtc.data.formats.tables.sample import FIRST_RECORDS, Sample
+from xmtc.data.formats.values import as_text
+
+_GRIDS = ("csv", "xlsx")  # Their readers skip empty rows.
+
+
+class LabelTexts(NamedTuple):
+    """`LabelTexts` describe each label in words. Two labels may have the same text, or none.
+
+    Attributes:
+        titles: Each label's first field that is not empty, by which people know the label.
+        rests: Each label's further fields, joined by spaces.
+    """
+
+    titles: list[str]
+    rests: list[str]
+
+
+def read_label_texts(source: Source, options: ReadOptions) -> LabelTexts:
+    """Read a text on each line, or a table with the same text fields as the documents have."""
+    name = choose_format_without_labels(source, ReadOptions())
+    # Any line of a text file may have commas, or look like a header.
+    suffixes = {suffix.lower() for suffix in source.path.suffixes}
+    is_table = bool(suffixes & {".csv", ".tsv"}) if name == "csv" else name in TABLES
+    texts = LabelTexts([], [])
+    for parts in _records(source, name, options) if is_table else _lines(source, options):
+        title, *rest = [part for part in map(str.strip, parts) if part] or [""]
+        texts.titles.append(title)
+        texts.rests.append(" ".join(rest))
+    if not any(texts.titles):
+        raise source.error("holds no text; give the text of label n in row n, counted from 0")
+    check_declared(source, None, labels=len(texts.titles))
+    return texts
+
+
+def _lines(source: Source, options: ReadOptions) -> Iterator[Sequence[str]]:
+    is_html = markup.holds_html("text", source.head, options)
+    return ([markup.to_text(line) if is_html else line] for _, line in source.lines())
+
+
+def _records(source: Source, name: str, options: ReadOptions) -> Iterator[Sequence[str]]:
+    numbered = TABLES[name].rows(source, ReadOptions())
+    rows = (row for _, row in (_without_gaps(source, numbered) if name in _GRIDS else numbered))
+    sample = Sample(list(islice(rows, FIRST_RECORDS)))
+    wanted = (options.known or options.layout).text_fields
+    fields = [field for each in wanted for field in sample.find(each)]
+    if not (fields := fields or column_names.match(column_names.TEXT_NAMES, sample.names)):
+        raise source.error(
+            f"has no column of text; {roles.listing(sample)}; call it title, or as the documents do"
+        )
+    paths = [(sample[f].path, markup.holds_html(f, sample[f].texts, options)) for f in fields]
+    for row in chain(sample.rows, rows):
+        cells = ((_as_words(path.value_in(row)), is_html) for path, is_html in paths)
+        yield [markup.to_text(cell) if is_html else cell for cell, is_html in cells]
+
+
+def _without_gaps(source: Source, rows: Rows) -> Rows:
+    """Pass the rows on, but refuse an empty one among them, which may or may not be a label."""
+    last, n_breaks = None, 0
+    for number, row in rows:
+        if last and number > last + n_breaks + 1:
+            problem = "follows an empty row; delete that, or if it is a label, give it a text"
+            raise source.error(problem, number)
+        last, n_breaks = number, sum(as_text(cell).count("\n") for cell in row.values())
+        yield number, row
+
+
+def _as_words(value: object) -> str:
+    return " ".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
