@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from xmtc.analysis.runs import Run
 
-_KEYS = ("source", "dataset", "missing_labels", "model")
+_KEYS = ("source", "dataset", "missing_labels", "model", "method")
 
 
 class Published(NamedTuple):
     """`Published` holds one paper's figures for one model on one dataset.
 
     Attributes:
-        source: The paper, such as "Liu et al. 2017".
+        source: The paper, such as "Liu et al. 2017", or the method if it is not simply our model.
         figures: The scores in percent under their metrics' names, and the seconds under "train"
             and "test".
     """
@@ -23,8 +23,8 @@ class Published(NamedTuple):
     figures: dict[str, float]
 
 
-def published_for(run: Run, model: str) -> list[Published]:
-    """Return the figures that papers report for a model on the dataset of `run`.
+def published_for(run: Run, model: str | None) -> list[Published]:
+    """Return what `published` gives for a model on the dataset of `run`.
 
     The list is empty unless the run's data has the published counts.
     """
@@ -33,13 +33,20 @@ def published_for(run: Run, model: str) -> list[Published]:
     return published(run.dataset, model, float(run.config["missing_labels"]))
 
 
-def published(dataset: str, model: str, missing_labels: float = 0) -> list[Published]:
-    """Return the figures that papers report for a model on a dataset."""
-    wanted = dataset, missing_labels, model
+def published(dataset: str, model: str | None, missing_labels: float = 0) -> list[Published]:
+    """Return the figures that papers report for a model on a dataset.
+
+    If `model` is None, they are those of every method that has a name of its own in the file.
+    Such a row's model is the one of ours that is most like it, if any is.
+    """
     return [
-        Published(row["source"], {k: float(v) for k, v in row.items() if v and k not in _KEYS})
+        Published(
+            row["method"] or row["source"],
+            {key: float(value) for key, value in row.items() if value and key not in _KEYS},
+        )
         for row in _rows()
-        if (row["dataset"], float(row["missing_labels"]), row["model"]) == wanted
+        if (row["dataset"], float(row["missing_labels"])) == (dataset, missing_labels)
+        and (row["method"] if model is None else row["model"] == model)
     ]
 
 
