@@ -238,7 +238,15 @@ dataset:
   # The labels that may be given, whether or not training has them: a controlled vocabulary as SKOS,
   # a table, JSON or a list with one label on each line. See docs/label-sets.md.
   label_set: null
-  # The language of the names to take from those files, such as en. null takes the first.
+  # For labels that are numbers: a file whose row n holds the text of label n, as one text on each
+  # line or as a table with the documents' text fields. It is then the label set.
+  label_texts: null
+  # A file of pairs that are taken out of the test set's predictions before they are cut to k. Each
+  # line has a row of the test file, counted from 0, and a label. auto takes filter_labels_test.txt or
+  # tst_filter_labels.txt beside the test file.
+  filter: null
+  # The language of the names to take from label_names or label_set, such as en. null takes the
+  # first.
   label_language: null
   # The first feature index in the files, 0 or 1. null infers it from the indices that occur.
   index_base: null
@@ -249,7 +257,8 @@ dataset:
   # Where to get files that cannot be downloaded. The error about a missing file shows this text.
   origin: null
   # The counts that the data should have, under the keys train, test, features, labels and
-  # train_labels. A job warns if they differ, and the report then shows no published scores.
+  # train_labels. A job warns if they differ, and the report then shows no published scores. With
+  # filtered: true, the same holds for a job that has no filter.
   published: {}
   # How the data differs from that of the papers, if it does. The report quotes this beside the
   # published scores.

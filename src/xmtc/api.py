@@ -105,7 +105,7 @@ def load_corpus(
         propensity: The constants "a" and "b" of the propensity-scored metrics.
         verbose: If false, neither progress nor warnings are shown. `Corpus.warnings` has them.
         **dataset: Any other `dataset.*` key of conf/config.yaml that names a file or says how files
-            are read or split, such as `train_labels`, `folder`, `markup` or `split_by`.
+            are read or split, such as `train_labels`, `label_texts`, `filter` or `split_by`.
     """
     keywords = inspect.getfullargspec(load_corpus).kwonlyargs
     require_known(dataset, dict.fromkeys([*_DATASET_KEYS, *keywords]))

@@ -55,9 +55,12 @@ def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Proble
         title += hidden_labels_suffix(alike[0])
         groups = _by_content(alike)
         for group in groups:
-            file = str(group[0].config["dataset"]["train"]).rpartition("/")[2]
+            file = str(group[0].config["dataset"]["train"] or group[0].data.get("form"))
+            file = file.rpartition("/")[2]
             source = group[0].data.get("source", "unread")[:6]
             suffix = f" ({file}, data {source})" if len(groups) > 1 else ""
+            is_filtered = "filter" in group[0].data.get("files", {})
+            suffix = f", filtered{suffix}" if is_filtered else suffix
             problems.append(Problem(title + suffix, _with_one_definition(group)))
     return problems
 

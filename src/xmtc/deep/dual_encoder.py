@@ -5,12 +5,14 @@ sources: the labels that score highest, and batches of similar documents as in N
 2023).
 """
 
+from contextlib import nullcontext
 from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 
 from xmtc.data.ragged import Ragged
@@ -127,9 +129,9 @@ class DualEncoder(EncoderNetwork):
         for part in map(tokens.take, parts):
             inputs = [torch.from_numpy(array).to(device) for array in (part.values, part.offsets)]
             if again:
-                vectors.append(checkpoint(self.backbone, *inputs, use_reentrant=False))
+                vectors.append(checkpoint(self._encode_part, *inputs, use_reentrant=False))
             else:
-                vectors.append(self.backbone(*inputs))
+                vectors.append(self._encode_part(*inputs))
         return torch.cat(vectors)[torch.from_numpy(np.concatenate(parts).argsort()).to(device)]
 
     @torch.no_grad()
@@ -160,6 +162,12 @@ class DualEncoder(EncoderNetwork):
         )
         states = self._state_bytes(min(pool * _LABEL_TOKENS, _KEPT_TOKENS))
         return super().activation_bytes(tokens) + states + 16 * pool * (dim + self.batch_size)
+
+    def _encode_part(self, tokens: Tensor, offsets: Tensor) -> Tensor:
+        # On a CPU, the backward pass of PyTorch's fused attention is slow for short texts.
+        is_slow = tokens.is_cpu and torch.is_grad_enabled()
+        with sdpa_kernel(SDPBackend.MATH) if is_slow else nullcontext():
+            return self.backbone(tokens, offsets)
 
     def _pool(self, documents: Tensor, target: Tensor) -> Tensor:
         """Return the ids of the labels that a step scores, in ascending order."""

@@ -178,7 +178,7 @@ class Fitting:
     def _label_texts(self, outputs: np.ndarray, label_set: LabelSet) -> list[str]:
         """Return a name for each output. With a label set, the names come from it alone."""
         if self.corpus.suggestible is not None:
-            return [concept.caption for concept in label_set.concepts]
+            return [concept.caption for concept in label_set]
         captions = self.corpus.label_captions or self.corpus.label_names
         return [captions[label] for label in outputs.tolist()]
 

@@ -21,16 +21,21 @@ def score_table(
 ) -> Table:
     """Build one problem's table of scores. `metrics` maps each metric to its column's title."""
     rows, sources = [], set()
-    for entry in problem.entries:
-        cells = (score_cell(entry, metric, standings[metric], alpha) for metric in metrics)
-        rows.append([Cell(entry.full_title), *cells])
-        for source, figures in published_beside(problem, entry):
+
+    def add_published(published: Sequence[Published]) -> None:
+        for source, figures in published:
             if figures.keys() & metrics.keys():
                 sources.add(source)
                 texts = (f"{figures[m]:.2f}" if m in figures else "" for m in metrics)
                 rows.append(
                     [Cell(t, italic=True) for t in (published_title(problem, source), *texts)]
                 )
+
+    for entry in problem.entries:
+        cells = (score_cell(entry, metric, standings[metric], alpha) for metric in metrics)
+        rows.append([Cell(entry.full_title), *cells])
+        add_published(published_beside(problem, entry))
+    add_published([p for p in published_for(problem.first, None) if p.source not in sources])
 
     notes = list(legend(rows, alpha, holm))
     if share := training_share(problem):

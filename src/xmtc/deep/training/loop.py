@@ -41,6 +41,7 @@ _ADVICE_THAT_DOES_NOT_APPLY = (
     ".*recommended to use `self.log.*sync_dist",  # The metrics are synchronised already.
     ".*was called before the ``update`` method",  # A rank had no validation document.
     ".*your dataloader is not resumable",  # Its sampler is told where to resume.
+    ".*in eval mode at the start of training",  # That is how an encoder's dropout is turned off.
 )
 # Only these strategies let a job start its own processes.
 _STRATEGIES = ("auto", "ddp", "ddp_find_unused_parameters_true")
