@@ -13,6 +13,7 @@ from xmlcnn import peer
 
 CAML = {
     "states": "convolution",
+    "opening": "null",
     "loss": "bce",
     "shortlist": "null",
     "dropout": 0,
@@ -40,7 +41,7 @@ def main() -> None:
                 *common,
                 f"dataset={dataset}",
                 f"model.window={window}",
-                f"model.units={filters}",
+                f"model.filters={filters}",
             ]
             ours = rates(job, options.steps)["train"]
             run = peer(options.peers, compose(*job), options.steps, warm_up_steps=5, n_test=16)

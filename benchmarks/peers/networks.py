@@ -41,7 +41,7 @@ def caml(vectors: torch.Tensor, n_labels: int, settings: dict) -> torch.nn.Modul
         vectors,
         n_labels,
         filter_sizes=[settings["window"]],
-        num_filter_per_size=settings["units"],
+        num_filter_per_size=settings["filters"],
         embed_dropout=settings["embedding_dropout"],
     )
 

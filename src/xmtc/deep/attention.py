@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
-import torch
-from torch import nn
 
 from xmtc.data.documents import Documents, stacked
 from xmtc.deep.adapter import NetworkMethod
@@ -25,9 +23,8 @@ from xmtc.errors import (
     require_share,
 )
 from xmtc.layers.dropout import Dropout
-from xmtc.layers.groups import count_out
 from xmtc.layers.label_attention import LabelAttention, Text
-from xmtc.layers.token_states import BiLSTM, Convolution
+from xmtc.layers.token_states import BiLSTM, Convolution, Opening
 from xmtc.layers.word_filter import WordFilter
 from xmtc.layers.word_vectors import WordVectors
 from xmtc.methods.base import Task
@@ -45,8 +42,11 @@ class Attention(Network):
     Args:
         sizes: The dimensions that come from the data. `sizes.dim` must be set.
         states: What computes the tokens' states: "convolution" or "bilstm".
-        units: The number of the convolution's filters, or of the LSTM's units in each direction.
+        filters: The number of the convolution's filters.
         window: The number of words in the convolution's window.
+        units: The number of the LSTM's units in each direction.
+        opening: If given, the states of this many words at the start of a document are scaled by
+            learned factors for their places, so that a title can count for more.
         keys: If given, a token's key is the tanh of a projection of its state to this many values.
             Otherwise it is the state itself.
         shared_layers: If given, the logits come from one network for all labels, with hidden
@@ -61,11 +61,13 @@ class Attention(Network):
         word_dropout: The share of the words that training leaves out, after a document's first 12.
         unknown_words: "keep" gives the words outside the vocabulary one shared vector, and "remove"
             takes them out of the text.
-        **training: The settings of `Network`.
+        lr: Adam's learning rate.
+        patience: The number of validations without a better score after which training stops.
+        **training: The other settings of `Network`.
     """
 
     uses = ("trainer", "embeddings")
-    size_settings = ("shortlist", "batch_size", "max_tokens", "units")
+    size_settings = ("shortlist", "batch_size", "max_tokens")
 
     output: LabelAttention
 
@@ -74,8 +76,10 @@ class Attention(Network):
         sizes: Sizes,
         *,
         states: str = "convolution",
-        units: int = 256,
+        filters: int = 256,
         window: int = 3,
+        units: int = 128,
+        opening: int | None = 12,
         keys: int | None = None,
         shared_layers: Sequence[int] | None = None,
         loss: str = "bce",
@@ -85,11 +89,11 @@ class Attention(Network):
         embedding_dropout: float = 0.25,
         word_dropout: float = 0.4,
         unknown_words: str = "remove",
-        opening: int = 0,
-        scale: float = 1.0,
+        lr: float = 3e-3,
+        patience: int = 2,
         **training: Any,
     ) -> None:
-        super().__init__(**training)
+        super().__init__(lr=lr, patience=patience, **training)
         dim = sizes.dim or 0
         require(dim, "attention needs word vectors: list embeddings under model.uses")
         require_choice("model.states", states, ("convolution", "bilstm"))
@@ -99,38 +103,31 @@ class Attention(Network):
         require(is_list, "write model.shared_layers as a list, such as [256], or as null")
         if shortlist == "auto":
             shortlist = _AUTOMATIC_SHORTLIST if sizes.n_labels > _FEW_LABELS else None
-        counts = [("units", units), ("window", window)]
-        counts += [("shared_layers", size) for size in shared_layers or ()]
-        counts += [
-            pair for pair in [("keys", keys), ("shortlist", shortlist)] if pair[1] is not None
-        ]
-        for name, count in counts:
+        optional = {"opening": opening, "keys": keys, "shortlist": shortlist}
+        counts = {"filters": filters, "window": window, "units": units}
+        counts |= {name: count for name, count in optional.items() if count is not None}
+        for name, count in [*counts.items(), *(("shared_layers", n) for n in shared_layers or ())]:
             require_count(f"model.{name}", count)
-        self.shortlist, self.tree_power = shortlist and min(shortlist, sizes.n_labels), tree_power
+        self.tree_power = tree_power
         self.filter = WordFilter(sizes.n_words, unknown_words, word_dropout)
         self.words = WordVectors(sizes.n_words, dim, embedding_dropout)
-        self.states = BiLSTM(dim, units) if states == "bilstm" else Convolution(dim, units, window)
+        is_lstm = states == "bilstm"
+        self.states = BiLSTM(dim, units) if is_lstm else Convolution(dim, filters, window)
+        self.opening = Opening(opening, self.states.width) if opening else None
         self.dropout = Dropout(dropout)
-        self.opening, self.scale = opening, scale
-        if opening:
-            self.places = nn.Parameter(torch.zeros(opening + 1, self.states.width))
         self.output = LabelAttention(self.states.width, sizes.n_labels, keys, shared_layers, loss)
-        self.output.n_shortlisted = self.shortlist
+        self.output.n_shortlisted = min(int(shortlist), sizes.n_labels) if shortlist else None
+
+    @property
+    def shortlist(self) -> int | None:
+        """Return the number of labels that a tree proposes for a document, if one does."""
+        return self.output.n_shortlisted
 
     def forward(self, batch: Batch | Shortlisted) -> Text:  # type: ignore[override]
         """Return the tokens' states, with the batch's shortlists if it has any."""
         tokens, offsets = self.filter(batch.tokens, batch.offsets)
         states = self.states(*self.words(tokens), offsets)
-        if self.opening:
-            _, place = count_out(offsets.diff())
-            states = states * (
-                self.scale
-                + torch.nn.functional.embedding(place.clamp(max=self.opening), self.places)
-                * self.scale
-            )
-        elif self.scale != 1:
-            states = states * self.scale
-        states = self.dropout(states)
+        states = self.dropout(self.opening(states, offsets) if self.opening else states)
         if not isinstance(batch, Shortlisted):
             return Text(states, offsets)
         priors = self.tree_power * batch.scores.clamp(min=1e-30).log()
@@ -223,5 +220,6 @@ class ShortlistMethod(NetworkMethod, of=Attention):
         train = super()._training_data(task)
         if train.shortlist is None:
             return train
+        size = train.shortlist.labels.shape[1]
         proposed = to_sparse(train.shortlist, train.labels.shape[1])  # Its scores are at most 1.
-        return replace(train, shortlist=top_k(proposed + 2 * train.labels, self.network.shortlist))
+        return replace(train, shortlist=top_k(proposed + 2 * train.labels, size))

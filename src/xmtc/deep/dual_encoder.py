@@ -35,13 +35,14 @@ if TYPE_CHECKING:
 # Texts are encoded in parts of about so many tokens. A CPU does better with less padding.
 _CPU_PART_TOKENS, _GPU_PART_TOKENS = 1024, 16384
 _KEPT_TOKENS = 16384  # The backward pass encodes a pool again if it has more tokens than this.
+_LABEL_TOKENS = 16  # The memory estimate allows this many tokens for a label's text.
 
 
 class DualEncoder(EncoderNetwork):
     """A `DualEncoder` ranks the labels by the cosine of their texts' vectors with the document's.
 
-    No weight belongs to a label, so it can rank any label that has a text. Labels without training
-    documents take no part in training, where they could only ever be negatives.
+    A label needs no weights of its own, so any label that has a text can be ranked. Labels without
+    training documents take no part in training, where they could only ever be negatives.
 
     Args:
         sizes: The dimensions that come from the data.
@@ -53,8 +54,9 @@ class DualEncoder(EncoderNetwork):
         sampled_labels: The number of random labels in the pool. With None, the pool has all labels.
         cluster_size: A batch is made of clusters of about this many similar documents.
         encoder_dropout: Whether the dropout inside the encoder is applied.
-        encoder_lr: Adam's learning rate.
-        warmup: The number of steps over which the learning rate rises linearly to its value.
+        lr: If above 0, each trained label learns an offset to its text's vector at this rate.
+        encoder_lr: Adam's learning rate for the encoder.
+        warmup: The number of steps over which both learning rates rise linearly to their values.
         batch_size: The number of documents in a training batch, on each device.
         patience: The number of validations without a better score after which training stops.
         max_tokens: A limit on the subword tokens that are read of a document, in addition to the
@@ -79,6 +81,7 @@ class DualEncoder(EncoderNetwork):
         sampled_labels: int | None = 64,
         cluster_size: int = 1,
         encoder_dropout: bool = False,
+        lr: float = 0.0,
         encoder_lr: float = 2e-4,
         warmup: int = 20,
         batch_size: int = 128,
@@ -88,7 +91,7 @@ class DualEncoder(EncoderNetwork):
     ) -> None:
         training |= {"hard_negatives": hard_negatives, "sampled_labels": sampled_labels}
         training |= {"batch_size": batch_size, "patience": patience, "max_tokens": max_tokens}
-        super().__init__(backbone, encoder_lr, warmup, **training)
+        super().__init__(backbone, encoder_lr, warmup, lr=lr, **training)
         require_positive("model.temperature", temperature)
         require_count("model.positives", positives)
         require_count("model.hard_among", hard_among, at_least=max(hard_negatives, 1))
@@ -193,9 +196,6 @@ class DualEncoder(EncoderNetwork):
         lots = torch.rand(best.shape, device=best.device) * is_fit
         drawn = lots.topk(min(self.hard_negatives, best.shape[1]))
         return best.gather(1, drawn.indices)[drawn.values > 0]
-
-
-_LABEL_TOKENS = 16
 
 
 class DualEncoderMethod(FineTuningMethod, of=DualEncoder):

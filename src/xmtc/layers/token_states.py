@@ -72,3 +72,20 @@ class BiLSTM(nn.Module):
             outputs = lstm(F.embedding(words, vectors))[0].flatten(0, 1)
             states.append(outputs.index_select(0, step * len(lengths) + document))
         return torch.cat(states, dim=1)
+
+
+class Opening(nn.Module):
+    """This layer multiplies each token's state by learned factors for its place in the document.
+
+    Args:
+        n_places: The number of places at the start that have their own factors. The rest share one.
+        width: The number of values in a state.
+    """
+
+    def __init__(self, n_places: int, width: int) -> None:
+        super().__init__()
+        self.factors = nn.Parameter(torch.ones(n_places + 1, width))
+
+    def forward(self, states: Tensor, offsets: Tensor) -> Tensor:
+        _, place = count_out(offsets.diff())
+        return states * F.embedding(place.clamp(max=len(self.factors) - 1), self.factors)
