@@ -1,3 +1,4 @@
+from .block_scorer import BlockScorer as BlockScorer
 from .callbacks import Callback as Callback
 from .callbacks import Step as Step
 from .embedding.annexml import AnnexML as AnnexML
@@ -10,12 +11,15 @@ from .embedding.leml import LEML as LEML
 from .embedding.leml_imc import LEMLIMC as LEMLIMC
 from .embedding.sleec import SLEEC as SLEEC
 from .estimator import Estimator as Estimator
+from .label_features import UsesLabelFeatures as UsesLabelFeatures
+from .linear.dismec import DiSMEC as DiSMEC
 from .linear.pdsparse import PDSparse as PDSparse
 from .linear.ridge import Ridge as Ridge
 from .popularity import Popularity as Popularity
 from .propensity import inverse_propensity as inverse_propensity
 from .ranking import NO_LABEL as NO_LABEL
 from .ranking import Ranking as Ranking
+from .sklearn_wrapper import SklearnWrapper as SklearnWrapper
 from .trees.fastxml import FastXML as FastXML
 from .trees.label_tree import LabelTree as LabelTree
 from .trees.pfastrexml import PfastreXML as PfastreXML

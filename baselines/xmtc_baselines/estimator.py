@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,18 +10,18 @@ from typing import Any, Self, get_type_hints
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from xmtc_baselines import checks, storage
 from xmtc_baselines.callbacks import Callback, chain
 from xmtc_baselines.checkpoints import Checkpoints
+from xmtc_baselines.classifier import Classifier
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.shape import Shape
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Estimator(BaseEstimator, ABC):
+class Estimator(Classifier):
     """An `Estimator` learns to rank a document's labels from its sparse features.
 
     A subclass is a dataclass whose fields are its hyper-parameters, and it implements `_fit` and
@@ -39,6 +39,7 @@ class Estimator(BaseEstimator, ABC):
 
     _checkpoints = Checkpoints()  # While `fit` runs, the estimator has those of that fit.
     _earlier_seconds = 0.0  # the time that the last fit's checkpoints had taken, if it resumed
+    _is_rehearsed = False  # whether xmtc tries to fit, save and load it before the real training
 
     def keep_checkpoints(self, folder: str | Path, seconds: float = 300) -> Self:
         """Make `fit` save its finished trees, clusters or epochs in `folder`, and resume from them.
@@ -55,7 +56,9 @@ class Estimator(BaseEstimator, ABC):
         self._checkpointing = Path(folder), seconds
         return self
 
-    def fit(self, X: Any, Y: Any, callbacks: Sequence[Callback] = ()) -> Self:
+    def fit(
+        self, X: Any, Y: Any = None, callbacks: Sequence[Callback] = (), *, y: Any = None
+    ) -> Self:
         """Train on the documents, discarding any earlier fit, and return this estimator.
 
         Args:
@@ -63,17 +66,17 @@ class Estimator(BaseEstimator, ABC):
             Y: The labels, as a sparse or dense matrix of shape (documents, labels). A non-zero
                 entry means that the document has the label.
             callbacks: Functions that are called with a `Step` after each unit of training.
+            y: scikit-learn's name for Y, which may be given in its place.
         """
         checks.integer("seed", self.seed, at_least=0)
         if self.threads is not None:
             checks.integer("threads", self.threads)
         self._check()
-        X, Y = canonical(X, "X"), canonical(Y, "Y")
+        X, Y = canonical(X, "X"), given_labels(Y, y)
         if X.shape[0] != Y.shape[0]:
             raise ValueError(
                 f"X has {X.shape[0]} rows but Y has {Y.shape[0]}: both need one row per document"
             )
-        Y = (Y != 0).astype(np.float32)
         if Y.nnz == 0:
             raise ValueError("Y is empty: at least one document needs a label")
         self._checkpoints = checkpoints = self._open_checkpoints(X, Y)
@@ -178,6 +181,13 @@ class Estimator(BaseEstimator, ABC):
     def _require_fitted(self) -> None:
         if not self._learned():
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
+
+
+def given_labels(Y: Any, y: Any) -> csr_array:
+    """Return the labels that `fit` was given under either name, as a canonical matrix of ones."""
+    if (Y is None) == (y is None):
+        raise TypeError("fit takes the labels once, as Y or as y")
+    return (canonical(y if Y is None else Y, "Y") != 0).astype(np.float32)
 
 
 def canonical(matrix: Any, name: str) -> csr_array:

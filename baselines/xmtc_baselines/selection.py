@@ -27,6 +27,13 @@ def top_k_of_product(A: csr_array, B: csr_array, k: int) -> Ranking:
     return ranking
 
 
+def top_k_of_dense(scores: np.ndarray, k: int) -> Ranking:
+    """Return the k highest entries of each row of a dense array, leaving out any of -inf."""
+    ranking = Ranking.blank(len(scores), k)
+    _fill_from_dense(np.require(scores, np.float32, ["C_CONTIGUOUS", "WRITEABLE"]), *ranking)
+    return ranking
+
+
 def keep_top_k(scores: csr_array, k: int) -> csr_array:
     """Return `scores` with only the k highest stored entries of each row."""
     if np.diff(scores.indptr).max(initial=0) <= k:
@@ -94,6 +101,23 @@ def _fill_from_product(A: Rows, B: Rows, labels: np.ndarray, scores: np.ndarray)
             if beats(label, score, heap_labels[0], heap_scores[0]):
                 replace_worst(heap_labels, heap_scores, label, score)
         sort_heap(heap_labels, heap_scores)
+
+
+@kernel()
+def _fill_from_dense(dense: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> None:
+    for row in range(len(labels)):
+        select(dense[row], labels[row], scores[row])
+
+
+@kernel(_nrt=False)
+def select(dense: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> None:
+    """Fill a row of `Ranking.blank` with the highest entries of a dense vector."""
+    worst = scores[0]
+    for label in range(np.uint64(len(dense))):
+        if dense[label] > worst:
+            replace_worst(labels, scores, np.int32(label), dense[label])
+            worst = scores[0]
+    sort_heap(labels, scores)
 
 
 @kernel(_nrt=False)

@@ -52,8 +52,13 @@ def _flatten(state: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, np.nd
         elif isinstance(value, list):
             parts = {"length": len(value)} | {str(i): part for i, part in enumerate(value)}
             yield from _flatten(parts, f"{prefix}{name}.")
+        elif (array := np.asarray(value)).dtype.hasobject:
+            raise ValueError(
+                f"{prefix}{name} is of the type {type(value).__name__}, and nothing is pickled: "
+                "only numbers, strings, arrays, CSR matrices and lists or NamedTuples are saved"
+            )
         else:
-            yield prefix + name, np.asarray(value)
+            yield prefix + name, array
 
 
 def _restore(arrays: Mapping[str, np.ndarray], key: str, kind: Any) -> Any:

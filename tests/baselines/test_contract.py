@@ -1,5 +1,6 @@
 """These tests hold every estimator to the same contract."""
 
+import inspect
 import json
 import signal
 import threading
@@ -21,6 +22,7 @@ from xmtc_baselines import (
     NO_LABEL,
     SLEEC,
     AnnexML,
+    DiSMEC,
     Estimator,
     ExMLDS1,
     ExMLDS2,
@@ -40,6 +42,7 @@ MAKERS = {
     "fastxml": partial(FastXML, trees=3),
     "pfastrexml": partial(PfastreXML, trees=3),
     "pdsparse": partial(PDSparse, epochs=10),
+    "dismec": partial(DiSMEC),
     "label_tree": partial(LabelTree, trees=2, branching=3, leaf_size=4),
     "label_tree_unbalanced": partial(LabelTree, trees=2, branching=3, leaf_size=4, balanced=False),
     "sleec": partial(SLEEC, dim=20, steps=3, neighbours=10, label_neighbours=20),
@@ -97,7 +100,8 @@ def assert_well_formed(ranking, n, k, Y):
 def test_every_exported_estimator_is_tested():
     exported = (getattr(xmtc_baselines, name) for name in xmtc_baselines.__all__)
     estimators = {c for c in exported if isinstance(c, type) and issubclass(c, Estimator)}
-    assert estimators - {Estimator} == {maker.func for maker in MAKERS.values()}
+    concrete = {c for c in estimators if not inspect.isabstract(c)}
+    assert concrete == {maker.func for maker in MAKERS.values()}
 
 
 def test_learns(make, expected):
@@ -108,7 +112,8 @@ def test_learns(make, expected):
 def test_the_seed_decides_the_result_whatever_the_threads(make, expected):
     assert_same(expected, make(threads=3).fit(X, Y).rank(X_TEST))
     other = make(seed=4, threads=1).fit(X, Y).rank(X_TEST)
-    assert make.func in (Popularity, KNN) or not np.array_equal(expected.scores, other.scores)
+    is_random = make.func not in (Popularity, KNN, DiSMEC)
+    assert np.array_equal(expected.scores, other.scores) != is_random
 
 
 def test_a_document_is_ranked_the_same_alone_and_for_any_k(fitted):
@@ -118,6 +123,13 @@ def test_a_document_is_ranked_the_same_alone_and_for_any_k(fitted):
         alone = model.rank(X_TEST[[row]], k=3)
         np.testing.assert_array_equal(alone.labels[0], labels[row, :3])
         np.testing.assert_array_equal(alone.scores[0], scores[row, :3])
+
+
+def test_scikit_learns_interface_agrees_with_the_ranking(fitted, expected):
+    given, scores = fitted.predict(X_TEST, k=5), fitted.decision_function(X_TEST)
+    assert [set(row) for row in given.tolil().rows] == [set(r) - {-1} for r in expected.labels]
+    np.testing.assert_array_equal(scores.max(axis=1), expected.scores[:, 0])
+    assert fitted.score(X_TEST, Y_TEST) > (0.05 if isinstance(fitted, Popularity) else 0.6)
 
 
 def test_save_and_load(make, fitted, expected, tmp_path):
@@ -255,6 +267,7 @@ def test_a_failed_fit_leaves_no_model(fitted):
         ExMLDS4(epochs=10**9),
         AnnexML(partition_epochs=10**9, clusters=2),
         LEML(steps=10**9),
+        DiSMEC(steps=10**15, tolerance=0),
     ],
     ids=lambda model: type(model).__name__,
 )

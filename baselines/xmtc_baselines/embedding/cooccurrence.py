@@ -6,7 +6,7 @@ from typing import Any, Self
 from scipy.sparse import csr_array
 
 from xmtc_baselines.callbacks import Callback
-from xmtc_baselines.estimator import Estimator, canonical
+from xmtc_baselines.estimator import Estimator, canonical, given_labels
 
 
 class UsesCooccurrence(Estimator):
@@ -18,19 +18,25 @@ class UsesCooccurrence(Estimator):
     _cooccurrence: csr_array
 
     def fit(
-        self, X: Any, Y: Any, callbacks: Sequence[Callback] = (), *, cooccurrence: Any = None
+        self,
+        X: Any,
+        Y: Any = None,
+        callbacks: Sequence[Callback] = (),
+        *,
+        y: Any = None,
+        cooccurrence: Any = None,
+        **others: Any,
     ) -> Self:
         """Train on the documents and the label co-occurrence counts, and return this estimator.
 
+        It also takes the arguments of `Estimator.fit`.
+
         Args:
-            X: The features, as a sparse or dense matrix of shape (documents, features).
-            Y: The labels, as a sparse or dense matrix of shape (documents, labels).
-            callbacks: Functions that are called with a `Step` after each unit of training.
             cooccurrence: A non-negative matrix of shape (labels, labels) that says how often each
                 pair of labels occurs together. It is enough to fill in one triangle. By default the
                 pairs are counted in Y.
         """
-        labels = (canonical(Y, "Y") != 0).astype("float32")
+        labels = given_labels(Y, y)
         counts = canonical(
             labels.T @ labels if cooccurrence is None else cooccurrence, "cooccurrence"
         )
@@ -40,9 +46,9 @@ class UsesCooccurrence(Estimator):
             raise ValueError("cooccurrence must not have negative entries: it holds counts")
         self._cooccurrence = counts.maximum(counts.T)  # the caller may have given only one triangle
         try:
-            return super().fit(X, Y, callbacks)
+            return super().fit(X, labels, callbacks, **others)
         finally:
             del self._cooccurrence
 
     def _other_inputs(self) -> list[csr_array]:
-        return [self._cooccurrence]
+        return [*super()._other_inputs(), self._cooccurrence]

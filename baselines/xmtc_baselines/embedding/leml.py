@@ -93,7 +93,7 @@ class LEML(Estimator):
         X = scale(X, self.scaling)
         return with_bias(X) if self.bias else X
 
-    def _label_features(self, workers: Workers) -> LabelFeatures:
+    def _label_basis(self, workers: Workers) -> LabelFeatures:
         """Return the label features F. In plain LEML they are the identity matrix."""
         return LabelFeatures(
             np.empty((len(self.labels_), 0), np.float32), np.empty(0, np.float32), 1
@@ -112,7 +112,7 @@ class LEML(Estimator):
             random = np.random.default_rng(self.seed)
             first, W = 1, random.standard_normal((x.width, dim), np.float32)
         with Workers(self.threads) as workers, single_threaded_blas():
-            F = self._label_features(workers)
+            F = self._label_basis(workers)
             for done in range(first, self.rounds + 1):
                 B = times(x, W, workers)
                 H = self._solve_labels(B, times(yt, B, workers), F)

@@ -52,7 +52,7 @@ class LEMLIMC(LEML, UsesCooccurrence):
     def _size_settings(self, shape: Shape) -> dict[str, float]:
         return {"label_features": self.label_features, **super()._size_settings(shape)}
 
-    def _label_features(self, workers: Workers) -> LabelFeatures:
+    def _label_basis(self, workers: Workers) -> LabelFeatures:
         C = Rows.of(_cosines(self._cooccurrence[self.labels_][:, self.labels_]))
         count = min(self.label_features, C.width)
         start = np.random.default_rng([self.seed, 1]).standard_normal((C.width, count), np.float32)

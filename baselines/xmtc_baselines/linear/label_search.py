@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from xmtc_baselines.jit import kernel
 from xmtc_baselines.parallel import Workers, blocks
 from xmtc_baselines.ranking import Ranking
-from xmtc_baselines.selection import replace_worst, sort_heap
+from xmtc_baselines.selection import select
 from xmtc_baselines.sparse import Rows, add_row, span
 
 _BLOCK = 512  # the most documents that one job ranks
@@ -19,10 +19,13 @@ _BLOCK = 512  # the most documents that one job ranks
 def rank(X: csr_array, weights: csr_array, k: int, workers: Workers) -> Ranking:
     """Return the k highest entries of each row of X @ weights, counting zeros as entries too."""
     model, (labels, scores) = Rows.of(weights), Ranking.blank(X.shape[0], k)
-    workers.run(
-        lambda block: _fill(Rows.of(X[block]), model, labels[block], scores[block]),
-        blocks(X.shape[0], _BLOCK),
-    )
+    if X.shape[0] <= _BLOCK:  # Starting a thread takes longer than ranking a few documents.
+        _fill(Rows.of(X), model, labels, scores)
+    else:
+        workers.run(
+            lambda block: _fill(Rows.of(X[block]), model, labels[block], scores[block]),
+            blocks(X.shape[0], _BLOCK),
+        )
     return Ranking(labels, scores)
 
 
@@ -33,10 +36,4 @@ def _fill(X: Rows, weights: Rows, labels: np.ndarray, scores: np.ndarray) -> Non
         dense[:] = 0
         for p in span(X.indptr, i):
             add_row(weights, np.int64(X.indices[p]), np.float64(X.data[p]), dense)
-        found, heap = labels[i], scores[i]
-        worst = heap[0]
-        for label in range(np.uint64(len(dense))):
-            if dense[label] > worst:
-                replace_worst(found, heap, np.int32(label), dense[label])
-                worst = heap[0]
-        sort_heap(found, heap)
+        select(dense, labels[i], scores[i])

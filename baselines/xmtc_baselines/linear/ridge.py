@@ -1,8 +1,6 @@
 """This module implements ridge regression from features to labels, a control with no embedding."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,14 +9,12 @@ from xmtc_baselines import checks, rng
 from xmtc_baselines.callbacks import Callback, Step
 from xmtc_baselines.estimator import Estimator
 from xmtc_baselines.lanes import LANES
-from xmtc_baselines.linear import label_search, least_squares
-from xmtc_baselines.parallel import Workers, blocks
+from xmtc_baselines.linear import label_search, least_squares, one_vs_all
+from xmtc_baselines.parallel import Workers
 from xmtc_baselines.ranking import Ranking
 from xmtc_baselines.scaling import SCALINGS, Scaling, scale
 from xmtc_baselines.shape import ENTRY, FLOAT, Shape
-from xmtc_baselines.sparse import Rows, offsets, stack
-
-_GROUPS = 500  # The labels are reported and checkpointed in at most this many groups.
+from xmtc_baselines.sparse import Rows, offsets
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -65,20 +61,9 @@ class Ridge(Estimator):
             )
             return _largest(weights.T[: targets.shape[1]].copy(), self.label_weights)
 
-        jobs, parts = blocks(len(self.labels_), LANES), []
-        groups = blocks(len(jobs), size := -(-len(jobs) // _GROUPS))
         with Workers(self.threads) as workers:
-
-            def solve_from(first: int) -> Iterator[Rows]:
-                solved = workers.map(solve, jobs[first * size :])
-                return (stack(list(islice(solved, size))) for _ in groups[first:])
-
-            for group, part in zip(
-                groups, self._checkpoints.series("labels", Rows, solve_from), strict=True
-            ):
-                parts.append(part)
-                report(Step("label", jobs[group.stop - 1].stop, len(self.labels_)))
-        self.weights_ = stack(parts).to_scipy().T.tocsr()
+            n_labels = len(self.labels_)
+            self.weights_ = one_vs_all.train(solve, n_labels, workers, self._checkpoints, report)
         report(Step("model", 1, 1, {"weights": self.weights_.nnz}, self.rank))
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
