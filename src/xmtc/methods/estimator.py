@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, diags_array, hstack
 
 from xmtc.data.documents import Documents, stacked
-from xmtc.errors import SettingError, require_choice
+from xmtc.errors import SettingError, Skipped, require_choice
 from xmtc.methods.base import FEATURES, Adapter, Task
 from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.model_files import ModelFiles
+from xmtc.methods.rehearsal import rehearse
 from xmtc.methods.validation import callbacks_for
 from xmtc.support.settings import require_known
-from xmtc_baselines import Callback, Estimator, Ranking, Step
+from xmtc_baselines import Callback, Estimator, Ranking, Step, UsesLabelFeatures
 from xmtc_baselines.checks import InvalidSetting
 from xmtc_baselines.shape import ENTRY, Shape
 
@@ -48,18 +49,32 @@ class EstimatorMethod(Adapter, of=Estimator):
     def needs_ngrams(self) -> bool:
         return "ngrams" in FEATURES[self.features]
 
+    @property
+    def ranks_unseen(self) -> bool:
+        return super().ranks_unseen or self._takes_label_features
+
+    @property
+    def _takes_label_features(self) -> bool:
+        return issubclass(self.model_class, UsesLabelFeatures)
+
     def check(self, task: Task) -> None:
         super().check(task)
+        if self._takes_label_features and not task.names:
+            raise Skipped("label features are made from text, and the dataset has features only")
         require_known(self.keywords, self.setting_names, "model.")
         try:
             self.model_class(**self.keywords)._check()
         except InvalidSetting as error:
             raise SettingError(f"model.{error}") from error
+        if self.model_class._is_rehearsed:
+            rehearse(self.model_class(**self.keywords, threads=1))
 
     def memory(self, task: Task, shape: Shape) -> int:
         threads, shape = task.runtime.threads, self._shape(task, shape)
         # Other features are copied into one sparse matrix, by way of 64-bit indices.
         copies = 0 if self.features == "tfidf" else 2 * ENTRY * shape.entries
+        if self._takes_label_features and self.needs_vectors:
+            copies += 3 * ENTRY * len(task.label_texts) * task.vector_dim
         return int(copies + self.model_class(**self.keywords)._estimate_memory(shape, threads))
 
     def size_settings(self, task: Task, shape: Shape) -> dict[str, Any]:
@@ -104,10 +119,19 @@ class EstimatorMethod(Adapter, of=Estimator):
             self.estimator.keep_checkpoints(task.runtime.work_dir, task.runtime.checkpoint_seconds)
         val = replace(task.val, features=self._features(task.val))
         callbacks = (*callbacks_for(replace(task, val=val)), *callbacks)
-        known = {} if task.cooccurrence is None else {"cooccurrence": task.cooccurrence}
         parts = self._training_sets(task)
         X, Y = stacked([self._features(p) for p in parts]), stacked([p.labels for p in parts])
-        self.estimator.fit(X, Y, callbacks, **known)
+        self.estimator.fit(X, Y, callbacks, **self._about_labels(task))
+
+    def _about_labels(self, task: Task) -> dict[str, csr_array]:
+        """Return the keywords of `fit` that tell the estimator what is known of the labels."""
+        known = {} if task.cooccurrence is None else {"cooccurrence": task.cooccurrence}
+        if self._takes_label_features and task.names:
+            names = task.names()
+            sums = csr_array(names.labels.T) @ self._features(names)
+            lengths = np.sqrt(sums.multiply(sums).sum(axis=1))
+            known["label_features"] = diags_array(1 / np.where(lengths, lengths, 1)) @ sums
+        return known
 
     def _shape(self, task: Task, shape: Shape) -> Shape:
         """Return the shape of what `_features` will give, without having to compute that."""
