@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-import xmtc
 from tests.helpers import ROOT, toy
-from tests.helpers.jobs import compose, finished, run_here
+from tests.helpers.jobs import finished, run_here
 from xmtc import Tagger
 from xmtc.deep import Attention, Sizes
 from xmtc.layers.label_attention import LabelAttention
@@ -27,7 +26,8 @@ def documented_variants():
 @pytest.mark.parametrize("name", ["CAML", "LAAT", "AttentionXML"])
 def test_each_published_network_learns(job, name):
     small = [*toy.SMALL_NETWORK, "model.units=16", "model.batch_size=8", "trainer.max_epochs=12"]
-    folder = finished(*job, *documented_variants()[name], *small)
+    plain = ["model.opening=null", "model.word_dropout=0", "model.unknown_words=keep"]
+    folder = finished(*job, *plain, *documented_variants()[name], *small)
     assert folder.read_result()["metrics"]["P@1"] > 0.85
     head = Tagger.load(folder.path).method.network.output
     has_keys, is_shared = not isinstance(head.keys, torch.nn.Identity), head.shared is not None

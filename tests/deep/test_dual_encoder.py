@@ -6,9 +6,8 @@ import torch
 
 import xmtc
 from tests.helpers import toy
-from tests.helpers.jobs import finished, predict
-from xmtc import Tagger
-from xmtc.deep import DualEncoder, dual_encoder
+from tests.helpers.jobs import predict
+from xmtc.deep import dual_encoder
 from xmtc.deep.datamodule import SimilarLengths
 from xmtc.deep.training.clusters import balanced_clusters
 from xmtc.errors import InputError, SettingError

@@ -24,6 +24,8 @@ SPECS = {name: ModelSpec.named(name) for name in model_names()}
 NETWORKS = [name for name, spec in SPECS.items() if "trainer" in spec.uses]
 SMALL_SIZES = {"filters": 16, "hidden": 32, "units": 32}
 LOSSES = {"full": "model.sampled_labels=null", "sampled": "model.sampled_labels=3"}
+# Attention samples no labels. A shortlist is its way to score only some.
+SHORTLIST = {"model.sampled_labels=3": "model.shortlist=8"}
 
 
 @pytest.fixture
@@ -37,6 +39,9 @@ def job(request, toy_files, tmp_path, monkeypatch):
         job += toy.job(toy_files, tmp_path / "out", encoder)
         job += [f"model.{key}={n}" for key, n in SMALL_SIZES.items() if spec.settings.get(key)]
         job += ["embeddings.dim=16", "model.lr=0.02"] if "embeddings" in spec.uses else []
+        others = (
+            [SHORTLIST.get(other, other) for other in others] if name == "attention" else others
+        )
         return [*job, "model.batch_size=90", "trainer.max_epochs=2", "metrics.k=[1]", *others]
 
     return overrides
@@ -59,7 +64,10 @@ def by_label(ranking):
 @pytest.mark.parametrize("name", NETWORKS)
 def test_training_ranking_and_saving_give_what_the_cpu_does(job, tmp_path, monkeypatch, name, loss):
     # The CPU would draw its dropout in another way, and update only the rows of a batch's words.
-    alike = [f"model.{key}=0" for key in SPECS[name].settings if key.endswith("dropout")]
+    rates = [
+        key for key, value in SPECS[name].settings.items() if value and key.endswith("dropout")
+    ]
+    alike = [f"model.{key}=0" for key in rates]
     monkeypatch.setattr(plan, "_FLOAT32", ())
     if name == "xmlcnn":
         # Its hidden biases have the gradient zero, so Adam follows the rounding errors of the
@@ -78,6 +86,7 @@ def test_training_ranking_and_saving_give_what_the_cpu_does(job, tmp_path, monke
         np.testing.assert_array_equal(loaded.rank(test, len(toy.TOPICS)).scores, ranking.scores)
 
     training = tagger.recipe["training"]
+    loss = "shortlist" if (name, loss) == ("attention", "sampled") else loss
     assert (training["device"], training["loss"]) == ("cuda:0", loss)
     assert (gpu.operations["_fused_adam_"] >= training["steps"], gpu.used_tf32) == (True, False)
     assert curves == [pytest.approx(point, rel=1e-3) for point in expected_curves]

@@ -11,7 +11,7 @@ import pytest
 from tests.helpers import ROOT, toy
 from tests.helpers.jobs import compose, finished, predict, run_here
 from xmtc import Tagger
-from xmtc.deep import XMLCNN, BowCNN, CNNKim, Network
+from xmtc.deep import XMLCNN, BowCNN, CNNKim, DualEncoder, Network
 from xmtc.ensemble import Ensemble, Reranker
 from xmtc.methods.spec import ModelSpec
 
@@ -23,6 +23,7 @@ KIM = WORD_CNN | {"widths": [2, 4, 8], "filters": 128, "activation": "relu", "sh
 CLASS_DEFAULTS = {
     CNNKim: KIM,
     XMLCNN: KIM | {"chunks": 2, "opening": None, "pooled_dropout": 0.0},
+    DualEncoder: {"sampled_labels": 64},
     BowCNN: WORD_CNN | {"embedding_lr": 0.001, "stride": 2, "chunks": 2},
 }
 
