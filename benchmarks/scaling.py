@@ -36,7 +36,8 @@ BUDGETS = {
     "ensemble": "val_fraction=0.25 +model.members.tree.trees=1",
 }
 GIB = 2**30
-LEFT_OUT = ("transformer", "single_tree", "reranker", "encoder_reranker")
+LEFT_OUT = ("attention", "dismec", "transformer", "dual_encoder")
+LEFT_OUT += ("single_tree", "reranker", "encoder_reranker")
 
 
 def dataset(share: float) -> list[str]:

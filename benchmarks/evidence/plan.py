@@ -6,7 +6,8 @@ from typing import NamedTuple
 from xmtc.analysis.titles import MODEL_TITLES
 
 WORD_CNNS = ("bowcnn", "cnnkim", "xmlcnn")
-_ELSEWHERE = ("transformer", "ensemble", "single_tree", "reranker", "encoder_reranker")
+_ELSEWHERE = ("attention", "transformer", "dual_encoder")
+_ELSEWHERE += ("ensemble", "single_tree", "reranker", "encoder_reranker")
 MAIN_MODELS = [name for name in MODEL_TITLES if name not in _ELSEWHERE]
 LIU_MODELS = ("fastxml", "sleec", "pdsparse", "fasttext", *WORD_CNNS)
 TEXT_DATASETS = ("reuters", "cooking", "tib")
@@ -16,6 +17,7 @@ SEEDS = {"reuters": 3, "cooking": 3, "bibtex": 3}  # The other datasets have one
 TRIALS = 8
 LABEL_SHARES = (0.01, 0.05, 0.1, 0.25, 1)
 
+_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 GLOVE = "$XMTC_DATA/glove/glove.6B.50d.top100k.txt.gz"
 _GLOVE = f"embeddings=file embeddings.path={GLOVE}"
 ABLATIONS = ("none", "v1", "v2", "v3")
@@ -68,6 +70,23 @@ _FIRST_CHOICES: dict[str, dict[str, float | str]] = {
     "exmlds3": {"metric": "cosine", "mu_between": 300.0},
 }
 WEIGHTS = ((1, 1), (10, 1), (1, 300), (10, 300), (100, 300))  # mu_labels and mu_between
+
+RECENT_DATASETS = ("reuters", "cooking", "biology", "tib")
+_ROWS = "model.label_rows=true"
+# Each row has a title, overrides, and the datasets that it runs on.
+RECENT = {
+    "cnnkim": ("CNN-Kim", "model=cnnkim", ("biology",)),
+    "attention": ("Label-wise attention", "model=attention", RECENT_DATASETS),
+    "one_tree": ("Label tree, one tree", "model=label_tree model.trees=1", RECENT_DATASETS),
+    "one_tree_rows": (
+        "One tree with label rows",
+        f"model=label_tree model.trees=1 {_ROWS}",
+        RECENT_DATASETS,
+    ),
+    "dismec": ("DiSMEC", "model=dismec", RECENT_DATASETS[:-1]),
+    "dismec_rows": ("DiSMEC with label rows", f"model=dismec {_ROWS}", RECENT_DATASETS[:-1]),
+    "dual_encoder": ("Dual encoder", f"model=dual_encoder encoder.name={_MINILM}", ("cooking",)),
+}
 
 PRESETS = ("fast_tagger", "best_tagger")
 TAGGER_DATA = {
@@ -185,7 +204,7 @@ def _choices() -> Iterator[Planned]:
 
 
 # These runs were recorded with this encoder, in this precision.
-_ENCODER = "encoder.name=sentence-transformers/all-MiniLM-L6-v2 encoder.precision=float32"
+_ENCODER = f"encoder.name={_MINILM} encoder.precision=float32"
 
 
 def _whole() -> Iterator[Planned]:
@@ -205,6 +224,13 @@ def _transformer() -> Iterator[Planned]:
     for dataset, budget in budgets.items():
         overrides = f"model=transformer dataset={dataset} {budget} {_ENCODER}"
         yield _run(f"encoder/{dataset}-transformer-0", overrides)
+
+
+def _recent() -> Iterator[Planned]:
+    """Yield the untuned runs of the recent methods, and of those they are compared with."""
+    for row, (_, model, datasets) in RECENT.items():
+        for dataset in datasets:
+            yield _run(f"recent/{dataset}-{row}-0", f"{model} dataset={dataset}")
 
 
 def _taggers() -> Iterator[Planned]:
@@ -228,5 +254,6 @@ PLAN = [
     *_choices(),
     *_whole(),
     *_transformer(),
+    *_recent(),
     *_taggers(),
 ]

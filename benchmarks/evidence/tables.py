@@ -94,6 +94,19 @@ def transformer() -> Table:
     return replace(table, rows=[[cell._replace(bold=False) for cell in row] for row in table.rows])
 
 
+def recent(metric: str) -> Table:
+    def runs(dataset: str, row: str) -> list[Record]:
+        """Return the untuned run, which some other group of the plan may have made."""
+        groups = ["recent", "main" if dataset not in plan.TUNED_DATASETS else "defaults"]
+        return next(filter(None, (seeds(group, dataset, row) for group in groups)), [])
+
+    columns = {
+        dataset: {title: runs(dataset, row) for row, (title, *_) in plan.RECENT.items()}
+        for dataset in plan.RECENT_DATASETS
+    }
+    return by_dataset(f"{metric} in percent", columns, metric)
+
+
 def weights() -> Table:
     titles = {f"{a}_{b}": f"ExMLDS3, mu_labels={a}, mu_between={b}" for a, b in plan.WEIGHTS}
     columns = {name: _rows("weights", name, titles) for name in plan.MISSING_DATASETS}
@@ -218,6 +231,7 @@ TABLES: dict[str, Callable[[], Table]] = {
     **{f"gupta {experiment}": partial(gupta, experiment) for experiment in plan.GUPTA_MODELS},
     **{f"missing {dataset}": partial(missing, dataset) for dataset in plan.MISSING_DATASETS},
     **{f"whole {metric}": partial(whole, metric) for metric in ("P@1", "PSP@5")},
+    **{f"recent {metric}": partial(recent, metric) for metric in ("P@1", "P@5", "PSP@5")},
     "defaults": defaults,
     "transformer": transformer,
     "choices": choices,

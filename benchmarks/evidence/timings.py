@@ -24,6 +24,8 @@ TIMINGS = {
     "xmlcnn-reuters": f"xmlcnn.py reuters --glove {GLOVE}",
     "networks-speed": "networks.py speed",
     "networks-busy": "networks.py busy",
+    "attention": "attention.py",
+    "dismec": "dismec.py",
     "fasttext": "fast_text.py",
     "trees-tib": "baselines.py --datasets tib --cold",
     "trees-small": "baselines.py --datasets bibtex delicious rcv1v2_subset reuters cooking",
@@ -39,6 +41,7 @@ TIMINGS = {
     "wiki500k": "wiki500k.py",  # This reads the three records above.
     "encoding": "encoding.py",
     "unseen": "unseen.py",
+    "new-labels": "new_labels.py",
     "neighbours": "neighbours.py",
     "startup": "startup.py 9090e1d --repeats 3",
     "reading": "reading.py",

@@ -40,7 +40,7 @@ def test_only_a_shortlist_is_scored_and_training_always_has_the_true_labels(job,
     def noting(head, text, target, documents):
         rows, labels = target.indices()
         steps.append(
-            (text.shortlist.shape[1], bool((text.shortlist[rows].T == labels).any(0).all()))
+            (text.shortlist.shape[1], bool((labels == text.shortlist[rows].T).any(0).all()))
         )
         return loss(head, text, target, documents)
 

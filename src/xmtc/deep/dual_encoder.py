@@ -158,11 +158,9 @@ class DualEncoder(EncoderNetwork):
     def activation_bytes(self, tokens: float) -> int:
         """Count the states of a pool's texts too, and the vectors and logits of all its labels."""
         n_labels, dim = self.output.vectors.shape
-        each = self.positives + self.hard_negatives
-        is_sampled = isinstance(self.sampled_labels, int)
-        pool = (
-            min(self.batch_size * each + self.sampled_labels, n_labels) if is_sampled else n_labels
-        )
+        pool, each = n_labels, self.positives + self.hard_negatives
+        if isinstance(self.sampled_labels, int):
+            pool = min(self.batch_size * each + self.sampled_labels, n_labels)
         states = self._state_bytes(min(pool * _LABEL_TOKENS, _KEPT_TOKENS))
         return super().activation_bytes(tokens) + states + 16 * pool * (dim + self.batch_size)
 
@@ -220,14 +218,10 @@ class DualEncoderMethod(FineTuningMethod, of=DualEncoder):
     def with_labels(self, texts: list[str]) -> Self:
         if not texts:
             return self
-        added = self.network.eval().encode(self.network.backbone.tokenise(Texts.of(texts)))
-        vectors, grown = torch.cat([self.network.output.vectors, added]), copy(self)
-        grown.sizes, grown._backbone = (
-            self.sizes._replace(n_labels=len(vectors)),
-            self.network.backbone,
-        )
-        grown.network = grown._create(grown.sizes).to(vectors.device).eval()
-        grown.network.output.vectors.copy_(vectors)
-        if (offsets := self.network.output.offsets) is not None:
-            grown.network.output.offsets[: len(offsets)] = offsets
+        network, grown = self.network.eval(), copy(self)
+        head = network.output.extended(network.encode(network.backbone.tokenise(Texts.of(texts))))
+        grown.sizes = self.sizes._replace(n_labels=len(head.vectors))
+        grown.network = self.model_class(grown.sizes, network.backbone, **self.keywords)
+        grown.network.output = head
+        grown.network.to(network.device)
         return grown

@@ -48,7 +48,7 @@ class Labels:
         return tokens
 
     def batch(self, labels: Tensor | None = None) -> Batch:
-        """Return the labels' texts as a batch on the CPU, which the network can read like any other.
+        """Return the labels' texts as a batch on the CPU, which the network can read.
 
         Args:
             labels: The ids of the labels, which become the batch's `rows`. None takes all of them.

@@ -121,7 +121,7 @@ class LabelAttention(Head):
         if self.shared is None:
             self.bias.copy_(shares.log() if self.is_softmax else shares.logit())
         else:
-            self.shared[-1].bias.fill_(shares.mean().logit())
+            self.shared[-1].get_parameter("bias").fill_(shares.mean().logit())
 
     def _top(self, text: Text, k: int) -> tuple[Tensor, Tensor]:
         logits = self.logits(text)

@@ -54,6 +54,18 @@ class LabelVectors(Head):
             return of_texts
         return F.normalize(of_texts + F.embedding(labels, self.offsets, sparse=self.sparse))
 
+    @torch.no_grad()
+    def extended(self, vectors: Tensor) -> "LabelVectors":
+        """Return a head that has further labels, with these vectors and no offset."""
+        vectors = torch.cat([self.vectors, vectors])
+        head = LabelVectors(
+            vectors.shape[1], len(vectors), self.temperature, self.offsets is not None
+        )
+        head.vectors.copy_(vectors)
+        if self.offsets is not None and head.offsets is not None:
+            head.offsets[: len(self.offsets)] = self.offsets
+        return head
+
     def loss(self, pool: Pool, target: Tensor, documents: Tensor) -> Tensor:
         """Return the decoupled softmax over the pool, averaged over the documents."""
         logits = linear(pool.documents, pool.vectors).float() / self.temperature

@@ -55,7 +55,9 @@ class ModelSpec:
         """Read a model's config, as Hydra composes it or as `config` returns it."""
         require("_target_" in values, "a model's config must name its class as _target_")
         config = read(ModelSettings, values, uses=["tune"])
-        settings = dict(config.others) | ({"label_rows": True} if config.label_rows else {})
+        settings = dict(config.others)
+        if config.label_rows:
+            settings["label_rows"] = True
         return cls(
             settings.pop("_target_"), settings, tuple(config.uses or ()), config.search or {}
         )

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from xmtc.data.label_set import Concept, Thesaurus
 from xmtc.errors import InputError
@@ -39,12 +40,11 @@ def read_new_labels(given: NewLabels, known: Sequence[str]) -> Thesaurus:
     return Thesaurus({concept.label: concept for concept in respelled}, languages)
 
 
-def _concept(label: object, names: object) -> Concept:
-    names = [names] if isinstance(names, str) else names
-    is_list = isinstance(names, list | tuple)
-    if not (is_list and all(isinstance(text, str) and text.strip() for text in [label, *names])):
+def _concept(label: Any, names: Any) -> Concept:
+    texts = [label, *names] if isinstance(names, list | tuple) else [label, names]
+    if not all(isinstance(text, str) and text.strip() for text in texts):
+        given = " with ".join(map(repr, texts))
         raise InputError(
-            f"a new label and its names must be strings that are not blank, got {label!r} with "
-            f"{names!r}"
+            f"a new label and its names must be strings that are not blank, got {given}"
         )
-    return Concept(str(label), {"": names[0]} if names else {}, names[1:])
+    return Concept(str(label), {"": texts[1]} if texts[1:] else {}, texts[2:])

@@ -107,9 +107,11 @@ def _state_bytes(network: Network, plan: Plan) -> int:
         tables += network.output.label_parameters()
     n_values = 0
     for weight in network.parameters():
-        copies, held = 3, _held(network, plan, weight)  # the weights and Adam's two moments
-        if network.averaging:
-            copies += 1
+        copies, held = 1 + bool(network.averaging), _held(network, plan, weight)
+        if not weight.requires_grad:
+            n_values += copies * held
+            continue
+        copies += 2  # Adam's two moments
         if not (plan.sparse and any(weight is table for table in tables)):
             copies += 1  # a dense gradient
         if plan.n_processes > 1 and held == weight.numel():

@@ -62,7 +62,8 @@ class _Pool(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         scores, values, offsets = vars(ctx).pop("arrays")
-        _unpool(scores, values, offsets, *ctx.sums, gradient.contiguous().numpy())
+        pooled, highest, totals = ctx.sums
+        _unpool(scores, values, offsets, pooled, highest, totals, gradient.contiguous().numpy())
         return torch.from_numpy(scores), torch.from_numpy(values), None
 
 
