@@ -201,6 +201,10 @@ class DualEncoderMethod(FineTuningMethod, of=DualEncoder):
 
     network: DualEncoder
 
+    @property
+    def encodes_dataset(self) -> bool:
+        return self.keywords.get("cluster_size", 1) != 1
+
     def _start(self, task: Task) -> None:
         super()._start(task)
         if self.network.cluster_size > 1:

@@ -152,6 +152,11 @@ class Method(ABC):
         return self.needs_vectors
 
     @property
+    def encodes_dataset(self) -> bool:
+        """Tell whether training reads the vectors that the pretrained encoder gives the dataset."""
+        return self.needs_encoder
+
+    @property
     def ranks_unseen(self) -> bool:
         """Tell whether the model can suggest a label of the label set that no document has."""
         return False

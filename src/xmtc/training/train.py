@@ -110,7 +110,7 @@ def train(
     hardware = Hardware(fitting.devices(spec), fitting.runtime.threads, gpu_problem)
     logger.info(hardware.sentence)
     seconds: dict[str, float] = {}
-    if fitting.sentence_encoder and corpus.train.texts and spec.create().needs_encoder:
+    if fitting.sentence_encoder and corpus.train.texts and spec.create().encodes_dataset:
         with _timed("encode", seconds):
             fitting.sentence_encoder.encode_dataset(corpus.train.texts)
     tuning = None
