@@ -1,6 +1,6 @@
 """Runs that an earlier version saved must still open. Never write an existing archive anew.
 
-Each holds a small run of every model of its time, trained on the toy corpus.
+The archives of a format hold a small run of every model of its time, trained on the toy corpus.
 """
 
 import json
@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from tests.helpers.jobs import predict
+from tests.saved.write_samples import models_without_samples
 from xmtc.analysis import Study, load_runs
 from xmtc.files import sha256
 from xmtc.runs.folder import RunFolder
-from xmtc.tagging.saved import FORMAT_VERSION
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.zip"))
 RUNS = [
@@ -40,9 +40,9 @@ def unpacked(tmp_path_factory):
     return folder
 
 
-def test_every_format_has_its_samples_and_none_has_changed():
+def test_every_model_has_a_sample_in_the_current_format_and_no_archive_has_changed():
     assert {archive.name: sha256(archive) for archive in ARCHIVES} == DIGESTS
-    assert len(ARCHIVES) == FORMAT_VERSION
+    assert not models_without_samples(), "run python -m tests.saved.write_samples"
 
 
 @pytest.mark.parametrize("name", RUNS)

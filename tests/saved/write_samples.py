@@ -1,6 +1,6 @@
-"""Write the samples of a new format version: python -m tests.saved.write_samples
+"""Write a sample of each model that has none in today's format: python -m tests.saved.write_samples
 
-It refuses to replace an archive, since a released format's samples must never change.
+They go into a new archive, since a released archive must never change.
 """
 
 import os
@@ -14,6 +14,7 @@ from tests.helpers.jobs import compose, finished
 from xmtc.methods.spec import model_names
 from xmtc.tagging.saved import FORMAT_VERSION
 
+FOLDER = Path(__file__).absolute().parent
 JOB = [
     *("dataset=custom", "dataset.train=train.jsonl", "dataset.test=test.jsonl", "examples=2"),
     *("encoder.name=encoder", "embeddings.dim=4", "trainer.max_epochs=2", "calibrate=true"),
@@ -22,14 +23,23 @@ JOB = [
 SMALL = {"trees": 2, "learners": 2, "dim": 4, "units": 8, "filters": 4, "label_features": 4}
 
 
-def write_samples(archive, scratch):
+def current_archives():
+    return list(FOLDER.glob(f"format-{FORMAT_VERSION}[.-]*zip"))
+
+
+def models_without_samples():
+    sampled = {run.name for path in current_archives() for run in zipfile.Path(path).iterdir()}
+    return [name for name in model_names() if name not in sampled]
+
+
+def write_samples(archive, names, scratch):
     toy.write_jsonl(scratch / "train.jsonl", toy.records(60, seed=0))
     archive.write(toy.write_jsonl(scratch / "test.jsonl", toy.records(8, seed=1)), "test.jsonl")
     toy.write_jsonl(scratch / "more.jsonl", toy.records(1000, seed=0))
     rows = [f"{topic},{topic},topic{n}word0,tea" for n, topic in enumerate([*toy.TOPICS, "new"])]
     (scratch / "labels.csv").write_text("\n".join(["id,label_en,label_de,broader", *rows]), "utf-8")
     write_encoder(scratch / "encoder")
-    for name in model_names():
+    for name in names:
         settings = compose(f"model={name}").model.settings
         small = SMALL | ({"hidden": 8} if name == "xmlcnn" else {})
         changes = [f"model.{key}={value}" for key, value in small.items() if key in settings]
@@ -48,7 +58,10 @@ def write_samples(archive, scratch):
 
 
 if __name__ == "__main__":
-    target = Path(__file__).absolute().with_name(f"format-{FORMAT_VERSION}.zip")
+    if not (missing := models_without_samples()):
+        raise SystemExit(f"every model has a sample in format {FORMAT_VERSION}")
+    part = f"-part{len(earlier) + 1}" if (earlier := current_archives()) else ""
+    target = FOLDER / f"format-{FORMAT_VERSION}{part}.zip"
     with zipfile.ZipFile(target, "x", zipfile.ZIP_DEFLATED) as file, TemporaryDirectory() as folder:
         os.chdir(folder)
-        write_samples(file, Path.cwd())
+        write_samples(file, missing, Path.cwd())
