@@ -7,7 +7,7 @@ import torch
 from tests.helpers import ROOT, toy
 from tests.helpers.jobs import finished, run_here
 from xmtc import Tagger
-from xmtc.deep import Attention, Sizes
+from xmtc.deep import Attention, Sizes, attention
 from xmtc.layers.label_attention import LabelAttention
 
 
@@ -57,6 +57,21 @@ def test_only_a_shortlist_is_scored_and_training_always_has_the_true_labels(job,
         np.testing.assert_array_equal(tagger.rank(test, 5).labels, saved["labels"])
     proposed, ranked = tagger.method.tree.rank(test.features, 3), tagger.method.rank(test, 5)
     np.testing.assert_array_equal(np.sort(ranked.labels[:, :3]), np.sort(proposed.labels))
+
+
+def test_a_refit_with_more_labels_and_its_saved_model_keep_the_choice_of_auto(
+    job, write, monkeypatch
+):
+    monkeypatch.setattr(attention, "_FEW_LABELS", len(toy.TOPICS))
+    val = write("val.jsonl", '{"text": "topic1word0 filler2", "labels": ["another"]}')
+    folder = finished(*job, f"dataset.val={val}", "refit=true", "trainer.max_epochs=1")
+    method = Tagger.load(folder.path).method
+    assert (method.sizes.n_labels, method.network.shortlist) == (len(toy.TOPICS) + 1, None)
+
+
+def test_the_lstm_trains_in_mixed_precision_on_any_cpu(job):
+    lstm = ["model.states=bilstm", "model.units=16", "trainer.precision=bf16-mixed"]
+    assert finished(*job, *lstm).read_result()["metrics"]["P@1"] > 0.85
 
 
 def test_a_ranking_that_is_longer_than_the_shortlist_goes_on_with_the_trees_labels(job):

@@ -1,6 +1,9 @@
 """These tests check the dual encoder's loss and negatives, and the labels that it never saw."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -91,7 +94,7 @@ def test_a_pool_has_only_a_few_labels_for_each_document(fit, steps):
     assert any(set(true) - set(pool) for pool, true in steps)
 
 
-def test_batches_are_made_of_whole_clusters_of_similar_documents():
+def test_batches_are_made_of_clusters_of_similar_documents():
     rng = np.random.default_rng(0)
     places = rng.permutation(np.repeat(np.arange(8), 4))
     vectors = np.column_stack([np.cos(places / 4), np.sin(places / 4)])
@@ -113,11 +116,10 @@ def test_it_ranks_a_label_of_the_label_set_that_training_never_scored(fit, label
 def test_a_label_that_is_added_later_scores_as_one_of_the_label_set(
     fit, tagger, label_set, write, tmp_path
 ):
-    [expected] = fit({"hard_negatives": 0}, label_set).predict([ABOUT_IT])
-    before = fit({"hard_negatives": 0})
-    grown = before.with_labels({NEW: NAME, "tea": "a label that it has already"})
+    [expected] = fit(label_set=label_set).predict([ABOUT_IT])
+    grown = tagger.with_labels({NEW: NAME, "tea": "a label that it has already"})
     grown.save(tmp_path / "grown")
-    before.save(tmp_path / "before")
+    tagger.save(tmp_path / "before")
     texts = write("new.txt", ABOUT_IT)
     for [found] in (
         grown.predict([ABOUT_IT]),
@@ -126,14 +128,46 @@ def test_a_label_that_is_added_later_scores_as_one_of_the_label_set(
     ):
         assert (found["labels"], found["names"]) == (expected["labels"], expected["names"])
         assert found["scores"] == pytest.approx(expected["scores"], rel=1e-3)
-    assert NEW not in before.predict([ABOUT_IT], top_k=9)[0]["labels"]
+    assert NEW not in tagger.predict([ABOUT_IT], top_k=9)[0]["labels"]
     assert tagger.with_labels([]).predict([ABOUT_IT]) == tagger.predict([ABOUT_IT])
 
 
-@pytest.mark.parametrize("given", ["no file", [""], [7], {"a": None}, {"a": ["b", 3]}])
+@pytest.mark.parametrize("given", ["no file", [""], [7], [["a"]], {"a": None}, {"a": ["b", 3]}])
 def test_new_labels_must_be_text(tagger, given):
     with pytest.raises(InputError, match=r"is no file|must be strings"):
         tagger.with_labels(given)
+
+
+def test_a_series_gives_labels_or_their_names_and_a_whole_table_is_refused(tagger):
+    table = pd.DataFrame({"id": ["G1"], "name": ["green"]})
+    for given, name in [(table["id"], "G1"), (table.set_index("id")["name"], "green")]:
+        grown = tagger.with_labels(given)
+        assert (grown.label_names[-1], (grown.label_captions or ["G1"])[-1]) == ("G1", name)
+    for given in (table, 42):
+        with pytest.raises(InputError, match="give the new labels as a list"):
+            tagger.with_labels(given)
+
+
+def test_a_new_label_with_the_name_of_a_known_one_is_taken_for_it_with_a_warning(tagger, caplog):
+    assert tagger.with_labels({"G123": "tea"}).label_names == tagger.label_names
+    assert "'G123' for 'tea'" in caplog.text
+
+
+def test_a_known_label_that_was_not_ranked_is_encoded_by_its_name(tagger):
+    names = tagger.label_names
+    knowing = replace(
+        tagger,
+        label_names=[*names, "L7"],
+        label_captions=[*names, NAME],
+        display=None,
+        exposure=None,
+    )
+    assert knowing.with_labels(["L7"]).predict([ABOUT_IT])[0]["labels"][0] == "L7"
+
+
+def test_a_precision_that_casts_the_encoders_weights_is_refused(fit):
+    with pytest.raises(SettingError, match="weights keep 32 bits"):
+        fit(precision="64-true")
 
 
 def test_another_model_says_that_it_cannot_take_new_labels(records):

@@ -169,6 +169,7 @@ REAL_SETTINGS = {
 @pytest.mark.parametrize("name", NETWORKS)
 def test_a_real_gpu_learns_and_its_scores_depend_on_neither_batch_nor_device(job, name, settings):
     overrides = job(name, *settings, *toy.SHORT_TRAINING)
+    overrides += toy.UNTRAINED_ENCODER if name == "dual_encoder" else []
     try:
         folder = finished(*overrides)
     finally:
@@ -181,3 +182,12 @@ def test_a_real_gpu_learns_and_its_scores_depend_on_neither_batch_nor_device(job
     np.testing.assert_allclose(by_label(on_cpu.rank(test, k)), scores, atol=1e-4)
     alone = on_gpu.rank(test.take(np.arange(1)), k)
     np.testing.assert_allclose(by_label(alone), scores[:1], atol=1e-4)
+
+
+@pytest.mark.gpu
+@pytest.mark.filterwarnings("error:RNN module weights")
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
+def test_a_real_gpu_trains_the_lstm_with_its_weights_in_one_buffer(job, precision):
+    lstm = ["model.states=bilstm", f"trainer.precision={precision}", *toy.SHORT_TRAINING]
+    result = finished(*job("attention", *lstm)).read_result()
+    assert (result["training"]["device"], result["metrics"]["P@1"] > 0.7) == ("cuda:0", True)

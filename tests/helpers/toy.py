@@ -14,6 +14,8 @@ SHORT_TRAINING = [
     "trainer.enable_progress_bar=false",
 ]
 SMALL_NETWORK = [*SHORT_TRAINING, "model.filters=16", "model.lr=0.02", "embeddings.dim=16"]
+# The tiny encoder is not pretrained, so it must learn from nothing which words go with a label.
+UNTRAINED_ENCODER = ["model.encoder_lr=0.02", "model.warmup=1", "model.temperature=0.2"]
 
 
 def job(files, out, encoder=None):

@@ -47,7 +47,7 @@ def default_job(request, name, spec, toy_files, tmp_path_factory):
     job = [f"model={name}", *toy.job(toy_files, tmp_path_factory.mktemp(name), encoder)]
     if "trainer" in spec.needs:
         job += toy.SMALL_NETWORK if "embeddings" in spec.needs else toy.SHORT_TRAINING
-    return job
+    return job + toy.UNTRAINED_ENCODER if name == "dual_encoder" else job
 
 
 @pytest.fixture(scope="module")

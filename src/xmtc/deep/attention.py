@@ -15,6 +15,7 @@ from xmtc.data.documents import Documents, stacked
 from xmtc.deep.adapter import NetworkMethod
 from xmtc.deep.datamodule import Batch, Shortlisted
 from xmtc.deep.network import Network, Sizes
+from xmtc.deep.training.loop import create_trainer
 from xmtc.errors import (
     require,
     require_choice,
@@ -22,6 +23,7 @@ from xmtc.errors import (
     require_non_negative,
     require_share,
 )
+from xmtc.files import write_json
 from xmtc.layers.dropout import Dropout
 from xmtc.layers.label_attention import LabelAttention, Text
 from xmtc.layers.token_states import BiLSTM, Convolution, Opening
@@ -162,7 +164,8 @@ class Attention(Network):
 class ShortlistMethod(NetworkMethod, of=Attention):
     """This adapter trains a label tree on TF-IDF, if the network scores only a shortlist.
 
-    A training document's shortlist has its true labels first, and is filled up from the tree's.
+    A training document's shortlist has its true labels first, as many as fit, and is filled up from
+    the tree's. What `shortlist=auto` takes in the first fit holds for a refit and a saved model.
     """
 
     network: Attention
@@ -175,7 +178,8 @@ class ShortlistMethod(NetworkMethod, of=Attention):
         shape = self._training_shape(task, shape)
         tree = LabelTree(trees=1)._estimate_memory(shape, task.runtime.threads)
         shortlists = 4 * ENTRY * shape.documents * outline.shortlist
-        return super().memory(task, shape) + int(tree) + shortlists
+        n_processes = create_trainer(task).num_devices  # Each trains a tree of its own.
+        return super().memory(task, shape) + n_processes * (int(tree) + shortlists)
 
     def rank(self, documents: Documents, k: int) -> Ranking:
         """Rank the shortlist. If that is too short, the tree's further labels follow it."""
@@ -189,10 +193,12 @@ class ShortlistMethod(NetworkMethod, of=Attention):
 
     def save(self, folder: Path) -> None:
         super().save(folder)
+        write_json(folder / "shortlist.json", {"size": self.network.shortlist})
         if self.network.shortlist:
             self.tree.save(folder / "shortlist")
 
     def load(self, files: ModelFiles) -> Self:
+        self._settle(files.json("shortlist.json")["size"])
         super().load(files)
         if self.network.shortlist:
             self.tree = LabelTree.load(files.folder / "shortlist")
@@ -205,10 +211,15 @@ class ShortlistMethod(NetworkMethod, of=Attention):
 
     def _start(self, task: Task) -> None:
         super()._start(task)
+        self._settle(self.network.shortlist)
         if self.network.shortlist:
             parts = self._training_sets(task)
             X, Y = stacked([p.features for p in parts]), stacked([p.labels for p in parts])
             self.tree = LabelTree(trees=1, seed=task.seed, threads=task.runtime.threads).fit(X, Y)
+
+    def _settle(self, size: int | None) -> None:
+        if self.keywords.get("shortlist") == "auto":
+            self.keywords["shortlist"] = size
 
     def _shortlisted(self, documents: Documents) -> Documents:
         if not self.network.shortlist:

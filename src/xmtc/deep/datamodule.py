@@ -134,8 +134,8 @@ class SimilarLengths(Sampler[np.ndarray]):
         seed: The seed from which the batches are drawn anew in every epoch.
         place: This process's rank and the number of processes.
         start: The batch at which training resumes. The earlier ones of its epoch are left out.
-        clusters: The cluster of each document, if the batches are to be made of whole clusters.
-            Their documents' lengths then play no part.
+        clusters: The cluster of each document. If given, the batches take one cluster after the
+            other, and the documents' lengths play no part.
     """
 
     def __init__(
@@ -233,7 +233,7 @@ class SparseLabelData(LightningDataModule):
 
     Attributes:
         start: The batch at which training starts or resumes.
-        clusters: The cluster of each training document, if batches are made of whole clusters.
+        clusters: The cluster of each training document, if batches are made of clusters.
     """
 
     def __init__(

@@ -185,13 +185,12 @@ class DualEncoder(EncoderNetwork):
         return pool.unique()
 
     def _hard_negatives(self, documents: Tensor, rows: Tensor, true: Tensor) -> Tensor:
-        """Draw some false labels from among each document's highest-scoring ones."""
+        """Draw some false labels from among each document's highest-scoring trained ones."""
         n_labels = len(self.output.vectors)
-        best, _ = self.output.top(documents, self.hard_among)
+        best = self.output.nearest(documents, self._trained.to(documents.device), self.hard_among)
         numbers = torch.arange(len(best), device=best.device)[:, None]
         is_false = ~torch.isin(numbers * n_labels + best, rows * n_labels + true)
-        is_fit = is_false & torch.isin(best, self._trained.to(best.device))
-        lots = torch.rand(best.shape, device=best.device) * is_fit
+        lots = torch.rand(best.shape, device=best.device) * is_false
         drawn = lots.topk(min(self.hard_negatives, best.shape[1]))
         return best.gather(1, drawn.indices)[drawn.values > 0]
 

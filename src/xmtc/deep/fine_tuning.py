@@ -10,8 +10,9 @@ from torch import Tensor
 from xmtc.data.documents import Documents
 from xmtc.deep.adapter import NetworkMethod
 from xmtc.deep.network import Network, Sizes
+from xmtc.deep.training.loop import create_trainer
 from xmtc.encoders.sentence import SentenceEncoder
-from xmtc.errors import require_count, require_positive
+from xmtc.errors import require, require_count, require_positive
 from xmtc.methods.base import Task
 from xmtc.methods.model_files import ModelFiles
 
@@ -34,6 +35,7 @@ class EncoderNetwork(Network):
 
     uses = ("trainer", "encoder")
     size_settings = ("batch_size",)
+    rate_settings = ("encoder_lr", "lr")
 
     def __init__(
         self, backbone: "Backbone", encoder_lr: float, warmup: int, **training: Any
@@ -75,6 +77,15 @@ class FineTuningMethod(NetworkMethod, of=EncoderNetwork):
     @property
     def needs_encoder(self) -> bool:
         return True
+
+    def check(self, task: Task) -> None:
+        super().check(task)
+        precision = create_trainer(task).precision
+        require(
+            precision == "32-true" or precision.endswith("mixed"),
+            f"an encoder's weights keep 32 bits, so trainer.precision={precision} does not apply; "
+            "take 32-true, bf16-mixed or 16-mixed",
+        )
 
     def save(self, folder: Path) -> None:
         super().save(folder)

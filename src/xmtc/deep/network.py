@@ -77,6 +77,7 @@ class Network(LightningModule, ABC):
             training document has. It can know them only by their texts.
         size_settings: The settings that the user is told to lower if training would not fit in
             memory.
+        rate_settings: The settings that the user is told to lower if training diverges.
         output: The output layer.
         training_plan: The loss and the shards with which the network trains, once training starts.
         val_metrics: The validation metrics. The training loop sets them while it runs.
@@ -86,6 +87,7 @@ class Network(LightningModule, ABC):
     takes_features: ClassVar = False
     ranks_unseen: ClassVar = False
     size_settings: ClassVar[tuple[str, ...]] = ()
+    rate_settings: ClassVar[tuple[str, ...]] = ("lr",)
 
     output: Head
     training_plan = Plan()
@@ -242,7 +244,8 @@ class Network(LightningModule, ABC):
     def on_train_epoch_end(self) -> None:
         """Raise a `SettingError` if the epoch's loss is not finite."""
         loss = self.trainer.callback_metrics["train/loss"]
-        require(loss.isfinite(), f"training diverged (the loss is {loss}); lower model.lr")
+        rates = " or ".join(f"model.{name}" for name in self.rate_settings)
+        require(loss.isfinite(), f"training diverged (the loss is {loss}); lower {rates}")
 
     def validation_step(self, batch: Batch) -> None:
         """Add the batch to the validation metrics. With several ranks, a batch may be empty."""

@@ -79,6 +79,11 @@ class LabelVectors(Head):
         bias = self.vectors.new_zeros(len(self.vectors))
         return blockwise.top(documents / self.temperature, self.vectors, bias, k, softmax=True)
 
+    def nearest(self, documents: Tensor, among: Tensor, k: int) -> Tensor:
+        """Return the ids of each document's k nearest labels `among` some, or of all of those."""
+        bias = self.vectors.new_full((len(self.vectors),), -torch.inf).index_fill(0, among, 0)
+        return blockwise.top(documents, self.vectors, bias, min(k, len(among)), softmax=False)[0]
+
     def sample(self, n_drawn: int, n_hard: int, n_documents: int, sparse: bool) -> None:
         """Note whether the offsets get a sparse gradient. The network draws the sample."""
         self.sparse = sparse

@@ -69,7 +69,7 @@ class BiLSTM(nn.Module):
         vectors, states = F.pad(vectors, (0, 0, 0, 1)), []
         for lstm, step in [(self.forwards, place), (self.backwards, lengths[document] - 1 - place)]:
             words = index.new_full(shape, len(vectors) - 1).index_put((step, document), index)
-            outputs = lstm(F.embedding(words, vectors))[0].flatten(0, 1)
+            outputs = _read(lstm, F.embedding(words, vectors)).flatten(0, 1)
             states.append(outputs.index_select(0, step * len(lengths) + document))
         return torch.cat(states, dim=1)
 
@@ -89,3 +89,10 @@ class Opening(nn.Module):
     def forward(self, states: Tensor, offsets: Tensor) -> Tensor:
         _, place = count_out(offsets.diff())
         return states * F.embedding(place.clamp(max=len(self.factors) - 1), self.factors)
+
+
+def _read(lstm: nn.LSTM, inputs: Tensor) -> Tensor:
+    """Return the LSTM's states. On a CPU they have its weights' type, whatever the autocast."""
+    lstm.flatten_parameters()  # cuDNN wants them in one buffer, which a moving average undoes.
+    with torch.autocast("cpu", enabled=False):  # oneDNN's 16-bit LSTM needs AVX-512.
+        return lstm(inputs.to(next(lstm.parameters()).dtype))[0]

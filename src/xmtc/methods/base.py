@@ -210,8 +210,8 @@ class Method(ABC):
     def with_labels(self, texts: list[str]) -> Self:
         """Return a copy of the trained model that has a further output for each of these texts."""
         raise SettingError(
-            "this model has learned weights for each label, so a new label needs a new training; "
-            "model=dual_encoder takes new labels without one"
+            "this model knows only the labels of its training, so a new label needs a new one; "
+            "model=dual_encoder takes new labels without training"
         )
 
     @abstractmethod

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat, starmap
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +31,29 @@ def read_new_labels(given: NewLabels, known: Sequence[str]) -> Thesaurus:
         for warning in source.warnings:
             logger.warning(warning)
     else:
-        names = given if isinstance(given, Mapping) else dict.fromkeys(given, ())
-        concepts = {label: _concept(label, its_names) for label, its_names in names.items()}
-        languages = []
+        concepts, languages = {each.label: each for each in starmap(_concept, _items(given))}, []
     spelling = {new: old for old, new in match_labels(known, set(known), concepts).found.items()}
     spelling |= {label: label for label in known}
+    if merged := [f"{new!r} for {old!r}" for new, old in spelling.items() if new != old]:
+        logger.warning(
+            f"{len(merged):,} of the new labels match a known one by name or notation, and are "
+            f"taken for it: {', '.join(merged[:3])}{', ...' if merged[3:] else ''}"
+        )
     in_use = (concept for concept in concepts.values() if not concept.is_deprecated)
     respelled = (each._replace(label=spelling.get(each.label, each.label)) for each in in_use)
     return Thesaurus({concept.label: concept for concept in respelled}, languages)
+
+
+def _items(given: Any) -> Iterable[tuple[Any, Any]]:
+    """Return each label with its names. A Series whose index has strings maps labels to names."""
+    if hasattr(given, "columns") or not isinstance(given, Iterable):
+        raise InputError(
+            "give the new labels as a list, as a mapping of each label to its name, or as a file; "
+            f"got {type(given).__name__}"
+        )
+    items = list(given.items()) if hasattr(given, "items") else []
+    is_keyed = isinstance(given, Mapping) or any(isinstance(key, str) for key, _ in items)
+    return items if is_keyed else zip(given, repeat(()))
 
 
 def _concept(label: Any, names: Any) -> Concept:

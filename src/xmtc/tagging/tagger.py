@@ -142,7 +142,8 @@ class Tagger:
         """Return a tagger that also ranks these labels, by their texts and without training.
 
         Only a model that knows labels by their texts alone can do this, such as `dual_encoder`.
-        The labels that it ranks already stay as they are, and so does this tagger.
+        The labels that it ranks already stay as they are, and so does this tagger. A new label
+        whose name or notation is a known label is taken for that one, with a warning.
 
         Args:
             labels: A list of labels that are their own names, a mapping of each label to its name
@@ -151,6 +152,10 @@ class Tagger:
         given, languages = read_new_labels(labels, self.label_names)
         ranked = {self.label_names[label] for label in self.trained_labels.tolist()}
         added = [concept for label, concept in given.items() if label not in ranked]
+        named = dict(zip(self.label_names, self.label_captions or (), strict=False))
+        for at, concept in enumerate(added):  # A known label that was not ranked keeps its name.
+            if not concept.names and named.get(concept.label, concept.label) != concept.label:
+                added[at] = concept._replace(names={"": named[concept.label]})
         pairs = zip(LabelSet.of(added).texts, added, strict=True)
         with limited_to(self.threads):
             method = self.method.with_labels([label_text(n, each.label) for n, each in pairs])

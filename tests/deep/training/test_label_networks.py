@@ -10,7 +10,11 @@ from tests.helpers.jobs import finished, results, run_here, xmtc
 
 MODELS = {
     "attention": ["model=attention", *toy.SMALL_NETWORK, "model.shortlist=4"],
-    "dual_encoder": ["model=dual_encoder", *toy.SHORT_TRAINING, "model.sampled_labels=1"],
+    "dual_encoder": [
+        *("model=dual_encoder", "model.sampled_labels=1"),
+        *toy.SHORT_TRAINING,
+        *toy.UNTRAINED_ENCODER,
+    ],
 }
 pytestmark = [pytest.mark.usefixtures("tiny_encoder"), pytest.mark.parametrize("name", MODELS)]
 

@@ -64,7 +64,7 @@ def train(
     """Train the network, resuming from a checkpoint if there is one, and say how it went.
 
     Afterwards the network has its best weights, and is still on the device that trained it. With
-    `clusters`, which has one for each training document, a batch is made of whole clusters.
+    `clusters`, which has one for each training document, a batch is made of clusters.
     """
     monitor, work_dir = f"val/{task.scoring.criterion}", task.runtime.work_dir
     data = SparseLabelData(
