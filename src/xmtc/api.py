@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from scipy.sparse import issparse
+
 from xmtc.data import corpus as corpora
 from xmtc.data.corpus import Corpus
 from xmtc.data.dataset import Dataset
@@ -288,6 +290,9 @@ def _as_files(data: Any, path: Path) -> str | list[str]:
     """Return the path or paths of `data`. Records and DataFrames are first written to `path`."""
     if isinstance(data, str | os.PathLike):
         return str(data)
+    require(not issparse(data), f"{path.name} must be a path or records, got a sparse matrix")
+    if path.name == "label_texts" and isinstance(data, Iterable) and not hasattr(data, "columns"):
+        data = [text if isinstance(text, Mapping) else {"title": text} for text in data]
     with naming_a_full_disk(path), path.open("w", encoding="ascii") as file:
         if hasattr(data, "to_json"):  # It is a DataFrame.
             data.to_json(file, orient="records", lines=True)

@@ -131,7 +131,8 @@ def test_the_predictions_of_another_tool_are_filtered(job, write, tmp_path, pred
     jobs.xmtc("score", "Tool", write("predictions", predictions), *job)
     [run] = xmtc.analysis.load_runs(tmp_path / "out")
     assert run.predictions.tolist() == [[1], [1], [0], [3]]
-    assert (run.result["metrics"]["P@1"], run.result["warnings"]) == (0.75, [])
+    [warning] = run.result["warnings"]
+    assert (run.result["metrics"]["P@1"], "1 of its 5 pairs are true" in warning) == (0.75, True)
 
 
 def test_a_tool_that_gave_no_label_to_spare_gets_a_warning(job, write, tmp_path):
@@ -151,17 +152,18 @@ def test_a_tool_that_gave_no_label_to_spare_gets_a_warning(job, write, tmp_path)
         as_xlsx({"pairs": [["row", "label"], [0, 1], [3, 2]]}),
         [(0, 1), (3, "2")],
         np.array([[0, 1], [3, 2]]),
+        [{"label": 1, "row": 0}, {"row": 3, "label": 2}],
     ],
-    ids=["plain", "windows", "csv", "savetxt", "utf-16", "xlsx", "list", "array"],
+    ids=["plain", "windows", "csv", "savetxt", "utf-16", "xlsx", "list", "array", "records"],
 )
 def test_pairs_are_read_however_they_are_saved(load, pairs):
-    corpus = load(pairs)
+    corpus = load(pairs, test=[TEST[1]] * 4)
     assert (pairs_of(corpus), corpus.warnings) == ([(0, "1"), (3, "2")], [])
 
 
 @pytest.mark.parametrize("start", ["Pairs to leave out\nrow,label\n", "NaN,0\n"])
 def test_more_than_a_header_is_not_skipped_in_silence(load, start):
-    corpus = load(f"{start}0,1\n")
+    corpus = load(f"{start}0,1\n", test=[TEST[1]] * 4)
     assert pairs_of(corpus) == [(0, "1")]
     assert "lines above the pairs skipped" in corpus.warnings[-1]
 
@@ -196,6 +198,8 @@ def test_without_a_test_file_the_rows_are_those_of_the_training_file(load, split
         ("0 0\n1\n", "line 2: has '1'"),
         ("0 0 0.5\n", "no label '0 0.5'"),
         ("label,row\n1,0\n", "line 1: names the label first"),
+        ("label index,document row\n1,0\n", "line 1: names the label first"),
+        (",row,label\n0,0,1\n", "save a table without its index"),
         ("some\nwords\n", "line 2: has 'words'"),
         ("auto", "there is no filter_labels_test.txt or tst_filter_labels.txt beside"),
     ],

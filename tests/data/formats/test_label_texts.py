@@ -1,6 +1,7 @@
 """These tests read `dataset.label_texts`, as a user with files of their own does."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import xmtc
@@ -60,6 +61,17 @@ def test_a_blank_line_at_the_end_gets_a_warning(load):
     assert corpus.warnings == ["a.txt: its last row has no text, but counts as a label"]
 
 
+def test_a_first_line_that_may_be_a_header_gets_a_warning(load):
+    [warning] = load("a.txt", "text\ntea\nrice\n").warnings
+    assert "delete it if it is a header" in warning
+
+
+@pytest.mark.parametrize("kind", [list, pd.Series])
+def test_the_texts_may_be_given_in_python(kind):
+    corpus = xmtc.load_corpus(RECORDS, test_fraction=0, label_texts=kind(["tea", "rice"]), **WHOLE)
+    assert corpus.label_set.texts == [["tea"], ["rice"]]
+
+
 def test_a_label_has_the_fields_of_the_documents_and_is_shown_by_the_first(load):
     table = as_xlsx({"labels": [["title", "body"], ["tea", "green"], ["rice", "long"]]})
     both, titles = load("a.xlsx", table), load("a.xlsx", table, text_fields=["title"])
@@ -76,6 +88,9 @@ def test_a_label_has_the_fields_of_the_documents_and_is_shown_by_the_first(load)
         ("a.txt", "tea\n", {"train": [{"text": "a", "labels": ["tea"]}]}, "use label_set"),
         ("a.jsonl", '{"uid": 1}\n{"uid": 2}\n', {}, "has no column of text; its columns are 'uid'"),
         ("a.csv", 'id,title\n1,"a\nb"\n2,c\n,\n4,d\n', {}, "line 6: follows an empty row"),
+        ("a.csv", "id,title\n1,a\n0,b\n", {}, "row n must hold label n; sort the rows by 'id'"),
+        ("a.tsv", "0\ta\n1\tb\n", {}, "names no column"),
+        ("a.json", '["a", "b"]', {}, "names no column"),
         ("a.txt", "a\nb\n", {"label_set": "b.txt"}, "leave out label_set"),
     ],
 )

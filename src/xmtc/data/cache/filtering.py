@@ -1,5 +1,6 @@
 """This module finds the test documents and the labels that the pairs of `dataset.filter` mean."""
 
+import re
 from array import array
 from collections.abc import Mapping
 from itertools import count
@@ -48,6 +49,15 @@ def read_filter(
     return coo_array(entries, (len(test_rows), len(labelling.labels))).tocsr().sign()
 
 
+def warn_of_true_labels(source: Source, pairs: csr_array, truth: csr_array) -> None:
+    """Warn if the filter has true labels. The benchmarks take their pairs out of the truth."""
+    if n_true := pairs.multiply(truth).count_nonzero():
+        source.remark(
+            f"{n_true:,} of its {pairs.nnz:,} pairs are true labels, which can then never be "
+            "found; check that it is the test file's filter"
+        )
+
+
 def _label_ids(parsed: ParsedFiles, labelling: Labelling) -> dict[str, int]:
     """Return the id of each label, as the documents write it and as predictions do."""
     ids = dict(zip(labelling.labels, count()))
@@ -80,5 +90,7 @@ def _read(
         remedy = f"write a label as the documents do, such as {excerpt(names[0])}"
         if (n_labels := parsed.n_declared_labels) and names[0] == "0":
             remedy = f"its labels are 0 to {n_labels - 1:,}"
+        if re.fullmatch(r"[\d.]+[\s,;|]+[\d.]+", label):
+            remedy = "give two values on each line, and save a table without its index"
         raise source.error(f"the dataset has no label {excerpt(label)}; {remedy}", number)
     return np.array(rows, np.int64), np.array(labels, np.int64)

@@ -39,7 +39,7 @@ def parse_files(dataset: Dataset, folder: Path) -> None:
     if tables := [(TABLES[each.format], each.source) for each in inputs if each.format in TABLES]:
         options = settle(tables, options)
     texts_file = next(iter(dataset.sources("label_texts")), None)
-    texts = texts_file and read_label_texts(texts_file, options)
+    texts = texts_file and read_label_texts(texts_file, options, dataset.reading.format)
     writer, read = Writer(Store(folder), numbered_labels(len(texts.titles)) if texts else ()), []
     for each in inputs:
         read.append(writer.add_file(each, options))

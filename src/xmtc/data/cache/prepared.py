@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from xmtc.data.cache.filtering import read_filter
+from xmtc.data.cache.filtering import read_filter, warn_of_true_labels
 from xmtc.data.cache.labelling import DataLabels, Labelling, settle_described, settle_labels
 from xmtc.data.cache.parsed import ParsedFiles
 from xmtc.data.cache.splits import Split, empty_parts, sample_labels, split_rows
@@ -59,7 +59,10 @@ class Preparation:
         if labelling.rests:
             write_json(folder / _RESTS, labelling.rests, indent=None)
         for source in dataset.sources("filter"):
-            store.append_matrix("filter", read_filter(source, parsed, split.test, labelling))
+            store.append_matrix(
+                "filter", pairs := read_filter(source, parsed, split.test, labelling)
+            )
+            warn_of_true_labels(source, pairs, store.read_matrix("test.labels", pairs.shape[1]))
             warnings += source.warnings
         if parsed.feature_space:
             _write_features(store, parsed, split, parsed.feature_space)

@@ -28,14 +28,13 @@ class LabelTexts(NamedTuple):
     rests: list[str]
 
 
-def read_label_texts(source: Source, options: ReadOptions) -> LabelTexts:
-    """Read a text on each line, or a table with the same text fields as the documents have."""
-    name = choose_format_without_labels(source, ReadOptions())
-    # Any line of a text file may have commas, or look like a header.
-    suffixes = {suffix.lower() for suffix in source.path.suffixes}
-    is_table = bool(suffixes & {".csv", ".tsv"}) if name == "csv" else name in TABLES
-    texts = LabelTexts([], [])
-    for parts in _records(source, name, options) if is_table else _lines(source, options):
+def read_label_texts(source: Source, options: ReadOptions, format: str) -> LabelTexts:
+    """Read a text on each line, or a table with the same text fields as the documents have.
+
+    If `format`, which is that of the documents, is "text", so is that of a .txt file.
+    """
+    name, texts = _table_format(source, format), LabelTexts([], [])
+    for parts in _records(source, name, options) if name else _lines(source, options):
         title, *rest = [part for part in map(str.strip, parts) if part] or [""]
         texts.titles.append(title)
         texts.rests.append(" ".join(rest))
@@ -45,7 +44,25 @@ def read_label_texts(source: Source, options: ReadOptions) -> LabelTexts:
     return texts
 
 
+def _table_format(source: Source, format: str) -> str | None:
+    """Return the format of a table, or None for a file with a text on each line."""
+    suffixes = {suffix.lower() for suffix in source.path.suffixes}
+    if format == "text" and ".txt" in suffixes:
+        return None
+    name = choose_format_without_labels(source, ReadOptions())
+    # Any line of a text file may have commas, or look like a header.
+    if suffixes & {".csv", ".tsv"} if name == "csv" else name in TABLES:
+        return name
+    if ".json" in suffixes or (".tsv" in suffixes and "\t" in "".join(source.head)):
+        raise source.error("names no column; call the texts title, or give one text on each line")
+    return None
+
+
 def _lines(source: Source, options: ReadOptions) -> Iterator[Sequence[str]]:
+    if first := column_names.match(column_names.TEXT_NAMES, source.head[:1]):
+        source.remark(
+            f"its first line, {first[0]!r}, is label 0's text; delete it if it is a header"
+        )
     is_html = markup.holds_html("text", source.head, options)
     return ([markup.to_text(line) if is_html else line] for _, line in source.lines())
 
@@ -61,9 +78,13 @@ def _records(source: Source, name: str, options: ReadOptions) -> Iterator[Sequen
             f"has no column of text; {roles.listing(sample)}; call it title, or as the documents do"
         )
     paths = [(sample[f].path, markup.holds_html(f, sample[f].texts, options)) for f in fields]
+    id_column, ids = column_names.id_column(sample.names), []
     for row in chain(sample.rows, rows):
+        ids.append(as_text(row.get(id_column or "")).strip())
         cells = ((_as_words(path.value_in(row)), is_html) for path, is_html in paths)
         yield [markup.to_text(cell) if is_html else cell for cell, is_html in cells]
+    if ids != (numbers := list(map(str, range(len(ids))))) and set(ids) == set(numbers):
+        raise source.error(f"row n must hold label n; sort the rows by {id_column!r}")
 
 
 def _without_gaps(source: Source, rows: Rows) -> Rows:

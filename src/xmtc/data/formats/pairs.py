@@ -15,7 +15,8 @@ from xmtc.errors import InputError
 _NUMBER = re.compile(r"\d{1,18}(\.\d+)?(e\+?\d\d?)?", re.IGNORECASE | re.ASCII)
 _PAIR = re.compile(r'"?([^\s,;|"]+)"?(?:\s*[,;|]\s*|\s+)(.+)')
 _STARTS_WITH_A_WORD = re.compile(r"\W*[^\W\d]")
-_LABEL_FIRST = re.compile(r"\W*(label|tag)\w*\W+\w+\W*", re.IGNORECASE)
+_LABEL = re.compile(r"\W*(label|tag)\w*", re.IGNORECASE)
+_LABEL_FIRST = re.compile(rf"{_LABEL.pattern}(\W+\w+\W*|[^,;|\t]*[,;|\t].+)", re.IGNORECASE)
 _MOST_HEADINGS = 10
 _PADDING = " \t\xa0,;|"
 
@@ -72,7 +73,11 @@ def _lines(source: Source) -> Iterator[tuple[int, str]]:
         if line.startswith(("[", "{")):  # `load_corpus` writes a list of pairs in this way.
             with suppress(ValueError, RecursionError):
                 value = json.loads(line)
-                line = "\t".join(map(as_text, value.values() if line[0] == "{" else value))
+                if isinstance(value, dict):  # Its keys may put the label first.
+                    value = [
+                        value[key] for key in sorted(value, key=lambda k: bool(_LABEL.match(k)))
+                    ]
+                line = "\t".join(map(as_text, value))
         yield number, line
 
 
