@@ -62,8 +62,8 @@ class Classifier(BaseEstimator, ABC):
         Args:
             X: The features, as `rank` takes them.
             k: The number of best labels to give each document. By default a document gets its best
-                label, and those of the next 49 that score more than half as much, or above 0 for
-                `DiSMEC`.
+                label, and those of the next 49 that score more than half as much. `DiSMEC` and a
+                `SklearnWrapper` take those for which their classifiers decide.
         """
         labels, scores = self.rank(X, _MOST_LABELS if k is None else k)
         is_given = labels != NO_LABEL
@@ -86,9 +86,10 @@ class Classifier(BaseEstimator, ABC):
 
     def score(self, X: Any, y: Any) -> float:
         """Return the micro-averaged F1 of `predict`, given the true labels as `fit` takes them."""
-        from sklearn.metrics import f1_score  # Nothing else needs this slow import.
-
-        return float(f1_score(csr_array(y) != 0, self.predict(X), average="micro"))
+        true, given = csr_array(y) != 0, self.predict(X)
+        if true.shape != given.shape:
+            raise ValueError(f"y has the shape {true.shape}, expected {given.shape}")
+        return 2 * float(true.multiply(given).sum()) / max(true.nnz + given.nnz, 1)
 
     def _predicted_above(self, best: np.ndarray) -> np.ndarray | float:
         """Return the score above which `predict` gives a label, from each document's best score."""

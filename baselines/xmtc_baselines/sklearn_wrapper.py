@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from xmtc_baselines.block_scorer import BlockScorer, dense
 from xmtc_baselines.callbacks import Callback, Step, logger
+from xmtc_baselines.label_features import UsesLabelFeatures
 from xmtc_baselines.shape import Shape
 from xmtc_baselines.sparse import Rows
 
@@ -37,6 +38,8 @@ class SklearnWrapper(BlockScorer):
     def load(cls, folder: str | Path) -> Self:
         estimator = super().load(folder)
         logger.info(f"Training {cls.__name__} again, on the data that was saved in its place")
+        if isinstance(estimator, UsesLabelFeatures):
+            estimator._label_features = estimator.label_features_
         estimator._train()
         return estimator
 
@@ -45,7 +48,12 @@ class SklearnWrapper(BlockScorer):
         return 0 if self.sparse_labels else 9 * shape.documents * shape.labels
 
     def _fit(self, X: csr_array, Y: csr_array, report: Callback) -> None:
-        self.labels_ = np.unique(Y.indices)  # the labels that occur in training
+        labels, counts = np.unique(Y.indices, return_counts=True)
+        # A classifier needs documents with and without its label, so these are left to no model.
+        is_always = (counts == Y.shape[0]) & (counts.min() < Y.shape[0])
+        self.labels_, self.always_ = labels[~is_always], labels[is_always]
+        if isinstance(self, UsesLabelFeatures):
+            self.label_features_ = self._label_features
         self.X_, self.Y_ = X, Y[:, self.labels_].astype(np.int8)
         self._train()
         report(Step("model", 1, 1, rank=self.rank))
@@ -64,8 +72,7 @@ class SklearnWrapper(BlockScorer):
         self._trained = model
 
     def _scores(self, X: csr_array) -> np.ndarray:
-        method = next(name for name in _METHODS if hasattr(self._trained, name))
-        found = getattr(self._trained, method)(_plain(X))
+        found = getattr(self._trained, method := self._method())(_plain(X))
         if method == "predict_proba" and isinstance(found, list):  # It has an array for each label.
             found = np.column_stack([probabilities[:, -1] for probabilities in found])
         found = dense(found)
@@ -78,7 +85,14 @@ class SklearnWrapper(BlockScorer):
             )
         scores = np.full((X.shape[0], self.n_labels_), -np.inf, np.float32)
         scores[:, self.labels_] = found
+        scores[:, self.always_] = np.nextafter(scores.max(1, keepdims=True).clip(min=1), np.inf)
         return scores
+
+    def _method(self) -> str:
+        return next(name for name in _METHODS if hasattr(self._trained, name))
+
+    def _predicted_above(self, best: np.ndarray) -> float:
+        return 0.0 if self._method() == "decision_function" else 0.5
 
 
 def _plain(X: csr_array) -> csr_array:

@@ -13,6 +13,8 @@ from sklearn.preprocessing import Normalizer
 from sklearn.svm import LinearSVC
 
 from tests.baselines.problems import N_FEATURES, N_LABELS, precision_at_1, topics
+from xmtc.errors import SettingError
+from xmtc.methods.rehearsal import rehearse
 from xmtc_baselines import (
     LEMLIMC,
     BlockScorer,
@@ -121,6 +123,48 @@ def test_a_wrapped_model_takes_a_single_label(kind):
     scores = Wrapped(kind=kind).fit(X, Y[:, [0]]).decision_function(X)[:, 0]
     is_true = Y[:, 0].toarray() > 0
     assert scores[is_true].mean() > scores[~is_true].mean()
+
+
+@pytest.mark.parametrize("kind", list(MODELS)[:2])
+def test_a_wrapper_predicts_as_its_model_does_but_at_least_one_label(kind):
+    model = Wrapped(kind=kind).fit(X, Y)
+    own = model._trained.predict(X_TEST.toarray())
+    np.testing.assert_array_equal(model.predict(X_TEST).toarray()[own.any(1)], own[own.any(1)])
+
+
+def test_a_label_of_every_document_comes_first():
+    labels = np.column_stack([Y.toarray(), np.ones(150)])
+    assert (Wrapped(kind="margins").fit(X, labels).rank(X_TEST).labels[:, 0] == N_LABELS).all()
+
+
+def test_a_wrapper_keeps_its_label_features_for_loading(tmp_path):
+    class Both(UsesLabelFeatures, SklearnWrapper):
+        def _model(self):
+            return Regression(alpha=float(self._label_features.sum()))
+
+    Both().fit(X, Y, label_features=Z).save(tmp_path)
+    assert Both.load(tmp_path)._trained.alpha == Z.sum()
+
+
+def test_the_score_takes_a_single_label_and_refuses_another_shape():
+    model = Matching().fit(X, Y[:, [0]], label_features=Z[:1])
+    assert model.score(X, np.ones((150, 1))) == 1
+    with pytest.raises(ValueError, match=r"y has the shape \(150, 24\), expected"):
+        model.score(X, Y)
+
+
+def test_the_rehearsal_refuses_a_scorer_that_forgets_a_part_when_it_is_saved():
+    class Forgetful(BlockScorer):
+        bias = 0.0
+
+        def _fit(self, X, Y, report):
+            self.weights_, self.bias = (X.T @ Y).toarray(), Y.sum(axis=0)
+
+        def _scores(self, X):
+            return X @ self.weights_ + self.bias
+
+    with pytest.raises(SettingError, match="its scores change"):
+        rehearse(Forgetful())
 
 
 def test_sparse_labels_stay_sparse():

@@ -96,6 +96,13 @@ class DiSMEC(Estimator):
                 f"{late:,} of {len(steps):,} labels took all {self.steps} Newton steps, and may be "
                 "far from their optimum; raise steps, or lower cost"
             )
+        has_weights = np.zeros(len(steps), bool)  # The last row holds the biases.
+        has_weights[self.weights_.indices[: self.weights_.indptr[-2]]] = True
+        if 2 * (bare := np.count_nonzero(~has_weights)) > len(steps):
+            logger.warning(
+                f"{bare:,} of {len(steps):,} labels kept no feature's weight, and score all "
+                "documents alike; lower threshold, or raise cost"
+            )
         report(Step("model", 1, 1, {"weights": self.weights_.nnz}, self.rank))
 
     def _rank(self, X: csr_array, k: int) -> Ranking:

@@ -91,6 +91,11 @@ def test_it_warns_only_of_labels_that_ran_out_of_steps(caplog):
     assert "24 of 24 labels took all 1 Newton steps" in caplog.text
 
 
+def test_it_warns_if_pruning_leaves_no_weights(caplog):
+    DiSMEC(cost=1e-6).fit(X, Y)
+    assert "24 of 24 labels kept no feature's weight" in caplog.text
+
+
 def test_features_that_overflow_are_refused():
     with pytest.raises(ValueError, match=r"too large .* scaling"):
         DiSMEC(scaling="none").fit(X * 1e25, Y)
