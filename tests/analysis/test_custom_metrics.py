@@ -136,3 +136,23 @@ def test_another_tools_predictions_get_the_metric(runs, grid_job, tmp_path):
     assert cells(table_of([tool, *runs]))["Tool"].text != "-"
     with pytest.raises(SystemExit, match="returned nan"):
         xmtc(*arguments, f"+metrics.custom.M={{_target_:{OURS}.Faulty,fault:divides}}")
+
+
+def test_a_metric_that_only_a_repeat_has_is_named(run, runs):
+    notes = table_of(
+        [runs[0], run("model=popularity", f"+metrics.custom.Other={OURS}.Misses")]
+    ).notes
+    assert any("repeat that is not shown has n_Misses" in note for note in notes)
+
+
+def test_default_runs_with_other_metrics_get_no_warning(run, runs, write, monkeypatch):
+    source = f"from {OURS} import Misses\nclass More(Misses): pass"
+    monkeypatch.syspath_prepend(write("more_metrics.py", source).parent)
+    other = run("model=popularity", "seed=1", MISSES, "+metrics.custom.More=more_metrics.More")
+    notes = " ".join(table_of([runs[0], other]).notes)
+    assert "different code" not in notes
+    assert "defaults" not in notes
+
+
+def test_a_metric_that_is_null_leaves_the_plain_job(run, runs):
+    assert run("model=knn", "+metrics.custom.Gone=null").path == runs[2].path

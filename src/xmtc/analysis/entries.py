@@ -196,6 +196,7 @@ def find_entries(
         for entry in _choose(title, group):
             entry.position, entry.shows_val_fraction = position, is_shown
             entry.timings = _timings(entry, group)
+            entry.remark = f"{entry.remark} {_unshown_metrics(entry, group)}".strip()
             entries.append(entry)
     return entries
 
@@ -232,6 +233,15 @@ def _timings(entry: Entry, runs: list[Run]) -> dict[Devices, list[Run]]:
     alike = (r for r in _best_last(runs) if r.is_scored and r.settings == entry.first.settings)
     groups = grouped(alike, Devices.of)
     return {devices: _without_repeats(groups[devices]) for devices in sorted(filter(None, groups))}
+
+
+def _unshown_metrics(entry: Entry, runs: list[Run]) -> str:
+    """Name the custom metrics that only those `runs` have which the entry's runs repeat."""
+    keys, shown = set(map(_run_key, entry.runs)), [run.definitions for run in entry.runs]
+    names = {name for run in runs if _run_key(run) in keys for name in run.definitions}
+    if not (lost := ", ".join(sorted(names.difference(*shown)))):
+        return ""
+    return f"A repeat that is not shown has {lost}; give one job all the metrics to see them here."
 
 
 def _criterion(runs: list[Run]) -> str | None:

@@ -127,7 +127,9 @@ class Run:
         """
         if self.is_external or self.model not in MODEL_TITLES:
             return {}
-        defaults = dict(flatten({"model": ModelSpec.named(self.model).settings}))
+        defaults = dict(
+            flatten({"label_rows": False, **ModelSpec.named(self.model).settings}, "model.")
+        )
         used = {key: value for key, value in self.settings.items() if _MODEL_KEYWORD.match(key)}
         if tuning := self.result.get("tuning"):
             used |= flatten(tuning["best"], "model.")

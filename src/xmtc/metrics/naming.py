@@ -63,7 +63,8 @@ def _build(name: str, metric: Any) -> Guarded:
     if isinstance(metric, Mapping):
         keywords = dict(metric)
         target = keywords.pop("_target_", None)
-        require(isinstance(target, str), f"{key} must name its class as _target_")
+        hint = f"with keywords, write +{key}._target_=MODULE.CLASS"
+        require(isinstance(target, str), f"{key} must name its class as _target_; {hint}")
         metric, code = _import(key, target), _source_hash(target)
     kind = metric if inspect.isclass(metric) else type(metric)
     target = target or getattr(metric, "__qualname__", kind.__qualname__)

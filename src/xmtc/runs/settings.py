@@ -14,6 +14,7 @@ from xmtc.data.settings import CorpusSettings, Files, Propensity, Reading, Split
 from xmtc.errors import XmtcError, require, require_choice, require_share, require_switch
 from xmtc.methods.base import FEATURES
 from xmtc.methods.spec import ModelSettings, ModelSpec, model_names
+from xmtc.metrics.naming import as_configs
 from xmtc.support.settings import Role, setting, with_defaults
 from xmtc.training.settings import TrainSettings, require_natural
 
@@ -112,7 +113,7 @@ def uses_of(values: Mapping[str, Any]) -> set[str]:
     """
     values = with_defaults(JobSettings, values)
     uses = {"tune"} if isinstance(values["tune"], Mapping) and values["tune"]["trials"] else set()
-    if isinstance(values["metrics"], Mapping) and values["metrics"]["custom"]:
+    if isinstance(values["metrics"], Mapping) and as_configs(values["metrics"]["custom"]):
         uses.add("custom_metrics")
     with suppress(XmtcError):
         uses |= model_spec(values).needs

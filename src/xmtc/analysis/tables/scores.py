@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from xmtc.analysis.entries import Entry, counted
+from xmtc.analysis.entries import Entry, counted, grouped
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.published import Published, published_for
 from xmtc.analysis.runs import scale_of
@@ -139,8 +139,10 @@ def _warnings(problem: Problem) -> Iterator[str]:
     """Yield a warning where runs come from different code, and then the runs' own warnings."""
     by_code: dict[str, dict[str, None]] = {}
     for entry in problem.scored:
-        by_run = {(r.result.get("model_code"), r.result.get("outside_code")) for r in entry.runs}
-        if any(len(set(hashes) - {None}) > 1 for hashes in zip(*by_run, strict=True)):
+        # The hash of outside code covers the custom metrics too.
+        alike = grouped(entry.runs, lambda run: str(run.result.get("custom_metrics"))).values()
+        checks = [(entry.runs, "model_code"), *((runs, "outside_code") for runs in alike)]
+        if any(len({r.result.get(key) for r in runs} - {None}) > 1 for runs, key in checks):
             yield f"Warning: the runs of {entry.title} come from different code of its own."
         for run in entry.runs:
             if code := run.result.get("code"):
