@@ -21,6 +21,8 @@ JOB = [
     *("out=out", "data_dir=data", "cache_dir=cache", "wandb.mode=disabled"),
 ]
 SMALL = {"trees": 2, "learners": 2, "dim": 4, "units": 8, "filters": 4, "label_features": 4}
+# The last two turn on a part that is saved too.
+OWN = {"xmlcnn": {"hidden": 8}, "attention": {"shortlist": 6}, "dual_encoder": {"lr": 0.001}}
 
 
 def current_archives():
@@ -41,7 +43,7 @@ def write_samples(archive, names, scratch):
     write_encoder(scratch / "encoder")
     for name in names:
         settings = compose(f"model={name}").model.settings
-        small = SMALL | ({"hidden": 8} if name == "xmlcnn" else {})
+        small = SMALL | OWN.get(name, {})
         changes = [f"model.{key}={value}" for key, value in small.items() if key in settings]
         if "reranker" in name:  # It gets a label set, and enough records for its trees.
             changes += [
