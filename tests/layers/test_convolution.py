@@ -83,6 +83,7 @@ def test_a_gpu_computes_the_same():
 )
 def test_linear_is_pytorchs(n, n_in, n_out, monkeypatch):
     monkeypatch.setattr(onednn, "_IS_FASTER", onednn._IS_AVAILABLE)
+    monkeypatch.setattr(onednn, "_TRAINS_FASTER", True)
     torch.manual_seed(0)
     inputs = [
         torch.randn(shape, requires_grad=True) for shape in [(n, n_in), (n_out, n_in), (n_out,)]

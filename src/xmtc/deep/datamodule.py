@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, Sampler
 
 from xmtc.data.documents import Documents
+from xmtc.data.ragged import Ragged
 from xmtc.layers import distributed
-from xmtc.metrics import to_target
 
 # Training sorts documents by length only within pools of this many batches. Length often correlates
 # with the labels, and a network learns worse from batches whose documents are all alike.
@@ -120,7 +120,16 @@ class Batches(Dataset):
             tokens = self.documents.tokens.take(rows, self.max_tokens)
             ids, offsets, values = tokens.values, tokens.offsets, None
         row_ids, words, starts = (torch.from_numpy(a).long() for a in (rows, ids, offsets))
-        return Batch(row_ids, words, starts, to_target(self.documents.labels[rows]), values)
+        return Batch(row_ids, words, starts, self._target(rows), values)
+
+    def _target(self, rows: np.ndarray) -> Tensor:
+        """Return `to_target` of these rows' labels, which SciPy would take longer to cut out."""
+        labels = self.documents.labels
+        ids, values = (Ragged(a, labels.indptr).take(rows) for a in (labels.indices, labels.data))
+        indices = np.stack([np.repeat(np.arange(len(rows)), ids.lengths), ids.values])
+        shape = len(rows), labels.shape[1]
+        entries = torch.from_numpy(indices), torch.from_numpy(values.values)
+        return torch.sparse_coo_tensor(*entries, shape, check_invariants=False).coalesce()
 
 
 class SimilarLengths(Sampler[np.ndarray]):

@@ -44,6 +44,17 @@ class Sizes(NamedTuple):
     n_labels: int
 
 
+class _RunningLoss:
+    """This adds up an epoch's losses. Lightning's `log` would take a tenth of a small step."""
+
+    total: Any = 0.0
+    n_documents = 0
+
+    def add(self, loss: Tensor, n_documents: int) -> None:
+        self.total += loss.detach().float() * n_documents
+        self.n_documents += n_documents
+
+
 class Network(LightningModule, ABC):
     """A `Network` computes features for each document, from which its output layer ranks labels.
 
@@ -122,7 +133,7 @@ class Network(LightningModule, ABC):
         self.batch_size, self.max_tokens = batch_size, max_tokens
         self.patience, self.averaging = patience, averaging
         self.sampled_labels, self.hard_negatives = sampled_labels, hard_negatives
-        self.label_shards = label_shards
+        self.label_shards, self._loss = label_shards, _RunningLoss()
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
@@ -228,21 +239,16 @@ class Network(LightningModule, ABC):
         self.output.load_training_state(by_rank[self.global_rank % len(by_rank)])
 
     def training_step(self, batch: Batch) -> Tensor:
-        """Return the batch's loss, and log its mean over the epoch as `train/loss`."""
+        """Return the batch's loss, and count it towards the epoch's mean."""
         loss = self._batch_loss(batch)
-        self.log(
-            "train/loss",
-            loss,
-            prog_bar=True,
-            on_step=False,
-            on_epoch=True,
-            sync_dist=True,
-            batch_size=len(batch.rows),
-        )
+        self._loss.add(loss, len(batch.rows))
         return loss
 
     def on_train_epoch_end(self) -> None:
-        """Raise a `SettingError` if the epoch's loss is not finite."""
+        """Log the epoch's mean loss as `train/loss`. Raise a `SettingError` if it is not finite."""
+        if n_documents := self._loss.n_documents:  # A subclass's steps may log their own loss.
+            mean, self._loss = self._loss.total / n_documents, _RunningLoss()
+            self.log("train/loss", mean, prog_bar=True, sync_dist=True, batch_size=n_documents)
         loss = self.trainer.callback_metrics["train/loss"]
         rates = " or ".join(f"model.{name}" for name in self.rate_settings)
         require(loss.isfinite(), f"training diverged (the loss is {loss}); lower {rates}")

@@ -18,11 +18,13 @@ _IS_AVAILABLE = torch.backends.cpu.get_cpu_capability().startswith("AVX") and ha
     torch.ops.mkldnn, "_linear_pointwise"
 )
 _IS_FASTER = _IS_AVAILABLE and "Intel" not in hardware()["cpu"]
+# A backward pass must transpose its operands for oneDNN, which only AVX-512 makes up for.
+_TRAINS_FASTER = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `F.linear(inputs, weight, bias)` for two-dimensional inputs, with its gradient."""
-    return (_Linear.apply if _suits(inputs, weight) else F.linear)(inputs, weight, bias)
+    return (_Linear.apply if _suits_linear(inputs, weight) else F.linear)(inputs, weight, bias)
 
 
 def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -40,13 +42,14 @@ def product_into(room: Tensor, inputs: Tensor, weight: Tensor) -> Tensor:
 
 
 def with_round_rows(matrix: Tensor, at_least: int = 0) -> Tensor:
-    """Append `at_least` rows of zeros, and so many more that their number is one of a few.
+    """Append `at_least` rows of zeros, and for oneDNN more, until their number is one of a few.
 
     oneDNN compiles a product for each shape and keeps it, which takes a megabyte or more.
     """
     n_rows = len(matrix) + at_least
-    step = 1 << max(n_rows.bit_length() - 5, 4)
-    return F.pad(matrix, (0, 0, 0, at_least + -n_rows % step))
+    step = 1 << max(n_rows.bit_length() - 5, 4) if _suits_linear(matrix, matrix) else 1
+    n_added = at_least + -n_rows % step
+    return F.pad(matrix, (0, 0, 0, n_added)) if n_added else matrix
 
 
 class Linear(nn.Linear):
@@ -118,3 +121,8 @@ def _suits(inputs: Tensor, weight: Tensor) -> bool:
     is_plain = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32
     is_filled = inputs.numel() > 0 and weight.numel() > 0
     return _IS_FASTER and is_plain and is_filled and not torch.is_autocast_enabled("cpu")
+
+
+def _suits_linear(inputs: Tensor, weight: Tensor) -> bool:
+    """Tell whether oneDNN is the faster library for `linear`, with any backward pass."""
+    return (_TRAINS_FASTER or not torch.is_grad_enabled()) and _suits(inputs, weight)

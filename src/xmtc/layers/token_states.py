@@ -39,11 +39,12 @@ class Convolution(nn.Module):
         # Row `word * window + tap` has that word's product with the filters of that tap.
         vectors = with_round_rows(vectors, 1)  # The last word stands for any beyond the ends.
         products = linear(vectors, self.weight.flatten(0, 1)).view(-1, self.width)
-        document, place = count_out(lengths := offsets.diff())
-        places = place[:, None] + taps - window // 2  # (tokens, window)
-        is_inside = (places >= 0) & (places < lengths[document, None])
-        words = index[(offsets[document, None] + places) * is_inside]
-        rows = torch.where(is_inside, words, len(vectors) - 1) * window + taps
+        # The documents are laid out in one line, with a window of that last word between them.
+        starts = torch.arange(len(index), device=index.device)
+        starts += window * torch.repeat_interleave(offsets.diff(), output_size=len(index))
+        line = index.new_full((len(index) + window * len(offsets),), len(vectors) - 1)
+        line[window // 2 :][starts] = index
+        rows = line.unfold(0, window, 1)[starts] * window + taps  # (tokens, window)
         return (F.embedding_bag(rows, products, mode="sum") + self.bias).tanh()
 
 

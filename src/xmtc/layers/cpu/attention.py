@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from numba import prange
 from torch import Tensor
-from torch.nn import functional as F
 
 from xmtc.layers.cpu.exponentials import exp
 from xmtc.layers.cpu.panels import empty
@@ -34,58 +33,76 @@ def attend(
         queries: The labels' queries, (labels, key width).
         weights: The labels' output weights, (labels, width).
     """
-    keys, states = (
-        [with_round_rows(keys)] * 2 if keys is states else map(with_round_rows, (keys, states))
-    )
-    n_labels, size = len(queries), WIDTH * max(_BLOCK_FLOATS // WIDTH // max(len(keys), 1), 4)
-    queries, weights = (F.pad(rows, (0, 0, 0, -n_labels % WIDTH)) for rows in (queries, weights))
-    blocks = [
-        _Pool.apply(linear(keys, its_queries), linear(states, its_weights), offsets.numpy())
-        for its_queries, its_weights in zip(queries.split(size), weights.split(size), strict=True)
+    if keys is states:
+        keys = states = with_round_rows(keys)
+    else:
+        keys, states = with_round_rows(keys), with_round_rows(states)
+    size = WIDTH * max(_BLOCK_FLOATS // WIDTH // max(len(keys), 1), 4)
+    if len(queries) <= size:
+        return _attend_block(keys, states, offsets, queries, weights)
+    blocks = zip(queries.split(size), weights.split(size), strict=True)
+    return torch.cat([_attend_block(keys, states, offsets, *block) for block in blocks], dim=1)
+
+
+def _attend_block(
+    keys: Tensor, states: Tensor, offsets: Tensor, queries: Tensor, weights: Tensor
+) -> Tensor:
+    """Multiply the tokens with a block of labels, in one product if the keys are the states."""
+    n_labels = len(queries)
+    sides = [
+        [rows, rows.new_zeros(-n_labels % WIDTH, rows.shape[1])] for rows in (queries, weights)
     ]
-    return torch.cat(blocks, dim=1)[:, :n_labels]
+    if keys is states:
+        products = linear(keys, torch.cat(sides[0] + sides[1]))
+    else:
+        products = torch.cat(list(map(linear, (keys, states), map(torch.cat, sides))), dim=1)
+    return _Pool.apply(products, offsets.numpy())[:, :n_labels]
 
 
 class _Pool(torch.autograd.Function):
-    """This function's backward pass writes the gradients over the scores and the values.
+    """This function's backward pass writes the gradient over its input.
 
-    Any rows after the last document's must be zero, which is their gradient too.
+    Each token's row has the labels' scores, and then their values. Any rows after the last
+    document's must be zero, which is their gradient too.
     """
 
     @staticmethod
-    def forward(ctx: Any, scores: Tensor, values: Tensor, offsets: np.ndarray) -> Tensor:
-        ctx.arrays = scores.detach().numpy(), values.detach().numpy(), offsets
-        ctx.sums = empty(3, len(offsets) - 1, scores.shape[1])
+    def forward(ctx: Any, products: Tensor, offsets: np.ndarray) -> Tensor:
+        ctx.arrays = products.detach().numpy(), offsets
+        ctx.sums = empty(3, len(offsets) - 1, products.shape[1] // 2)
         _pool(*ctx.arrays, *ctx.sums)
         return torch.from_numpy(ctx.sums[0].copy())
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
-        scores, values, offsets = vars(ctx).pop("arrays")
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        products, offsets = vars(ctx).pop("arrays")
         pooled, highest, totals = ctx.sums
-        _unpool(scores, values, offsets, pooled, highest, totals, gradient.contiguous().numpy())
-        return torch.from_numpy(scores), torch.from_numpy(values), None
+        _unpool(products, offsets, pooled, highest, totals, gradient.contiguous().numpy())
+        return torch.from_numpy(products), None
 
 
 @kernel(parallel=True)
 def _pool(
-    scores: np.ndarray,  # (tokens, labels)
-    values: np.ndarray,  # (tokens, labels)
+    products: np.ndarray,  # (tokens, 2 * labels)
     offsets: np.ndarray,
     pooled: np.ndarray,  # out: (documents, labels), as are the next two
     highest: np.ndarray,  # out: the highest score
     totals: np.ndarray,  # out: the sum of e ** (score - highest)
 ) -> None:
+    n_labels = pooled.shape[1]
     for document in prange(len(pooled)):
         start, end = offsets[document], offsets[document + 1]
-        for column in range(0, pooled.shape[1], WIDTH):
+        for column in range(0, n_labels, WIDTH):
             top, total, mixed = filled(-np.inf), filled(0), filled(0)
             for token in range(start, end):
-                score = load(scores, token, column)
+                score = load(products, token, column)
                 top = if_above(score, top, score, top)
             for token in range(start, end):
-                weight = exp(load(scores, token, column) - top)
-                total, mixed = total + weight, mixed + weight * load(values, token, column)
+                weight = exp(load(products, token, column) - top)
+                total, mixed = (
+                    total + weight,
+                    mixed + weight * load(products, token, n_labels + column),
+                )
             store(pooled, document, column, mixed / if_above(total, 0, total, 1))
             store(highest, document, column, top)
             store(totals, document, column, total)
@@ -93,8 +110,7 @@ def _pool(
 
 @kernel(parallel=True)
 def _unpool(
-    scores: np.ndarray,
-    values: np.ndarray,
+    products: np.ndarray,
     offsets: np.ndarray,
     pooled: np.ndarray,
     highest: np.ndarray,
@@ -102,11 +118,13 @@ def _unpool(
     gradient: np.ndarray,
 ) -> None:
     """Replace the scores and the values by their gradients, given that of `pooled`."""
+    n_labels = pooled.shape[1]
     for document in prange(len(pooled)):
-        for column in range(0, pooled.shape[1], WIDTH):
+        for column in range(0, n_labels, WIDTH):
             mean, top = load(pooled, document, column), load(highest, document, column)
             scale = load(gradient, document, column) / load(totals, document, column)
             for token in range(offsets[document], offsets[document + 1]):
-                d_value = scale * exp(load(scores, token, column) - top)
-                store(scores, token, column, d_value * (load(values, token, column) - mean))
-                store(values, token, column, d_value)
+                d_value = scale * exp(load(products, token, column) - top)
+                value = load(products, token, n_labels + column)
+                store(products, token, column, d_value * (value - mean))
+                store(products, token, n_labels + column, d_value)
