@@ -84,7 +84,7 @@ RECENT = {
         RECENT_DATASETS,
     ),
     "dismec": ("DiSMEC", "model=dismec", RECENT_DATASETS[:-1]),
-    "dismec_rows": ("DiSMEC with label rows", f"model=dismec {_ROWS}", RECENT_DATASETS[:-1]),
+    "dismec_rows": ("DiSMEC with label rows", f"model=dismec {_ROWS}", RECENT_DATASETS),
     "dual_encoder": ("Dual encoder", f"model=dual_encoder encoder.name={_MINILM}", ("cooking",)),
 }
 
