@@ -62,8 +62,8 @@ class Classifier(BaseEstimator, ABC):
         Args:
             X: The features, as `rank` takes them.
             k: The number of best labels to give each document. By default a document gets its best
-                label, and those of the next 49 that score more than half as much. `DiSMEC` and a
-                `SklearnWrapper` take those for which their classifiers decide.
+                label, and those of the next 49 that score more than half as much. For `DiSMEC`
+                and a `SklearnWrapper`, a margin must be above 0, or a probability above 0.5.
         """
         labels, scores = self.rank(X, _MOST_LABELS if k is None else k)
         is_given = labels != NO_LABEL

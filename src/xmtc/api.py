@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
@@ -292,7 +292,12 @@ def _as_files(data: Any, path: Path) -> str | list[str]:
         return str(data)
     require(not issparse(data), f"{path.name} must be a path or records, got a sparse matrix")
     if path.name == "label_texts" and isinstance(data, Iterable) and not hasattr(data, "columns"):
-        data = [text if isinstance(text, Mapping) else {"title": text} for text in data]
+        require(
+            not isinstance(data, Mapping | Set), "give label_texts as a list, with label 0 first"
+        )
+        data = [
+            text if isinstance(text, Mapping | os.PathLike) else {"title": text} for text in data
+        ]
     with naming_a_full_disk(path), path.open("w", encoding="ascii") as file:
         if hasattr(data, "to_json"):  # It is a DataFrame.
             data.to_json(file, orient="records", lines=True)

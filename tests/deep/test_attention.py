@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+import xmtc
 from tests.helpers import ROOT, toy
 from tests.helpers.jobs import finished, run_here
 from xmtc import Tagger
@@ -67,6 +68,17 @@ def test_a_refit_with_more_labels_and_its_saved_model_keep_the_choice_of_auto(
     folder = finished(*job, f"dataset.val={val}", "refit=true", "trainer.max_epochs=1")
     method = Tagger.load(folder.path).method
     assert (method.sizes.n_labels, method.network.shortlist) == (len(toy.TOPICS) + 1, None)
+
+
+def test_a_subclass_without_a_config_keeps_that_choice_too(monkeypatch):
+    class Mine(Attention):
+        pass
+
+    monkeypatch.setattr(attention, "_FEW_LABELS", len(toy.TOPICS))
+    val = [{"text": "topic1word0 filler2", "labels": ["another"]}]
+    corpus = xmtc.load_corpus(toy.records(60, seed=0), val=val, test_fraction=0, verbose=False)
+    tagger = xmtc.fit(corpus, Mine, refit=True, trainer={"max_epochs": 1}, threads=1, verbose=False)
+    assert tagger.method.network.shortlist is None
 
 
 def test_the_lstm_trains_in_mixed_precision_on_any_cpu(job):

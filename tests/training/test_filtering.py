@@ -152,7 +152,7 @@ def test_a_tool_that_gave_no_label_to_spare_gets_a_warning(job, write, tmp_path)
         as_xlsx({"pairs": [["row", "label"], [0, 1], [3, 2]]}),
         [(0, 1), (3, "2")],
         np.array([[0, 1], [3, 2]]),
-        [{"label": 1, "row": 0}, {"row": 3, "label": 2}],
+        [{"label": 1, "row": 0}, {"tagged_doc": 3, "class": 2}],
     ],
     ids=["plain", "windows", "csv", "savetxt", "utf-16", "xlsx", "list", "array", "records"],
 )

@@ -218,7 +218,7 @@ class ShortlistMethod(NetworkMethod, of=Attention):
             self.tree = LabelTree(trees=1, seed=task.seed, threads=task.runtime.threads).fit(X, Y)
 
     def _settle(self, size: int | None) -> None:
-        if self.keywords.get("shortlist") == "auto":
+        if (self.model_class.defaults() | self.keywords).get("shortlist") == "auto":
             self.keywords["shortlist"] = size
 
     def _shortlisted(self, documents: Documents) -> Documents:

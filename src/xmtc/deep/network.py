@@ -44,17 +44,6 @@ class Sizes(NamedTuple):
     n_labels: int
 
 
-class _RunningLoss:
-    """This adds up an epoch's losses. Lightning's `log` would take a tenth of a small step."""
-
-    total: Any = 0.0
-    n_documents = 0
-
-    def add(self, loss: Tensor, n_documents: int) -> None:
-        self.total += loss.detach().float() * n_documents
-        self.n_documents += n_documents
-
-
 class Network(LightningModule, ABC):
     """A `Network` computes features for each document, from which its output layer ranks labels.
 
@@ -133,7 +122,7 @@ class Network(LightningModule, ABC):
         self.batch_size, self.max_tokens = batch_size, max_tokens
         self.patience, self.averaging = patience, averaging
         self.sampled_labels, self.hard_negatives = sampled_labels, hard_negatives
-        self.label_shards, self._loss = label_shards, _RunningLoss()
+        self.label_shards = label_shards
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
@@ -239,16 +228,11 @@ class Network(LightningModule, ABC):
         self.output.load_training_state(by_rank[self.global_rank % len(by_rank)])
 
     def training_step(self, batch: Batch) -> Tensor:
-        """Return the batch's loss, and count it towards the epoch's mean."""
-        loss = self._batch_loss(batch)
-        self._loss.add(loss, len(batch.rows))
-        return loss
+        """Return the batch's loss. Its mean over the epoch is logged as `train/loss`."""
+        return self._batch_loss(batch)
 
     def on_train_epoch_end(self) -> None:
-        """Log the epoch's mean loss as `train/loss`. Raise a `SettingError` if it is not finite."""
-        if n_documents := self._loss.n_documents:  # A subclass's steps may log their own loss.
-            mean, self._loss = self._loss.total / n_documents, _RunningLoss()
-            self.log("train/loss", mean, prog_bar=True, sync_dist=True, batch_size=n_documents)
+        """Raise a `SettingError` if the epoch's loss is not finite."""
         loss = self.trainer.callback_metrics["train/loss"]
         rates = " or ".join(f"model.{name}" for name in self.rate_settings)
         require(loss.isfinite(), f"training diverged (the loss is {loss}); lower {rates}")

@@ -210,7 +210,7 @@ class Method(ABC):
     def with_labels(self, texts: list[str]) -> Self:
         """Return a copy of the trained model that has a further output for each of these texts."""
         raise SettingError(
-            "this model knows only the labels of its training, so a new label needs a new one; "
+            "this model ranks only the labels that it was trained with, so train it again; "
             "model=dual_encoder takes new labels without training"
         )
 

@@ -72,6 +72,12 @@ def test_the_texts_may_be_given_in_python(kind):
     assert corpus.label_set.texts == [["tea"], ["rice"]]
 
 
+@pytest.mark.parametrize("texts", [{"tea", "rice"}, {0: "tea", 1: "rice"}])
+def test_a_set_or_a_mapping_of_texts_is_refused(texts):
+    with pytest.raises(XmtcError, match="as a list, with label 0 first"):
+        xmtc.load_corpus(RECORDS, label_texts=texts)
+
+
 def test_a_label_has_the_fields_of_the_documents_and_is_shown_by_the_first(load):
     table = as_xlsx({"labels": [["title", "body"], ["tea", "green"], ["rice", "long"]]})
     both, titles = load("a.xlsx", table), load("a.xlsx", table, text_fields=["title"])

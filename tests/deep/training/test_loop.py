@@ -40,6 +40,23 @@ def test_training_stops_early_and_keeps_the_best_epoch(job, curves, averaging):
     assert not folder.checkpoints.exists()
 
 
+def test_an_epochs_loss_is_the_mean_over_its_documents(job, curves, monkeypatch):
+    step, losses, seen = Network.training_step, [], []
+
+    def noting(network, batch):
+        losses.extend([(loss := step(network, batch)).item()] * len(batch.rows))
+        return loss
+
+    def own_hook(network):
+        seen.append(float(network.trainer.callback_metrics["train/loss"]))
+
+    monkeypatch.setattr(Network, "training_step", noting)
+    monkeypatch.setattr(Network, "on_train_epoch_end", own_hook)
+    finished(*job, "trainer.max_epochs=2", "trainer.accumulate_grad_batches=5")
+    logged = [point["train/loss"] for point in curves if "train/loss" in point]
+    assert logged == seen == pytest.approx(np.reshape(losses, (2, 180)).mean(axis=1), rel=1e-5)
+
+
 def test_without_validation_all_epochs_run_on_all_documents(job):
     result = finished(*job, "val_fraction=0", "trainer.max_epochs=3").read_result()
     assert (result["training"]["steps"], result["val_metrics"]) == (3 * 240 // 16, {})

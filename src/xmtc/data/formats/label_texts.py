@@ -31,7 +31,7 @@ class LabelTexts(NamedTuple):
 def read_label_texts(source: Source, options: ReadOptions, format: str) -> LabelTexts:
     """Read a text on each line, or a table with the same text fields as the documents have.
 
-    If `format`, which is that of the documents, is "text", so is that of a .txt file.
+    `format` is the dataset's. If it is "text", a .txt file is never taken for a table.
     """
     name, texts = _table_format(source, format), LabelTexts([], [])
     for parts in _records(source, name, options) if name else _lines(source, options):

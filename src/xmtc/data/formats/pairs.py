@@ -15,8 +15,8 @@ from xmtc.errors import InputError
 _NUMBER = re.compile(r"\d{1,18}(\.\d+)?(e\+?\d\d?)?", re.IGNORECASE | re.ASCII)
 _PAIR = re.compile(r'"?([^\s,;|"]+)"?(?:\s*[,;|]\s*|\s+)(.+)')
 _STARTS_WITH_A_WORD = re.compile(r"\W*[^\W\d]")
-_LABEL = re.compile(r"\W*(label|tag)\w*", re.IGNORECASE)
-_LABEL_FIRST = re.compile(rf"{_LABEL.pattern}(\W+\w+\W*|[^,;|\t]*[,;|\t].+)", re.IGNORECASE)
+_LABEL = re.compile(r"\W*(label\w*|tags?(_\w+)?\b)", re.IGNORECASE)
+_LABEL_FIRST = re.compile(rf"{_LABEL.pattern}(\W+\w+\W*|( \w+)?\W*[,;|\t].+)", re.IGNORECASE)
 _MOST_HEADINGS = 10
 _PADDING = " \t\xa0,;|"
 

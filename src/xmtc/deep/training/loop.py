@@ -22,6 +22,7 @@ from xmtc.deep.network import Network
 from xmtc.deep.training import shards
 from xmtc.deep.training.averaging import MovingAverage
 from xmtc.deep.training.best_weights import BestWeights
+from xmtc.deep.training.mean_loss import MeanLoss
 from xmtc.deep.training.resuming import TimedCheckpoints, WholeCheckpoints, are_intact
 from xmtc.errors import SettingError, XmtcError, require, require_choice
 from xmtc.layers import tf32
@@ -76,7 +77,7 @@ def train(
     when: dict[str, Any] = {"check_finite": False, "check_on_train_epoch_end": False}
     stop = EarlyStopping(monitor, 0, network.patience, mode="max" if sign > 0 else "min", **when)
     averaging = [MovingAverage(network.averaging)] if network.averaging else []
-    callbacks = [*further, best, *averaging, stop, last]
+    callbacks = [MeanLoss(), *further, best, *averaging, stop, last]
     if is_resumed := last.path.exists() and are_intact([*work_dir.glob("last.*"), best.path]):
         logger.info("Resuming from the last checkpoint")
     network.val_metrics = task.scoring.collection()
