@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader, Dataset, Sampler
 from xmtc.data.documents import Documents
 from xmtc.data.ragged import Ragged
 from xmtc.layers import distributed
+from xmtc.metrics.ranking import target_of
 
 # Training sorts documents by length only within pools of this many batches. Length often correlates
 # with the labels, and a network learns worse from batches whose documents are all alike.
@@ -126,10 +127,8 @@ class Batches(Dataset):
         """Return `to_target` of these rows' labels, which SciPy would take longer to cut out."""
         labels = self.documents.labels
         ids, values = (Ragged(a, labels.indptr).take(rows) for a in (labels.indices, labels.data))
-        indices = np.stack([np.repeat(np.arange(len(rows)), ids.lengths), ids.values])
-        shape = len(rows), labels.shape[1]
-        entries = torch.from_numpy(indices), torch.from_numpy(values.values)
-        return torch.sparse_coo_tensor(*entries, shape, check_invariants=False).coalesce()
+        coords = np.repeat(np.arange(len(rows)), ids.lengths), ids.values
+        return target_of(coords, values.values, (len(rows), labels.shape[1]))
 
 
 class SimilarLengths(Sampler[np.ndarray]):

@@ -11,6 +11,7 @@ number of documents.
 """
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -28,9 +29,13 @@ def to_target(labels: csr_array) -> Tensor:
         labels: A matrix (documents, labels) that is not zero where a document has a label.
     """
     entries = labels.tocoo()
-    indices = torch.from_numpy(np.stack(entries.coords)).long()
-    values = torch.tensor(entries.data)
-    return torch.sparse_coo_tensor(indices, values, labels.shape, check_invariants=False).coalesce()
+    return target_of(entries.coords, entries.data, labels.shape)
+
+
+def target_of(coords: Sequence[np.ndarray], values: np.ndarray, shape: tuple[int, ...]) -> Tensor:
+    """Return the target that has these values, given their rows and their labels."""
+    entries = torch.from_numpy(np.stack(coords)).long(), torch.tensor(values)
+    return torch.sparse_coo_tensor(*entries, shape, check_invariants=False).coalesce()
 
 
 class _Outcome:
