@@ -129,6 +129,7 @@ def load_corpus(
         splitting = replace(splitting, split=split, test_fraction=test_fraction)
         vocabulary = VocabularyLimits(min_df, max_words)
         settings = CorpusSettings(val_fraction=val_fraction, vocabulary=vocabulary)
+        parts["label_texts"] = _as_label_records(parts.get("label_texts"))
         given = {key: parts[key] for key in FILE_KEYS if parts.get(key) is not None}
         files = {key: _as_files(data, Path(scratch, key)) for key, data in given.items()}
         folder = Path(dataset.get("folder") or "").expanduser()
@@ -286,18 +287,20 @@ def _in_python_terms(message: str) -> str:
     return _SETTING.sub(as_keyword, message)
 
 
+def _as_label_records(texts: Any) -> Any:
+    """Return a list of labels' texts as records. Anything else is left to `_as_files`."""
+    is_table = hasattr(texts, "columns") or issparse(texts)
+    if is_table or isinstance(texts, str) or not isinstance(texts, Iterable):
+        return texts
+    require(not isinstance(texts, Mapping | Set), "give label_texts as a list, with label 0 first")
+    return [text if isinstance(text, Mapping | os.PathLike) else {"title": text} for text in texts]
+
+
 def _as_files(data: Any, path: Path) -> str | list[str]:
     """Return the path or paths of `data`. Records and DataFrames are first written to `path`."""
     if isinstance(data, str | os.PathLike):
         return str(data)
     require(not issparse(data), f"{path.name} must be a path or records, got a sparse matrix")
-    if path.name == "label_texts" and isinstance(data, Iterable) and not hasattr(data, "columns"):
-        require(
-            not isinstance(data, Mapping | Set), "give label_texts as a list, with label 0 first"
-        )
-        data = [
-            text if isinstance(text, Mapping | os.PathLike) else {"title": text} for text in data
-        ]
     with naming_a_full_disk(path), path.open("w", encoding="ascii") as file:
         if hasattr(data, "to_json"):  # It is a DataFrame.
             data.to_json(file, orient="records", lines=True)

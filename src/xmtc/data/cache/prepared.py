@@ -59,9 +59,8 @@ class Preparation:
         if labelling.rests:
             write_json(folder / _RESTS, labelling.rests, indent=None)
         for source in dataset.sources("filter"):
-            store.append_matrix(
-                "filter", pairs := read_filter(source, parsed, split.test, labelling)
-            )
+            pairs = read_filter(source, parsed, split.test, labelling)
+            store.append_matrix("filter", pairs)
             warn_of_true_labels(source, pairs, store.read_matrix("test.labels", pairs.shape[1]))
             warnings += source.warnings
         if parsed.feature_space:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xmtc.data.formats import markup
 from xmtc.data.formats.blocks import Rows, check_declared
@@ -78,11 +78,22 @@ def _records(source: Source, name: str, options: ReadOptions) -> Iterator[Sequen
             f"has no column of text; {roles.listing(sample)}; call it title, or as the documents do"
         )
     paths = [(sample[f].path, markup.holds_html(f, sample[f].texts, options)) for f in fields]
-    id_column, ids = column_names.id_column(sample.names), []
-    for row in chain(sample.rows, rows):
-        ids.append(as_text(row.get(id_column or "")).strip())
+    for row in _in_order(source, chain(sample.rows, rows), column_names.id_column(sample.names)):
         cells = ((_as_words(path.value_in(row)), is_html) for path, is_html in paths)
         yield [markup.to_text(cell) if is_html else cell for cell, is_html in cells]
+
+
+def _in_order(
+    source: Source, rows: Iterator[dict[str, Any]], id_column: str | None
+) -> Iterator[dict[str, Any]]:
+    """Pass the rows on, but refuse them if their ids are the labels' numbers in another order."""
+    ids = []
+    for row in rows:
+        yield row
+        ids.append(as_text(row.get(id_column or "")).strip())
+        if not ids[-1].isdecimal():  # These ids are not the numbers, so no more need be kept.
+            yield from rows
+            return
     if ids != (numbers := list(map(str, range(len(ids))))) and set(ids) == set(numbers):
         raise source.error(f"row n must hold label n; sort the rows by {id_column!r}")
 
