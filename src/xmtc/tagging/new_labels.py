@@ -1,4 +1,4 @@
-"""This module reads the labels that are added to a trained tagger."""
+"""This module reads and names the labels that are added to a trained tagger."""
 
 import logging
 import os
@@ -42,6 +42,30 @@ def read_new_labels(given: NewLabels, known: Sequence[str]) -> Thesaurus:
     in_use = (concept for concept in concepts.values() if not concept.is_deprecated)
     respelled = (each._replace(label=spelling.get(each.label, each.label)) for each in in_use)
     return Thesaurus({concept.label: concept for concept in respelled}, languages)
+
+
+def with_known_names(
+    concepts: Iterable[Concept], known: Sequence[str], captions: Sequence[str]
+) -> list[Concept]:
+    """Give each concept that has no name the caption of its label, if that is a known one."""
+    named = {label: name for label, name in zip(known, captions, strict=False) if name != label}
+    return [
+        each._replace(names={"": named[each.label]})
+        if not each.names and each.label in named
+        else each
+        for each in concepts
+    ]
+
+
+def captions_with(
+    added: Iterable[Concept], labels: Sequence[str], earlier: Sequence[str]
+) -> list[str] | None:
+    """Return each label's caption, or None if none has a name. The first have `earlier` ones."""
+    named = {concept.label: concept.caption for concept in added if concept.names}
+    if not (earlier or named):
+        return None
+    captions = [*earlier, *labels[len(earlier) :]]
+    return [named.get(label, caption) for label, caption in zip(labels, captions, strict=True)]
 
 
 def _items(given: Any) -> Iterable[tuple[Any, Any]]:

@@ -28,7 +28,7 @@ from xmtc.support.threads import limited_to
 from xmtc.tagging import saved
 from xmtc.tagging.exposure import Exposure
 from xmtc.tagging.given import read_given
-from xmtc.tagging.new_labels import NewLabels, read_new_labels
+from xmtc.tagging.new_labels import NewLabels, captions_with, read_new_labels, with_known_names
 from xmtc.tagging.recipe import Recipe
 from xmtc.tagging.threshold import Decision
 from xmtc_baselines import Ranking, storage
@@ -151,29 +151,20 @@ class Tagger:
         """
         given, languages = read_new_labels(labels, self.label_names)
         ranked = {self.label_names[label] for label in self.trained_labels.tolist()}
-        added = [concept for label, concept in given.items() if label not in ranked]
-        named = dict(zip(self.label_names, self.label_captions or (), strict=False))
-        for at, concept in enumerate(added):  # A known label that was not ranked keeps its name.
-            if not concept.names and named.get(concept.label, concept.label) != concept.label:
-                added[at] = concept._replace(names={"": named[concept.label]})
+        unranked = [concept for label, concept in given.items() if label not in ranked]
+        added = with_known_names(unranked, self.label_names, self.label_captions or ())
         pairs = zip(LabelSet.of(added).texts, added, strict=True)
         with limited_to(self.threads):
             method = self.method.with_labels([label_text(n, each.label) for n, each in pairs])
         names = list(dict.fromkeys([*self.label_names, *given]))
         ids, new = {label: at for at, label in enumerate(names)}, names[len(self.label_names) :]
-        captions = None
-        if self.label_captions or any(concept.names for concept in added):
-            captions = [*(self.label_captions or self.label_names), *new]
-            for concept in added:
-                if concept.names:
-                    captions[ids[concept.label]] = concept.caption
         outputs = np.array([ids[concept.label] for concept in added], self.trained_labels.dtype)
         further = Display.of([given[label] for label in new], languages)
         return replace(
             self,
             method=method,
             label_names=names,
-            label_captions=captions,
+            label_captions=captions_with(added, names, self.label_captions or ()),
             trained_labels=np.concatenate([self.trained_labels, outputs]),
             exposure=self.exposure and self.exposure.with_labels(len(new)),
             display=self.display and self.display.joined(len(self.label_names), further, len(new)),
