@@ -15,6 +15,7 @@ from tests.saved.write_samples import models_without_samples
 from xmtc.analysis import Study, load_runs
 from xmtc.files import sha256
 from xmtc.runs.folder import RunFolder
+from xmtc.tagging.saved import FORMAT_VERSION
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.zip"))
 RUNS = [
@@ -43,6 +44,7 @@ def unpacked(tmp_path_factory):
 
 def test_every_model_has_a_sample_in_the_current_format_and_no_archive_has_changed():
     assert {archive.name: sha256(archive) for archive in ARCHIVES} == DIGESTS
+    assert len({archive.stem.partition("-part")[0] for archive in ARCHIVES}) == FORMAT_VERSION
     assert not models_without_samples(), "run python -m tests.saved.write_samples"
 
 
