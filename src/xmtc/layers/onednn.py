@@ -18,7 +18,7 @@ _IS_AVAILABLE = torch.backends.cpu.get_cpu_capability().startswith("AVX") and ha
     torch.ops.mkldnn, "_linear_pointwise"
 )
 _IS_FASTER = _IS_AVAILABLE and "Intel" not in hardware()["cpu"]
-# A backward pass must transpose its operands for oneDNN, which only AVX-512 makes up for.
+# A backward pass must transpose its operands for oneDNN, which does not pay without AVX-512.
 _TRAINS_FASTER = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
