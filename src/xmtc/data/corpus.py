@@ -48,7 +48,8 @@ class Corpus:
         suggestible: The ids of the labels that `dataset.label_set` allows, if that is given. With
             `dataset.label_texts`, those are all the labels.
         display: The labels' notations, and their names in other languages.
-        label_weights: Each label's inverse propensity, for the propensity-scored metrics.
+        label_weights: Each label's inverse propensity, for the propensity-scored metrics. It also
+            counts the documents that `train_fraction` leaves out, so that all shares score alike.
         featuriser: The vocabulary or the feature space, which turns new documents into the same
             form. A vocabulary is fitted on `train` alone.
         formats: The format in which each file was read.
@@ -59,8 +60,8 @@ class Corpus:
         known_digests: The hash of each document in `train` and `val`.
         test_rows: Each test document's position in the dataset's files.
         source: A hash of the files, how they were read, the split settings and `label_fraction`. It
-            leaves out `dataset.split`, so all splits of a dataset share it.
-        fingerprint: A hash of `source`, `dataset.split` and `val_fraction`.
+            leaves out `dataset.split` and `dataset.fold`, so all splits of a dataset share it.
+        fingerprint: A hash of `source`, those two, `val_fraction` and `train_fraction`.
         warnings: Anything odd that was noticed while reading.
         settings: The settings that made the corpus, under the keys of conf/config.yaml.
         cooccurrence: Co-occurrence counts of the known labels from outside training, if any.
@@ -148,6 +149,12 @@ class Corpus:
             "train_labels": len(np.unique(self.known_labels.indices)),
         }
 
+    @property
+    def is_whole(self) -> bool:
+        """Tell whether the corpus has all of the dataset, with the dataset's own test set."""
+        shares = self.settings["label_fraction"], self.settings["train_fraction"]
+        return shares == (1, 1) and not self.settings["dataset"]["folds"]
+
     def merged(self) -> "Corpus":
         """Return the corpus with `val` added to `train`, and a vocabulary fitted on both."""
         merged = self._load_merged()
@@ -160,7 +167,7 @@ class Corpus:
 
         It also warns if the published scores need a filter, and the corpus has none.
         """
-        counts, is_whole = self.counts, self.settings["label_fraction"] == 1
+        counts, is_whole = self.counts, self.is_whole
         counts["train"] += counts.pop("val") + self.n_untagged
         require_known(dataset.published, [*counts, "filtered"], "dataset.published.")
         warnings = [
@@ -169,7 +176,7 @@ class Corpus:
             if is_whole and counts.get(name, n) != n
         ]
         is_filtered = self.filter is not None and (self.filter.nnz or not is_whole)
-        if dataset.published.get("filtered") and not is_filtered:
+        if dataset.published.get("filtered") and not (is_filtered or dataset.splitting.folds):
             warnings.append(
                 f"{dataset.name}: no predictions are filtered, so the scores cannot be compared "
                 f"with published ones; put {' or '.join(FILTER_NAMES)} beside the test file and "
@@ -197,16 +204,18 @@ def load_corpus(
 
 def _load(dataset: Dataset, cache_dir: Path, content: _Content, preparation: Preparation) -> Corpus:
     """Parse and prepare whatever the cache lacks, and load it."""
-    settings, splitting = preparation.settings, dataset.splitting.identity
+    settings, splitting = preparation.settings, dataset.splitting
     code = source_fingerprint(__name__)  # It covers every reader, since this module imports them.
     # These decide which warnings are given, and whether rows may be merged.
     code = fingerprint(code, dataset.reading.tidy_labels, dataset.is_split_by_position)
     parsed_folder = cache_dir / "parsed" / fingerprint(content.parsed, code)
     parsed = ParsedFiles(cached(parsed_folder, partial(parse_files, dataset)))
 
-    how = (splitting | {"split": None}, float(settings.label_fraction), *parsed.conversions)
+    how = (splitting.identity, float(settings.label_fraction), *parsed.conversions)
     source = fingerprint(content.whole, *how)
-    data = fingerprint(source, splitting["split"], float(settings.val_fraction))
+    data = fingerprint(source, splitting.split, float(settings.val_fraction))
+    if (part := (splitting.fold, float(settings.train_fraction))) != (1, 1):
+        data = fingerprint(data, part)  # Without these, the hash stays that of older runs.
     key = fingerprint(data, code, asdict(settings.vocabulary), preparation.merged)
     store = Store(cached(cache_dir / "prepared" / key, partial(preparation.write, dataset, parsed)))
 
@@ -224,13 +233,14 @@ def _load(dataset: Dataset, cache_dir: Path, content: _Content, preparation: Pre
         for part, rows in split._asdict().items()
     )
     propensity = asdict(dataset.propensity)
-    of_dataset = {"name": dataset.name, **asdict(dataset.reading), **asdict(dataset.splitting)}
+    of_dataset = {"name": dataset.name, **asdict(dataset.reading), **asdict(splitting)}
+    whole = vstack([train.labels, val.labels, store.read_matrix("unused.labels", n_labels)], "csr")
     corpus = Corpus(
         train,
         val,
         test,
         **meta | {"layout": Layout(**meta["layout"])} | read_labels(store.folder, meta),
-        label_weights=inverse_propensity(vstack([train.labels, val.labels], "csr"), **propensity),
+        label_weights=inverse_propensity(whole, **propensity),
         featuriser=featuriser,
         known_digests=parsed.digests[split.merged().train],
         test_rows=split.test,

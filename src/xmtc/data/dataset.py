@@ -139,7 +139,8 @@ class Dataset:
         """Download the missing files, and return the dataset.
 
         If the training file is ARFF, the returned dataset also names the XML file of its labels.
-        In place of the filter "auto", it names the file that was found, if any.
+        In place of the filter "auto", it names the file that was found, if any. Cross-validation
+        leaves a test file unused, and so has none of that file's filter.
         """
         for path in self.missing:
             if download := self.download_for(path):
@@ -155,6 +156,8 @@ class Dataset:
         if xml and arff.is_unrelated(Source(xml), self.sources("train")[0]):
             xml = None
         found = self._with_filter() if self.files.get("filter") == "auto" else self
+        if self.splitting.folds and "test" in self.files:
+            found = found.with_file("filter", None)
         return found.with_file("label_xml", str(xml.absolute())) if xml else found
 
     def with_file(self, role: str, name: str | None) -> "Dataset":

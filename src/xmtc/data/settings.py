@@ -121,14 +121,24 @@ class Splitting:
     test_fraction: float = setting(0.2, check=require_share)
     skip_untagged: bool = False
     split_by: str = setting("random", check=partial(require_choice, choices=("random", "record")))
+    folds: int | None = setting(None, check=partial(require_count, at_least=2))
+    fold: int = setting(1, Role.REPEAT, require_count)
 
     def __post_init__(self) -> None:
         check_values(self, "dataset.")
+        wanted = f"dataset.folds={self.fold} or more"
+        require(self.fold <= (self.folds or 1), f"dataset.fold={self.fold} needs {wanted}")
 
     @property
     def identity(self) -> dict[str, Any]:
-        """Return the settings to hash. The default of `split_by` is left out, as in older runs."""
-        return {k: v for k, v in asdict(self).items() if (k, v) != ("split_by", "random")}
+        """Return the settings that all the splits and folds of a dataset share, to be hashed.
+
+        Those that older runs lack are left out while they have their defaults.
+        """
+        values = asdict(self) | {"split": None}
+        del values["fold"]
+        unset = [("split_by", "random"), ("folds", None)]
+        return {key: value for key, value in values.items() if (key, value) not in unset}
 
 
 @dataclass(frozen=True)
@@ -150,7 +160,7 @@ class VocabularyLimits:
         check_values(self, "vocabulary.")
 
 
-def _require_label_fraction(key: str, value: Any) -> None:
+def _require_fraction(key: str, value: Any) -> None:
     is_valid = isinstance(value, int | float) and 0 < value <= 1
     require(is_valid, f"{key} must be above 0 and at most 1, got {value!r}")
 
@@ -160,7 +170,8 @@ class CorpusSettings:
     """These settings say how a parsed dataset is prepared for training."""
 
     val_fraction: float = setting(0.25, Role.METHOD, require_share)
-    label_fraction: float = setting(1, Role.DATA, _require_label_fraction)
+    label_fraction: float = setting(1, Role.DATA, _require_fraction)
+    train_fraction: float = setting(1, Role.DATA, _require_fraction)
     vocabulary: VocabularyLimits = setting(VocabularyLimits(), Role.METHOD, strict=True)
 
     def __post_init__(self) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from xmtc.data.cache.filtering import read_filter, warn_of_true_labels
 from xmtc.data.cache.labelling import DataLabels, Labelling, settle_described, settle_labels
 from xmtc.data.cache.parsed import ParsedFiles
-from xmtc.data.cache.splits import Split, empty_parts, sample_labels, split_rows
+from xmtc.data.cache.splits import Split, empty_parts, sample_documents, sample_labels, split_rows
 from xmtc.data.cache.store import Store, in_blocks
 from xmtc.data.dataset import Dataset
 from xmtc.data.display import Display
@@ -47,13 +47,15 @@ class Preparation:
         is_kept = np.ones(len(parsed.label_names), bool)
         if self.settings.label_fraction < 1:
             split, is_kept = sample_labels(dataset, parsed, split, self.settings.label_fraction)
+        whole, split = split, sample_documents(dataset, split, self.settings.train_fraction)
+        unused = np.setdiff1d(whole.merged().train, split.merged().train)
         split = split.merged() if self.merged else split
         labelling = _labelling(dataset, parsed, _data_labels(parsed, split, is_kept))
         warnings += labelling.warnings
 
         folder.mkdir()
         store = Store(folder)
-        _write_labels(store, parsed, split, labelling)
+        _write_labels(store, parsed, split._asdict() | {"unused": unused}, labelling)
         if labelling.concepts:
             write_json(folder / _CONCEPTS, labelling.concepts, indent=None)
         if labelling.rests:
@@ -158,16 +160,18 @@ def _data_labels(parsed: ParsedFiles, split: Split, is_kept: np.ndarray) -> Data
     return DataLabels._make([*kept, list(compress(parsed.label_names, ~is_kept))])
 
 
-def _write_labels(store: Store, parsed: ParsedFiles, split: Split, labelling: Labelling) -> None:
+def _write_labels(
+    store: Store, parsed: ParsedFiles, parts: dict[str, np.ndarray], labelling: Labelling
+) -> None:
     """Store each part's label matrix, with a column for each id, and the part's row numbers."""
     ids = np.array([labelling.ids.get(label, -1) for label in parsed.label_names], np.int32)
     renumbering = Ragged.from_lengths(ids[ids >= 0], ids >= 0).counts(len(labelling.labels))
-    for part, rows in split._asdict().items():
+    for part, rows in parts.items():
         matrix = parsed.labels.take(rows).counts(len(ids)) @ renumbering
         require(
             part != "train" or matrix.nnz,
             "no training document has a label after the split; label more, lower val_fraction, "
-            "or raise label_fraction",
+            "or raise label_fraction or train_fraction",
         )
         store.append_matrix(f"{part}.labels", matrix.sorted_indices().sign())
         store.append(f"{part}.rows", rows, np.int64)

@@ -15,7 +15,7 @@ from xmtc.data.dataset import Dataset
 from xmtc.data.formats.source import Source
 from xmtc.errors import require
 
-_TEST_STREAM, _VAL_STREAM, _LABEL_STREAM = range(3)
+_TEST_STREAM, _VAL_STREAM, _LABEL_STREAM, _SHARE_STREAM = range(4)
 
 
 class Split(NamedTuple):
@@ -34,7 +34,8 @@ def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tu
     """Return the dataset's split, and the number of untagged records that were left out of it.
 
     A test or validation set that the dataset does not specify is drawn from the training rows.
-    Untagged records are left out only under `dataset.skip_untagged`.
+    With `dataset.folds`, one fold of the training rows takes the place of any test set. Untagged
+    records are left out only under `dataset.skip_untagged`.
     """
     pool, test = _named_rows(dataset, parsed)
     val, n_untagged = parsed.rows("val"), 0
@@ -43,7 +44,10 @@ def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tu
         is_tagged[parsed.negatives] = True
         pool, val = pool[is_tagged[pool]], val[is_tagged[val]]
         n_untagged = n_before - len(pool) - len(val)
-    if test is None:
+    if dataset.splitting.folds:
+        is_tested = _folds(dataset, parsed, pool) == dataset.splitting.fold
+        pool, test = pool[~is_tested], pool[is_tested]
+    elif test is None:
         pool, test = _hold_out(dataset, parsed, pool, dataset.splitting.test_fraction, _TEST_STREAM)
     require(
         len(pool),
@@ -89,6 +93,19 @@ def sample_labels(
     return Split(*(rows[has_one[rows]] for rows in split)), is_kept
 
 
+def sample_documents(dataset: Dataset, split: Split, fraction: float) -> Split:
+    """Keep a random `fraction` of the training rows, and as much of the validation rows.
+
+    The rows that are kept for a larger fraction include those for any smaller one.
+    """
+    random = _random(dataset, _SHARE_STREAM)
+    train, val = (
+        rows[random.permutation(len(rows)) < max(1, round(fraction * len(rows)))]
+        for rows in (split.train, split.val)
+    )
+    return Split(train, val, split.test)
+
+
 def _random(dataset: Dataset, stream: int) -> np.random.RandomState:
     """Return the generator for one kind of random choice, seeded by `dataset.split`.
 
@@ -130,6 +147,24 @@ def _hold_out(
         f"held out, and none is left for training; add records, or lower {key}",
     )
     return rows[~is_drawn], rows[is_drawn]
+
+
+def _folds(dataset: Dataset, parsed: ParsedFiles, rows: np.ndarray) -> np.ndarray:
+    """Return each row's fold, counted from 1. All copies of a document get the same one."""
+    splitting, digests = dataset.splitting, parsed.digests[rows]
+    assert splitting.folds
+    if splitting.split_by == "record":
+        folds = (_lots(digests, splitting.split, _TEST_STREAM) * splitting.folds).astype(int)
+    else:
+        _, group = np.unique(digests, return_inverse=True)
+        order = _random(dataset, _TEST_STREAM).permutation(group.max(initial=0) + 1)
+        folds = order[group] % min(splitting.folds, len(order))
+    require(
+        len(np.unique(folds)) == splitting.folds,
+        f"{dataset.paths['train'][0]}: its {len(rows):,} documents leave one of "
+        f"{splitting.folds:,} folds empty; lower dataset.folds",
+    )
+    return folds + 1
 
 
 def _lots(digests: np.ndarray, split: int, stream: int) -> np.ndarray:
