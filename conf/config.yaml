@@ -49,6 +49,9 @@ features: tfidf
 # The share of the labels to keep, for experiments on scalability. They are drawn at random, and
 # documents that have none of them are dropped.
 label_fraction: 1
+# The share of the training documents to keep, for learning curves. They are drawn at random, and a
+# larger share contains every smaller one. The validation set shrinks alike, and the test set stays.
+train_fraction: 1
 # The share of the training set's (document, label) pairs to hide from the model, for experiments on
 # missing labels.
 missing_labels: 0
@@ -67,6 +70,10 @@ force: false
 baseline: null
 # The number of test documents whose text and labels are kept as examples for the report and W&B.
 examples: 20
+# The number of top labels that are kept of each test document, from which a report computes metrics
+# at any cut-off up to it. It changes no score. With 0, a job keeps only as many as metrics.k needs,
+# which saves time and space on a very large test set.
+keep_top: 100
 
 # The folder in which each job creates its run folder.
 out: outputs
@@ -188,6 +195,11 @@ dataset:
   # when the files change. With record, a record's side depends on its own text alone, so it stays
   # there when other records are added, removed or reordered.
   split_by: random
+  # The number of folds for cross-validation, or null for none. The training documents are cut into
+  # so many folds, of which one is the test set. A test set of the dataset's own then goes unused.
+  folds: null
+  # The fold to test on, from 1. A sweep that does not name one runs a job for each.
+  fold: 1
   # If true, records without labels are left out of training and validation.
   skip_untagged: false
 

@@ -143,6 +143,10 @@ class Estimator(Classifier):
     def _rank(self, X: csr_array, k: int) -> Ranking:
         """Return the k best labels for each row of X, which has at least one row."""
 
+    def _shortlist_size(self) -> int:
+        """Return how many labels `_rank` considers for any smaller k, or 0 if k alone decides."""
+        return 0
+
     def _estimate_memory(self, shape: Shape, threads: int) -> float:
         """Return the most bytes that fitting and ranking take beside the data, or 0 if unknown."""
         return 0

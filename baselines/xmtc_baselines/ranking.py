@@ -32,6 +32,12 @@ class Ranking(NamedTuple):
         """Return the ranking cut to each document's best `k` labels."""
         return type(self)(self.labels[:, :k], self.scores[:, :k])
 
+    def padded(self, k: int) -> Self:
+        """Return a copy that is filled up with padding to `k` labels, if it has fewer."""
+        ranking = self.blank(len(self.labels), max(k, depth := self.labels.shape[1]))
+        ranking.labels[:, :depth], ranking.scores[:, :depth] = self
+        return ranking
+
     def renamed(self, ids: np.ndarray) -> Self:
         """Return the ranking with each label l replaced by `ids[l]`. Padding stays padding."""
         return self._replace(labels=np.append(ids, NO_LABEL).astype(np.int32)[self.labels])

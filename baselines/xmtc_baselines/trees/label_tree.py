@@ -139,9 +139,12 @@ class LabelTree(Estimator):
             blocks = workers.share(X.shape[0], _BLOCK)
             return Ranking.concatenate(workers.map(lambda b: self._rank_block(X[b], k), blocks))
 
+    def _shortlist_size(self) -> int:
+        return 0 if len(self.trees_) == 1 else _SHORTLIST
+
     def _rank_block(self, X: csr_array, k: int) -> Ranking:
         features = Rows.of(with_bias(scale(X, self.scaling)))
-        shortlist = k if len(self.trees_) == 1 else max(k, _SHORTLIST)
+        shortlist = max(k, self._shortlist_size())
         total = csr_array((X.shape[0], self.n_labels_), dtype=np.float32)
         for tree in self.trees_:
             found = search(tree, features, self.beam, int(self.power), shortlist)

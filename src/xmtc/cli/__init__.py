@@ -9,7 +9,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 
-from xmtc.cli import dashboard, data, predict, report, score, version
+from xmtc.cli import dashboard, data, predict, report, rerun, score, version
 from xmtc.errors import XmtcError
 from xmtc.support.progress import messages
 from xmtc.support.startup import exit_without_collecting, long_lived
@@ -51,11 +51,12 @@ def _call_hydra(command: str, arguments: list[str]) -> None:
 
 def _parse(arguments: list[str]) -> Namespace:
     parser = ArgumentParser("xmtc", description="Extreme multi-label text classification.")
+    parser.set_defaults(arguments=arguments)  # A run records the command that made it.
     version.add_to(parser)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("run", help="train and score: xmtc run -m model=xmlcnn,cnnkim dataset=rcv1")
     commands.add_parser("fetch", help="download and prepare what `run` needs, by its overrides")
-    for module in (predict, report, score, dashboard, data):
+    for module in (rerun, predict, report, score, dashboard, data):
         module.add_to(commands)
 
     # Overrides may also follow an option, where argparse alone no longer looks for them.

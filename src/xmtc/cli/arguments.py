@@ -16,7 +16,7 @@ def add_command(
     return parser
 
 
-def add_overrides(parser: ArgumentParser) -> None:
+def add_overrides(parser: ArgumentParser, example: str = "dataset=eurlex") -> None:
     """Let a subcommand take the same overrides and config folder as `xmtc run`."""
-    parser.add_argument("overrides", nargs="*", help="as for run, such as dataset=eurlex")
+    parser.add_argument("overrides", nargs="*", help=f"as for run, such as {example}")
     parser.add_argument("--config-dir", type=Path, help="a folder of your own configs")

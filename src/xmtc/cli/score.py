@@ -23,9 +23,13 @@ def run(options: Namespace) -> None:
     from xmtc.runs import other_tools
     from xmtc.runs.composition import compose
     from xmtc.runs.console import print_scores
+    from xmtc.runs.provenance import started_by
 
     config = compose(options.overrides, options.config_dir)
-    folder = other_tools.score(options.name, options.file, config, options.train_seconds)
+    provenance = started_by(options.arguments, options.overrides)
+    folder = other_tools.score(
+        options.name, options.file, config, options.train_seconds, provenance
+    )
     for warning in folder.result["warnings"]:
         logger.warning(warning)
     print_scores(str(folder.path), folder.result)

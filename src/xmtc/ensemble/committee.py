@@ -42,6 +42,10 @@ class Committee(Method, Generic[Settings]):
         super().__init__(as_config(self.options) | {"members": configs})
 
     @property
+    def shortlist(self) -> int:
+        return self.options.shortlist
+
+    @property
     def needs_vectors(self) -> bool:
         return any(member.needs_vectors for member in self.members.values())
 

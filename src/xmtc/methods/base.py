@@ -137,6 +137,14 @@ class Method(ABC):
         return None
 
     @property
+    def shortlist(self) -> int:
+        """Return how many labels the model proposes whatever k is, or 0 if it has no such limit.
+
+        A larger k lengthens such a shortlist, which may reorder even the best labels.
+        """
+        return 0
+
+    @property
     def needs_vectors(self) -> bool:
         """Tell whether the documents must come with the pretrained encoder's sentence vectors."""
         return False

@@ -42,6 +42,10 @@ class EstimatorMethod(Adapter, of=Estimator):
         return [*names, "features", "label_rows"]
 
     @property
+    def shortlist(self) -> int:
+        return self.estimator._shortlist_size()
+
+    @property
     def needs_vectors(self) -> bool:
         return "encoder" in FEATURES[self.features]
 

@@ -10,8 +10,8 @@ from xmtc.support.settings import Role, as_config, names_of, used_values
 # The baseline shares these settings with its job, and has the default of every other. They choose
 # the documents, the way of scoring, and the use of the machine.
 _SHARED = (
-    *("dataset", "val_fraction", "label_fraction", "missing_labels"),
-    *("seed", "refit", "calibrate", "metrics"),
+    *("dataset", "val_fraction", "label_fraction", "train_fraction", "missing_labels"),
+    *("seed", "refit", "calibrate", "metrics", "keep_top"),
     *("threads", "memory_gb", "checkpoint_minutes", "download", *names_of(Places)),
 )
 

@@ -1,6 +1,8 @@
 """This module prints scores as tables in the terminal."""
 
+import math
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -25,6 +27,11 @@ def print_table(
     print(f"\n{title}" if title else "")
     Console(width=1000).print(table)  # A long line is better than a number cut short.
     print(flush=True)
+
+
+def short(path: Path) -> str:
+    """Return a path as it is best shown, which is from the working folder if it lies below that."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def print_scores(name: str, result: RunResult) -> None:
@@ -62,17 +69,38 @@ def print_scores(name: str, result: RunResult) -> None:
 
 def _print_comparison(result: RunResult, own: dict[str, float], baseline: BaselineScores) -> None:
     """Print the main scores of a run's model beside those of its baseline."""
-    data, theirs = result["data"], baseline["metrics"]
+    data, rows = result["data"], _side_by_side(result, own, baseline["metrics"])
     part, count = ("test", data["test"]) if data["test"] else ("validation", data["val"])
-    main = _main_keys(own, "nDCG", "R", *result.get("custom_metrics", ()))
-    rows = []
-    for key in (key for key in own if key in theirs and (key in main or "@" not in key)):
-        show = Scale.of(definition_of(key, result)).show
-        gap = show(own[key] - theirs[key], signed=True)
-        rows.append([_title(key, result), show(own[key]), show(theirs[key]), gap])
     header = ["", result["model"], f"plain {baseline['model']}", "difference"]
     documents = f"{count:,} held-out document{'s' if count > 1 else ''}"
     print_table(header, rows, title=f"Scores in percent on {documents}, the {part} set")
+
+
+def print_change(earlier: RunResult, result: RunResult) -> None:
+    """Say whether a run has the scores of an earlier one, and otherwise print the main ones."""
+    on_test = bool(result["metrics"])
+    own, theirs = (each["metrics" if on_test else "val_metrics"] for each in (result, earlier))
+    if not (shared := own.keys() & theirs.keys()):
+        return
+    if all(math.isclose(own[key], theirs[key], abs_tol=1e-9) for key in shared):
+        print(f"The {len(shared)} scores that both runs have are the same.")
+    else:
+        rows, title = _side_by_side(result, own, theirs), "The scores differ from the earlier run's"
+        print_table(["", "now", "then", "difference"], rows, title=title)
+
+
+def _side_by_side(
+    result: RunResult, own: dict[str, float], theirs: dict[str, float]
+) -> list[list[str]]:
+    """Return a row for each main score that both have, with the two and their difference."""
+    shared = [key for key in own if key in theirs]
+    main = _main_keys(shared, "nDCG", "R", *result.get("custom_metrics", ()))
+    rows = []
+    for key in (key for key in shared if key in main or "@" not in key):
+        show = Scale.of(definition_of(key, result)).show
+        gap = show(own[key] - theirs[key], signed=True)
+        rows.append([_title(key, result), show(own[key]), show(theirs[key]), gap])
+    return rows
 
 
 def _choosers(result: RunResult) -> str:

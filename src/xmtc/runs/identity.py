@@ -37,7 +37,7 @@ _NOT_COMPUTING = (
     "xmtc.data.download",
     "xmtc.tagging.migrations",
 )
-_AFTER_TUNING = ("tune.trials", "refit", "calibrate", "examples", "baseline")
+_AFTER_TUNING = ("tune.trials", "refit", "calibrate", "examples", "keep_top", "baseline")
 
 
 def run_name(config: Config, has_input: bool) -> str:
@@ -96,6 +96,20 @@ def model_files(config: Config) -> dict[str, Path]:
     return source_files(names, without=_NOT_COMPUTING)
 
 
+def other_inputs(config: Config) -> dict[str, str]:
+    """Hash the content of each input that the job has besides its dataset, by the input's key."""
+    inputs = {
+        "embeddings": config.embeddings,
+        "cooccurrence": config.cooccurrence,
+        "encoder": config.pretrained,
+    }
+    return {
+        key: fingerprint(each.content_fingerprint(config.cache_dir))
+        for key, each in inputs.items()
+        if each
+    }
+
+
 def is_done(config: Config, folder: RunFolder) -> bool:
     """Tell whether the folder holds this job's result, so that it need not run again."""
     if config.places.force or not folder.is_finished:
@@ -131,11 +145,10 @@ def _baseline_hashes(config: Config) -> list[Any]:
 
 
 def _input_hashes(config: Config) -> list[Any]:
-    dataset, cache_dir = config.dataset, config.cache_dir
-    inputs = (dataset, config.embeddings, config.cooccurrence, config.pretrained)
+    dataset = config.dataset
     # The form that was found may split and weigh the data in a way of its own.
     of_form = [as_config(dataset.splitting), as_config(dataset.propensity)]
-    return [of_form, *(each and each.content_fingerprint(cache_dir) for each in inputs)]
+    return [of_form, dataset.content_fingerprint(config.cache_dir), other_inputs(config)]
 
 
 def _specs(config: Config) -> list[ModelSpec]:

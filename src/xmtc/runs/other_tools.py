@@ -21,10 +21,10 @@ from xmtc.files import fingerprint, sha256
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.record import describe_data, note_custom_metrics, write_predictions
-from xmtc.runs.result import Findings
+from xmtc.runs.result import Findings, Provenance
 from xmtc.support import machine
 from xmtc.training.evaluation import scoring_of
-from xmtc.training.memory import require_ranking_room
+from xmtc.training.memory import require_keeping_room, require_ranking_room
 from xmtc_baselines import Ranking
 from xmtc_baselines.selection import top_k
 
@@ -35,7 +35,13 @@ _BLOCK_ROWS = 1024
 _UNSCORED = "must give each of its labels one score, which is a number"
 
 
-def score(name: str, path: Path, config: Config, train_seconds: float | None = None) -> RunFolder:
+def score(
+    name: str,
+    path: Path,
+    config: Config,
+    train_seconds: float | None = None,
+    provenance: Provenance | None = None,
+) -> RunFolder:
     """Score the predictions at `path` on the config's test set, and write a run folder."""
     require(name.strip(), "the tool needs a name")
     is_time = train_seconds is None or 0 <= train_seconds < math.inf
@@ -46,8 +52,9 @@ def score(name: str, path: Path, config: Config, train_seconds: float | None = N
     corpus, source = config.load_corpus(), Source(path)
     scoring = scoring_of(corpus, config.settings.metrics)
     require_ranking_room(len(corpus.test), scoring.top_k, machine.usable_memory())
+    require_keeping_room(len(corpus.test), config.settings.keep_top, machine.usable_memory())
     scoring.try_out(corpus.test.labels)
-    ranking = _read(source, corpus, scoring.top_k)
+    ranking = _read(source, corpus, scoring.top_k, max(scoring.top_k, config.settings.keep_top))
     if len(ranking.labels) != len(corpus.test):
         counts = f"has {len(ranking.labels):,} rows, but the test set has {len(corpus.test):,}"
         raise source.error(f"{counts}; give one for each test document, in order")
@@ -64,19 +71,21 @@ def score(name: str, path: Path, config: Config, train_seconds: float | None = N
         seconds={} if train_seconds is None else {"train": train_seconds},
         warnings=corpus.warnings + source.warnings,
     )
+    findings.update(provenance or Provenance())
     note_custom_metrics(findings, scoring.custom)
     folder.write_result(config, "finished", findings)
     return folder
 
 
-def _read(source: Source, corpus: Corpus, k: int) -> Ranking:
-    """Read the top k of each row, without the labels that the corpus's filter takes out.
+def _read(source: Source, corpus: Corpus, k: int, keep: int) -> Ranking:
+    """Read the top `keep` of each row, without the labels that the corpus's filter takes out.
 
-    A label that the dataset lacks keeps its rank, as a miss.
+    A label that the dataset lacks keeps its rank, as a miss. The ranking has at least k columns,
+    but otherwise no more than the file fills, so that a report knows which cut-offs it can score.
     """
     ids = {name: number for number, name in enumerate(corpus.label_names)}
-    rows, n_named, n_known = [], 0, 0
-    given = zip(_rows(source, corpus, k), _filtered_labels(corpus), strict=False)
+    rows, n_named, n_known, longest, after_filter = [], 0, 0, 0, keep
+    given = zip(_rows(source, corpus, keep), _filtered_labels(corpus), strict=False)
     for (number, labels, scores), filtered in given:
         scores = scores or [1 / place for place in range(1, len(labels) + 1)]
         if len(scores) != len(labels) or not all(map(_is_score, scores)):
@@ -84,22 +93,24 @@ def _read(source: Source, corpus: Corpus, k: int) -> Ranking:
         if len(set(map(str, labels))) < len(labels):
             raise source.error("has a label twice; give each once", number)
         kept = (pair for pair in zip(labels, scores, strict=True) if str(pair[0]) not in filtered)
-        best = sorted(kept, key=lambda pair: -pair[1])[:k]
+        best = sorted(kept, key=lambda pair: -pair[1])[:keep]
+        longest = max(longest, len(best))
+        if len(best) < len(labels):
+            after_filter = min(after_filter, len(best))
         if len(best) < min(k, len(labels)):
             source.notice(f"rows with too few labels for the top {k} after the filter", number)
-        rows.append([(ids.get(str(label), -1), value) for label, value in best])
-        n_found = sum(label >= 0 for label, _ in rows[-1])
-        if n_found < len(best):
+        found = np.array([ids.get(str(label), -1) for label, _ in best], np.int32)
+        rows.append((found, np.array([value for _, value in best], np.float32)))
+        if (found < 0).any():
             source.notice("rows with a label that the dataset lacks", number)
-        n_named, n_known = n_named + len(best), n_known + n_found
+        n_named, n_known = n_named + len(found[:k]), n_known + int((found[:k] >= 0).sum())
     if not n_known or 2 * n_known < n_named:
         example = corpus.label_names[0]
         raise source.error(f"has few or none of the dataset's labels; name them as in {example!r}")
-    ranking = Ranking.blank(len(rows), k)
-    for at, row in enumerate(rows):
-        if row:
-            ranking.labels[at, : len(row)], ranking.scores[at, : len(row)] = zip(*row, strict=True)
-    return ranking
+    ranking = Ranking.blank(len(rows), max(k, longest))
+    for at, (found, values) in enumerate(rows):
+        ranking.labels[at, : len(found)], ranking.scores[at, : len(found)] = found, values
+    return ranking.top(max(k, after_filter))
 
 
 def _filtered_labels(corpus: Corpus) -> Iterator[set[str]]:

@@ -24,6 +24,8 @@ _NAME_LISTS = {"dataset.text_fields", "dataset.label_fields", "dataset.columns"}
 _FILE_KEYS = {f"dataset.{key}" for key in FILE_KEYS}
 # The value of these options of Hydra's is a name or a path, which may look like an override.
 _TAKE_A_VALUE = {"--config-dir", "-cd", "--config-path", "-cp", "--config-name", "-cn"}
+_SWEEP_OPTIONS = {"-m", "--multirun"}
+_SHOWING = {"--cfg", "-c", "--info", "-i", "--help", "-h", "--hydra-help"}  # These run no job.
 
 
 def for_hydra(arguments: Sequence[str]) -> list[str]:
@@ -33,18 +35,38 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
     for before, word in pairwise(["", *arguments]):
         is_value = before in _TAKE_A_VALUE or (before[:1] == "-" and not re.search("=|^~", word))
         (options if is_value or word[:1] == "-" else overrides).append(word)
-    return quote_overrides([*overrides, *options])
+    arguments = quote_overrides([*overrides, *options])
+    is_sweep = _SWEEP_OPTIONS.intersection(options) and not _SHOWING.intersection(options)
+    return list(map(_as_sweep, arguments)) if is_sweep else arguments
+
+
+def is_of_the_model(override: str) -> bool:
+    """Tell whether an override changes a key of the model's config, which must then have it."""
+    return override.startswith("model.")
 
 
 def quote_overrides(arguments: Sequence[str]) -> list[str]:
     """Quote the values that Hydra would refuse or misread, and leave all else as it is."""
-    is_sweep = bool({"-m", "--multirun"}.intersection(arguments))
+    is_sweep = bool(_SWEEP_OPTIONS.intersection(arguments))
     return [_quote_override(argument, is_sweep) for argument in arguments]
 
 
 def quoted(value: str) -> str:
     """Return `value` in quotes, escaped so that Hydra reads it as one string."""
     return QuotedString(value, Quote.single).with_quotes()
+
+
+def _as_sweep(argument: str) -> str:
+    """Write one value of a model's setting as a sweep over it alone.
+
+    Hydra applies any other override to the default model before the sweep begins, and that model
+    may lack the key.
+    """
+    if not (is_of_the_model(argument) and _parses(argument)):
+        return argument
+    key, _, value = argument.partition("=")
+    is_sweep = OverridesParser.create().parse_override(argument).is_sweep_override()
+    return argument if is_sweep or not value else f"{key}=choice({value})"
 
 
 def _quote_override(argument: str, is_sweep: bool) -> str:

@@ -21,7 +21,7 @@ _EXCERPT_CHARACTERS = 400
 def describe_data(config: Config, corpus: Corpus) -> DataFacts:
     """Return the facts about the corpus that result.json holds under "data"."""
     dataset, counts = config.dataset, corpus.counts
-    is_whole = config.settings.label_fraction == 1 and bool(dataset.published)
+    is_whole = corpus.is_whole and bool(dataset.published)
     return DataFacts(
         train=counts["train"],
         val=counts["val"],
@@ -66,13 +66,13 @@ def write_predictions(
     frequencies. `by_document` holds the values of the custom metrics, which a report cannot
     compute from the ranking.
     """
-    ranking = ranking.top(max(config.settings.metrics.k))
     with staged(folder.predictions) as draft, draft.open("wb") as file:
         np.savez_compressed(file, labels=ranking.labels, scores=ranking.scores, **by_document)
     truth = Truth(corpus.test.labels, corpus.test_rows, corpus.label_counts, corpus.label_weights)
     with staged(folder.truth) as draft:
         truth.save(draft)
-    write_json(folder.examples, _examples(corpus, ranking, config.settings.examples))
+    top = ranking.top(max(config.settings.metrics.k))
+    write_json(folder.examples, _examples(corpus, top, config.settings.examples))
 
 
 def _examples(corpus: Corpus, ranking: Ranking, count: int) -> list[dict[str, Any]]:

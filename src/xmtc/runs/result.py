@@ -86,7 +86,32 @@ class BaselineScores(TypedDict):
     metrics: dict[str, float]
 
 
-class Findings(CodeFacts, total=False):
+class Checkout(TypedDict):
+    """A `Checkout` gives the commit of a git checkout, and whether its tracked files differ."""
+
+    commit: str
+    dirty: bool
+
+
+class Provenance(TypedDict, total=False):
+    """`Provenance` says how a job was started, and from what.
+
+    Attributes:
+        command: The command line, as a shell takes it.
+        overrides: The overrides of this job alone, which in a sweep are a part of the command's.
+        working_folder: The folder that relative paths started from.
+        git: The checkouts, by their role. That is "working_folder", or "xmtc" for xmtc's own.
+        inputs: The hash of each input besides the dataset, by the key that names it.
+    """
+
+    command: str
+    overrides: list[str]
+    working_folder: str
+    git: dict[str, Checkout]
+    inputs: dict[str, str]
+
+
+class Findings(CodeFacts, Provenance, total=False):
     """`Findings` are the facts that a job collects as it runs. A failed job has only some."""
 
     sweep: str | None
@@ -106,6 +131,7 @@ class Findings(CodeFacts, total=False):
     world_size: int
     metrics: dict[str, float]
     val_metrics: dict[str, float]
+    history: list[dict[str, float]]
     custom_metrics: dict[str, Definition]
     baseline: BaselineScores | None
     seconds: dict[str, float]

@@ -93,6 +93,7 @@ class JobSettings(Places, CorpusSettings, TrainSettings):
     cooccurrence: str = setting("train", Role.METHOD, needs="cooccurrence", by_content=True)
     baseline: str | None = setting(None, Role.RECORD, _require_cpu_method)
     examples: int = setting(20, Role.RECORD, require_natural)
+    keep_top: int = setting(100, Role.RECORD, require_natural)
     timed: bool = setting(False, Role.PLACE, require_switch)  # See `identity.run_name`.
     download: Downloader = setting(Downloader(), Role.PLACE, strict=True)
     resources: Mapping[str, Any] = setting({}, Role.PLACE)

@@ -25,6 +25,7 @@ class Sweep(Callback):
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         interpreter.close_spare()  # The jobs may run elsewhere, and would leave it waiting.
         _use_our_submitit(config.hydra.launcher)
+        _use_our_sweeper(config.hydra.sweeper)
         overrides = _overrides(config.hydra)
         _refuse_to_export_a_grid(config, overrides)
         _time_a_sweep_over_threads(config.hydra, overrides)
@@ -46,6 +47,16 @@ def _use_our_submitit(launcher: DictConfig) -> None:
         Plugins.instance().register(getattr(xmtc_submitit, name))
         with read_write(launcher):
             launcher._target_ = f"{xmtc_submitit.__name__}.{name}"
+
+
+def _use_our_sweeper(sweeper: DictConfig) -> None:
+    """Replace Hydra's own sweeper by ours, which knows of folds and of each model's settings."""
+    if sweeper._target_.endswith(".BasicSweeper"):
+        from hydra_plugins.xmtc_sweeper import GridSweeper
+
+        Plugins.instance().register(GridSweeper)
+        with read_write(sweeper):
+            sweeper._target_ = f"{GridSweeper.__module__}.{GridSweeper.__name__}"
 
 
 def _overrides(hydra: DictConfig) -> dict[str, Override]:

@@ -4,11 +4,17 @@ import os
 import platform
 import re
 import sys
-from importlib.metadata import version
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-_PACKAGES = ("xmtc", "torch", "pytorch-lightning", "torchmetrics", "numpy", "scipy", "numba")
+# These are the packages whose versions may change a score. Those of the last line are extras.
+_PACKAGES = (
+    *("xmtc", "torch", "pytorch-lightning", "torchmetrics", "numpy", "scipy", "numba"),
+    *("scikit-learn", "lightgbm", "optuna"),
+    *("transformers", "sentence-transformers", "faiss-cpu"),
+)
 
 LIBRARY_BYTES = 560 * 2**20  # A job takes this much with torch's CPU build, before it has any data.
 
@@ -82,7 +88,18 @@ def hardware() -> dict[str, Any]:
 
 
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    """Return the version of Python, and of each installed package that a score may depend on."""
+    return {"python": platform.python_version()} | {
+        name: found for name in _PACKAGES if (found := _version(name))
+    }
+
+
+@cache
+def _version(package: str) -> str | None:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return None
 
 
 def _field(path: str, name: str) -> str | None:

@@ -17,7 +17,7 @@ from xmtc.metrics.f1 import f1_scores
 from xmtc.metrics.scoring import Scoring
 from xmtc.tagging.tagger import Tagger
 from xmtc.training import label_facts
-from xmtc.training.filtering import rank_without
+from xmtc.training.filtering import continued, rank_without
 from xmtc.training.settings import MetricSettings
 from xmtc_baselines import Ranking
 from xmtc_baselines.propensity import weights_from_counts
@@ -34,10 +34,11 @@ class Evaluation(NamedTuple):
     by_document: dict[str, np.ndarray]  # It holds the values of the custom metrics.
 
 
-def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings) -> Evaluation:
+def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings, keep: int = 0) -> Evaluation:
     """Rank and score the corpus's test set, without the pairs of any filter that it has.
 
-    The tagger may have been trained on other data.
+    The tagger may have been trained on other data. The ranking that is returned has `keep` labels
+    for each document, or more if the metrics need them. `keep` changes neither scores nor seconds.
     """
     require(len(corpus.test), "the corpus has no test set; give test, or a test_fraction")
     documents, ids = _test_documents(tagger, corpus), _label_ids(tagger, corpus)
@@ -51,16 +52,23 @@ def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings) -> Evalua
     def rank(documents: Documents, k: int) -> Ranking:
         return tagger.rank(documents, k).renamed(ids)
 
+    def rank_at_most_all(documents: Documents, k: int) -> Ranking:
+        return rank(documents, min(k, len(tagger.trained_labels))).padded(k)
+
+    pairs = csr_array(truth.shape) if corpus.filter is None else _widened(corpus.filter, width)
+    keep, start = max(keep, scoring.top_k), perf_counter()
     depth = max(scoring.top_k, tagger.decision.depth if tagger.decision else 0)
-    start = perf_counter()
-    if corpus.filter is None:
-        ranking = rank(documents, depth)
+    # The rest of a shortlist costs nothing, and comes in the order that any smaller k would give.
+    shortlist = tagger.method.shortlist
+    if pairs.nnz:  # Half of the shortlist is to spare for the filter.
+        ranking = rank_without(pairs, rank, documents, max(depth, min(keep, shortlist // 2)))
     else:
-        ranking = rank_without(_widened(corpus.filter, width), rank, documents, depth)
+        ranking = rank(documents, max(depth, min(keep, shortlist)))
     seconds = perf_counter() - start
     metrics, by_document = scoring.score_in_detail(ranking, truth)
     if decision := tagger.decision:
         metrics |= f1_scores(ranking.top(decision.depth), truth, decision.threshold)
+    ranking = continued(ranking, pairs, rank_at_most_all, documents, keep)
     return Evaluation(ranking, metrics, seconds, by_document)
 
 

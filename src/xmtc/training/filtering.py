@@ -1,4 +1,4 @@
-"""This module takes the pairs of `dataset.filter` out of a ranking, before it is cut to k."""
+"""This module ranks without certain labels: those of `dataset.filter`, or those ranked before."""
 
 from collections.abc import Callable
 
@@ -9,13 +9,15 @@ from xmtc.data.documents import Documents
 from xmtc.metrics.f1 import hits
 from xmtc_baselines import Ranking
 from xmtc_baselines.ranking import NO_LABEL
+from xmtc_baselines.selection import to_sparse
+
+Rank = Callable[[Documents, int], Ranking]
 
 _DEEPER = 4  # Each further round ranks this many times more spare labels.
+_BLOCK_LABELS = 1 << 22  # A ranking is continued for about this many labels at a time.
 
 
-def rank_without(
-    pairs: csr_array, rank: Callable[[Documents, int], Ranking], documents: Documents, k: int
-) -> Ranking:
+def rank_without(pairs: csr_array, rank: Rank, documents: Documents, k: int) -> Ranking:
     """Return each document's k best labels, of those that have no entry in its row of `pairs`.
 
     All documents are ranked with up to k labels to spare. Only those that lose more are ranked
@@ -31,6 +33,27 @@ def rank_without(
         has_more = (ranking.labels[:, -1] != NO_LABEL) & (n_pairs[rows] > spare)
         short = np.flatnonzero((kept.labels[:, -1] == NO_LABEL) & has_more)
         documents, rows, spare = documents.take(short), rows[short], spare * _DEEPER
+    return result
+
+
+def continued(
+    ranking: Ranking, pairs: csr_array, rank: Rank, documents: Documents, k: int
+) -> Ranking:
+    """Return the ranking with k labels for each document, and none of `pairs` among the new ones.
+
+    The labels that it has keep their places, even if the model orders them in another way when it
+    is asked for more. A new label's score is lowered, if need be, to that of the last old one.
+    """
+    if k <= (depth := ranking.labels.shape[1]):
+        return ranking.top(k)
+    result, full = ranking.padded(k), np.flatnonzero(ranking.labels[:, -1] != NO_LABEL)
+    for start in range(0, len(full), size := max(_BLOCK_LABELS // k, 1)):
+        rows = full[start : start + size]
+        labels, scores = ranking.labels[rows], ranking.scores[rows]
+        taken = to_sparse(Ranking(labels, np.ones_like(scores)), pairs.shape[1])
+        further = rank_without(pairs[rows] + taken, rank, documents.take(rows), k - depth)
+        result.labels[rows, depth:] = further.labels
+        result.scores[rows, depth:] = np.minimum(further.scores, scores[:, -1:])
     return result
 
 

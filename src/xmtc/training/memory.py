@@ -15,6 +15,7 @@ GIB = 2**30
 _ENCODER = 600 * 2**20  # the bytes of transformers, and of one batch of texts
 _LABEL = 250  # the bytes of a label's name, its caption and their copies, as Python strings
 _RANKED = 64  # the bytes of a ranked label, with its score and the copies that the metrics make
+_KEPT = 8  # the bytes of a label and its score alone
 _LOWERED = 0.75  # The search for a setting that would fit lowers it by this factor at a time.
 
 
@@ -51,11 +52,20 @@ def require_room(spec: ModelSpec, task: Task, shape: Shape) -> int:
 
 def require_ranking_room(n_documents: int, k: int, limit: int | None) -> None:
     """Refuse a cut-off for which the top k labels of so many documents take over `limit` bytes."""
-    needed = _RANKED * n_documents * k
+    _require_labels_room(n_documents, k, _RANKED, limit, "metrics.k")
+
+
+def require_keeping_room(n_documents: int, k: int, limit: int | None) -> None:
+    """Do the same for the labels that a run only keeps, and does not score."""
+    _require_labels_room(n_documents, k, _KEPT, limit, "keep_top")
+
+
+def _require_labels_room(n_documents: int, k: int, size: int, limit: int | None, key: str) -> None:
+    needed = size * n_documents * k
     if limit and needed > max(limit, GIB):  # Below a GiB, the ranking is not what is to blame.
         raise SettingError(
             f"the top {k:,} labels of {n_documents:,} documents need about {needed / GIB:,.1f} "
-            f"GiB, and there are {limit / GIB:,.1f}; lower metrics.k"
+            f"GiB, and there are {limit / GIB:,.1f}; lower {key}"
         )
 
 

@@ -15,6 +15,7 @@ from xmtc.errors import (
 )
 from xmtc.metrics import naming
 from xmtc.metrics.guarded import Guarded
+from xmtc.support import machine
 from xmtc.support.settings import Role, as_config, check_values, setting
 from xmtc.training.trainer_checks import check_arguments
 
@@ -112,3 +113,8 @@ class TrainSettings:
 
     def __post_init__(self) -> None:
         check_values(self)
+
+    @property
+    def memory(self) -> int | None:
+        """Return the bytes of main memory that a job may use, where that is known."""
+        return int(self.memory_gb * 2**30) if self.memory_gb else machine.usable_memory()

@@ -22,6 +22,7 @@ from xmtc.support.settings import as_config
 from xmtc.tagging.recipe import Recipe
 from xmtc.tagging.tagger import Tagger
 from xmtc.training.fitting import Fitting
+from xmtc.training.history import History, Point
 from xmtc.training.settings import TrainSettings
 from xmtc.training.tuning import Search, Tuning
 
@@ -73,6 +74,7 @@ class Trained:
     Attributes:
         corpus: The corpus of the last fit. After a refit, its vocabulary is the tagger's too.
         val_metrics: The scores on validation, before any refit.
+        history: The scores on validation while the model trained, each with its time.
         tuning: The trials and the best settings, if the model was tuned.
         hardware: The devices and the threads that training had.
         memory: The estimate of the peak memory in bytes, which was made before training.
@@ -84,6 +86,7 @@ class Trained:
     tagger: Tagger
     corpus: Corpus
     val_metrics: dict[str, float]
+    history: list[Point]
     facts: TrainingFacts
     tuning: Tuning | None
     hardware: Hardware
@@ -121,8 +124,10 @@ def train(
             tuning = search.run(trying, workspace.is_rank_zero)
     tuned = tuning["best"] if tuning else {}
 
+    history = History(workspace.log, workspace.work_dir / "history.json", workspace.is_rank_zero)
     with _timed("train", seconds):
-        fitted = fitting.fit(spec.changed(tuned))
+        watched = replace(fitting, runtime=replace(fitting.runtime, log=history))
+        fitted = watched.fit(spec.changed(tuned))
     tagger, val_metrics, facts, validating = fitted
     if len(corpus.val):
         seconds["train"], seconds["validate"] = seconds["train"] - validating, validating
@@ -139,7 +144,8 @@ def train(
         data={**corpus.counts, "source": corpus.source, "fingerprint": corpus.fingerprint},
     )
     tagger = replace(tagger, recipe=recipe)
-    return Trained(tagger, fitting.corpus, val_metrics, facts, tuning, hardware, memory, seconds)
+    outcome = val_metrics, history.points, facts, tuning, hardware, memory, seconds
+    return Trained(tagger, fitting.corpus, *outcome)
 
 
 def _prepare(
@@ -163,7 +169,7 @@ def _prepare(
     runtime = Runtime(
         workspace.work_dir,
         threads=settings.threads or machine.usable_cores(),
-        memory=int(settings.memory_gb * 2**30) if settings.memory_gb else machine.usable_memory(),
+        memory=settings.memory,
         log=workspace.log,
         checkpoint_seconds=60 * settings.checkpoint_minutes,
         is_rank_zero=workspace.is_rank_zero,

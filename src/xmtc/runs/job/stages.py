@@ -22,6 +22,7 @@ from xmtc.runs.folder import RunFolder
 from xmtc.runs.record import describe_data, note_custom_metrics, write_predictions
 from xmtc.runs.result import BaselineScores, Findings
 from xmtc.training.evaluation import Evaluation, evaluate
+from xmtc.training.memory import require_keeping_room
 from xmtc.training.train import Trained, Workspace, check, train
 from xmtc_baselines import Ranking
 
@@ -65,7 +66,8 @@ class Job:
 
         evaluation = Evaluation(Ranking.blank(0, max(settings.metrics.k)), {}, 0, {})
         if len(complete.test):
-            evaluation = evaluate(trained.tagger, trained.corpus, settings.metrics)
+            keep = config.settings.keep_top
+            evaluation = evaluate(trained.tagger, trained.corpus, settings.metrics, keep)
             findings["seconds"]["test"] = evaluation.seconds
         if self.workspace.is_rank_zero:
             trained.tagger.write(self.folder.model)
@@ -111,6 +113,7 @@ class Job:
         findings["seconds"] = {"prepare": perf_counter() - start}
         findings["data"] = describe_data(config, complete)
         findings["warnings"] = list(complete.warnings)
+        require_keeping_room(len(complete.test), config.settings.keep_top, config.settings.memory)
         if share := config.settings.missing_labels:
             seed = [config.dataset.splitting.split, config.settings.seed]
             seen = hide_labels(complete, share, seed)
@@ -128,6 +131,7 @@ class Job:
         findings, tagger = self.findings, trained.tagger
         findings["seconds"] |= trained.seconds
         findings["val_metrics"] = trained.val_metrics
+        findings["history"] = trained.history
         if trained.tuning:
             findings["tuning"] = trained.tuning
         findings["estimated_memory_bytes"] = trained.memory

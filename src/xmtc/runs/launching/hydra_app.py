@@ -18,11 +18,12 @@ from omegaconf import DictConfig
 from xmtc.errors import Skipped, XmtcError, require
 from xmtc.runs.composition import CONFIG_MODULE, resolve
 from xmtc.runs.config import Config
-from xmtc.runs.console import distinct_overrides, print_scores, print_table
+from xmtc.runs.console import distinct_overrides, print_scores, print_table, short
 from xmtc.runs.launching.dry_run import job_state
 from xmtc.runs.launching.placement import placed
 from xmtc.runs.launching.process import join_as_node, launch
 from xmtc.runs.overrides import for_hydra, quoted
+from xmtc.runs.provenance import started_by
 from xmtc.runs.sweep_record import record, record_failure
 from xmtc.runs.typos import plain_errors
 from xmtc.support.progress import messages
@@ -32,10 +33,14 @@ logger = logging.getLogger(__name__)
 
 def run(arguments: list[str]) -> None:
     """Run the job or the sweep that Hydra's command line describes."""
+
+    def task(config: DictConfig) -> None:  # Hydra needs a function, and not a partial one.
+        _run_task(config, arguments)
+
     if "--dry-run" in arguments:
         _dry_run([argument for argument in arguments if argument != "--dry-run"])
     else:
-        _start(_run_task, arguments)
+        _start(task, arguments)
 
 
 def fetch(arguments: list[str]) -> None:
@@ -91,17 +96,17 @@ def _start(task: Callable[[DictConfig], Any], arguments: list[str]) -> None:
         hydra.main(f"pkg://{CONFIG_MODULE}", "config", version_base="1.3")(task)()
 
 
-def _run_task(hydra_config: DictConfig) -> None:
+def _run_task(hydra_config: DictConfig, arguments: list[str]) -> None:
     """Launch one job and show its outcome. Hydra's launcher may call this on another machine."""
     # Hydra has just set up logging. With hydra/job_logging=disabled, it has silenced ours too.
     for name in list(logging.root.manager.loggerDict):
         if name.partition(".")[0] == "xmtc":
             logging.getLogger(name).disabled = False
     with messages():
-        _launch_and_show(hydra_config)
+        _launch_and_show(hydra_config, arguments)
 
 
-def _launch_and_show(hydra_config: DictConfig) -> None:
+def _launch_and_show(hydra_config: DictConfig, arguments: list[str]) -> None:
     state = HydraConfig.get()
     sweep = Path(state.sweep.dir) if state.mode == RunMode.MULTIRUN else None
     overrides = list(state.overrides.task)
@@ -110,11 +115,14 @@ def _launch_and_show(hydra_config: DictConfig) -> None:
         is_later_job = sweep and state.job.num > 0
         # The sweep has refused this at its start, unless a model's or dataset's config exports.
         require(not (config.places.export and is_later_job), "export takes one job, not a grid")
+        if not sweep:
+            _say_if_one_fold(config, overrides)
         with placed(config, state.launcher, sweep) as placement:
             if placement.node:
                 join_as_node(config, placement)
                 return
-            folder = launch(config, sweep.name if sweep else None, placement)
+            provenance = started_by(["run", *arguments], overrides)
+            folder = launch(config, sweep.name if sweep else None, placement, provenance)
         result = folder.result
         if config.places.export and result["status"] == "skipped":
             raise XmtcError(f"nothing was exported, since the job was skipped: {result['reason']}")
@@ -126,12 +134,14 @@ def _launch_and_show(hydra_config: DictConfig) -> None:
         record_failure(sweep, state.job.num, overrides, str(error))
         return
     if result["status"] == "finished":
-        print_scores(_short(folder.path), result)
+        print_scores(short(folder.path), result)
     elif result["status"] == "failed" and not sweep:
         sys.exit(f"error: {result['reason']}")
     else:
         logger.info(f"{result['status']}: {result['reason']}")
 
 
-def _short(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+def _say_if_one_fold(config: Config, overrides: list[str]) -> None:
+    dataset, is_chosen = config.values["dataset"], any("dataset.fold=" in o for o in overrides)
+    if dataset["folds"] and not is_chosen:
+        logger.info(f"This is fold {dataset['fold']} of {dataset['folds']}; -m runs all of them")

@@ -18,11 +18,11 @@ from xmtc.files import locked, write_json
 from xmtc.runs import late_imports
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.identity import is_done, run_name, trials_folder
+from xmtc.runs.identity import is_done, other_inputs, run_name, trials_folder
 from xmtc.runs.job.attempt import fail, first_findings, run_tracked
 from xmtc.runs.launching import interpreter
 from xmtc.runs.launching.placement import Placement
-from xmtc.runs.result import Findings
+from xmtc.runs.result import Findings, Provenance
 from xmtc.runs.tracking import curves
 from xmtc.runs.tracking.wandb_run import tracked
 from xmtc.tagging import saved
@@ -30,18 +30,29 @@ from xmtc.tagging import saved
 logger = logging.getLogger(__name__)
 
 
-def launch(config: Config, sweep: str | None, placement: Placement | None = None) -> RunFolder:
+def launch(
+    config: Config,
+    sweep: str | None,
+    placement: Placement | None = None,
+    provenance: Provenance | None = None,
+    folder: RunFolder | None = None,
+) -> RunFolder:
     """Run the job unless it has been run, and return the folder that has this job's result.
 
     That is the run's folder, unless the job was to replace a finished result and did not finish.
+    The run's folder is the one that its identity names, unless `folder` gives another.
     """
-    (folder, failure), placement = locate(config), placement or Placement()
+    (own, failure), placement = locate(config), placement or Placement()
+    folder = folder or own
     with _locked(folder):
         folder.adopt_rerun()  # An earlier launcher may have been killed before it could.
         if is_done(config, folder):
             _say_finished(config, folder, placement)
         else:
-            folder = _replace_result(config, folder, placement, sweep, failure)
+            findings = first_findings(config, sweep)
+            findings.update(provenance or Provenance())
+            findings["inputs"] = {} if failure else other_inputs(config)
+            folder = _replace_result(config, folder, placement, findings, failure)
         if config.places.export and folder.is_finished:
             saved.copy(folder.model, Path(config.places.export))
             logger.info(f"The model is in {config.places.export}")
@@ -74,13 +85,13 @@ def _say_finished(config: Config, folder: RunFolder, placement: Placement) -> No
 
 
 def _replace_result(
-    config: Config, folder: RunFolder, placement: Placement, sweep: str | None, failure: str | None
+    config: Config, folder: RunFolder, placement: Placement, findings: Findings, failure: str | None
 ) -> RunFolder:
     """Run the job, and return the folder that has its result. A finished one is never lost."""
     if folder.is_finished and not config.places.force and not folder.is_intact:
         logger.warning(f"{folder.name} has a missing or damaged file, so it is run again")
     working = folder.for_next_job()
-    _attempt(config, working, placement, sweep, failure)
+    _attempt(config, working, placement, findings, failure)
     if working.is_finished:
         folder.adopt_rerun()
         return folder
@@ -90,7 +101,7 @@ def _replace_result(
 
 
 def _attempt(
-    config: Config, folder: RunFolder, placement: Placement, sweep: str | None, failure: str | None
+    config: Config, folder: RunFolder, placement: Placement, findings: Findings, failure: str | None
 ) -> None:
     late_imports.remove_if_outdated(folder.checkpoints)
     if not failure and "tune" in config.uses:
@@ -98,7 +109,6 @@ def _attempt(
         with locked(trials):  # Another seed's job may be in the middle of the search.
             late_imports.remove_if_outdated(trials)
     folder.start(config)
-    findings = first_findings(config, sweep)
     try:
         if failure:  # Recording it needs no process.
             run_tracked(folder, findings, failure)

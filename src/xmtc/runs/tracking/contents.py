@@ -95,7 +95,7 @@ def _summary(result: RunResult) -> dict[str, Any]:
 
 def _tables(folder: RunFolder, result: RunResult) -> dict[str, wandb.Table]:
     with np.load(folder.predictions) as file:
-        top = file["labels"]
+        top = file["labels"][:, : max(result["config"]["metrics"]["k"])]
     examples = [
         [e["text"] or "", *("; ".join(e[key]) for key in ("labels", "predicted")), sum(e["hits"])]
         for e in read_json(folder.examples)

@@ -1,0 +1,1 @@
+"""This package repeats a run from its folder, for `xmtc rerun`."""
