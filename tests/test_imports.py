@@ -63,7 +63,12 @@ def test_the_commands_help_loads_no_numpy():
 
 def test_there_is_no_import_circle():
     """Imports inside functions count, and so do those for type checking."""
-    packages = ("xmtc", "xmtc_baselines", "hydra_plugins.xmtc_submitit", "hydra_plugins.xmtc_sweeper")
+    packages = (
+        "xmtc",
+        "xmtc_baselines",
+        "hydra_plugins.xmtc_submitit",
+        "hydra_plugins.xmtc_sweeper",
+    )
     graph = grimp.build_graph(*packages, cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert set(TopologicalSorter(imports).static_order()) == graph.modules

@@ -7,7 +7,7 @@ from benchmarks.evidence import records
 from benchmarks.evidence.plan import PLAN
 from benchmarks.evidence.records import Record
 from xmtc.analysis.published import published
-from xmtc.analysis.tables.render import Cell
+from xmtc.analysis.tables.cell import Cell
 from xmtc.analysis.titles import MODEL_TITLES
 
 Scores = list[float]  # These are one score in percent for each seed.

@@ -13,7 +13,10 @@ from benchmarks.evidence.cells import seeds
 from benchmarks.evidence.plan import LABEL_SHARES
 from benchmarks.evidence.tables import TABLES, WHOLE, scalability_runs
 from benchmarks.evidence.timings import Timing
-from xmtc.analysis import figures
+from xmtc.analysis.figures.canvas import STYLE, Canvas
+from xmtc.analysis.figures.frequency import heat_map
+from xmtc.analysis.figures.times import time_curves
+from xmtc.analysis.titles import MODEL_TITLES
 
 ROOT = Path(__file__).parents[2]
 PAGES = (ROOT / "README.md", ROOT / "docs/results.md", ROOT / "docs/benchmarks.md")
@@ -56,10 +59,12 @@ def write() -> None:
     for page in PAGES:
         page.write_text(with_tables(page.read_text("utf-8")), "utf-8")
     rows, title = recalls(), "tib, whole training set: percent of true labels in the top 5"
-    with matplotlib.rc_context(figures.STYLE):
-        figure = figures.heat_map(title, list(rows[0][1]), rows)
-        figure.savefig(FIGURE, dpi=130, metadata={"Description": repr(rows)})
+    canvas, models = Canvas(columns=2), {title: name for name, title in MODEL_TITLES.items()}
+    with matplotlib.rc_context(STYLE):
+        figure = heat_map(canvas, title, list(rows[0][1]), rows)
+        figure.savefig(FIGURE, dpi=150, metadata={"Description": repr(rows)})
         curves = training_times()
         shares = dict(zip(dict(next(iter(curves.values()))), LABEL_SHARES, strict=True))
-        figure = figures.time_curves("tib, one thread", curves, shares)
-        figure.savefig(SCALABILITY, dpi=130, metadata={"Description": repr(curves)})
+        by_method = {(models[row.partition(",")[0]], row): each for row, each in curves.items()}
+        figure = time_curves(canvas, "tib, one thread", by_method, shares)
+        figure.savefig(SCALABILITY, dpi=150, metadata={"Description": repr(curves)})

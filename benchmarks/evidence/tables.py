@@ -9,7 +9,8 @@ from benchmarks.evidence import plan, tagger_tables
 from benchmarks.evidence.cells import column, hardware, notes, published_rows, scores, seeds
 from benchmarks.evidence.records import Record
 from xmtc.analysis.published import published
-from xmtc.analysis.tables.render import Cell, Table
+from xmtc.analysis.tables.cell import Cell
+from xmtc.analysis.tables.render import Table
 from xmtc.analysis.titles import ABLATION_TITLES, MODEL_TITLES
 
 _PRECISION = ("P@1", "P@3", "P@5")

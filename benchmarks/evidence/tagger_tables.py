@@ -2,7 +2,8 @@
 
 from benchmarks.evidence import plan
 from benchmarks.evidence.cells import notes, seeds
-from xmtc.analysis.tables.render import Cell, Table
+from xmtc.analysis.tables.cell import Cell
+from xmtc.analysis.tables.render import Table
 
 _METRICS = ("P@1", "P@5", "nDCG@5", "MicroF1")
 

@@ -1,7 +1,8 @@
 """This package turns a folder of runs into tables, figures and a report."""
 
+from xmtc.analysis.loading import load_runs
 from xmtc.analysis.report import write_report
-from xmtc.analysis.runs import Run, load_runs
+from xmtc.analysis.runs import Run
 from xmtc.analysis.study import Study
 from xmtc.analysis.tables.render import Table
 

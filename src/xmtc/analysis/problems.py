@@ -1,58 +1,106 @@
 """This module sorts runs into problems, within which they can be compared."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from xmtc.analysis.entries import Entry, grouped
+from xmtc.analysis.rows import Rows
 from xmtc.analysis.runs import Run, scale_of
 from xmtc.metrics.definition import Scale
 from xmtc.support.settings import Role
+
+# Each of these settings makes a problem of its own, and adds to its title and to its files' names.
+# They are the value that is not worth naming, the words for a title, and the word for a file.
+_VARIANTS = {
+    "dataset.folds": (0, "{value:g}-fold cross-validation", "folds"),
+    "label_fraction": (1, "{percent:g}% of the labels", "labels"),
+    "train_fraction": (1, "{percent:g}% of the training documents", "train"),
+    "missing_labels": (0, "{percent:g}% of the training labels hidden", "missing"),
+}
 
 
 @dataclass(eq=False)
 class Problem:
     """A `Problem` holds the runs that can be compared with each other.
 
-    They read the same data, with the same `label_fraction` and the same `missing_labels`.
+    They read the same data, with the same folds, and the same shares of its labels and documents.
+
+    Attributes:
+        dataset: The dataset's title.
+        runs: The runs.
+        rows: The titles of the runs' rows.
+        suffix: What sets its data apart from other data of that name.
     """
 
-    title: str
+    dataset: str
     runs: list[Run]
-    entries: list[Entry] = field(default_factory=list)
+    rows: Rows
+    suffix: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.title_without("") + self.suffix
+
+    def title_without(self, setting: str) -> str:
+        """Return the title of all the problems that differ from this one only in that setting."""
+        variants = {key: value for key, value in self._variants.items() if key != setting}
+        parts = (_VARIANTS[k][1].format(value=v, percent=100 * v) for k, v in variants.items())
+        return ", ".join([self.dataset, *parts])
+
+    @property
+    def name(self) -> str:
+        """Return a name for the problem's files. Other data of the same name would share it."""
+        parts = (f"{_VARIANTS[key][2]}-{value:g}" for key, value in self._variants.items())
+        return "-".join([self.first.dataset, *parts])
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return self.rows.entries()
 
     @property
     def first(self) -> Run:
         """Return a run that describes the data, or the first run if none got as far as the data."""
         return next((run for run in self.runs if run.data), self.runs[0])
 
-    @property
-    def label_fraction(self) -> float:
-        return _number(self.first.config["label_fraction"])
+    def share(self, key: str) -> float:
+        """Return the value of a setting such as `label_fraction`."""
+        return _number(self.first.setting(key))
 
     @property
     def scored(self) -> list[Entry]:
         """Return the entries that have test scores."""
         return [entry for entry in self.entries if entry.is_scored]
 
+    @property
+    def ablations(self) -> dict[str, list[Entry]]:
+        """Return the scored entries of each model that was run with an ablation, and without it."""
+        models = (e.first.model for e in self.scored if e.first.result["ablation"] != "none")
+        found = {model: [e for e in self.scored if e.first.model == model] for model in models}
+        return {model: entries for model, entries in found.items() if len(entries) > 1}
+
     def scale(self, metric: str) -> Scale:
         """Return how the scores of a metric are compared and shown."""
         return scale_of(metric, self.runs)
 
+    @property
+    def _variants(self) -> dict[str, float]:
+        values = {key: self.share(key) for key in _VARIANTS}
+        return {key: value for key, value in values.items() if value != _VARIANTS[key][0]}
 
-def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Problem]:
+
+def find_problems(
+    runs: Sequence[Run], titles: Mapping[str, str], rows_of: Callable[[list[Run]], Rows]
+) -> list[Problem]:
     """Sort runs into problems. `titles` gives each dataset's title, and the datasets' order."""
 
-    def sort_key(run: Run) -> tuple[int, float, float]:
-        fraction, missing = (_number(run.config[k]) for k in ("label_fraction", "missing_labels"))
-        return list(titles).index(run.dataset), missing, -fraction
+    def sort_key(run: Run) -> tuple[float, ...]:
+        folds, labels, train, missing = (_number(run.setting(key)) for key in _VARIANTS)
+        return list(titles).index(run.dataset), folds, missing, -train, -labels
 
     problems = []
     for _, alike in sorted(grouped(runs, sort_key).items()):
-        title = titles[alike[0].dataset]
-        if (fraction := _number(alike[0].config["label_fraction"])) != 1:
-            title += f", {100 * fraction:g}% of the labels"
-        title += hidden_labels_suffix(alike[0])
         groups = _by_content(alike)
         for group in groups:
             file = str(group[0].config["dataset"]["train"] or group[0].data.get("form"))
@@ -61,14 +109,20 @@ def find_problems(runs: Sequence[Run], titles: Mapping[str, str]) -> list[Proble
             suffix = f" ({file}, data {source})" if len(groups) > 1 else ""
             is_filtered = "filter" in group[0].data.get("files", {})
             suffix = f", filtered{suffix}" if is_filtered else suffix
-            problems.append(Problem(title + suffix, _with_one_definition(group)))
+            group = _with_one_definition(group)
+            problems.append(Problem(titles[group[0].dataset], group, rows_of(group), suffix))
     return problems
 
 
-def hidden_labels_suffix(run: Run) -> str:
-    """Return the suffix of a dataset's title that says how many training labels were hidden."""
-    missing = _number(run.config["missing_labels"])
-    return f", {100 * missing:g}% of the training labels hidden" if missing else ""
+def families(problems: Sequence[Problem], key: str) -> list[list[Problem]]:
+    """Return the problems of each dataset that was run with several shares, from the smallest.
+
+    `key` is the setting that gives the share, such as "label_fraction".
+    """
+    found: dict[tuple[str, str], list[Problem]] = {}
+    for problem in sorted(problems, key=lambda problem: problem.share(key)):
+        found.setdefault((problem.title_without(key), problem.first.files), []).append(problem)
+    return [f for f in found.values() if len({each.share(key) for each in f if each.scored}) > 1]
 
 
 def _with_one_definition(runs: list[Run]) -> list[Run]:

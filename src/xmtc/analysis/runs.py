@@ -1,32 +1,26 @@
-"""This module reads finished, failed and skipped runs from a folder or from W&B."""
+"""This module holds `Run`, which gives the settings, the scores and the predictions of one run."""
 
-import logging
-import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
 from xmtc.analysis.titles import MODEL_TITLES
-from xmtc.errors import InputError
-from xmtc.files import cached, fingerprint, read_json, user_folder
+from xmtc.files import read_json
 from xmtc.methods.facts import MANY_LABELS
 from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.definition import Definition, Scale
-from xmtc.metrics.scoring import Scoring
+from xmtc.metrics.scoring import cut_off, rescore
 from xmtc.metrics.truth import Truth
 from xmtc.runs.folder import RunFolder
-from xmtc.runs.result import FORMAT_VERSION, DataFacts, RunResult, definition_of
+from xmtc.runs.result import DataFacts, RunResult, definition_of
 from xmtc.runs.settings import JobSettings, uses_of
 from xmtc.support.settings import Role, UsedValue, flatten, used_values, with_defaults
 
-logger = logging.getLogger(__name__)
-
-_OF_A_JOB = (Role.METHOD, Role.DATA, Role.REPEAT)
 _SAMPLED = "model.sampled_labels"
 # This matches the config keys that are passed to the model's class.
 _MODEL_KEYWORD = re.compile(r"model\.(?!_target_|search)")
@@ -102,6 +96,20 @@ class Run:
             result[key] = kept(result[key])
         return Run(self.path, result, outdated)
 
+    def with_scores(self, metrics: Iterable[str]) -> "Run":
+        """Return the run with further scores, which are computed from the labels that it kept.
+
+        Args:
+            metrics: The names of metrics. Those that cannot be computed are left out.
+        """
+        lacking = [m for m in metrics if m not in self.result["metrics"] and self._can_score(m)]
+        if not lacking:
+            return self
+        result = self.result.copy()
+        scores = {metric: score for metric, (score, _) in self._rescored(lacking).items()}
+        result["metrics"] = result["metrics"] | scores
+        return replace(self, result=result)
+
     @cached_property
     def settings(self) -> dict[str, Any]:
         """Return the settings that shaped the model, by dotted key, without seed and split."""
@@ -119,7 +127,7 @@ class Run:
     def _used_values(self) -> list[UsedValue]:
         return list(used_values(JobSettings, self.config, uses_of(self.config)))
 
-    @property
+    @cached_property
     def changed_defaults(self) -> dict[str, Any]:
         """Return the model's settings, after any tuning, that differ from those in conf/model.
 
@@ -149,16 +157,25 @@ class Run:
         Args:
             key: The dotted key, such as "model.lr".
         """
-        return dict(flatten(self.config)).get(key)
+        return self._flat_config.get(key)
+
+    @cached_property
+    def _flat_config(self) -> dict[str, Any]:
+        return dict(flatten(self.config))
 
     @property
     def predictions(self) -> np.ndarray:
-        """Read the predicted label ids, of shape (test documents, k) and best first.
+        """Read the predicted label ids, of shape (test documents, `kept`) and best first.
 
-        A row with fewer than k labels is padded with -1.
+        A row with fewer labels is padded with -1.
         """
         with np.load(RunFolder(self.path).predictions) as file:
             return file["labels"]
+
+    @cached_property
+    def kept(self) -> int:
+        """Return how many top labels the run kept of each test document."""
+        return self.predictions.shape[1]
 
     @property
     def truth(self) -> Truth:
@@ -177,97 +194,38 @@ class Run:
     def by_document(self, metric: str) -> np.ndarray | None:
         """Return a score for each test document, such that their mean is the run's score.
 
-        It returns None if the run lacks the metric, and for coverage and F1, which are not means.
+        It returns None for coverage and F1, which are not means, for a cut-off above `kept`, and
+        for a custom metric that the run lacks.
 
         Args:
             metric: The metric's name, such as "P@1".
         """
-        if "@" not in metric or metric not in self.result["metrics"]:
-            return None
-        if definition_of(metric, self.result):  # Its class is never imported.
-            with np.load(RunFolder(self.path).predictions) as file:
-                return file[metric]
-        truth, k = self.truth, int(metric.partition("@")[2])
-        return Scoring(truth.weights, [k]).by_document(metric, self.predictions, truth.labels)
+        return self.by_documents([metric]).get(metric)
+
+    def by_documents(self, metrics: Collection[str]) -> dict[str, np.ndarray]:
+        """Return what `by_document` gives for each metric that has such scores.
+
+        Args:
+            metrics: The metrics' names.
+        """
+        built_in = self._rescored(list(filter(self._can_score, metrics)))
+        found = {metric: each for metric, (_, each) in built_in.items() if each is not None}
+        for metric in metrics:  # The class of a custom metric is never imported.
+            if metric in self.result["metrics"] and definition_of(metric, self.result):
+                with np.load(RunFolder(self.path).predictions) as file:
+                    found[metric] = file[metric]
+        return found
+
+    def _can_score(self, metric: str) -> bool:
+        return self.is_scored and (k := cut_off(metric)) is not None and k <= self.kept
+
+    def _rescored(self, metrics: list[str]) -> dict[str, tuple[float, np.ndarray | None]]:
+        if not metrics:
+            return {}
+        labels, truth = self.predictions, self.truth
+        return {name: rescore(name, labels, truth.labels, truth.weights) for name in metrics}
 
 
 def scale_of(metric: str, runs: Iterable[Run]) -> Scale:
     """Return the scale of a metric, which the runs that have it must define alike."""
     return Scale.of(next(filter(None, (definition_of(metric, run.result) for run in runs)), None))
-
-
-def load_runs(source: str | os.PathLike[str]) -> list[Run]:
-    """Read all finished, failed and skipped runs. A damaged run is left out, with a warning.
-
-    Args:
-        source: A folder, which is searched at any depth, or a W&B project, written as
-            "wandb://ENTITY/PROJECT". A project's files are downloaded into the user's cache.
-    """
-    if str(source).startswith("wandb://"):
-        runs = _read_project(str(source).removeprefix("wandb://"))
-    elif Path(source).is_dir():
-        runs = [run for folder in _find(Path(source)) if (run := _read(folder))]
-    else:
-        raise InputError(f"{source}: no such folder")
-    if not runs:
-        raise InputError(f"{source}: holds no runs; give the `out` folder of `xmtc run`")
-    return runs
-
-
-def _find(root: Path) -> Iterator[Path]:
-    """Yield each folder that has a result, without looking inside runs or hidden folders."""
-    for folder, subfolders, files in os.walk(root, followlinks=True):
-        is_run = "result.json" in files or "config.json" in files
-        skips_all = is_run and ("result.json" in files or Path(folder) != root)
-        subfolders[:] = [] if skips_all else sorted(n for n in subfolders if n[0] != ".")
-        if "result.json" in files:
-            yield Path(folder)
-
-
-def _read(path: Path) -> Run | None:
-    try:
-        result = RunFolder(path).result
-        version = result["format_version"]
-        if version <= FORMAT_VERSION and (run := Run(path, result)).is_scored:
-            _ = run.predictions, run.truth, run.examples  # Find damage before a table does.
-            _ = [run.by_document(key) for key in result["metrics"] if definition_of(key, result)]
-    except Exception as error:  # The parsers of JSON, zip and npy raise errors of many kinds.
-        logger.warning(f"{path} is left out: it is damaged ({error})")
-        return None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path}: has format version {version}; upgrade xmtc to read it")
-    return run
-
-
-def _read_project(project: str) -> list[Run]:
-    """Read a W&B project's runs, with one for each job, as in a folder of runs.
-
-    W&B also has a job's earlier attempts. The newest that finished counts, or else the newest.
-    """
-    attempts = [(name, run) for name, folder in _download(project) if (run := _read(folder))]
-    attempts.sort(key=lambda attempt: (attempt[1].is_scored, attempt[1].result["time"]))
-    # The settings keep two jobs apart that a user has given the same name in W&B.
-    jobs = {
-        (name, run.model, run.dataset, str([run.values_of(role) for role in _OF_A_JOB])): run
-        for name, run in attempts
-    }
-    return list(jobs.values())
-
-
-def _download(project: str) -> Iterator[tuple[str, Path]]:
-    """Yield each run's name in W&B, and a cached folder with the files that a report needs."""
-    from xmtc.runs.tracking.account import using_api
-
-    file_names = [path.name for path in RunFolder(Path()).report_files]
-    with using_api(f"read the W&B project {project}") as api:
-        for run in api.runs(project, lazy=False):
-            if not run.summary.get("status"):  # It is still running, or xmtc did not log it.
-                continue
-            if files := [file for file in run.files(file_names) if file.size]:
-                key = fingerprint(project, run.id, [file.md5 for file in files])
-                yield run.name, cached(user_folder("cache") / "wandb" / key, partial(_fetch, files))
-
-
-def _fetch(files: list[Any], folder: Path) -> None:
-    for file in files:
-        file.download(str(folder), replace=True).close()

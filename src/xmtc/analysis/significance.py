@@ -1,44 +1,116 @@
-"""This module compares each method with the best, by a paired t-test over test documents."""
+"""This module says how sure a difference between two methods is, given documents and seeds.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+A difference of mean scores has two sources of chance: which documents are tested, and how each
+training happened to go. The paired t-test over documents sees only the first. Where a method has
+several seeds, the variance between its runs is added, as in Welch's test. The part of it that
+comes from noise on single documents is taken off, since the paired test counts that already.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.stats import ttest_1samp
+from scipy.stats import t as student
 
-from xmtc.analysis.entries import Entry
-from xmtc.analysis.runs import scale_of
-
-# For each split, this holds the test documents' row indices in the dataset, and their scores.
-_ScoresBySplit = dict[str, tuple[np.ndarray, np.ndarray]]
+_RESAMPLES = 2000
+_BINS_IN_A_DEVIATION = 5  # Bins this narrow lose at most about 0.3% of the variance.
+_NOISE = 1e-12  # A difference below this comes from rounding.
 
 
-class Standing(NamedTuple):
-    """A `Standing` says how an entry compares with the best one, by one metric.
+class Sample(NamedTuple):
+    """A `Sample` holds what the tests need of one method's runs on one test set.
 
     Attributes:
-        is_best: True if no entry has a better mean score.
-        p_value: The p-value of the t-test. It is None for the best, and where no test is possible.
+        rows: Each test document's row index in the dataset.
+        scores: Each document's score, averaged over the seeds.
+        n_seeds: The number of runs.
+        between: The variance of the mean score, judged by the spread of the runs' means.
+        within: The part of `between` that noise on single documents explains.
     """
 
-    is_best: bool
-    p_value: float | None
+    rows: np.ndarray
+    scores: np.ndarray
+    n_seeds: int
+    between: float
+    within: float
+
+    @classmethod
+    def of(cls, rows: np.ndarray, by_seed: np.ndarray) -> Self:
+        """Summarise the scores of some runs, which are given as (seeds, documents)."""
+        (n_seeds, n), scores = by_seed.shape, by_seed.mean(axis=0)
+        if n_seeds < 2 or n < 2:
+            return cls(rows, scores, 1, 0.0, 0.0)
+        between = by_seed.mean(axis=1).var(ddof=1) / n_seeds
+        within = (by_seed - scores).var(axis=1, ddof=1).sum() / ((n_seeds - 1) * n_seeds * n)
+        return cls(rows, scores, n_seeds, between, within)
 
 
-def standings(entries: Sequence[Entry], metric: str, holm: bool) -> dict[Entry, Standing]:
-    """Test each entry against the best one. Entries that lack the metric are left out."""
-    sign = scale_of(metric, (run for entry in entries for run in entry.runs)).sign
-    scores = {entry: sign * s for entry in entries if (s := entry.score(metric)) is not None}
-    if not scores:
-        return {}
-    best = max(scores, key=scores.__getitem__)
-    rivals = [entry for entry in scores if scores[entry] < scores[best] - 1e-12]
-    best_scores = _by_split(best, metric) if rivals else {}
-    tests = {entry: _paired(best_scores, _by_split(entry, metric)) for entry in rivals}
-    p_values = {entry: p for entry, p in tests.items() if p is not None}
-    if holm:
-        p_values = dict(zip(p_values, holm_corrected(list(p_values.values())), strict=True))
-    return {entry: Standing(entry not in rivals, p_values.get(entry)) for entry in scores}
+Samples = Mapping[str, Sample]  # The keys are the hashes of the test sets.
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A `Gap` is one method's scores less another's, on the test sets that both have.
+
+    Attributes:
+        by_document: The difference on each document. One that several splits test is one
+            observation, with the mean of its differences.
+        parts: A value for each document, whose mean is the mean of the splits' differences.
+        samples: The samples of both methods, each with its split's share of all the documents.
+    """
+
+    by_document: np.ndarray
+    parts: np.ndarray
+    samples: list[tuple[Sample, float]]
+
+    @classmethod
+    def between(cls, first: Samples, second: Samples) -> Self | None:
+        """Return the first less the second, or None unless they share two test documents."""
+        if not (pairs := [(first[key], second[key]) for key in sorted(first.keys() & second)]):
+            return None
+        rows = np.concatenate([a.rows for a, _ in pairs])
+        _, document, counts = np.unique(rows, return_inverse=True, return_counts=True)
+        if len(counts) < 2:
+            return None
+        gaps = [a.scores - b.scores for a, b in pairs]
+        by_document = np.bincount(document, np.concatenate(gaps)) / counts
+        parts = np.bincount(document, np.concatenate([each / len(each) for each in gaps]))
+        samples = [(sample, len(sample.rows) / len(rows)) for pair in pairs for sample in pair]
+        return cls(by_document, parts * len(counts) / len(pairs), samples)
+
+    @property
+    def mean(self) -> float:
+        return float(self.parts.mean())
+
+    def p_value(self) -> float:
+        """Return the two-sided p-value. With one seed it is that of the paired t-test."""
+        mean, (variance, freedom) = self.by_document.mean(), self._with_seeds(self.by_document)
+        if variance < _NOISE**2:  # The t statistic is undefined.
+            return float(abs(mean) < _NOISE)
+        return float(2 * student.sf(abs(mean) / np.sqrt(variance), freedom))
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        """Return a confidence interval of `mean`, at the level 1 - alpha.
+
+        It is the percentile bootstrap over documents, widened by what seeds add to the test.
+        Resampling a few seeds themselves would give an interval that is far too narrow.
+        """
+        ends = np.quantile(_resampled_means(self.parts), [alpha / 2, 1 - alpha / 2]) - self.mean
+        variance, freedom = self._with_seeds(self.parts)
+        plain = student.isf(alpha / 2, len(self.parts) - 1) ** 2 * _variance_of_mean(self.parts)
+        added = max(student.isf(alpha / 2, freedom) ** 2 * variance - plain, 0)
+        below, above = np.sqrt(ends**2 + added).tolist()
+        return self.mean - below, self.mean + above
+
+    def _with_seeds(self, values: np.ndarray) -> tuple[float, float]:
+        """Return the variance of the values' mean, and Satterthwaite's degrees of freedom."""
+        of_documents = _variance_of_mean(values)
+        excess = sum(share**2 * (s.between - s.within) for s, share in self.samples)
+        variance = of_documents + max(excess, 0)
+        terms = [(share**2 * s.between, s.n_seeds - 1) for s, share in self.samples if s.between]
+        doubt = sum(part**2 / n for part, n in [(of_documents, len(values) - 1), *terms])
+        return variance, max(variance**2 / doubt, 1) if doubt else 1
 
 
 def holm_corrected(p_values: Sequence[float]) -> list[float]:
@@ -49,28 +121,17 @@ def holm_corrected(p_values: Sequence[float]) -> list[float]:
     return corrected.clip(max=1).tolist()
 
 
-def _by_split(entry: Entry, metric: str) -> _ScoresBySplit:
-    """Return each test document's score in each split, averaged over the seeds."""
-    found = {}
-    for split, runs in entry.splits.items():
-        if seeds := [values for run in runs if (values := run.by_document(metric)) is not None]:
-            found[split] = runs[0].truth.rows, np.mean(seeds, axis=0)
-    return found
+def _variance_of_mean(values: np.ndarray) -> float:
+    return float(values.var(ddof=1) / len(values))
 
 
-def _paired(first: _ScoresBySplit, second: _ScoresBySplit) -> float | None:
-    """Return the p-value of a paired t-test on the splits that both methods have.
+def _resampled_means(values: np.ndarray) -> np.ndarray:
+    """Return the means of bootstrap samples of the values. The same values give the same means.
 
-    A document that several splits test is one observation, with the mean of its differences.
+    Nearly equal values are put into one bin, and it is drawn how often each bin occurs. That takes
+    as long for a million documents as for a thousand.
     """
-    if not (shared := sorted(first.keys() & second.keys())):
-        return None
-    rows = np.concatenate([first[split][0] for split in shared])
-    gaps = np.concatenate([first[split][1] - second[split][1] for split in shared])
-    _, document, counts = np.unique(rows, return_inverse=True, return_counts=True)
-    gaps = np.bincount(document, gaps) / counts
-    if len(gaps) < 2:
-        return None
-    if np.ptp(gaps) < 1e-12:  # The t statistic is undefined when the variance is 0.
-        return float(abs(gaps[0]) < 1e-12)
-    return float(ttest_1samp(gaps, 0).pvalue)
+    bins = np.round(values / max(values.std() / _BINS_IN_A_DEVIATION, _NOISE))
+    _, members, sizes = np.unique(bins, return_inverse=True, return_counts=True)
+    counts = np.random.default_rng(0).multinomial(len(values), sizes / len(values), _RESAMPLES)
+    return counts @ (np.bincount(members, values) / sizes) / len(values)

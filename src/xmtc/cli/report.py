@@ -17,16 +17,21 @@ def add_to(commands: Commands) -> None:
     option("--by", nargs="+", metavar="KEY", help="settings whose values get rows of their own")
     option("--holm", action="store_true", help="correct p-values for the number of methods")
     option("--alpha", type=float, default=0.05, help="the level of significance (default: 0.05)")
+    option("--reference", metavar="METHOD", help="show the differences from this model or row")
+    about = "the widths of a paper's column and text in points, or its one width (default: 219 455)"
+    option("--widths", nargs="+", type=float, metavar="POINTS", help=about)
+    option("--columns", type=int, choices=(1, 2), help="the columns that every figure takes")
 
 
 def run(options: Namespace) -> None:
     from xmtc.analysis import Study, load_runs, write_report
 
-    chosen = {name: _titles(getattr(options, name)) for name in ("models", "metrics", "datasets")}
+    chosen = {name: getattr(options, name) for name in ("holm", "alpha", "reference", "widths")}
+    chosen |= {name: _titles(getattr(options, name)) for name in ("models", "metrics", "datasets")}
     by, runs = list(_titles(options.by) or ()), load_runs(options.runs)
-    study = Study(runs, **chosen, by=by, holm=options.holm, alpha=options.alpha)
+    study = Study(runs, by=by, **chosen)
     default = Path("report") if "://" in options.runs else Path(options.runs, "report")
-    print(write_report(study, options.output or default))
+    print(write_report(study, options.output or default, columns=options.columns))
 
 
 def _titles(words: list[str] | None) -> dict[str, str] | None:

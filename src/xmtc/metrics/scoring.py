@@ -1,5 +1,6 @@
 """This module scores every method by the same metrics, under the same names."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -41,7 +42,7 @@ class Scoring:
         require(isinstance(self.ks, Sequence) and self.ks, "write metrics.k as a list: [1,3,5]")
         for k in self.ks:
             require_count("metrics.k", k)
-        kinds = [*self._kinds(), *(metric.name for metric in self.custom)]
+        kinds = [*KINDS, *(metric.name for metric in self.custom)]
         names = [f"{name}@{k}" for name in kinds for k in sorted(self.ks)]
         require_choice("metrics.monitor", self.criterion, names)
 
@@ -104,40 +105,57 @@ class Scoring:
         }
         return scores | {name: float(v.mean()) for name, v in by_document.items()}, by_document
 
-    def by_document(self, name: str, labels: np.ndarray, truth: csr_array) -> np.ndarray | None:
-        """Return a value for each document, whose mean is the metric, or None if there is none."""
-        metric: Any = self._metrics(sync_on_compute=False).get(name)
-        if not hasattr(metric, "gains"):
-            return None
-        gains = []
-        for top, target in _blocks(labels, truth):
-            metric.update(top, target)
-            gains.append(metric.gains(top, target))
-        return (torch.cat(gains) * len(labels) / metric.possible).nan_to_num(0.0).numpy()
-
     def _custom(self) -> dict[str, tuple[Guarded, int, LabelFacts]]:
         """Return each custom metric at each cut-off, by the name of its score."""
         if self.facts is None:
             return {}
         return {f"{m.name}@{k}": (m, k, self.facts) for m in self.custom for k in sorted(self.ks)}
 
-    def _kinds(self) -> dict[str, tuple]:
-        """Return each metric's class, followed by its arguments after k."""
-        return {
-            "P": (Precision,),
-            "nDCG": (NDCG,),
-            "R": (Recall,),
-            "PSP": (PSPrecision, self.weights),
-            "PSnDCG": (PSNDCG, self.weights),
-            "Coverage": (Coverage, len(self.weights)),
-        }
-
     def _metrics(self, **options: Any) -> dict[str, Metric]:
         return {
             f"{name}@{k}": kind(k, *arguments, **options)
-            for name, (kind, *arguments) in self._kinds().items()
+            for name, (kind, *arguments) in _kinds(self.weights).items()
             for k in sorted(self.ks)
         }
+
+
+def rescore(
+    name: str, labels: np.ndarray, truth: csr_array, weights: np.ndarray
+) -> tuple[float, np.ndarray | None]:
+    """Score ranked label ids by one built-in metric, such as "R@10".
+
+    Returns:
+        The score, and a value for each document whose mean it is. Coverage has no such values.
+    """
+    kind, _, k = name.partition("@")
+    metric_class, *arguments = _kinds(weights)[kind]
+    metric, gains = metric_class(int(k), *arguments, sync_on_compute=False), []
+    for top, target in _blocks(labels[:, : int(k)], truth):
+        metric.update(top, target)
+        gains += [metric.gains(top, target)] if hasattr(metric, "gains") else []
+    values = (torch.cat(gains) * len(labels) / metric.possible).nan_to_num(0.0) if gains else None
+    return metric.compute().item(), None if values is None else values.numpy()
+
+
+def cut_off(name: str) -> int | None:
+    """Return k for the name of a built-in metric at k, such as "R@10", and None for any other."""
+    match = re.fullmatch(r"(\w+)@([1-9][0-9]{0,17})", name)
+    return int(match[2]) if match and match[1] in KINDS else None
+
+
+def _kinds(weights: np.ndarray) -> dict[str, tuple]:
+    """Return each built-in metric's class, followed by its arguments after k."""
+    return {
+        "P": (Precision,),
+        "nDCG": (NDCG,),
+        "R": (Recall,),
+        "PSP": (PSPrecision, weights),
+        "PSnDCG": (PSNDCG, weights),
+        "Coverage": (Coverage, len(weights)),
+    }
+
+
+KINDS = tuple(_kinds(np.empty(0)))
 
 
 def _blocks(labels: np.ndarray, truth: csr_array) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:

@@ -7,8 +7,9 @@ from typing import Any
 from xmtc.analysis.entries import Devices, Entry
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.runs import Run
-from xmtc.analysis.tables.overview import notes_across, rows_across
-from xmtc.analysis.tables.render import Cell, Table
+from xmtc.analysis.tables.across import notes_across, rows_across
+from xmtc.analysis.tables.cell import Cell
+from xmtc.analysis.tables.render import Table
 from xmtc.analysis.tables.scores import published_beside, published_title
 
 Cost = Callable[[Run], float | None]
@@ -26,8 +27,10 @@ def peak_mebibytes(run: Run) -> float | None:
     return _mebibytes(run.result.get("peak_memory_bytes"))
 
 
-def cost_table(problem: Problem) -> Table:
+def cost_table(problem: Problem) -> Table | None:
     """Build the table of all costs on one problem, with any published times in italics."""
+    if not problem.scored:
+        return None
     columns: dict[str, Cost] = {
         "Train s": train_seconds,
         "Test s": test_seconds,
@@ -56,12 +59,13 @@ def costs_across(title: str, columns: Mapping[Problem, str], cost: Cost) -> Tabl
 
     A method that was timed on several devices on one problem gets a row for each of them.
     """
+    shown = {problem: problem.entries for problem in columns}
 
     def rows_on(devices: Devices | None) -> list[list[Cell]]:
-        def cell(_: Problem, entry: Entry) -> Cell:
-            return Cell(_short((entry.on(devices) if devices else entry).mean(cost)))
+        def cells(_: Problem, entry: Entry) -> list[Cell]:
+            return [Cell(_short((entry.on(devices) if devices else entry).mean(cost)))]
 
-        return rows_across(columns, cell)
+        return rows_across(shown, cells)
 
     rows = []
     for number, (method, *costs) in enumerate(rows_on(None)):
@@ -71,7 +75,7 @@ def costs_across(title: str, columns: Mapping[Problem, str], cost: Cost) -> Tabl
             rows += [[method, Cell(str(d)), *rows_on(d)[number][1:]] for d in used]
         else:
             rows.append([method, Cell(", ".join(map(str, used))), *costs])
-    notes = [*_conditions(list(columns)), *notes_across(columns)]
+    notes = [*_conditions(list(columns)), *notes_across(shown, columns)]
     return Table(title, ["Method", "On", *columns.values()], rows, notes, n_left=2)
 
 
@@ -80,7 +84,7 @@ def scalability_table(shares: Sequence[Problem], title: str, cost: Cost) -> Tabl
 
     The `shares` are one dataset with different values of `label_fraction`.
     """
-    table = costs_across(title, {p: f"{100 * p.label_fraction:g}%" for p in shares}, cost)
+    table = costs_across(title, {p: f"{100 * p.share('label_fraction'):g}%" for p in shares}, cost)
     sizes = [["labels", ""], ["training documents", ""]]
     for data in (problem.first.data for problem in shares):
         sizes[0].append(f"{data['labels']:,}" if data else "")
@@ -108,7 +112,8 @@ def _machine(hardware: Mapping[str, Any]) -> str:
 
 def _exceptions(problem: Problem) -> Iterator[str]:
     """Return a note for each entry that has no scores, or does not have its default settings."""
-    return (f"{e.title}: {text}." for e in problem.entries if (text := e.failure or e.changes))
+    causes = ((e.title, text) for e in problem.entries for text in (e.failure, e.changes, e.tuning))
+    return (f"{title}: {text}." for title, text in causes if text)
 
 
 def _mebibytes(size: int | None) -> float | None:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from xmtc.analysis.problems import Problem
-from xmtc.analysis.tables.render import HIT, MISS, Cell, Table
+from xmtc.analysis.tables.cell import HIT, MISS, Cell
+from xmtc.analysis.tables.render import Table
 
 # These are the columns' titles, by the symbols under which result.json has the statistics.
 _STATISTICS = {

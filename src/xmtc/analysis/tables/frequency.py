@@ -6,7 +6,8 @@ import numpy as np
 
 from xmtc.analysis.entries import Entry
 from xmtc.analysis.problems import Problem
-from xmtc.analysis.tables.render import Cell, Table
+from xmtc.analysis.tables.cell import Cell
+from xmtc.analysis.tables.render import Table
 from xmtc.metrics.truth import BAND_NAMES
 
 
@@ -14,7 +15,7 @@ class Recalls(NamedTuple):
     """`Recalls` holds each method's recall in each band of label frequency.
 
     Attributes:
-        k: The number of top labels that count as found.
+        k: The number of top labels that count as found, which is the largest of `metrics.k`.
         sizes: Each band's number of (test document, true label) pairs in one split, from the
             rarest band to the most frequent.
         by_entry: Each entry's recall by band, averaged over its runs.
@@ -26,7 +27,7 @@ class Recalls(NamedTuple):
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
-        k = min(run.predictions.shape[1] for entry in problem.scored for run in entry.runs)
+        k = min(max(run.config["metrics"]["k"]) for entry in problem.scored for run in entry.runs)
         sizes: dict[str, int] = {}
         by_entry = {}
         for entry in problem.scored:

@@ -5,36 +5,13 @@ import html
 import io
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import groupby, zip_longest
 
+from xmtc.analysis.latex.floats import table_floats
+from xmtc.analysis.page import Page
+from xmtc.analysis.tables.cell import HIT, MISS, Cell, one_line
 from xmtc.files import as_cell
-
-HIT, MISS = "\u2713\u00a0", "\u2717\u00a0"  # A tick or a cross goes before a predicted label.
-_LATEX = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{sign: f"{{{sign}}}" for sign in '[]*`"'},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "\u2713": r"$\surd$",
-    "\u2717": r"$\times$",
-    "\u00b1": r"$\pm$",
-    "\u2020": r"\dag{}",
-    "\u2021": r"\ddag{}",
-}
-
-
-class Cell(NamedTuple):
-    """A `Cell` is a piece of plain text with its style. `mark` is a footnote sign, such as "*"."""
-
-    text: str
-    bold: bool = False
-    italic: bool = False
-    mark: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,6 +30,9 @@ class Table:
             numbers and are aligned right.
         is_prose: If true, the last column holds sentences, which may wrap.
         is_detail: If true, the report's page shows only the title until that is clicked.
+        groups: If it is not empty, it has the title that stands above each column's own, or "".
+        name: The name of its files in a report.
+        page: The page that its LaTeX fits.
     """
 
     title: str
@@ -62,6 +42,15 @@ class Table:
     n_left: int = 1
     is_prose: bool = False
     is_detail: bool = False
+    groups: Sequence[str] = ()
+    name: str = ""
+    page: Page = field(default_factory=Page)
+
+    @property
+    def _full_header(self) -> list[str]:
+        """Return the columns' titles with their groups', for the forms that have one header row."""
+        pairs = zip_longest(self.groups, self.header)
+        return [f"{group}: {title}" if group else title for group, title in pairs]
 
     def html(self) -> str:
         """Return the table with its title and notes as an HTML fragment."""
@@ -76,12 +65,18 @@ class Table:
 
         body = "\n".join(f"<tr>{row('td', cells)}</tr>" for cells in self.rows)
         notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
+        spans = (
+            f'<th class="{"group" if title else "text"}" colspan="{len(list(same))}">'
+            f"{html.escape(title)}</th>"
+            for title, same in groupby(self.groups)
+        )
+        groups = f'<tr class="groups">{"".join(spans)}</tr>' if self.groups else ""
         style = " prose" if self.is_prose else ""
         return (
             # Jupyter's MathJax would otherwise read dollars in a label as a formula.
             f'<div class="table tex2jax_ignore mathjax_ignore{style}">'
             f'<p class="caption">{html.escape(self.title)}</p><div class="scroll" tabindex="0">'
-            f"<table><thead><tr>{row('th', list(map(Cell, self.header)))}</tr></thead>"
+            f"<table><thead>{groups}<tr>{row('th', list(map(Cell, self.header)))}</tr></thead>"
             f'<tbody>\n{body}</tbody></table></div><ul class="notes">{notes}</ul></div>'
         )
 
@@ -96,40 +91,21 @@ class Table:
             return f"| {' | '.join(texts)} |"
 
         rule = ["---" if at < self.n_left else "--:" for at in range(len(self.header))]
-        lines = [f"**{_markdown(self.title)}**", "", row(list(map(Cell, self.header)))]
+        lines = [f"**{_markdown(self.title)}**", "", row(list(map(Cell, self._full_header)))]
         lines += [f"|{'|'.join(rule)}|", *map(row, self.rows)]
         if self.notes:
             lines += ["", *(f"- {_markdown(note)}" for note in self.notes)]
         return "\n".join(lines) + "\n"
 
     def latex(self) -> str:
-        """Return the table as LaTeX, with its title and notes in the caption.
+        """Return the table as a LaTeX float that fits the page, with the label tab:NAME.
 
-        The document must load the packages booktabs, graphicx and longtable.
+        Its title is the caption, and its notes stand below it. The document must load the packages
+        booktabs and graphicx.
         """
-
-        def row(cells: Sequence[Cell]) -> str:
-            texts = (_styled(c, _latex, r"\textbf{{{}}}", r"\textit{{{}}}") for c in cells)
-            marks = (rf"\rlap{{{_latex(c.mark)}}}" if c.mark else "" for c in cells)
-            return " & ".join(map(str.__add__, texts, marks)) + r" \\"
-
-        body = [r"\toprule", row(list(map(Cell, self.header))), r"\midrule"]
-        body += [*map(row, self.rows), r"\bottomrule"]
-        caption = rf"\caption[]{{{_latex(' '.join([f'{self.title}.', *self.notes]))}}}"
-        if self.is_prose:
-            columns = "l" * (len(self.header) - 2) + r"p{0.2\linewidth}p{0.6\linewidth}"
-            lines = [
-                rf"\begin{{longtable}}{{{columns}}}",
-                rf"{caption} \\",
-                *body,
-                r"\end{longtable}",
-            ]
-        else:
-            columns = "l" * self.n_left + "r" * (len(self.header) - self.n_left)
-            shrink = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-            lines = [r"\begin{table}[htbp]", r"\centering", caption, shrink]
-            lines += [rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}}", r"\end{table}"]
-        return "\n".join(lines) + "\n"
+        name = re.sub(r"[^\w-]+", "-", self.name or self.title.lower(), flags=re.ASCII)
+        content = self.header, self.groups or [""] * len(self.header), self.rows, self.notes
+        return table_floats(self.title, name, *content, self.n_left, self.page)
 
     def csv(self) -> str:
         """Return the header and the rows as CSV, without the title, the marks and the notes.
@@ -137,7 +113,7 @@ class Table:
         A cell that a spreadsheet would take for a formula gets an apostrophe before it.
         """
         file = io.StringIO()
-        rows = [self.header, *([cell.text for cell in row] for row in self.rows)]
+        rows = [self._full_header, *([cell.text for cell in row] for row in self.rows)]
         csv.writer(file).writerows(map(as_cell, row) for row in rows)
         return file.getvalue()
 
@@ -152,13 +128,5 @@ def _html(text: str) -> str:
     return re.sub(f"{HIT}.*?(?=; {HIT}|; {MISS}|$)", r"<mark>\g<0></mark>", html.escape(text))
 
 
-def _one_line(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
-
-
 def _markdown(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>|&$~]|\b_|_\b", r"\\\g<0>", _one_line(text))
-
-
-def _latex(text: str) -> str:
-    return "".join(_LATEX.get(sign, sign) for sign in _one_line(text)).replace("--", "-{}-")
+    return re.sub(r"[\\`*\[\]<>|&$~]|\b_|_\b", r"\\\g<0>", one_line(text))

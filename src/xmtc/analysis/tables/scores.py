@@ -4,20 +4,27 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from xmtc.analysis.entries import Entry, counted, grouped
+from xmtc.analysis.entries import Entry, as_override, counted, grouped, rounded
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.published import Published, published_for
 from xmtc.analysis.runs import scale_of
-from xmtc.analysis.significance import Standing
+from xmtc.analysis.standings import Level, Standing, Standings
+from xmtc.analysis.tables.cell import Cell
 from xmtc.analysis.tables.custom_metrics import custom_notes
-from xmtc.analysis.tables.render import Cell, Table
-
-Standings = Mapping[str, Mapping[Entry, Standing]]  # The outer keys are the metrics' names.
-_UNPAIRED = "\u2020"  # The dagger marks a method that shares no test set with the best.
+from xmtc.analysis.tables.notes import (
+    TUNED,
+    UNPAIRED,
+    legend,
+    too_few_kept,
+    training_share,
+    unit_of,
+)
+from xmtc.analysis.tables.render import Table
+from xmtc.metrics.definition import Scale
 
 
 def score_table(
-    problem: Problem, metrics: Mapping[str, str], standings: Standings, alpha: float, holm: bool
+    problem: Problem, metrics: Mapping[str, str], standings: Standings, level: Level
 ) -> Table:
     """Build one problem's table of scores. `metrics` maps each metric to its column's title."""
     rows, sources = [], set()
@@ -32,12 +39,14 @@ def score_table(
                 )
 
     for entry in problem.entries:
-        cells = (score_cell(entry, metric, standings[metric], alpha) for metric in metrics)
-        rows.append([Cell(entry.full_title), *cells])
+        cells = (score_cell(entry, metric, standings[metric], level.alpha) for metric in metrics)
+        rows.append([title_cell(entry), *cells])
         add_published(published_beside(problem, entry))
     add_published([p for p in published_for(problem.first, None) if p.source not in sources])
 
-    notes = list(legend(rows, alpha, holm))
+    notes = list(legend(rows, problem.scored, level))
+    if any(entry.tuning for entry in problem.scored):
+        notes.append(f"{TUNED} Tuned on validation.")
     if share := training_share(problem):
         notes.append(f"Unless marked, our methods trained on {share} of the training set.")
     if sources:
@@ -46,22 +55,20 @@ def score_table(
         if problem.first.config["missing_labels"]:
             caveat += " The published ExMLDS3 and LEML-IMC had outside knowledge."
         notes.append(f"Rows in italics are published figures, not measured here.{caveat}")
-    in_percent = [problem.scale(metric).in_percent for metric in metrics]
-    unit = " in percent" if all(in_percent) else " in percent, unless noted" * any(in_percent)
-    title = f"{problem.title}: test scores{unit}"
-    notes += [*custom_notes(problem.scored, metrics), *_remarks(problem), *_warnings(problem)]
+    title = f"{problem.title}: test scores{unit_of([problem], metrics)}"
+    notes += [*custom_notes(problem.scored, metrics), *too_few_kept(problem.scored, metrics)]
+    notes += [*_remarks(problem), *_warnings(problem)]
     return Table(title, ["Method", *metrics.values()], rows, notes)
 
 
-def legend(rows: Sequence[Sequence[Cell]], alpha: float, holm: bool) -> Iterator[str]:
-    """Yield the notes that explain bold type and the marks of significance."""
-    correction = ", with Holm's correction" if holm else ""
-    yield (
-        "Bold: the best. *: a paired t-test over test documents cannot tell it from the best "
-        f"(p of {alpha:g} or more{correction})."
-    )
-    if any(_UNPAIRED in cell.mark for row in rows for cell in row):
-        yield f"{_UNPAIRED} Not tested: it shares no test set with the best."
+def title_cell(entry: Entry) -> Cell:
+    return Cell(entry.full_title, mark=TUNED if entry.tuning else "")
+
+
+def with_spread(scores: np.ndarray, scale: Scale) -> str:
+    """Return the mean of some runs' scores, with their standard deviation if there are several."""
+    spread = f" \u00b1 {scale.show(scores.std(ddof=1))}" if len(scores) > 1 else ""
+    return scale.show(scores.mean()) + spread
 
 
 def score_cell(
@@ -70,26 +77,12 @@ def score_cell(
     """Return the cell with an entry's mean score, its spread, and its standing in the t-test."""
     if entry not in standings:
         return Cell("-")
-    scores, (is_best, p_value) = np.array(entry.scores(metric)), standings[entry]
-    show = scale_of(metric, entry.runs).show
-    spread = f" \u00b1 {show(scores.std(ddof=1))}" if len(scores) > 1 else ""
+    is_best, p_value = standings[entry]
     best = next(other for other, standing in standings.items() if standing.is_best)
     mark = "*" if p_value is not None and p_value >= alpha else ""
-    mark = mark if is_best or best.splits_with(metric) & entry.splits_with(metric) else _UNPAIRED
-    return Cell(show(scores.mean()) + spread, bold=is_best, mark=mark)
-
-
-def training_share(problem: Problem) -> str | None:
-    """Return how much of the training set the ordinary rows trained on, such as "75%" or "all".
-
-    Those are the rows of our models whose titles state neither a `val_fraction` nor a refit.
-    """
-    for entry in problem.scored:
-        run = entry.first
-        if not (entry.shows_val_fraction or run.is_external or run.config["refit"]):
-            share = run.data["train"] / (run.data["train"] + run.data["val"])
-            return "all" if share == 1 else f"{share:.0%}"
-    return None
+    mark = mark if is_best or best.splits_with(metric) & entry.splits_with(metric) else UNPAIRED
+    text = with_spread(np.array(entry.scores(metric)), scale_of(metric, entry.runs))
+    return Cell(text, bold=is_best, mark=mark)
 
 
 def published_beside(problem: Problem, entry: Entry) -> list[Published]:
@@ -119,7 +112,8 @@ def _remarks(problem: Problem) -> Iterator[str]:
     by_remark: dict[str, list[str]] = {}
     for entry in problem.entries:
         result = entry.first.result
-        remarks = [entry.remark, *(f"{text}." for text in (entry.changes, entry.failure) if text)]
+        texts = _tuned_to(entry), entry.changes, entry.failure
+        remarks = [entry.remark, *(f"{text}." for text in texts if text)]
         if len(entry.runs) > 1:
             splits = counted(len(entry.splits), "split")
             remarks.append(f"Mean \u00b1 standard deviation of {len(entry.runs)} runs on {splits}.")
@@ -133,6 +127,15 @@ def _remarks(problem: Problem) -> Iterator[str]:
         is_of_all = len(titles) == len(problem.entries) > 1
         start = remark[0].upper() if is_of_all else f"{', '.join(titles)}: {remark[0].lower()}"
         yield start + remark[1:]
+
+
+def _tuned_to(entry: Entry) -> str:
+    """Name the settings that a search chose, if it chose the same for all of the entry's runs."""
+    chosen = [run.result["tuning"]["best"] for run in entry.runs if "tuning" in run.result]
+    if not (chosen and chosen[0] and chosen.count(chosen[0]) == len(chosen)):
+        return ""
+    settings = (as_override(key, rounded(value)) for key, value in chosen[0].items())
+    return f"tuned on validation to {', '.join(settings)}"
 
 
 def _warnings(problem: Problem) -> Iterator[str]:

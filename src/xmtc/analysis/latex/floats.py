@@ -1,0 +1,176 @@
+"""This module writes the floats of tables and figures, and a document that holds them."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from xmtc.analysis.latex.layout import PADDING, SMALLEST, Layout, fit
+from xmtc.analysis.latex.text import ANY_SCRIPT, breakable, ems, escaped
+from xmtc.analysis.page import Page
+from xmtc.analysis.tables.cell import Cell
+
+_HEIGHT = 480  # A table of more points goes on in another float, so that each fits on a page.
+_LEADING = 1.2
+_RULES = 22  # the points that a panel's rules take, with the space around them
+# This shrinks a panel only in a document that is narrower than the page that it was made for.
+_AT_MOST_THE_LINE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+
+Block = tuple[list[str], float]  # A block has lines of LaTeX, and about its height in points.
+
+
+def table_floats(
+    title: str,
+    name: str,
+    header: Sequence[str],
+    groups: Sequence[str],
+    rows: Sequence[Sequence[Cell]],
+    notes: Sequence[str],
+    n_left: int,
+    page: Page,
+) -> str:
+    """Return a table with its title as the caption, the label tab:NAME, and its notes below."""
+    layout = fit(header, groups, rows, n_left, page)
+    panels = (_Panel(layout, columns, n_left) for columns in layout.panels)
+    blocks = [block for panel in panels for block in panel.blocks(header, groups, rows)]
+    blocks += _notes(notes, page.text if layout.is_wide else page.column)
+    floats = []
+    for number, lines in enumerate(_packed(blocks)):
+        caption = rf"\caption{{{breakable(title)}{' (continued)' if number else ''}.}}"
+        label = [] if number else [rf"\label{{tab:{name}}}"]
+        style = [r"\smallskip", rf"{_font(layout.size)}\setlength{{\tabcolsep}}{{{PADDING}pt}}"]
+        floats.append(_float("table", layout.is_wide, [caption, *label, *style, *lines]))
+    return "".join(floats)
+
+
+def figure_float(caption: str, name: str, is_wide: bool) -> str:
+    r"""Return a figure with the label fig:NAME. `\input` of it finds NAME.pdf in its own folder."""
+    path = rf"\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi {name}.pdf"
+    size = r"width=\linewidth,height=0.85\textheight,keepaspectratio"
+    lines = [rf"\includegraphics[{size}]{{{path}}}", rf"\caption{{{breakable(caption)}}}"]
+    return _float("figure", is_wide, [*lines, rf"\label{{fig:{name}}}"])
+
+
+def document(floats: Iterable[str], page: Page) -> str:
+    """Return a whole document with these floats, whose columns have the page's widths."""
+    gap = page.text - 2 * page.column
+    columns = f",twocolumn,columnsep={gap:g}pt" if gap >= 0 else ""
+    size = f"paperwidth={page.text + 140:g}pt,paperheight=792pt,margin=70pt"
+    preamble = [r"\documentclass{article}", rf"\usepackage[{size}{columns}]{{geometry}}"]
+    preamble += [r"\usepackage{booktabs,graphicx}", r"\extrafloats{100}", r"\begin{document}"]
+    # LaTeX holds only so many floats that it has not yet placed.
+    body = (each + "\\clearpage\n" * (number % 10 == 9) for number, each in enumerate(floats))
+    return "\n".join([*preamble, *body, r"\end{document}", ""])
+
+
+@dataclass(frozen=True)
+class _Panel:
+    """A `_Panel` sets some of a table's columns."""
+
+    layout: Layout
+    columns: list[int]
+    n_left: int
+
+    def blocks(
+        self, header: Sequence[str], groups: Sequence[str], rows: Sequence[Sequence[Cell]]
+    ) -> Iterator[Block]:
+        """Yield a tabular with the rows, or several if there are too many for a page."""
+        head = [*self._groups(groups), self._row(list(map(Cell, header)), "b")]
+        height = _RULES + sum(height for _, height in head)
+        alignment = "".join("l" if column < self.n_left else "r" for column in self.columns)
+        start = [_AT_MOST_THE_LINE, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+        start += [*(line for lines, _ in head for line in lines), r"\midrule"]
+        for part in _filled([self._row(row, "t") for row in rows], _HEIGHT - height):
+            body = [line for lines, _ in part for line in lines]
+            end = [r"\bottomrule", r"\end{tabular}}\par\smallskip"]
+            yield [*start, *body, *end], height + sum(each for _, each in part)
+
+    def _groups(self, groups: Sequence[str]) -> list[Block]:
+        """Return the row of titles that span several columns, if there are any."""
+        cells, rules, n_lines, first = [], [], 0, 1
+        for title, same in groupby(self.columns, groups.__getitem__):
+            span = list(same)
+            width = sum(self.layout.widths[c] for c in span) + 2 * PADDING * (len(span) - 1)
+            text, count = self._wrapped(Cell(title), width, "b", r"\centering")
+            cells.append(rf"\multicolumn{{{len(span)}}}{{c}}{{{text}}}")
+            if title:
+                rules.append(rf"\cmidrule(lr){{{first}-{first + len(span) - 1}}}")
+            n_lines, first = max(n_lines, count), first + len(span)
+        lines = [" & ".join(cells) + r" \\", " ".join(rules)]
+        return [(lines, (n_lines + 0.5) * _LEADING * self.layout.size)] if rules else []
+
+    def _row(self, cells: Sequence[Cell], anchor: str) -> Block:
+        texts, n_lines = [], 1
+        for column in self.columns:
+            cell, is_text = cells[column], column < self.n_left
+            if is_text:
+                text, count = self._wrapped(
+                    cell, self.layout.widths[column], anchor, r"\raggedright"
+                )
+            else:  # A mark hangs to the right, so that the digits stay in line.
+                bare = cell._replace(mark="")
+                text, count = self._wrapped(
+                    bare, self.layout.widths[column], anchor, r"\raggedleft"
+                )
+                text = re.sub(r"(?<![\w-])-(?=\d)", "$-$", text)
+                text += rf"\rlap{{{_mark(cell.mark)}}}" if cell.mark else ""
+            texts.append(text)
+            n_lines = max(n_lines, count)
+        return [" & ".join(texts) + r" \\"], n_lines * _LEADING * self.layout.size
+
+    def _wrapped(self, cell: Cell, width: float, anchor: str, alignment: str) -> tuple[str, int]:
+        """Return a cell that is at most `width` wide, with about its number of lines."""
+        need = self.layout.size * ems(cell.text, cell.bold)
+        is_wrapped = need > width + 1e-6
+        text = breakable(cell.text) if is_wrapped else escaped(cell.text)
+        if text and (cell.bold or cell.italic):
+            text = rf"\{'textbf' if cell.bold else 'textit'}{{{text}}}"
+        text += _mark(cell.mark)
+        if not is_wrapped:
+            return text, 1
+        box = rf"\parbox[{anchor}]{{{width:.1f}pt}}{{{alignment}\strut {text}\strut}}"
+        return box, math.ceil(1.1 * need / width)
+
+
+def _mark(mark: str) -> str:
+    signs = "".join(r"$\ast$" if sign == "*" else escaped(sign) for sign in mark)
+    return signs and rf"\textsuperscript{{{signs}}}"
+
+
+def _notes(notes: Sequence[str], width: float) -> list[Block]:
+    """Return the notes as one paragraph, or as several if they are too long for a page."""
+    line = _LEADING * SMALLEST
+    blocks = [([breakable(note)], line * SMALLEST * ems(f"{note} ") / width) for note in notes]
+    start = rf"\parbox{{\linewidth}}{{{_font(SMALLEST)}\raggedright"
+    return [
+        ([start, *(lines[0] for lines, _ in part), r"\par}"], line + sum(h for _, h in part))
+        for part in _filled(blocks, _HEIGHT)
+        if part
+    ]
+
+
+def _filled(blocks: Sequence[Block], room: float) -> list[list[Block]]:
+    """Divide blocks, in their order, into one or more parts that are at most `room` high."""
+    parts: list[list[Block]] = [[]]
+    for block in blocks:
+        if parts[-1] and sum(height for _, height in parts[-1]) + block[1] > room:
+            parts.append([])
+        parts[-1].append(block)
+    return parts
+
+
+def _packed(blocks: Sequence[Block]) -> list[list[str]]:
+    """Return the lines of each float."""
+    return [[line for lines, _ in part for line in lines] for part in _filled(blocks, _HEIGHT)]
+
+
+def _font(size: int) -> str:
+    return rf"\fontsize{{{size}}}{{{_LEADING * size:g}}}\selectfont"
+
+
+def _float(kind: str, is_wide: bool, lines: Sequence[str]) -> str:
+    kind += "*" * is_wide
+    scripts = () if all(map(str.isascii, lines)) else ANY_SCRIPT
+    start = [rf"\begin{{{kind}}}[tp]", r"\centering\sloppy", *scripts]
+    return "\n".join([*start, *lines, rf"\end{{{kind}}}", ""])

@@ -1,0 +1,64 @@
+"""This module escapes text for LaTeX, and estimates how wide it is set."""
+
+import re
+from functools import lru_cache
+
+from xmtc.analysis.tables.cell import one_line
+
+_ESCAPES = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{sign: f"{{{sign}}}" for sign in '[]*`"'},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "\u2713": r"$\surd$",
+    "\u2717": r"$\times$",
+    "\u00b1": r"$\pm$",
+    "\u2020": r"\dag{}",
+    "\u2021": r"\ddag{}",
+    "\u00a7": r"\S{}",
+}
+# These are about the widths in Computer Modern at 8 points, in ems. Times is narrower.
+_WIDTHS = {
+    **dict.fromkeys("ijlf.,:;'![]|", 0.31),
+    **dict.fromkeys("rstI()- ", 0.42),
+    **dict.fromkeys("acezog0123456789/*", 0.532),
+    **dict.fromkeys("mwMW@%&#+=<>\u00b1", 0.9),
+}
+_CAPITAL, _OTHER, _BOLD = 0.79, 0.59, 1.16
+_LONG_WORD = 14  # A word of more characters may be broken anywhere, since TeX may find no hyphen.
+
+# pdfLaTeX stops at a character that its fonts lack. These lines make it print "?" for that.
+ANY_SCRIPT = (
+    r"\ifdefined\pdftexversion\fontencoding{T1}\selectfont",
+    r"\expandafter\def\csname UTFviii@undefined@err\endcsname#1{?}\fi",
+)
+
+
+def escaped(text: str) -> str:
+    """Return text that LaTeX prints as it is, on one line."""
+    return "".join(_ESCAPES.get(sign, sign) for sign in one_line(text)).replace("--", "-{}-")
+
+
+def breakable(text: str) -> str:
+    """Return escaped text whose long words can be broken, for a paragraph."""
+    pieces = (
+        re.findall(r".{1,7}[._/=,-]|.{1,8}", word) if len(word) > _LONG_WORD else [word]
+        for word in one_line(text).split()
+    )
+    return " ".join(r"\allowbreak{}".join(map(escaped, word)) for word in pieces)
+
+
+@lru_cache(maxsize=4096)
+def ems(text: str, bold: bool = False) -> float:
+    """Return about the width of a line of text, as a multiple of the type's size."""
+    width = sum(_WIDTHS.get(c, _CAPITAL if c.isupper() else _OTHER) for c in one_line(text))
+    return width * (_BOLD if bold else 1)
+
+
+def longest_piece(text: str) -> float:
+    """Return the ems of the widest part of a text that `breakable` does not let LaTeX break."""
+    return max((ems(word[:_LONG_WORD], bold=True) for word in text.split()), default=0)
