@@ -14,6 +14,7 @@ from xmtc.files import read_json
 from xmtc.methods.facts import MANY_LABELS
 from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.definition import Definition, Scale
+from xmtc.metrics.ranking import Scored
 from xmtc.metrics.scoring import cut_off, rescore
 from xmtc.metrics.truth import Truth
 from xmtc.runs.folder import RunFolder
@@ -219,11 +220,11 @@ class Run:
     def _can_score(self, metric: str) -> bool:
         return self.is_scored and (k := cut_off(metric)) is not None and k <= self.kept
 
-    def _rescored(self, metrics: list[str]) -> dict[str, tuple[float, np.ndarray | None]]:
+    def _rescored(self, metrics: list[str]) -> dict[str, Scored]:
         if not metrics:
             return {}
-        labels, truth = self.predictions, self.truth
-        return {name: rescore(name, labels, truth.labels, truth.weights) for name in metrics}
+        truth = self.truth
+        return rescore(metrics, self.predictions, truth.labels, truth.weights)
 
 
 def scale_of(metric: str, runs: Iterable[Run]) -> Scale:

@@ -11,8 +11,8 @@ number of documents.
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -91,6 +91,11 @@ class _Outcome:
         return won, best
 
 
+def _by_document(gained: Tensor) -> Tensor:
+    """Add up each document's gains, which may be given by rank."""
+    return (gained.sum(1) if gained.ndim > 1 else gained).double()
+
+
 class _AtK(Metric):
     """This is the base class of the metrics that look at each document's top k labels."""
 
@@ -123,20 +128,28 @@ class _Ratio(_AtK):
             top: Each document's distinct label ids, best first and padded with -1.
             target: The true labels, as a sparse tensor (documents, labels).
         """
-        gained, possible = self._terms(_Outcome(top, target, self.k))
-        self.gained += gained.sum()
-        self.possible += possible
+        self._add(_Outcome(top, target, self.k))
 
     def gains(self, top: Tensor, target: Tensor) -> Tensor:
         """Return each document's contribution to the metric, up to a factor that all share.
 
         The arguments are those of `update`, but the metric's state does not change.
         """
-        return self._terms(_Outcome(top, target, self.k))[0].reshape(len(top), -1).sum(1).double()
+        return _by_document(self._terms(_Outcome(top, target, self.k))[0])
 
     def compute(self) -> Tensor:
         """Return the metric over all documents so far, or 0 if there was nothing to gain."""
+        return self._value()
+
+    def _value(self) -> Tensor:
         return (self.gained / self.possible).nan_to_num(0.0)
+
+    def _add(self, outcome: _Outcome) -> Tensor:
+        """Add a batch to the totals, and return each document's gain."""
+        gained, possible = self._terms(outcome)
+        self.gained += gained.sum()
+        self.possible += possible
+        return _by_document(gained)
 
     @abstractmethod
     def _terms(self, outcome: _Outcome) -> tuple[Tensor, Tensor | int]:
@@ -262,10 +275,45 @@ class Coverage(_AtK):
             top: Each document's distinct label ids, best first and padded with -1.
             target: The true labels, as a sparse tensor (documents, labels).
         """
-        outcome = _Outcome(top, target, self.k)
+        self._add(_Outcome(top, target, self.k))
+
+    def _add(self, outcome: _Outcome) -> None:
         self.found[outcome.top[outcome.hits]] = 1
         self.present[outcome.labels] = 1
 
     def compute(self) -> Tensor:
         """Return the coverage over all documents so far, or 0 if none had a label."""
+        return self._value()
+
+    def _value(self) -> Tensor:
         return self.found.sum().double() / self.present.sum().clamp(min=1)
+
+
+class Scored(NamedTuple):
+    """`Scored` holds a score, and a value for each document whose mean it is, if it is a mean."""
+
+    score: float
+    by_document: np.ndarray | None
+
+
+def score_together(
+    metrics: Mapping[str, _Ratio | Coverage], batches: Iterable[tuple[Tensor, Tensor]]
+) -> dict[str, Scored]:
+    """Score batches of `top` and `target` by some new metrics, in this process alone.
+
+    Metrics with the same cut-off share the search for hits, which takes most of the time.
+    """
+    gains: dict[str, list[Tensor]] = {name: [] for name in metrics}
+    for top, target in batches:
+        outcomes = {k: _Outcome(top, target, k) for k in {metric.k for metric in metrics.values()}}
+        for name, metric in metrics.items():
+            if (gained := metric._add(outcomes[metric.k])) is not None:
+                gains[name].append(gained)
+    found = {}
+    for name, metric in metrics.items():
+        values = None
+        if isinstance(metric, _Ratio):
+            each = torch.cat(gains[name])
+            values = (each * len(each) / metric.possible).nan_to_num(0.0).numpy()
+        found[name] = Scored(metric._value().item(), values)
+    return found

@@ -1,7 +1,7 @@
 """This module scores every method by the same metrics, under the same names."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,7 +13,17 @@ from torchmetrics import Metric, MetricCollection
 from xmtc.errors import require, require_choice, require_count
 from xmtc.metrics.definition import Scale
 from xmtc.metrics.guarded import Guarded, LabelFacts
-from xmtc.metrics.ranking import NDCG, PSNDCG, Coverage, Precision, PSPrecision, Recall, to_target
+from xmtc.metrics.ranking import (
+    NDCG,
+    PSNDCG,
+    Coverage,
+    Precision,
+    PSPrecision,
+    Recall,
+    Scored,
+    score_together,
+    to_target,
+)
 from xmtc.metrics.running_mean import RunningMean
 from xmtc_baselines import Ranking
 
@@ -120,21 +130,15 @@ class Scoring:
 
 
 def rescore(
-    name: str, labels: np.ndarray, truth: csr_array, weights: np.ndarray
-) -> tuple[float, np.ndarray | None]:
-    """Score ranked label ids by one built-in metric, such as "R@10".
-
-    Returns:
-        The score, and a value for each document whose mean it is. Coverage has no such values.
-    """
-    kind, _, k = name.partition("@")
-    metric_class, *arguments = _kinds(weights)[kind]
-    metric, gains = metric_class(int(k), *arguments, sync_on_compute=False), []
-    for top, target in _blocks(labels[:, : int(k)], truth):
-        metric.update(top, target)
-        gains += [metric.gains(top, target)] if hasattr(metric, "gains") else []
-    values = (torch.cat(gains) * len(labels) / metric.possible).nan_to_num(0.0) if gains else None
-    return metric.compute().item(), None if values is None else values.numpy()
+    names: Iterable[str], labels: np.ndarray, truth: csr_array, weights: np.ndarray
+) -> dict[str, Scored]:
+    """Score ranked label ids by some built-in metrics, such as "R@10" and "PSP@20"."""
+    kinds, metrics = _kinds(weights), {}
+    for name in names:
+        kind, *arguments = kinds[name.partition("@")[0]]
+        metrics[name] = kind(cut_off(name), *arguments)
+    depth = max(metric.k for metric in metrics.values())
+    return score_together(metrics, _blocks(labels[:, :depth], truth))
 
 
 def cut_off(name: str) -> int | None:

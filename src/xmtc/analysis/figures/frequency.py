@@ -9,7 +9,7 @@ from xmtc.analysis.figures.canvas import Canvas, wrapped
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.tables.frequency import Recalls
 
-_ROW, _MARGINS, _BAND = 10, 65, 40  # the points of a line of text, of the titles, and of a band
+_ROW, _MARGINS, _BAND = 10, 65, 36  # the points of a line of text, of the titles, and of a band
 
 
 def by_frequency(canvas: Canvas, problem: Problem, recalls: Recalls) -> Figure | None:

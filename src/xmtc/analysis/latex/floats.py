@@ -11,7 +11,7 @@ from xmtc.analysis.latex.text import ANY_SCRIPT, breakable, ems, escaped
 from xmtc.analysis.page import Page
 from xmtc.analysis.tables.cell import Cell
 
-_HEIGHT = 480  # A table of more points goes on in another float, so that each fits on a page.
+_HEIGHT = 510  # A table of more points goes on in another float, so that each fits on a page.
 _LEADING = 1.2
 _RULES = 22  # the points that a panel's rules take, with the space around them
 # This shrinks a panel only in a document that is narrower than the page that it was made for.
@@ -31,10 +31,15 @@ def table_floats(
     page: Page,
 ) -> str:
     """Return a table with its title as the caption, the label tab:NAME, and its notes below."""
+    rows = [[*row[:n_left], *map(_tight, row[n_left:])] for row in rows]
     layout = fit(header, groups, rows, n_left, page)
     panels = (_Panel(layout, columns, n_left) for columns in layout.panels)
     blocks = [block for panel in panels for block in panel.blocks(header, groups, rows)]
-    blocks += _notes(notes, page.text if layout.is_wide else page.column)
+    below = _notes(notes, max(page.column, *map(layout.width_of, layout.panels)))
+    if below and blocks[-1][1] + below[0][1] <= _HEIGHT:  # Notes do not start a float of their own.
+        (panel, height), (first, more) = blocks.pop(), below.pop(0)
+        blocks.append(([*panel, *first], height + more))
+    blocks += below
     floats = []
     for number, lines in enumerate(_packed(blocks)):
         caption = rf"\caption{{{breakable(title)}{' (continued)' if number else ''}.}}"
@@ -78,13 +83,21 @@ class _Panel:
         """Yield a tabular with the rows, or several if there are too many for a page."""
         head = [*self._groups(groups), self._row(list(map(Cell, header)), "b")]
         height = _RULES + sum(height for _, height in head)
-        alignment = "".join("l" if column < self.n_left else "r" for column in self.columns)
+        alignment = "".join(map(self._alignment, self.columns))
+        if len(self.layout.panels) > 1:  # A method may have run on none of a panel's datasets.
+            rows = [row for row in rows if any(row[c].text for c in self.columns[self.n_left :])]
         start = [_AT_MOST_THE_LINE, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
         start += [*(line for lines, _ in head for line in lines), r"\midrule"]
         for part in _filled([self._row(row, "t") for row in rows], _HEIGHT - height):
             body = [line for lines, _ in part for line in lines]
             end = [r"\bottomrule", r"\end{tabular}}\par\smallskip"]
             yield [*start, *body, *end], height + sum(each for _, each in part)
+
+    def _alignment(self, column: int) -> str:
+        if column < self.n_left:
+            return "l"
+        space = self.layout.overhangs[column] + PADDING * (1 + (column != self.columns[-1]))
+        return rf"r@{{\hspace{{{space:g}pt}}}}" if self.layout.overhangs[column] else "r"
 
     def _groups(self, groups: Sequence[str]) -> list[Block]:
         """Return the row of titles that span several columns, if there are any."""
@@ -133,6 +146,10 @@ class _Panel:
         return box, math.ceil(1.1 * need / width)
 
 
+def _tight(cell: Cell) -> Cell:
+    return cell._replace(text=cell.text.replace(" \u00b1 ", "\u00b1"))
+
+
 def _mark(mark: str) -> str:
     signs = "".join(r"$\ast$" if sign == "*" else escaped(sign) for sign in mark)
     return signs and rf"\textsuperscript{{{signs}}}"
@@ -141,8 +158,11 @@ def _mark(mark: str) -> str:
 def _notes(notes: Sequence[str], width: float) -> list[Block]:
     """Return the notes as one paragraph, or as several if they are too long for a page."""
     line = _LEADING * SMALLEST
-    blocks = [([breakable(note)], line * SMALLEST * ems(f"{note} ") / width) for note in notes]
-    start = rf"\parbox{{\linewidth}}{{{_font(SMALLEST)}\raggedright"
+    texts = (re.sub(r"^(\$\\\w+\$) ", r"\1~", breakable(note)) for note in notes)  # after a mark
+    heights = (line * SMALLEST * ems(f"{note} ") / width for note in notes)
+    blocks = [([text], height) for text, height in zip(texts, heights, strict=True)]
+    box = rf"\ifdim\linewidth<{width:.0f}pt\linewidth\else{width:.0f}pt\fi"
+    start = rf"\parbox{{{box}}}{{{_font(SMALLEST)}\raggedright"
     return [
         ([start, *(lines[0] for lines, _ in part), r"\par}"], line + sum(h for _, h in part))
         for part in _filled(blocks, _HEIGHT)

@@ -16,8 +16,9 @@ from xmtc.analysis.tables.cell import Cell
 
 PADDING = 4  # the points on either side of a cell
 SMALLEST = 8
+_MARK = 3.5  # the points that a footnote sign takes
 _SIZES = (9, SMALLEST)
-_HEADER = 5  # A header that is wider than so many ems, and than its column's cells, is wrapped.
+_HEADER = 6  # A header that is wider than so many ems, and than its column's cells, is wrapped.
 _TEXT_SHARE = 0.3  # Beside too many numbers, the columns of text keep this share of the width.
 
 
@@ -28,13 +29,19 @@ class Layout(NamedTuple):
         is_wide: True if it spans both columns of the page.
         size: The size of its type, in points.
         widths: The width of each column's text, in points. Any wider cell is wrapped.
+        overhangs: The further points after each column, into which its marks hang.
         panels: The columns of each panel. Each starts with all the columns of text.
     """
 
     is_wide: bool
     size: int
     widths: list[float]
+    overhangs: list[float]
     panels: list[list[int]]
+
+    def width_of(self, columns: Sequence[int]) -> float:
+        """Return about the points that some columns take, with the space around them."""
+        return sum(self.widths[c] + self.overhangs[c] + 2 * PADDING for c in columns)
 
 
 def fit(
@@ -45,8 +52,10 @@ def fit(
     page: Page,
 ) -> Layout:
     """Return the layout of a table. `groups` has the title above each column's header, or ""."""
-    needs = np.array([_need(title, [row[at] for row in rows]) for at, title in enumerate(header)])
-    needs[0] += max((ems(row[0].mark) for row in rows), default=0)
+    columns = [[Cell(""), *(row[at] for row in rows)] for at in range(len(header))]
+    needs = np.array(list(map(_need, header, columns)))
+    overhangs = _MARK * np.array([max(len(c.mark) for c in each) for each in columns], float)
+    overhangs[n_left:] = (overhangs[n_left:] - _MARK).clip(min=0)  # The padding holds one mark.
     spans = [
         list(same) for _, same in groupby(range(n_left, len(header)), lambda c: groups[c] or c)
     ]
@@ -57,20 +66,22 @@ def fit(
 
     for is_wide, room in [(False, page.column), (True, page.text)]:
         for size in _SIZES:
-            if _padded(size * needs) <= room:
-                return Layout(is_wide, size, list(size * needs), [list(range(len(header)))])
+            if _padded(size * needs + overhangs) <= room:
+                whole = list(range(len(header)))
+                return Layout(is_wide, size, list(size * needs), list(overhangs), [whole])
 
-    widths = SMALLEST * needs
+    widths = SMALLEST * needs + overhangs
     for_text = max(page.text - _padded(widths[n_left:]), page.text * _TEXT_SHARE * n_left**0.5)
     widths[:n_left] = _shared_out(widths[:n_left], for_text - 2 * PADDING * n_left)
     panels = _panels(spans, widths, page.text - _padded(widths[:n_left]) + 1e-6)
-    return Layout(True, SMALLEST, list(widths), [[*range(n_left), *each] for each in panels])
+    panels = [[*range(n_left), *each] for each in panels]
+    return Layout(True, SMALLEST, list(widths - overhangs), list(overhangs), panels)
 
 
 def _need(title: str, cells: Sequence[Cell]) -> float:
     """Return the ems that a column needs, if only its header is wrapped."""
     header = max(min(ems(title), _HEADER), longest_piece(title) if ems(title) > _HEADER else 0)
-    return max([header, *(ems(cell.text, cell.bold) for cell in cells)])
+    return max(header, *(ems(cell.text, cell.bold) for cell in cells))
 
 
 def _padded(widths: np.ndarray) -> float:

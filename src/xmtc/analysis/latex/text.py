@@ -17,9 +17,10 @@ _ESCAPES = {
     "\u2713": r"$\surd$",
     "\u2717": r"$\times$",
     "\u00b1": r"$\pm$",
-    "\u2020": r"\dag{}",
-    "\u2021": r"\ddag{}",
-    "\u00a7": r"\S{}",
+    # The signs of mathematics are in outline fonts everywhere, which those of text are not.
+    "\u2020": r"$\dagger$",
+    "\u2021": r"$\ddagger$",
+    "\u00a7": r"$\mathsection$",
 }
 # These are about the widths in Computer Modern at 8 points, in ems. Times is narrower.
 _WIDTHS = {

@@ -50,6 +50,7 @@ def rows_across(
     """Return a row for each method. Its cells stay empty for a problem that it was not run on.
 
     A mark that is among `on_titles`, and that a method has on every problem, stands at its title.
+    Any other stands at the last of its cells for that problem.
     """
     by_row: dict[tuple[int, str], dict[Problem, Entry]] = {}
     for problem, entries in shown.items():
@@ -64,7 +65,8 @@ def rows_across(
         for problem in shown:
             own = _marks(by_problem[problem]) if problem in cells else ""
             own = "".join(mark for mark in own if mark not in shared)
-            row += [cell._replace(mark=cell.mark + own) for cell in cells.get(problem, blank)]
+            *others, last = cells.get(problem, blank)
+            row += [*others, last._replace(mark=last.mark + own)]
         rows.append(row)
     return rows
 

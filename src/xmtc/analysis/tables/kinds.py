@@ -19,7 +19,9 @@ _N_EXAMPLES = 5
 
 
 def _data(study: Comparison) -> Named:
-    yield "data", examples.data_table(study.problems)
+    # A learning curve's smaller shares have the statistics of the whole, but for their size.
+    shown = [p for p in study.problems if p not in study.minor or p.share("train_fraction") == 1]
+    yield "data", examples.data_table(shown)
 
 
 def _main(study: Comparison) -> Named:

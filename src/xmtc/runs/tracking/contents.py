@@ -19,6 +19,8 @@ _IN_THE_SUMMARY = (
     *("status", "reason", "threshold", "outside_knowledge", "warnings"),
     *("peak_memory_bytes", "model_bytes"),
 )
+# Runs are compared only if these agree. Each is given with its value for the whole dataset.
+_SHARES = {"label_fraction": 1, "train_fraction": 1, "missing_labels": 0}
 
 
 def description(config: Config, folder: RunFolder, sweep: str | None) -> dict[str, Any]:
@@ -26,6 +28,10 @@ def description(config: Config, folder: RunFolder, sweep: str | None) -> dict[st
     options, (model, dataset, ablation) = config.places.wandb, config.names
     variants = (ablation, str(config.values["features"]))
     method = "-".join([model, *(name for name in variants if name not in ("none", "tfidf"))])
+    values = {key: config.values[key] for key in _SHARES}
+    values["folds"] = config.values["dataset"]["folds"]
+    changed = [f"{k}={value}" for k, value in values.items() if value != _SHARES.get(k)]
+    groups = {"method": method, "dataset_name": dataset, "data_variant": " ".join(changed) or None}
     return {
         "project": options.project,
         "entity": options.entity,
@@ -34,7 +40,7 @@ def description(config: Config, folder: RunFolder, sweep: str | None) -> dict[st
         "name": folder.name,
         "job_type": model,
         "dir": folder.home,
-        "config": config.values | {"method": method, "dataset_name": dataset},
+        "config": config.values | groups,
     }
 
 
