@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint gpu peers annif
+.PHONY: run test lint gpu notebooks peers annif
 
 run: .venv/.installed
 	$(BIN)/python run.py -m model=xmlcnn,popularity
@@ -18,6 +18,16 @@ lint: .venv/.installed-dev
 # The GPU tests and benchmarks. They take at most ten minutes, and write to benchmarks/gpu/records.
 gpu: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.gpu
+
+# Run a small grid on the built-in corpus, and save the notebooks with their output.
+EXAMPLE := $(BIN)/xmtc run -m seed=0,1,2 out=build/example wandb.mode=disabled
+notebooks: .venv/.installed-dev
+	$(EXAMPLE) model=popularity,fastxml model.trees=10
+	$(EXAMPLE) model=knn,label_tree tune.trials=4 tune.seed=0 train_fraction=0.25,0.5,1
+	$(EXAMPLE) model=ridge model.penalty=0.1,1,10
+	$(EXAMPLE) model=cnnkim ablation=none,v1 trainer.max_epochs=3
+	$(EXAMPLE) model=fastxml model.trees=10 label_fraction=0.1,0.3 seed=0
+	PATH="$(CURDIR)/$(BIN):$$PATH" XMTC_RUNS=../build/example jupyter execute --inplace notebooks/*.ipynb
 
 # The tools that benchmarks/ compares with. They need an older NumPy, and so an environment apart.
 peers:

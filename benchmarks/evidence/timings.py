@@ -44,6 +44,7 @@ TIMINGS = {
     "new-labels": "new_labels.py",
     "neighbours": "neighbours.py",
     "startup": "startup.py 9090e1d --repeats 3",
+    "report": "report.py 9090e1d",
     "reading": "reading.py",
     "preparation": "preparation.py",
     "tagging": "tagging.py --counts 1 10000 100000",

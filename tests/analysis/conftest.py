@@ -2,6 +2,7 @@ import pytest
 
 from tests.helpers import toy
 from tests.helpers.jobs import finished, run_here
+from xmtc.analysis import load_runs
 
 HOSTILE = {
     "tea": "<img src=x onerror=alert(1)>",
@@ -46,3 +47,9 @@ def grid(grid_job):
     run_here(*grid_job, "model=xmlcnn", "memory_gb=0.1")
     run_here(*grid_job, "model=ridge", "ablation=v1")
     return folder.path.parent
+
+
+@pytest.fixture(scope="session")
+def runs(grid):
+    """Return the grid's runs on all of its labels."""
+    return [run for run in load_runs(grid) if run.config["label_fraction"] == 1]

@@ -1,7 +1,6 @@
 import csv
 import os
 import shutil
-import subprocess
 
 import nbformat
 import pytest
@@ -13,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from tests.analysis.conftest import HOSTILE
 from tests.helpers import ROOT
 from tests.helpers.jobs import xmtc
+from tests.helpers.latex import compile_latex, needs_latex
 from xmtc.analysis import load_runs
 
 
@@ -26,8 +26,10 @@ def test_every_table_and_figure_comes_in_every_form(report):
     def stems(pattern):
         return {path.stem for path in report.glob(pattern)}
 
-    kinds = ("time", "ablation", "scalability", "frequency")
-    assert stems("figures/*.png") == stems("figures/*.pdf") == {f"{kind}-custom" for kind in kinds}
+    kinds = ("time", "validation", "ablation", "scalability", "frequency")
+    curves = {"sensitivity-neighbours", "sensitivity-label_fraction"}
+    assert stems("figures/*.png") == {*curves, *(f"{kind}-custom" for kind in kinds)}
+    assert stems("figures/*.png") == stems("figures/*.pdf") == stems("figures/*.tex") - {"all"}
     assert stems("tables/*.md") == stems("tables/*.csv") == stems("tables/*.tex") - {"all"}
     assert {"data", "scores-custom", "costs-custom", "examples-custom-1"} < stems("tables/*.md")
     assert stems("tables/scalability*.md") == {
@@ -44,14 +46,14 @@ def test_no_cell_is_a_formula(report):
     assert not [cell for cell in cells if cell.startswith(("=", "+", "@"))]
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@needs_latex
 def test_the_latex_compiles(report, tmp_path):
     assert r"\textbackslash{}input\{x\} 5\% \& \$a\_b\$" in (report / "tables/all.tex").read_text(
         "utf-8"
     )
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", report / "tables/all.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-2000:]
+    compile_latex(report / "tables/all.tex", tmp_path)
+    figures = shutil.copytree(report / "figures", tmp_path / "figures")
+    compile_latex("all.tex", figures)
 
 
 def test_the_page_stands_alone_fits_the_window_and_shows_labels_as_text(report):
@@ -63,7 +65,7 @@ def test_the_page_stands_alone_fits_the_window_and_shows_labels_as_text(report):
         page.on("request", lambda request: requests.append(request.url))
         page.set_content((report / "index.html").read_text("utf-8"))
         assert [url for url in requests if not url.startswith("data:")] == []
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 4
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 7
         assert page.locator("script").count() == 0
         assert all(label in page.text_content("main") for label in HOSTILE.values())
         assert "custom, 50% of the labels: costs" in page.locator("summary").all_inner_texts()
@@ -105,13 +107,16 @@ def kernel(grid, tmp_path_factory):
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_a_notebook_runs_and_shows_tables_and_figures(kernel, path):
+def test_a_notebook_shows_tables_and_figures_as_saved_and_when_it_runs(kernel, path):
+    def shown():
+        outputs = [out for cell in notebook.cells for out in cell.get("outputs", ())]
+        assert not [out for out in outputs if out.get("name") == "stderr"]
+        return {kind for out in outputs for kind in out.get("data", ())}
+
     notebook = nbformat.read(path, as_version=4)
+    assert {"text/html", "image/png"} <= shown()
     notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))  # Forget the last notebook.
     client = NotebookClient(notebook, km=kernel)
     client.execute()
     client.kc.stop_channels()
-    shown = {
-        kind for c in notebook.cells for out in c.get("outputs", ()) for kind in out.get("data", ())
-    }
-    assert {"text/html", "image/png"} <= shown
+    assert {"text/html", "image/png"} <= shown()

@@ -1,43 +1,16 @@
-import copy
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
 from tests.helpers.jobs import compose, finished, xmtc
+from tests.helpers.studies import cells, edited, of
 from xmtc import XmtcError
 from xmtc.analysis import Study, load_runs
 from xmtc.analysis.significance import holm_corrected
 
 
-@pytest.fixture(scope="module")
-def runs(grid):
-    return [run for run in load_runs(grid) if run.config["label_fraction"] == 1]
-
-
-def of(runs, model):
-    return [run for run in runs if run.model == model and run.is_scored]
-
-
-def edited(run, **changes):
-    """With other values under dotted keys of its result, written with double underscores."""
-    result = copy.deepcopy(run.result)
-    for key, value in changes.items():
-        *parents, last = key.split("__")
-        place = result
-        for parent in parents:
-            place = place[parent]
-        place[last] = value
-    return replace(run, result=result)
-
-
 def scores_table(runs, **options):
     return next(iter(Study(runs, **options).tables("scores").values()))
-
-
-def cells(table):
-    return {row[0].text: row[1:] for row in table.rows}
 
 
 @pytest.mark.parametrize("metric", ["P@1", "R@3", "nDCG@5", "PSP@5", "PSnDCG@3"])
@@ -46,7 +19,7 @@ def test_a_metric_is_the_mean_of_its_documents(runs, metric):
     assert run.by_document(metric).mean() == pytest.approx(run.result["metrics"][metric])
 
 
-def test_the_t_test_is_scipys_on_documents_averaged_over_seeds(runs):
+def test_with_one_seed_the_t_test_is_scipys(runs):
     def precision(run):
         truth = run.truth.labels.toarray().astype(float)
         return np.array(
@@ -56,8 +29,8 @@ def test_the_t_test_is_scipys_on_documents_averaged_over_seeds(runs):
             ]
         )
 
-    forests, [ridge] = of(runs, "fastxml"), of(runs, "ridge")
-    expected = ttest_rel(np.mean([precision(run) for run in forests], axis=0), precision(ridge))
+    forests, [ridge] = of(runs, "fastxml")[:1], of(runs, "ridge")
+    expected = ttest_rel(precision(forests[0]), precision(ridge))
     [p_value] = Study([*forests, ridge], metrics=["P@3"]).frame()["p_value"].dropna()
     assert p_value == pytest.approx(expected.pvalue)
     for alpha, marks in [(p_value * 0.99, ["", "*"]), (p_value * 1.01, ["", ""])]:
@@ -178,7 +151,8 @@ def test_a_papers_settings_keep_their_own_row(runs):
 
 
 def test_tuned_settings_are_named_and_their_time_is_given(runs):
-    tuned = edited(of(runs, "knn")[0], tuning={"best": {"neighbours": 77}}, seconds__tune=40)
+    tuning = {"best": {"neighbours": 77}, "trials": [{}, {}]}
+    tuned = edited(of(runs, "knn")[0], tuning=tuning, seconds__tune=40)
     [scores, costs] = Study([tuned]).tables("scores", "costs").values()
     assert "kNN: tuned on validation to neighbours=77." in scores.notes
     assert "Tuning is not included; it took up to 40 s." in costs.notes
@@ -249,7 +223,7 @@ def test_models_and_metrics_are_chosen_ordered_and_titled(runs):
 
 def test_bands_of_frequency_add_up_to_all_true_labels(runs):
     [run] = of(runs, "ridge")
-    bands = run.truth.by_frequency(run.predictions)
+    bands = run.truth.by_frequency(run.predictions[:, :5])
     assert sum(band.n_pairs for band in bands) == run.truth.labels.nnz
     n_hits = run.result["metrics"]["P@5"] * 5 * run.data["test"]
     assert sum(band.n_pairs * band.recall for band in bands) == pytest.approx(n_hits)

@@ -43,13 +43,19 @@ def test_both_kinds_of_model_log_the_same_names_and_tables(server, folders):
 
 
 def test_the_dashboard_is_valid_and_shows_what_jobs_log(server, folders):
-    spec = dashboard.build("team", "project")._to_model().model_dump_json(by_alias=True)
+    spec = dashboard.build("team", "project", settings=["model.neighbours"])
+    spec = spec._to_model().model_dump_json(by_alias=True)
     runs = server.runs[:2]
     logged = {key for run in runs for point in [run.summary, *run.history] for key in point}
     shown = set(re.findall(r"(?:test|val|train|tune|seconds)/[\w@]+", spec))
     assert len(shown) > 8
     assert shown <= logged
-    for name in ("examples", "by_frequency", "dataset_name", "method"):
+    assert "config:model.value.neighbours" in spec
+    tables, groups = (
+        ("examples", "by_frequency", "trials"),
+        ("dataset_name", "data_variant", "method"),
+    )
+    for name in (*tables, *groups, "elapsed", "train_fraction"):
         assert name in spec
         assert any(key.startswith(name) for key in (*logged, *runs[0].config))
 

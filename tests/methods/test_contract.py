@@ -63,9 +63,9 @@ def trained(default_job):
     return finished(*default_job)
 
 
-def predictions(folder):
+def predictions(folder, k=5):
     with np.load(folder.path / "predictions.npz") as arrays:
-        return arrays["labels"], arrays["scores"]
+        return arrays["labels"][:, :k], arrays["scores"][:, :k]
 
 
 def assert_predict_repeats_the_run(folder, test_file, model=None, unranked=()):
@@ -124,6 +124,13 @@ def test_it_learns_and_its_moved_model_repeats_its_predictions(trained, toy_file
     hits = [line["labels"][0] in r["labels"] for line, r in zip(lines, records, strict=True)]
     assert result["metrics"]["P@1"] == pytest.approx(np.mean(hits))
 
+    kept, scores = predictions(trained, k=None)  # They are those that a larger k gives.
+    names = Tagger.load(moved).label_names
+    deep = predict(moved, toy_files / "test.jsonl", "--top-k", 8)
+    for line, labels, values in zip(deep, kept, scores, strict=True):
+        assert sorted(line["labels"]) == sorted(names[label] for label in labels if label >= 0)
+        assert line["scores"] == pytest.approx(values[labels >= 0], rel=1e-4, abs=1e-7)
+
     [alone] = predict(moved, toy.write_jsonl(tmp_path / "one.jsonl", records[7:8]))
     assert alone["scores"] == pytest.approx(lines[7]["scores"], rel=1e-4, abs=1e-7)
 
@@ -142,8 +149,8 @@ def test_it_takes_awkward_documents_and_fewer_labels_than_k(job, tmp_path, rare_
     rows = [{"text": t, "labels": ["all", *rare_label] if t == "one" else ["all"]} for t in texts]
     path = toy.write_jsonl(tmp_path / "awkward.jsonl", rows)
     folder = finished(*job, f"dataset.train={path}", f"dataset.test={path}")
-    labels, scores = predictions(folder)
-    assert labels.shape == (20, 5)
+    labels, scores = predictions(folder, k=None)
+    assert labels.shape == (20, 100)
     assert (labels[:, 1 + len(rare_label) :] == -1).all()
     assert np.isfinite(scores[labels >= 0]).all()
     unranked = [row for row, text in enumerate(texts) if text in ("", "?!")]

@@ -18,11 +18,13 @@ class Verdict(NamedTuple):
 
     Attributes:
         standings: How each row compares with the best.
+        unablated: The same among the rows that are no step of an ablation.
         ablations: The same among the rows of each model that has ablations, by its name.
         differences: How each row differs from the reference. It is empty without one.
     """
 
     standings: Standings
+    unablated: Standings
     ablations: Mapping[str, Standings]
     differences: Differences
 
@@ -54,8 +56,10 @@ class Comparison:
         for problem in self.problems:
             judge = Judge(problem.scored, self.metrics, self.level)
             reference = self.references.get(problem)
+            standings = judge.standings(problem.scored)
             found[problem] = Verdict(
-                judge.standings(problem.scored),
+                standings,
+                judge.standings(problem.unablated) if problem.ablations else standings,
                 {model: judge.standings(rows) for model, rows in problem.ablations.items()},
                 judge.differences(reference) if reference else {},
             )

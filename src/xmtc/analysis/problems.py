@@ -80,6 +80,14 @@ class Problem:
         found = {model: [e for e in self.scored if e.first.model == model] for model in models}
         return {model: entries for model, entries in found.items() if len(entries) > 1}
 
+    @property
+    def unablated(self) -> list[Entry]:
+        """Return the entries without the steps of an ablation, if their model has another row."""
+        whole = {e.first.model for e in self.scored if e.first.result["ablation"] == "none"}
+        steps = (e for e in self.entries if e.first.result["ablation"] != "none")
+        left_out = {entry for entry in steps if entry.first.model in whole}
+        return [entry for entry in self.entries if entry not in left_out]
+
     def scale(self, metric: str) -> Scale:
         """Return how the scores of a metric are compared and shown."""
         return scale_of(metric, self.runs)

@@ -65,8 +65,13 @@ def _as_sweep(argument: str) -> str:
     if not (is_of_the_model(argument) and _parses(argument)):
         return argument
     key, _, value = argument.partition("=")
-    is_sweep = OverridesParser.create().parse_override(argument).is_sweep_override()
-    return argument if is_sweep or not value else f"{key}=choice({value})"
+    override = OverridesParser.create().parse_override(argument)
+    if override.is_sweep_override():
+        return argument
+    # Hydra's choice() refuses null. A sweep runs a job once, however often it is listed.
+    return (
+        f"{key}=null,null" if override.value() is None else f"{key}=choice({value or quoted('')})"
+    )
 
 
 def _quote_override(argument: str, is_sweep: bool) -> str:

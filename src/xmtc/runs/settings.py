@@ -5,7 +5,7 @@ The settings of the data and of training are declared where they are read, and i
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -101,8 +101,13 @@ class JobSettings(Places, CorpusSettings, TrainSettings):
 
 
 def model_spec(values: Mapping[str, Any]) -> ModelSpec:
-    """Return the model of a job's config, with its ablation and its features applied."""
-    spec = ModelSpec.from_config(values["model"]).changed(values["ablation"].get("settings") or {})
+    """Return the model of a job's config, with its ablation and its features applied.
+
+    What the ablation sets is not searched, since tuning would otherwise undo it.
+    """
+    spec, ablated = ModelSpec.from_config(values["model"]), values["ablation"].get("settings") or {}
+    search = {key: space for key, space in spec.search.items() if key not in ablated}
+    spec = replace(spec.changed(ablated), search=search)
     return spec.with_features(values.get("features", JobSettings.features))
 
 

@@ -78,7 +78,7 @@ def _refuse_to_export_a_grid(config: DictConfig, overrides: dict[str, Override])
 
 def _has_several_values(override: Override) -> bool:
     if override.is_discrete_sweep():
-        return len(list(override.sweep_iterator())) > 1
+        return len(set(override.sweep_string_iterator())) > 1
     return override.is_sweep_override()
 
 

@@ -40,11 +40,11 @@ def settled(grid: list[list[str]], sweep: DictConfig, loader: ConfigLoader) -> l
 
 
 def _fitted(jobs: list[tuple[Job, dict[str, Any]]]) -> list[tuple[Job, dict[str, Any]]]:
-    """Take the keys that its model lacks out of each job, and leave out the jobs that then repeat.
+    """Take the keys that its model lacks out of each job, and leave out the jobs that repeat.
 
     Each job comes with its config's values. A key that no job's model has is refused.
     """
-    fitted, seen = [], set()
+    fitted: dict[Job, dict[str, Any]] = {}
     known: dict[str, None] = {}
     lacking: dict[str, dict[str, None]] = {}
     for job, values in jobs:
@@ -52,9 +52,7 @@ def _fitted(jobs: list[tuple[Job, dict[str, Any]]]) -> list[tuple[Job, dict[str,
         kept = tuple(o for o in job if not is_of_the_model(o) or _key(o) in keys)
         for override in (override for override in job if override not in kept):
             lacking.setdefault(_key(override), {})[_model_name(values)] = None
-        if kept == job or kept not in seen:
-            fitted.append((kept, values))
-        seen.add(kept)
+        fitted.setdefault(kept, values)
     for key in (key for key in lacking if key not in known):
         problem = f"there is no setting {key} in any model of the sweep"
         hint = suggestion(key, known) or "."
@@ -63,7 +61,7 @@ def _fitted(jobs: list[tuple[Job, dict[str, Any]]]) -> list[tuple[Job, dict[str,
         has, it = ("has", "it") if len(models) == 1 else ("have", "each")
         outcome = f"{it} runs once without it, and not for each of its values"
         logger.info(f"{', '.join(models)} {has} no {key}, so {outcome}")
-    return fitted
+    return list(fitted.items())
 
 
 def _folds(job: Job, values: dict[str, Any]) -> Iterator[Job]:

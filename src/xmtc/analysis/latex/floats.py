@@ -1,18 +1,18 @@
 """This module writes the floats of tables and figures, and a document that holds them."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from xmtc.analysis.latex.layout import PADDING, SMALLEST, Layout, fit
-from xmtc.analysis.latex.text import ANY_SCRIPT, breakable, ems, escaped
+from xmtc.analysis.latex.text import ANY_SCRIPT, breakable, ems, escaped, n_lines
 from xmtc.analysis.page import Page
 from xmtc.analysis.tables.cell import Cell
 
-_HEIGHT = 510  # A table of more points goes on in another float, so that each fits on a page.
+_HEIGHT = 495  # A table of more points goes on in another float, so that each fits on a page.
 _LEADING = 1.2
+_FILLED = 0.92  # the share of a line that a paragraph fills
 _RULES = 22  # the points that a panel's rules take, with the space around them
 # This shrinks a panel only in a document that is narrower than the page that it was made for.
 _AT_MOST_THE_LINE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
@@ -101,7 +101,7 @@ class _Panel:
 
     def _groups(self, groups: Sequence[str]) -> list[Block]:
         """Return the row of titles that span several columns, if there are any."""
-        cells, rules, n_lines, first = [], [], 0, 1
+        cells, rules, most, first = [], [], 0, 1
         for title, same in groupby(self.columns, groups.__getitem__):
             span = list(same)
             width = sum(self.layout.widths[c] for c in span) + 2 * PADDING * (len(span) - 1)
@@ -109,12 +109,12 @@ class _Panel:
             cells.append(rf"\multicolumn{{{len(span)}}}{{c}}{{{text}}}")
             if title:
                 rules.append(rf"\cmidrule(lr){{{first}-{first + len(span) - 1}}}")
-            n_lines, first = max(n_lines, count), first + len(span)
+            most, first = max(most, count), first + len(span)
         lines = [" & ".join(cells) + r" \\", " ".join(rules)]
-        return [(lines, (n_lines + 0.5) * _LEADING * self.layout.size)] if rules else []
+        return [(lines, (most + 0.5) * _LEADING * self.layout.size)] if rules else []
 
     def _row(self, cells: Sequence[Cell], anchor: str) -> Block:
-        texts, n_lines = [], 1
+        texts, most = [], 1
         for column in self.columns:
             cell, is_text = cells[column], column < self.n_left
             if is_text:
@@ -129,8 +129,8 @@ class _Panel:
                 text = re.sub(r"(?<![\w-])-(?=\d)", "$-$", text)
                 text += rf"\rlap{{{_mark(cell.mark)}}}" if cell.mark else ""
             texts.append(text)
-            n_lines = max(n_lines, count)
-        return [" & ".join(texts) + r" \\"], n_lines * _LEADING * self.layout.size
+            most = max(most, count)
+        return [" & ".join(texts) + r" \\"], most * _LEADING * self.layout.size
 
     def _wrapped(self, cell: Cell, width: float, anchor: str, alignment: str) -> tuple[str, int]:
         """Return a cell that is at most `width` wide, with about its number of lines."""
@@ -143,7 +143,7 @@ class _Panel:
         if not is_wrapped:
             return text, 1
         box = rf"\parbox[{anchor}]{{{width:.1f}pt}}{{{alignment}\strut {text}\strut}}"
-        return box, math.ceil(1.1 * need / width)
+        return box, n_lines(cell.text, cell.bold, width / self.layout.size)
 
 
 def _tight(cell: Cell) -> Cell:
@@ -159,7 +159,7 @@ def _notes(notes: Sequence[str], width: float) -> list[Block]:
     """Return the notes as one paragraph, or as several if they are too long for a page."""
     line = _LEADING * SMALLEST
     texts = (re.sub(r"^(\$\\\w+\$) ", r"\1~", breakable(note)) for note in notes)  # after a mark
-    heights = (line * SMALLEST * ems(f"{note} ") / width for note in notes)
+    heights = (line * SMALLEST * ems(f"{note} ") / (_FILLED * width) for note in notes)
     blocks = [([text], height) for text, height in zip(texts, heights, strict=True)]
     box = rf"\ifdim\linewidth<{width:.0f}pt\linewidth\else{width:.0f}pt\fi"
     start = rf"\parbox{{{box}}}{{{_font(SMALLEST)}\raggedright"

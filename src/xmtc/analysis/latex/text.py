@@ -27,10 +27,11 @@ _WIDTHS = {
     **dict.fromkeys("ijlf.,:;'![]|", 0.31),
     **dict.fromkeys("rstI()- ", 0.42),
     **dict.fromkeys("acezog0123456789/*", 0.532),
-    **dict.fromkeys("mwMW@%&#+=<>\u00b1", 0.9),
+    **dict.fromkeys("mw@%&#+=<>\u00b1", 0.88),
+    **dict.fromkeys("MW", 1.09),
 }
 _CAPITAL, _OTHER, _BOLD = 0.79, 0.59, 1.16
-_LONG_WORD = 14  # A word of more characters may be broken anywhere, since TeX may find no hyphen.
+_LONG_WORD = 13  # A word of more characters may be broken anywhere, since TeX may find no hyphen.
 
 # pdfLaTeX stops at a character that its fonts lack. These lines make it print "?" for that.
 ANY_SCRIPT = (
@@ -46,11 +47,8 @@ def escaped(text: str) -> str:
 
 def breakable(text: str) -> str:
     """Return escaped text whose long words can be broken, for a paragraph."""
-    pieces = (
-        re.findall(r".{1,7}[._/=,-]|.{1,8}", word) if len(word) > _LONG_WORD else [word]
-        for word in one_line(text).split()
-    )
-    return " ".join(r"\allowbreak{}".join(map(escaped, word)) for word in pieces)
+    words = one_line(text).split()
+    return " ".join(r"\allowbreak{}".join(map(escaped, _pieces(word))) for word in words)
 
 
 @lru_cache(maxsize=4096)
@@ -62,4 +60,21 @@ def ems(text: str, bold: bool = False) -> float:
 
 def longest_piece(text: str) -> float:
     """Return the ems of the widest part of a text that `breakable` does not let LaTeX break."""
-    return max((ems(word[:_LONG_WORD], bold=True) for word in text.split()), default=0)
+    return max((ems(piece) for word in text.split() for piece in _pieces(word)), default=0)
+
+
+def n_lines(text: str, bold: bool, width: float) -> int:
+    """Return about how many lines a `breakable` text takes in a paragraph of so many ems."""
+    count, filled = 1, 0.0
+    for word in text.split():
+        for piece in (ems(piece, bold) for piece in _pieces(word)):
+            count, filled = (
+                (count + 1, piece) if filled + piece > width else (count, filled + piece)
+            )
+        filled += _WIDTHS[" "]
+    return count
+
+
+def _pieces(word: str) -> list[str]:
+    """Cut a long word into parts between which a line may end, after a sign if possible."""
+    return re.findall(r".{1,9}[._/=,-]|.{1,8}", word) if len(word) > _LONG_WORD else [word]

@@ -26,8 +26,8 @@ def _data(study: Comparison) -> Named:
 
 def _main(study: Comparison) -> Named:
     if study.detailed and study.leading:
-        shown = {problem: problem.entries for problem in study.detailed}
-        standings = {problem: study.verdicts[problem].standings for problem in shown}
+        shown = {problem: problem.unablated for problem in study.detailed}
+        standings = {problem: study.verdicts[problem].unablated for problem in shown}
         yield (
             "main",
             across.paper_table("Test scores", shown, standings, study.leading, study.level),

@@ -84,11 +84,12 @@ def _searched(
     if not (runs := _searches(entry)):
         return
     tunings = [run.result["tuning"] for run in runs]
-    configured = dict(flatten(runs[0].config["model"])) | runs[0].config["ablation"]["settings"]
+    configured = dict(flatten(runs[0].config["model"]))
+    ablated = runs[0].config["ablation"]["settings"]
     varied = {key for each in tunings for trial in each["trials"] for key in trial["settings"]}
     settings = []
     for key, space in runs[0].config["model"]["search"].items():
-        if space is not None and (key in varied or not varied):
+        if space is not None and (key in varied or not (varied or key in ablated)):
             chosen = (each["best"].get(key, configured.get(key, "default")) for each in tunings)
             settings.append((key, _space(space), _listed(chosen)))
     first = _mean(each["trials"][0].get("score") for each in tunings)

@@ -39,7 +39,7 @@ _RECORDS = {
 _WEB_OF_SCIENCE = re.compile(r"PT(\t[A-Z][A-Z\d]){3}")
 _TURTLE = re.compile(
     r"(\s*#.*\n)*\s*(@prefix\s+[\w.-]*:\s*<\S*>\s*\.|@base\s+<\S*>\s*\.|PREFIX\s+[\w.-]*:\s*<\S*>\s*\n"
-    r"""|<\w+:\S+>\s+<\w+:\S+>\s+(<\S+>|_:\w+|".*"[^\s"]*)\s*[.;,]\s*\n)"""
+    r"""|(<\w+:\S+>|_:\w+)\s+<\w+:\S+>\s+(<\S+>|_:\w+|".*"[^\s"]*)\s*[.;,]\s*\n)"""
 )
 _XML = re.compile(
     r"\s*(?P<declaration><\?xml\s[^>]*>\s*)?((<\?(?!xml\s)[^>]*>|<!--(?>.*?-->)|"
