@@ -27,7 +27,8 @@ notebooks: .venv/.installed-dev
 	$(EXAMPLE) model=ridge model.penalty=0.1,1,10
 	$(EXAMPLE) model=cnnkim ablation=none,v1 trainer.max_epochs=3
 	$(EXAMPLE) model=fastxml model.trees=10 label_fraction=0.1,0.3 seed=0
-	PATH="$(CURDIR)/$(BIN):$$PATH" XMTC_RUNS=../build/example jupyter execute --inplace notebooks/*.ipynb
+	PATH="$(CURDIR)/$(BIN):$$PATH" PYTHONWARNINGS="ignore:IProgress" XMTC_RUNS=../build/example \
+		jupyter execute --inplace notebooks/*.ipynb
 
 # The tools that benchmarks/ compares with. They need an older NumPy, and so an environment apart.
 peers:

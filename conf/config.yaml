@@ -71,8 +71,8 @@ baseline: null
 # The number of test documents whose text and labels are kept as examples for the report and W&B.
 examples: 20
 # The number of top labels that are kept of each test document, from which a report computes metrics
-# at any cut-off up to it. It changes no score. With 0, a job keeps only as many as metrics.k needs,
-# which saves time and space on a very large test set.
+# at any cut-off up to it. Another value makes another run, with the same scores. With 0, a job keeps
+# only as many as metrics.k needs, which saves time and space on a very large test set.
 keep_top: 100
 
 # The folder in which each job creates its run folder.

@@ -11,6 +11,7 @@ from tests.helpers.latex import compile_latex, needs_latex
 from tests.helpers.studies import cells, edited, of
 from xmtc import XmtcError
 from xmtc.analysis import Study, Table, load_runs, write_report
+from xmtc.analysis.latex.text import _DEFAULT_FONTS_HAVE
 from xmtc.analysis.tables.cell import Cell
 from xmtc.analysis.titles import MODEL_TITLES
 
@@ -125,6 +126,22 @@ def test_the_tables_of_tuning_say_what_was_tried_and_chosen(job, runs):
     assert [row[0].mark for row in table.rows] == ["§", "§"]
 
 
+def test_a_search_takes_the_place_of_the_untuned_run_and_gives_no_curve(job, caplog):
+    plain, tuned = job("model=ridge"), job("model=ridge", "tune.trials=3")
+    table = Study([tuned, plain]).tables("main")["main"]
+    assert "§ Ridge: tuned on validation in 3 trials." in table.notes
+    assert not Study([tuned, edited(tuned, config__model__penalty=7)]).tables("sensitivity")
+    assert "the curve of model.penalty leaves out" in caplog.text
+
+
+def test_a_row_that_lacks_a_fold_or_a_test_says_so(job):
+    runs = [job("model=ridge", "dataset.folds=2", f"dataset.fold={n}") for n in (1, 2)]
+    runs.append(job("model=knn", "dataset.folds=2"))
+    for table in Study(runs, metrics=["P@1", "MicroF1"]).tables("main", "scores").values():
+        assert "kNN: scored on only 1 of 2 folds." in " ".join(table.notes)
+        assert "No test is made for MicroF1." in table.notes
+
+
 def test_tuning_leaves_alone_what_the_ablation_sets(job):
     ablation = ["ablation=v1", "model.ablations=[v1]", "~ablation.settings.loss"]
     run = job("model=knn", *ablation, "+ablation.settings.neighbours=1", "tune.trials=2")
@@ -162,6 +179,7 @@ def test_a_curve_holds_other_settings_still_where_validation_is_best(runs):
         "sensitivity-neighbours": ["10.00", "20.00"],
         "sensitivity-sharpness": ["90.00", "10.00"],
     }
+    assert tables["sensitivity-neighbours"].notes == ["On custom, kNN has sharpness=null."]
     [axes] = Study(grid).figures("sensitivity")["sensitivity-sharpness"].axes
     assert [label.get_text() for label in axes.get_xticklabels()] == ["0", "null"]
     [table] = Study(grid, by=["model.sharpness"]).tables("sensitivity").popitem()[1:]
@@ -214,6 +232,9 @@ def test_a_large_study_fits_two_columns_without_shrinking(large, tmp_path, style
     words = [Cell("W" * 90 + " Ünï þ 東京 a--b", bold=True), *[Cell("-1.5", mark="*‡§")] * 12]
     awkward = Table("x_" * 60, ["Text", *["a long title"] * 12], [words] * 20, ["%" * 200] * 25)
     (tmp_path / "tables/awkward.tex").write_text(awkward.latex(), "utf-8")
+    latin = Table("".join(sorted(_DEFAULT_FONTS_HAVE)), ["Crème"], []).latex()
+    assert "T1" not in latin
+    (tmp_path / "tables/latin.tex").write_text(latin, "utf-8")
     inputs = []
     for path in sorted(path for path in tmp_path.glob("*/*.tex") if path.stem != "all"):
         path.write_text(path.read_text("utf-8").replace(SHRINK, "{%"), "utf-8")

@@ -110,10 +110,10 @@ def kernel(grid, tmp_path_factory):
 def test_a_notebook_shows_tables_and_figures_as_saved_and_when_it_runs(kernel, path):
     def shown():
         outputs = [out for cell in notebook.cells for out in cell.get("outputs", ())]
-        assert not [out for out in outputs if out.get("name") == "stderr"]
         return {kind for out in outputs for kind in out.get("data", ())}
 
     notebook = nbformat.read(path, as_version=4)
+    assert '"stderr"' not in path.read_text("utf-8")
     assert {"text/html", "image/png"} <= shown()
     notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))  # Forget the last notebook.
     client = NotebookClient(notebook, km=kernel)

@@ -18,13 +18,24 @@ def equal_methods(rng, seeds, spread):
     ease = rng.uniform(0.3, 0.7, len(ROWS))
     shared = rng.random((2, len(ROWS)))  # On half of the documents, a method's seeds draw alike.
     for n_seeds, own in zip(seeds, shared, strict=True):
+        if not n_seeds:  # It has no noise.
+            yield (own < ease)[None].astype(float)
+            continue
         draws = np.where(ROWS % 2, own, rng.random((n_seeds, len(ROWS))))
         yield (draws < ease + rng.normal(0, spread, (n_seeds, 1))).astype(float)
 
 
 @pytest.mark.parametrize(
     ("seeds", "spread"),
-    [((3, 3), 0), ((3, 3), 0.027), ((3, 3), 0.1), ((2, 2), 0.05), ((5, 5), 0.05), ((3, 5), 0.05)],
+    [
+        ((3, 3), 0),
+        ((3, 3), 0.027),
+        ((3, 3), 0.1),
+        ((2, 2), 0.05),
+        ((5, 5), 0.05),
+        ((3, 5), 0.05),
+        ((3, 0), 0.06),
+    ],
 )
 def test_two_equal_methods_differ_in_2_to_7_percent_of_trials(seeds, spread):
     rng = np.random.default_rng(0)

@@ -49,6 +49,11 @@ def test_worked_examples_at_once_and_document_by_document(metric, expected):
     assert sizes == {name: state.shape for name, state in metric.metric_state.items()}
 
 
+def test_the_gains_are_each_documents_part():
+    top, target = torch.tensor([[0, 1], [1, -1]]), torch.tensor([[1, 1], [1, 0]]).to_sparse()
+    assert Precision(2).gains(top, target).tolist() == [2, 0]
+
+
 def test_ids_outside_the_labels_never_hit_a_neighbouring_document():
     target = torch.tensor([[0, 1], [0, 0], [1, 0]]).to_sparse()
     assert Precision(2)(torch.tensor([[-1, -1], [-1, 2], [-1, -1]]), target) == 0

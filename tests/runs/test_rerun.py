@@ -54,6 +54,17 @@ def test_a_run_is_repeated_from_its_folder_alone_and_stays_as_it_is(write, tmp_p
     assert first not in runs
 
 
+def test_a_repetition_tunes_anew_and_replaces_neither_the_trials_nor_the_original(toy_job):
+    job = [*toy_job, "model=knn"]
+    first, out = (run := finished(*job, "tune.trials=1")).result, run.path.parent
+    finished(*job, "tune.trials=2")
+    xmtc("rerun", run.path)
+    assert len(list(out.glob(".studies/*/trial-*.json"))) == 2
+    before = run.beside(1).result["time"]
+    xmtc("rerun", run.beside(1).path, "force=true")
+    assert (run.result, run.beside(1).result["time"] > before) == (first, True)
+
+
 def test_it_says_what_differs_in_code_data_and_packages(toy_job, toy_files, tmp_path):
     train = shutil.copy(toy_files / "train.jsonl", tmp_path)
     folder = finished(*toy_job, "model=popularity", f"dataset.train={train}")

@@ -58,6 +58,12 @@ def test_a_sweep_runs_every_fold_and_the_report_pools_them(toy_job, tmp_path):
     assert (frame["runs"].tolist(), frame["p_value"].min() < 0.001) == ([2, 2], True)
 
 
+def test_folds_are_not_exported(toy_job, tmp_path):
+    with pytest.raises(SystemExit, match="export takes one job"):
+        xmtc("run", "-m", "model=knn", "dataset.folds=2", *toy_job, f"export={tmp_path / 'model'}")
+    assert not results(tmp_path / "out")
+
+
 def test_folds_that_are_named_are_not_added_to(grid):
     configs = grid("dataset.folds=3", "dataset.fold=1,3")
     assert [config.settings.dataset.fold for config in configs] == [1, 3]

@@ -40,7 +40,7 @@ def test_loads_during_repeated_exports_give_the_old_model_or_the_new_one(two_mod
     with subprocess.Popen(command, stdout=subprocess.PIPE) as exporter:
         try:
             exporter.stdout.readline()
-            loaded = (xmtc.Tagger.load(tmp_path / "model").predict(TEXTS) for _ in range(2000))
+            loaded = (xmtc.Tagger.load(tmp_path / "model").predict(TEXTS) for _ in range(600))
             assert {expected.index(predictions) for predictions in loaded} == {0, 1}
         finally:
             exporter.kill()

@@ -13,23 +13,20 @@ def test_a_run_records_validation_against_time_for_its_last_fit_alone(toy_job):
     assert result["history"][-1]["P@1"] == pytest.approx(result["val_metrics"]["P@1"], abs=1e-6)
 
 
-def test_a_resumed_training_goes_on_from_the_last_point_that_it_does_not_repeat(
-    tmp_path, monkeypatch
-):
-    clock, logged = iter(range(0, 1000, 10)), []
-    monkeypatch.setattr(history, "perf_counter", lambda: next(clock))
+@pytest.mark.parametrize("again", [[3, 4], [1, 2, 3, 4]], ids=["goes on", "reports all again"])
+def test_a_resumed_training_keeps_the_points_up_to_its_checkpoint(tmp_path, monkeypatch, again):
+    now, logged = [0], []
+    monkeypatch.setattr(history, "perf_counter", lambda: now[0])
 
-    def train(epochs):
-        log = History(logged.append, tmp_path / "history.json", may_write=True)
-        for epoch in epochs:
-            log({"train/loss": 1.0, "epoch": epoch})
-            log({"val/P@1": epoch / 10, "epoch": epoch})
-        return [(point["done"], point["seconds"]) for point in log.points]
+    def train(steps, restored=0):
+        log = History(logged.append, tmp_path, may_write=True)
+        for step in steps:
+            now[0] += 10 * (step > restored)
+            log({"tree": step, "train/loss": 1.0})
+            log({"tree": step, "val/P@1": step / 10})
+        return [(point["done"], point["seconds"]) for point in log.points(10 * restored)]
 
     assert train([1, 2, 3]) == [(1, 10), (2, 20), (3, 30)]
-    assert train([3, 4]) == [(1, 10), (2, 20), (3, 30), (4, 40)]
-    assert logged[-2:] == [
-        {"train/loss": 1, "epoch": 4},
-        {"val/P@1": 0.4, "epoch": 4, "elapsed": 40},
-    ]
-    assert train([1]) == [(1, 10)]
+    assert logged[-2:] == [{"tree": 3, "train/loss": 1}, {"tree": 3, "val/P@1": 0.3, "elapsed": 30}]
+    (tmp_path / "last.ckpt").touch()
+    assert train(again, restored=2) == [(1, 10), (2, 20), (3, 30), (4, 40)]

@@ -18,3 +18,6 @@ class GridSweeper(BasicSweeper):
         [jobs] = super().split_arguments(overrides, None)
         jobs = settled(jobs, self.config, self.hydra_context.config_loader)
         return list(self.split_overrides_to_chunks(jobs, max_batch_size))
+
+    def validate_batch_is_legal(self, batch: Any) -> None:
+        """Do nothing, since `settled` has composed the jobs already."""

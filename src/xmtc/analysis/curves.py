@@ -1,17 +1,20 @@
 """This module finds the runs that differ in only one setting, which make a curve of scores."""
 
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from xmtc.analysis.entries import as_text, grouped, in_order, is_number
+from xmtc.analysis.entries import as_override, as_text, grouped, in_order, is_number
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.rows import criterion_of, without_repeats
 from xmtc.analysis.runs import Run, scale_of
 from xmtc.metrics.definition import Scale
 from xmtc.support.settings import Role
+
+logger = logging.getLogger(__name__)
 
 # These settings say which method a run has, or what it searches. They are no axis for a curve.
 _NO_AXIS = ("ablation.", "features", "model._target_", "model.search.")
@@ -20,7 +23,7 @@ _SAME_SOURCE = ("missing_labels", "train_fraction")
 _SHARES = {
     "train_fraction": "Training documents",
     "label_fraction": "Labels",
-    "missing_labels": "Hidden labels",
+    "missing_labels": "Labels hidden",
 }
 
 
@@ -31,11 +34,13 @@ class Line(NamedTuple):
         model: The name of the method's model.
         title: The method's title.
         points: The score of each run, by the setting's value as text.
+        held: The values at which it holds the method's other swept settings, if there are any.
     """
 
     model: str
     title: str
     points: dict[str, list[float]]
+    held: str
 
 
 class Panel(NamedTuple):
@@ -71,6 +76,12 @@ class Curves(NamedTuple):
     def labels(self) -> list[str]:
         """Return the values as they are shown, which for a share is in percent."""
         return [f"{100 * v:g}%" if self.is_share else text for text, v in self.values.items()]
+
+    @property
+    def notes(self) -> list[str]:
+        """Say at which values the lines hold other swept settings."""
+        lines = ((panel.title, line) for panel in self.panels for line in panel.lines)
+        return [f"On {data}, {line.title} has {line.held}." for data, line in lines if line.held]
 
     @property
     def subject(self) -> str:
@@ -129,14 +140,20 @@ def _panels(
         groups = grouped(runs, lambda run: _text(values[run][key]))
         return {value: without_repeats(each) for value, each in groups.items()}
 
-    for runs in grouped((run for run in values if key in values[run]), data_of).values():
+    usable = [run for run in values if key in values[run] and not _searches(run, key)]
+    if key in _swept({run: each for run, each in values.items() if _searches(run, key)}):
+        logger.warning(f"the curve of {key} leaves out the runs whose tuning chose it anew")
+    for runs in grouped(usable, data_of).values():
         lines = []
         for (_, title), of_row in sorted(grouped(runs, row_of).items()):
             slices = grouped(of_row, lambda run: others(run, Role.METHOD)).values()
             best = _best_slice([by_value(each) for each in slices])
             points = {v: [run.result["metrics"][metric] for run in rs] for v, rs in best.items()}
             if len(points) > 1:
-                lines.append(Line(of_row[0].model, title, points))
+                own = next(iter(best.values()))[0]
+                held = {k: v for k, v in own.settings.items() if k != key and _varies(k, of_row)}
+                shown = ", ".join(as_override(k, value) for k, value in held.items())
+                lines.append(Line(own.model, title, points, shown))
         if lines:
             problems = list({home[run]: None for run in runs})
             title = problems[0].title_without(key) if problems[1:] else problems[0].title
@@ -159,6 +176,16 @@ def _best_slice(slices: list[dict[str, list[Run]]]) -> dict[str, list[Run]]:
         return len(each), max(sign * float(np.mean(values)) for values in scores)
 
     return max(slices, key=merit)
+
+
+def _searches(run: Run, key: str) -> bool:
+    """Tell whether tuning tried other values of a setting, so that its own is only a start."""
+    trials = run.result.get("tuning", {}).get("trials", ())
+    return any(f"model.{name}" == key for trial in trials for name in trial["settings"])
+
+
+def _varies(key: str, runs: list[Run]) -> bool:
+    return not key.startswith(_NO_AXIS) and len({_text(run.setting(key)) for run in runs}) > 1
 
 
 def _text(value: Any) -> str:

@@ -34,8 +34,8 @@ class Devices(NamedTuple):
         return counted(self.number, self.kind)
 
 
-class Choice(NamedTuple):
-    """A `Choice` says how validation chose among the settings that a sweep gave one method.
+class Selection(NamedTuple):
+    """A `Selection` says how validation chose among the settings that a sweep gave one method.
 
     Attributes:
         metric: The validation metric that chose.
@@ -49,7 +49,9 @@ class Choice(NamedTuple):
 
     @property
     def keys(self) -> list[str]:
-        return list({key: None for settings, _ in self.options for key in settings})
+        """Return the keys of the settings that differ, with a search space as one setting."""
+        keys = (key for settings, _ in self.options for key in settings)
+        return list({"model.search" if "model.search." in key else key: None for key in keys})
 
 
 @dataclass(eq=False)
@@ -64,7 +66,8 @@ class Entry:
         position: The position of its model in the order of the rows.
         shows_val_fraction: True if the title states the runs' `val_fraction`.
         timings: The runs by their devices. A seed and split may be among those of several.
-        choice: How validation chose the settings, if the method was run with several.
+        selection: How validation chose the settings, if the method was run with several.
+        shortfall: A note that it lacks runs which the other rows have, if it does.
     """
 
     title: str
@@ -73,7 +76,8 @@ class Entry:
     position: int = 0
     shows_val_fraction: bool = False
     timings: dict[Devices, list[Run]] = field(default_factory=dict)
-    choice: Choice | None = None
+    selection: Selection | None = None
+    shortfall: str = ""
 
     def on(self, devices: Devices) -> "Entry":
         """Return the entry with only the runs that trained on these devices, for their costs."""
@@ -110,7 +114,7 @@ class Entry:
         """Describe the model's settings that differ from its defaults, or return "" if none do."""
         searched = {f"model.{key}" for key in self.first.result.get("tuning", {}).get("best", ())}
         changed = self.first.changed_defaults if self.is_scored else {}
-        chosen = {*searched, *(self.choice.keys if self.choice else ())}
+        chosen = {*searched, *(self.selection.keys if self.selection else ())}
         settings = ", ".join(
             as_override(k, value) for k, value in changed.items() if k not in chosen
         )
@@ -119,10 +123,12 @@ class Entry:
     @property
     def tuning(self) -> str:
         """Say how much tuning the method had, or return "" if validation chose no settings."""
-        efforts = [f"{len(self.choice.options)} settings of a sweep"] if self.choice else []
+        efforts = []
         if self.is_scored and (tuning := self.first.result.get("tuning")):
-            efforts.append(counted(len(tuning["trials"]), "trial"))
-        return f"tuned on validation, in {' and '.join(efforts)}" if efforts else ""
+            efforts.append(f"in {counted(len(tuning['trials']), 'trial')}")
+        if self.selection:
+            efforts.append(f"as the best of {len(self.selection.options)} settings")
+        return f"tuned on validation {', and '.join(efforts)}" if efforts else ""
 
     @property
     def has_seeds(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xmtc.analysis.entries import Choice, Devices, Entry, as_override, grouped
+from xmtc.analysis.entries import Devices, Entry, Selection, as_override, grouped
 from xmtc.analysis.runs import Run, scale_of
 from xmtc.analysis.titles import FEATURE_TITLES, MODEL_TITLES, PAPER_TITLES
 from xmtc.support.settings import Role
@@ -42,6 +42,7 @@ class Rows:
                 entry.timings = _timings(entry, group)
                 entry.remark = f"{entry.remark} {_unshown_metrics(entry, group)}".strip()
                 entries.append(entry)
+        _note_missing_splits([entry for entry in entries if entry.is_scored])
         return entries
 
     def position(self, run: Run) -> int:
@@ -91,6 +92,9 @@ def _choose(title: str, runs: list[Run]) -> list[Entry]:
         return [Entry(title, runs[-1:])]
     # An option holds the runs of one choice of settings.
     options = [without_repeats(group) for group in grouped(scored, _settings_key).values()]
+    # A search's first trial is the untuned model, which therefore is no option beside it.
+    searched = {_untuned_key(option[0]) for option in options if "tuning" in option[0].result}
+    options = [o for o in options if "tuning" in o[0].result or _untuned_key(o[0]) not in searched]
     n_failed = len({_run_key(run) for run in runs} - {_run_key(run) for run in scored})
     failures = f"Runs that did not finish: {n_failed}." if n_failed else ""
     if len(options) == 1:
@@ -107,7 +111,17 @@ def _choose(title: str, runs: list[Run]) -> list[Entry]:
     remark = f"The best of {len(options)} settings by validation {metric}"
     remark = f"{remark}: {_differences(best, options)}. {failures}".strip()
     tried = [(_varying(o, options), float(mean)) for o, mean in zip(options, means, strict=True)]
-    return [Entry(title, best, remark, choice=Choice(metric, tried[at][1], tried))]
+    return [Entry(title, best, remark, selection=Selection(metric, tried[at][1], tried))]
+
+
+def _note_missing_splits(entries: list[Entry]) -> None:
+    """Give a note to each entry whose mean is over fewer splits or folds than it could be."""
+    n_splits = max((len(entry.splits) for entry in entries), default=0)
+    for entry in entries:
+        folds = entry.first.config["dataset"]["folds"]
+        if len(entry.splits) < (wanted := max(n_splits, folds or 0)):
+            kind = "folds" if folds else "splits"
+            entry.shortfall = f"scored on only {len(entry.splits)} of {wanted} {kind}"
 
 
 def _timings(entry: Entry, runs: list[Run]) -> dict[Devices, list[Run]]:
@@ -161,6 +175,12 @@ def _run_key(run: Run) -> tuple[str, str]:
 
 def _settings_key(run: Run) -> str:
     return json.dumps(run.settings, sort_keys=True)
+
+
+def _untuned_key(run: Run) -> str:
+    settings = run.settings.items()
+    own = {key: v for key, v in settings if not key.startswith(("tune.", "model.search"))}
+    return json.dumps(own, sort_keys=True)
 
 
 def _differences(option: list[Run], options: list[list[Run]]) -> str:

@@ -97,6 +97,11 @@ class Study:
             level=Level(alpha, holm),
         )
         self._looks = Looks(titles, [entry for problem in problems for entry in problem.scored])
+        for problem in self._comparison.detailed if reference else ():
+            if problem not in self._comparison.references:
+                logger.warning(
+                    f"{problem.title} has no differences, since {reference} has no scores"
+                )
         for problem in problems if metrics else ():
             for note in too_few_kept(problem.scored, shown):
                 logger.warning(f"{problem.title}: {note}")

@@ -20,7 +20,7 @@ def run(options: Namespace) -> None:
     from xmtc.runs.console import print_change, print_scores, short
     from xmtc.runs.provenance import started_by
     from xmtc.runs.repeating.changes import changes
-    from xmtc.runs.repeating.earlier import Earlier, repeat
+    from xmtc.runs.repeating.earlier import Earlier
 
     earlier = Earlier.read(options.folder)
     config = earlier.config_with(options.overrides, options.config_dir)
@@ -29,7 +29,7 @@ def run(options: Namespace) -> None:
         print(f"  {subject}: {text}", flush=True)
     if options.dry_run:
         return
-    folder = repeat(config, started_by(options.arguments, options.overrides))
+    folder = earlier.repeat(config, started_by(options.arguments, options.overrides))
     if (result := folder.result)["status"] != "finished":
         raise XmtcError(result["reason"])
     print_scores(short(folder.path), result)

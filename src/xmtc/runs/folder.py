@@ -3,6 +3,7 @@
 result.json is written last, so a run that it calls finished has all of its files.
 """
 
+import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from xmtc.runs.config import Config
 from xmtc.runs.result import FORMAT_VERSION, Findings, RunResult, Status, completed
 from xmtc.tagging.saved import read_manifest
 
-_RERUN = ".rerun"
+_RERUN, _BESIDE = ".rerun", "-rerun"
 # A job that is finished already shows these parts of its result.
 _SHOWN = ("metrics", "val_metrics", "threshold", "training", "hardware")
 
@@ -39,6 +40,15 @@ class RunFolder:
     def rerun(self) -> "RunFolder":
         """Return the hidden folder in which a finished run is run again, until that succeeds."""
         return RunFolder(self.home / _RERUN)
+
+    @property
+    def original(self) -> "RunFolder":
+        """Return the folder that the run's identity names. `xmtc rerun` puts others beside it."""
+        return RunFolder(self.home.with_name(re.sub(rf"{_BESIDE}\d+$", "", self.name)))
+
+    def beside(self, number: int) -> "RunFolder":
+        """Return the folder for a repetition of this run, which leaves the run as it is."""
+        return RunFolder(self.home.with_name(f"{self.name}{_BESIDE}{number}"))
 
     @property
     def model(self) -> Path:

@@ -16,32 +16,38 @@ class History:
 
     Args:
         log: The function that takes the points. Those that are kept also get the key "elapsed".
-        path: The file that holds the points so far, from which a resumed training takes them.
+        folder: The folder of the training's checkpoints, in which the points outlast a kill.
         may_write: False in the processes of DDP's other ranks.
     """
 
-    def __init__(self, log: Log, path: Path, may_write: bool) -> None:
-        self.points: list[Point] = []
-        self._log, self._path, self._may_write = log, path, may_write
-        self._start, self._is_first = perf_counter(), True
+    def __init__(self, log: Log, folder: Path, may_write: bool) -> None:
+        self._log, self._path, self._may_write = log, folder / "history.json", may_write
+        self._own: list[Point] = []
+        self._earlier: list[Point] = []
+        if any(folder.rglob("*.ckpt")):
+            with suppress(FileNotFoundError, ValueError):
+                self._earlier = read_json(self._path)
+        self._start = perf_counter()
 
     def __call__(self, values: dict[str, float]) -> None:
         scores = {k[4:]: round(float(v), 6) for k, v in values.items() if k.startswith("val/")}
         if scores:
             done = values.get("epoch", next(iter(values.values())))  # Other counters come first.
-            if self._is_first:
-                self._resume(done)
-            values = {**values, "elapsed": (seconds := round(perf_counter() - self._start, 3))}
-            self.points.append({"seconds": seconds, "done": done, **scores})
+            self._own.append({"seconds": perf_counter() - self._start, "done": done, **scores})
+            # Only the finished training tells how far its checkpoint had come.
+            points = self.points(self._earlier[-1]["seconds"] if self._earlier else 0)
+            same_step = (point["seconds"] for point in reversed(points) if point["done"] <= done)
+            values = {**values, "elapsed": next(same_step, 0)}
             if self._may_write:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
-                write_json(self._path, self.points, indent=None)
+                write_json(self._path, points, indent=None)
         self._log(values)
 
-    def _resume(self, done: float) -> None:
-        """Take over an interrupted training's points before this step, and go on from its time."""
-        self._is_first = False
-        with suppress(FileNotFoundError, KeyError, TypeError, ValueError):
-            if earlier := [point for point in read_json(self._path) if point["done"] < done]:
-                self._start -= earlier[-1]["seconds"]
-                self.points = earlier
+    def points(self, earlier_seconds: float) -> list[Point]:
+        """Return the points, given the time that training had taken before it was resumed.
+
+        An estimator reports its restored steps again, and those keep their first times.
+        """
+        earlier = [point for point in self._earlier if point["seconds"] <= earlier_seconds]
+        own = (p for p in self._own if not earlier or p["done"] > earlier[-1]["done"])
+        return earlier + [p | {"seconds": round(p["seconds"] + earlier_seconds, 3)} for p in own]

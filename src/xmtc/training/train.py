@@ -124,7 +124,7 @@ def train(
             tuning = search.run(trying, workspace.is_rank_zero)
     tuned = tuning["best"] if tuning else {}
 
-    history = History(workspace.log, workspace.work_dir / "history.json", workspace.is_rank_zero)
+    history = History(workspace.log, workspace.work_dir, workspace.is_rank_zero)
     with _timed("train", seconds):
         watched = replace(fitting, runtime=replace(fitting.runtime, log=history))
         fitted = watched.fit(spec.changed(tuned))
@@ -144,7 +144,8 @@ def train(
         data={**corpus.counts, "source": corpus.source, "fingerprint": corpus.fingerprint},
     )
     tagger = replace(tagger, recipe=recipe)
-    outcome = val_metrics, history.points, facts, tuning, hardware, memory, seconds
+    points = history.points(facts.earlier_seconds)
+    outcome = val_metrics, points, facts, tuning, hardware, memory, seconds
     return Trained(tagger, fitting.corpus, *outcome)
 
 

@@ -106,4 +106,4 @@ def test_a_full_disk_leaves_no_half_result(toy_job, tmp_path, monkeypatch, name)
     else:
         [reason] = reasons
         assert "No space left" in reason
-    assert np.load(finished(*job).path / "predictions.npz")["labels"].shape == (61, 5)
+    assert np.load(finished(*job).path / "predictions.npz")["labels"].shape == (61, 100)

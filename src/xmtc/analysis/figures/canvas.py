@@ -104,6 +104,10 @@ def with_scale(title: str, scale: Scale) -> str:
     return title + " (%)" * scale.in_percent + ", lower is better" * (scale.sign < 0)
 
 
+def set_score_label(axes: Axes, title: str, scale: Scale) -> None:
+    axes.set_ylabel(wrapped(with_scale(title, scale), _PANEL_HEIGHT))
+
+
 def plot_with_spread(
     axes: Axes, x: Sequence[float], runs: Sequence[Sequence[float]], look: dict[str, Any]
 ) -> None:

@@ -13,11 +13,12 @@ from xmtc.analysis.figures.canvas import (
     add_legend,
     logarithmic,
     plot_with_spread,
+    set_score_label,
     with_scale,
     wrapped,
 )
 from xmtc.analysis.problems import Problem
-from xmtc.analysis.titles import ABLATION_TITLES
+from xmtc.analysis.titles import ABLATION_TITLES, MODEL_TITLES
 
 _SPREAD = " Bars show one standard deviation over the runs."
 _ABLATION_HEIGHT = 125
@@ -35,7 +36,8 @@ def ablation(canvas: Canvas, problem: Problem, metrics: Mapping[str, str]) -> Fi
     figure = canvas.figure(caption, _ABLATION_HEIGHT)
     # The steps' short titles suffice only if each step of CNN-Kim's ablation has one row.
     steps = [entry.first.result["ablation"] for entry in entries]
-    has_short_titles = list(problem.ablations) == ["cnnkim"] and len(set(steps)) == len(steps)
+    are_kims = all(entry.title.startswith(MODEL_TITLES["cnnkim"]) for entry in entries)
+    has_short_titles = are_kims and len(set(steps)) == len(steps)
     looks = {}
     for entry, step in zip(entries, steps, strict=True):
         title = ABLATION_TITLES.get(step, entry.title) if has_short_titles else entry.title
@@ -63,6 +65,7 @@ def against_setting(canvas: Canvas, curves: Curves, metric: str) -> Figure:
     lines = [line for panel in curves.panels for line in panel.lines]
     has_spread = any(len(scores) > 1 for line in lines for scores in line.points.values())
     caption = f"Test {metric} against {curves.subject}.{_SPREAD * has_spread}"
+    caption = " ".join([caption, *curves.notes])
     figure, panels = canvas.panels(caption, [panel.title for panel in curves.panels])
     places = curves.values if curves.is_numeric else {v: at for at, v in enumerate(curves.values)}
     looks = {
@@ -77,7 +80,7 @@ def against_setting(canvas: Canvas, curves: Curves, metric: str) -> Figure:
         _mark_values(axes, curves, list(places.values()))
         axes.set_xlabel(curves.axis)
         if (cell := axes.get_subplotspec()) and cell.is_first_col():
-            axes.set_ylabel(with_scale(metric, scale))
+            set_score_label(axes, metric, scale)
     add_legend(figure, looks)
     return figure
 

@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from xmtc.analysis.entries import Entry
-from xmtc.analysis.figures.canvas import Canvas, add_legend, logarithmic, with_scale
+from xmtc.analysis.figures.canvas import Canvas, add_legend, logarithmic, set_score_label
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.tables.costs import train_seconds
 
 _MARKERS_ON_A_LINE = 8
 # A method is its model's name and its own title.
-Curves = Mapping[tuple[str, str], Sequence[tuple[int, float]]]
+Timings = Mapping[tuple[str, str], Sequence[tuple[int, float]]]
 
 
 def accuracy_against_time(
@@ -34,7 +34,8 @@ def accuracy_against_time(
         looks[entry.full_title] = canvas.looks.of(entry.first.model, entry.title, has_line=False)
         axes.plot(seconds, score, label=entry.full_title, **looks[entry.full_title])
     logarithmic(axes, "x")
-    axes.set(xlabel="Training time (s)", ylabel=with_scale(title, scale))
+    axes.set_xlabel("Training time (s)")
+    set_score_label(axes, title, scale)
     add_legend(figure, looks)
     return figure
 
@@ -70,7 +71,8 @@ def validation_against_time(
             looks[entry.full_title], step = look, -(-len(points) // _MARKERS_ON_A_LINE)
             axes.plot(x, y, label=entry.full_title, markevery=((len(x) - 1) % step, step), **look)
     logarithmic(axes, "x")
-    axes.set(xlabel="Training time (s)", ylabel=f"Validation {with_scale(title, scale)}")
+    axes.set_xlabel("Training time (s)")
+    set_score_label(axes, f"Validation {title}", scale)
     add_legend(figure, looks)
     return figure
 
@@ -96,7 +98,7 @@ def scalability(canvas: Canvas, problems: Sequence[Problem]) -> Figure | None:
 def time_curves(
     canvas: Canvas,
     title: str,
-    curves: Curves,
+    curves: Timings,
     shares: Mapping[int, float],
     limited: Collection[str] = (),
 ) -> Figure:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from xmtc.analysis.latex.layout import PADDING, SMALLEST, Layout, fit
-from xmtc.analysis.latex.text import ANY_SCRIPT, breakable, ems, escaped, n_lines
+from xmtc.analysis.latex.text import ANY_SCRIPT, breakable, ems, escaped, n_lines, needs_any_script
 from xmtc.analysis.page import Page
 from xmtc.analysis.tables.cell import Cell
 
@@ -191,6 +191,6 @@ def _font(size: int) -> str:
 
 def _float(kind: str, is_wide: bool, lines: Sequence[str]) -> str:
     kind += "*" * is_wide
-    scripts = () if all(map(str.isascii, lines)) else ANY_SCRIPT
+    scripts = ANY_SCRIPT if any(map(needs_any_script, lines)) else ()
     start = [rf"\begin{{{kind}}}[tp]", r"\centering\sloppy", *scripts]
     return "\n".join([*start, *lines, rf"\end{{{kind}}}", ""])

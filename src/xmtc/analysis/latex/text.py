@@ -33,11 +33,23 @@ _WIDTHS = {
 _CAPITAL, _OTHER, _BOLD = 0.79, 0.59, 1.16
 _LONG_WORD = 13  # A word of more characters may be broken anywhere, since TeX may find no hyphen.
 
+_DEFAULT_FONTS_HAVE = set(
+    "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿŁłŒœŠšŽžČč"
+    "\u2013\u2014\u2018\u2019\u201c\u201d"
+)
 # pdfLaTeX stops at a character that its fonts lack. These lines make it print "?" for that.
 ANY_SCRIPT = (
     r"\ifdefined\pdftexversion\fontencoding{T1}\selectfont",
     r"\expandafter\def\csname UTFviii@undefined@err\endcsname#1{?}\fi",
 )
+
+
+def needs_any_script(latex: str) -> bool:
+    """Tell whether LaTeX has a character that the default fonts cannot make from their accents.
+
+    The fonts of `ANY_SCRIPT` may be bitmaps, so it is better left out where it is not needed.
+    """
+    return not _DEFAULT_FONTS_HAVE.issuperset(c for c in latex if not c.isascii())
 
 
 def escaped(text: str) -> str:

@@ -120,10 +120,10 @@ def _score_notes(
 ) -> Iterator[str]:
     scored = {problem: [e for e in entries if e.is_scored] for problem, entries in shown.items()}
     entries = [entry for each in scored.values() for entry in each]
-    if counts := sorted({len(entry.runs) for entry in entries} - {1}):
+    if (counts := sorted({len(entry.runs) for entry in entries})) > [1]:
         at_least = f"{counts[0]} to " if counts[1:] else ""
         yield f"Mean \u00b1 standard deviation of {at_least}{counted(counts[-1], 'run')}."
-    yield from notes.legend(rows, entries, level)
+    yield from notes.legend(rows, entries, metrics, level)
     yield from notes_across(shown, {problem: problem.title for problem in shown})
     by_note: dict[str, list[str]] = {}
     for problem, each in scored.items():  # Each may have a definition of its own.
@@ -141,5 +141,6 @@ def _causes(entry: Entry) -> list[tuple[str, str]]:
     """Return what is unusual about an entry, as pairs of its mark and a note's text."""
     if entry.failure:
         return [("", entry.failure)]
-    causes = [(UNUSUAL, entry.budget), (UNUSUAL, entry.changes), (TUNED, entry.tuning)]
+    unusual = entry.shortfall, entry.budget, entry.changes
+    causes = [*((UNUSUAL, text) for text in unusual), (TUNED, entry.tuning)]
     return [(mark, text) for mark, text in causes if text]

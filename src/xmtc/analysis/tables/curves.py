@@ -22,7 +22,7 @@ def curve_table(curves: Curves, metric: str) -> Table:
         f"Test {metric}{unit}, by {curves.subject}",
         ["Dataset", "Method", *curves.labels],
         rows,
-        ["Mean \u00b1 standard deviation over the runs."] * has_spread,
+        ["Mean \u00b1 standard deviation over the runs."] * has_spread + curves.notes,
         n_left=2,
         is_detail=True,
     )

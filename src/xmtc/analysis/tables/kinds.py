@@ -25,13 +25,16 @@ def _data(study: Comparison) -> Named:
 
 
 def _main(study: Comparison) -> Named:
-    if study.detailed and study.leading:
-        shown = {problem: problem.unablated for problem in study.detailed}
-        standings = {problem: study.verdicts[problem].unablated for problem in shown}
-        yield (
-            "main",
-            across.paper_table("Test scores", shown, standings, study.leading, study.level),
-        )
+    if not (study.detailed and study.leading):
+        return
+    shown = {problem: problem.unablated for problem in study.detailed}
+    standings = {problem: study.verdicts[problem].unablated for problem in shown}
+    table = across.paper_table("Test scores", shown, standings, study.leading, study.level)
+    models = {entry.first.model for entries in shown.values() for entry in entries}
+    others = {e.first.model for problem in study.minor for e in problem.scored} - models
+    if titles := ", ".join(title for model, title in study.models.items() if model in others):
+        table = replace(table, notes=[*table.notes, f"Run only on smaller shares: {titles}."])
+    yield "main", table
 
 
 def _overview(study: Comparison) -> Named:

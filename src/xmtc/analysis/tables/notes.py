@@ -1,5 +1,6 @@
 """This module writes the notes and the marks that several tables of scores share."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from xmtc.analysis.entries import Entry
@@ -9,20 +10,32 @@ from xmtc.analysis.tables.cell import Cell
 from xmtc.metrics.scoring import cut_off
 
 UNPAIRED = "\u2020"  # The dagger marks a method that shares no test set with the best.
-UNUSUAL = "\u2021"  # The double dagger marks a method with a budget, or with changed settings.
+UNUSUAL = (
+    "\u2021"  # The double dagger marks a method with a budget, other settings or too few runs.
+)
 TUNED = "\u00a7"  # The section sign marks a method whose settings validation chose.
+_NO_MEAN = re.compile("Coverage@|M[ai]croF1$")  # These scores are no means over documents.
 
 
-def legend(rows: Sequence[Sequence[Cell]], entries: Sequence[Entry], level: Level) -> Iterator[str]:
+def legend(
+    rows: Sequence[Sequence[Cell]],
+    entries: Sequence[Entry],
+    metrics: Mapping[str, str],
+    level: Level,
+) -> Iterator[str]:
     """Yield the notes that explain bold type and the marks of significance."""
     threshold = f"p of {level.alpha:g} or more{correction(level)}"
     yield f"Bold: the best. *: {name_of_test(entries)} cannot tell it from the best ({threshold})."
+    if untested := [title for name, title in metrics.items() if _NO_MEAN.match(name)]:
+        yield f"No test is made for {', '.join(untested)}."
     if any(UNPAIRED in cell.mark for row in rows for cell in row):
         yield f"{UNPAIRED} Not tested: it shares no test set with the best."
 
 
 def name_of_test(entries: Sequence[Entry]) -> str:
-    seeds = ", with the variance between seeds added," * any(e.has_seeds for e in entries)
+    has_seeds = [entry.has_seeds for entry in entries]
+    where = "" if all(has_seeds) else " where there are several"
+    seeds = f", with the variance between seeds added{where}," if any(has_seeds) else ""
     return f"a paired t-test over test documents{seeds}"
 
 

@@ -44,11 +44,12 @@ def score_table(
         add_published(published_beside(problem, entry))
     add_published([p for p in published_for(problem.first, None) if p.source not in sources])
 
-    notes = list(legend(rows, problem.scored, level))
+    notes = list(legend(rows, problem.scored, metrics, level))
     if any(entry.tuning for entry in problem.scored):
         notes.append(f"{TUNED} Tuned on validation.")
     if share := training_share(problem):
-        notes.append(f"Unless marked, our methods trained on {share} of the training set.")
+        whole = "the training set" if problem.share("train_fraction") == 1 else "those documents"
+        notes.append(f"Unless marked, our methods trained on {share} of {whole}.")
     if sources:
         variant = problem.first.data["variant"]
         caveat = f" Ours are on a near variant: {variant}." if variant else ""
@@ -112,7 +113,7 @@ def _remarks(problem: Problem) -> Iterator[str]:
     by_remark: dict[str, list[str]] = {}
     for entry in problem.entries:
         result = entry.first.result
-        texts = _tuned_to(entry), entry.changes, entry.failure
+        texts = _tuned_to(entry), entry.changes, entry.shortfall, entry.failure
         remarks = [entry.remark, *(f"{text}." for text in texts if text)]
         if len(entry.runs) > 1:
             splits = counted(len(entry.splits), "split")

@@ -50,8 +50,10 @@ def trials_table(problem: Problem) -> Table | None:
             title = f"{entry.title}, search {number}" if searches[1:] else entry.title
             tried = [(t["settings"], t.get("score")) for t in tuning["trials"]]
             rows += _trial_rows(problem, title, tuning["criterion"], tried)
-        if choice := entry.choice:
-            rows += _trial_rows(problem, f"{entry.title}, sweep", choice.metric, choice.options)
+        if selection := entry.selection:
+            rows += _trial_rows(
+                problem, f"{entry.title}, sweep", selection.metric, selection.options
+            )
     title, header = f"{problem.title}: all trials", ["Method", "Settings", "Trial", "By", "Score"]
     notes = ["Scores are on validation. Bold: the best of a search. -: the trial failed."]
     return Table(title, header, rows, notes, n_left=2, is_detail=True) if rows else None
@@ -99,18 +101,22 @@ def _searched(
 
 def _swept(entry: Entry) -> Iterator[tuple[list[_Setting], int, str, None, float | None]]:
     """Yield the summary of the sweep from which validation chose an entry's settings, if any."""
-    if not (choice := entry.choice):
+    if not (selection := entry.selection):
         return
     own = entry.first.settings
     settings = [
         (
             key.removeprefix("model."),
-            _listed(sorted((each[key] for each, _ in choice.options if key in each), key=in_order)),
+            _listed(
+                sorted((each[key] for each, _ in selection.options if key in each), key=in_order)
+            ),
             _listed([own.get(key)]),
         )
-        for key in choice.keys
+        if key != "model.search"
+        else ("search", "several spaces", "")
+        for key in selection.keys
     ]
-    yield settings, len(choice.options), choice.metric, None, choice.score
+    yield settings, len(selection.options), selection.metric, None, selection.score
 
 
 def _best_score(tuning: "Tuning") -> float | None:

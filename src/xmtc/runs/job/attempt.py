@@ -57,7 +57,8 @@ def run_job(
         job = create_job(config, folder, threads, log, findings)
         with _noting_late_imports(job):
             job.run(on_prepared=partial(_introduce, config, findings))
-        if "tuning" in findings and config.places.force:
+        is_original = folder.original.name == folder.name  # A repetition replaces nothing.
+        if "tuning" in findings and config.places.force and is_original:
             with locked(shared := trials_folder(config)), staged(shared) as draft:
                 shutil.copytree(job.workspace.trials_dir, draft)
         findings["checksum"] = folder.checksum(findings)

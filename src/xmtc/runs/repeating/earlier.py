@@ -42,12 +42,13 @@ class Earlier:
         try:
             result = folder.read_result() or completed({"config": folder.read_config().values})
             _ = result["config"]["model"]["name"], result["config"]["dataset"]["name"]
+            version = int(result.get("format_version", 1))
         except (OSError, KeyError, TypeError, ValueError) as error:
             inside = next(path.glob("*/result.json"), None)
             hint = f"; name one of the runs in it, such as {inside.parent}" if inside else ""
             problem = "is not a run's folder" if path.exists() else "no such folder"
             raise InputError(f"{path}: {problem}{hint}") from error
-        if (version := result.get("format_version", 1)) > FORMAT_VERSION:
+        if version > FORMAT_VERSION:
             raise InputError(f"{path}: has format version {version}; upgrade xmtc to repeat it")
         if result.get("external"):
             raise InputError(f"{path}: holds another tool's predictions; use `xmtc score` again")
@@ -55,16 +56,39 @@ class Earlier:
 
     def config_with(self, overrides: Sequence[str], config_dir: Path | None = None) -> Config:
         """Return the run's config for this machine, with the overrides applied."""
-        values, changes = self._here(), []
-        for override in overrides:
-            key = override.partition("=")[0].lstrip("+~")
+        values, keys = (
+            self._here(),
+            {each: each.partition("=")[0].lstrip("+~") for each in overrides},
+        )
+        for key in keys.values():
             is_fixed = key in _FIXED or key.startswith(("hydra.", "hydra/"))
             require(not is_fixed, f"rerun cannot change {key}; start that job with `xmtc run`")
-            if key in _REPLACEABLE:
-                values[key] = compose([override], config_dir).values[key]
-            else:
-                changes.append(override)
-        return overridden(values, changes)
+        for group in (group for group in _REPLACEABLE if group in keys.values()):
+            own = [each for each, key in keys.items() if key.partition(".")[0] == group]
+            values[group] = compose(own, config_dir).values[group]
+            keys = {each: key for each, key in keys.items() if each not in own}
+            if group == "dataset":
+                logger.warning("the model keeps its settings, even those that suit the old dataset")
+        return overridden(values, list(keys))
+
+    def repeat(self, config: Config, provenance: Provenance) -> RunFolder:
+        """Run the job even if it has finished before, and return the folder that has its result.
+
+        A finished run with the same identity stays as it is, unless the job is forced. The job
+        then gets a folder beside it, and repeats any tuning too.
+        """
+        is_alone = not config.trainer or config.trainer.num_nodes == 1
+        require(is_alone, "rerun trains on one machine; add trainer.num_nodes=1")
+        folder, _ = locate(config)
+        if config.places.force and self.folder.original.path == folder.path.resolve():
+            folder = RunFolder(self.folder.home)
+        if folder.is_finished and config.places.force:
+            logger.info(f"{folder.name} is replaced if the job finishes")
+        elif folder.is_finished:
+            logger.info(f"{folder.name} stays as it is; force=true would replace it")
+            folder = next(each for each in map(folder.beside, count(1)) if not each.is_finished)
+            config = Config(config.values | {"force": True})
+        return launch(config, None, provenance=provenance, folder=folder)
 
     def _here(self) -> dict[str, Any]:
         """Return the config's values, with the places that suit this machine and this folder.
@@ -96,20 +120,3 @@ class Earlier:
         if not (name and isinstance(name, str)) or start == Path.cwd():
             return name
         return str(path) if (path := start / name).exists() or file_on_disk(path) else name
-
-
-def repeat(config: Config, provenance: Provenance) -> RunFolder:
-    """Run the job even if it has finished before, and return the folder that has its result.
-
-    A finished run with the same identity stays as it is, unless the job is forced. The job then
-    gets a folder beside it, and repeats any tuning too.
-    """
-    is_alone = not config.trainer or config.trainer.num_nodes == 1
-    require(is_alone, "rerun trains on one machine; add trainer.num_nodes=1")
-    folder, _ = locate(config)
-    if folder.is_finished and not config.places.force:
-        logger.info(f"{folder.name} stays as it is; force=true would replace it")
-        beside = (RunFolder(Path(f"{folder.path}-rerun{number}")) for number in count(1))
-        folder = next(each for each in beside if not each.is_finished)
-        config = Config(config.values | {"force": True})
-    return launch(config, None, provenance=provenance, folder=folder)
