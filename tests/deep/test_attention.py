@@ -55,7 +55,7 @@ def test_only_a_shortlist_is_scored_and_training_always_has_the_true_labels(job,
     tagger = Tagger.load(folder.path)
     test = tagger.featuriser.encode([record["text"] for record in toy.records(61, seed=1)])
     with np.load(folder.path / "predictions.npz") as saved:
-        np.testing.assert_array_equal(tagger.rank(test, 5).labels, saved["labels"])
+        np.testing.assert_array_equal(tagger.rank(test, 5).labels, saved["labels"][:, :5])
     proposed, ranked = tagger.method.tree.rank(test.features, 3), tagger.method.rank(test, 5)
     np.testing.assert_array_equal(np.sort(ranked.labels[:, :3]), np.sort(proposed.labels))
 
@@ -89,7 +89,7 @@ def test_the_lstm_trains_in_mixed_precision_on_any_cpu(job):
 def test_a_ranking_that_is_longer_than_the_shortlist_goes_on_with_the_trees_labels(job):
     folder = finished(*job, "model.shortlist=2", "trainer.max_epochs=1")
     with np.load(folder.path / "predictions.npz") as saved:
-        labels, scores = saved["labels"], saved["scores"]
+        labels, scores = saved["labels"][:, :5], saved["scores"][:, :5]
     assert all(len(set(row)) == 5 and -1 not in row for row in labels.tolist())
     assert (np.diff(scores) <= 0).all()
 

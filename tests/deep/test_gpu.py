@@ -52,6 +52,7 @@ def fit(folder, *overrides):
     config, curves = compose(*overrides), []
     corpus, workspace = config.load_corpus(), Workspace(folder, folder, folder, curves.append)
     tagger = train(corpus, config.model, config.training(None), workspace).tagger
+    curves = [point | {"elapsed": 0} for point in curves]
     return tagger, curves, tagger.rank(corpus.test, len(toy.TOPICS))
 
 

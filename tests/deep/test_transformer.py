@@ -28,7 +28,7 @@ def test_every_module_of_an_encoder_is_fine_tuned_and_saved(toy_files, tmp_path,
     for old, new in zip(before.values(), after.values(), strict=True):
         assert 0 < np.abs(new - old).max() < 0.1
     scores = [line["scores"] for line in predict(run.path, toy_files / "test.jsonl")]
-    np.testing.assert_allclose(scores, np.load(run.predictions)["scores"], atol=1e-4)
+    np.testing.assert_allclose(scores, np.load(run.predictions)["scores"][:, :5], atol=1e-4)
 
 
 class WithFixedEmbeddings(Transformer):

@@ -139,7 +139,7 @@ def test_a_run_records_how_it_encoded(toy_job, folder, toy_files):
     saved = json.loads((run.model / "encoder/xmtc.json").read_text())
     assert saved == {"passages": 3, "precision": "int8"}
     scores = [line["scores"] for line in predict(run.path, toy_files / "test.jsonl")]
-    np.testing.assert_allclose(scores, np.load(run.predictions)["scores"], atol=1e-4)
+    np.testing.assert_allclose(scores, np.load(run.predictions)["scores"][:, :5], atol=1e-4)
 
 
 @pytest.mark.usefixtures("tiny_encoder")

@@ -84,7 +84,7 @@ def test_a_saved_model_holds_its_encoder(toy_job, tiny_encoder, toy_files, tmp_p
     run = finished(*toy_job, *job.split(), f"encoder.name={copy}", "trainer.max_epochs=1")
     shutil.rmtree(copy)
     scores = [line["scores"] for line in predict(run.path, toy_files / "test.jsonl")]
-    np.testing.assert_allclose(scores, np.load(run.predictions)["scores"], atol=1e-4)
+    np.testing.assert_allclose(scores, np.load(run.predictions)["scores"][:, :5], atol=1e-4)
 
 
 def test_minilm_knows_words_that_training_never_saw():

@@ -94,7 +94,7 @@ def test_only_the_documents_that_lose_many_labels_are_ranked_deep():
 def test_all_that_a_job_records_is_filtered(job):
     folder = jobs.finished(*job, "model=popularity", "baseline=knn", "examples=4")
     run = Run(folder.path, folder.result)
-    assert run.predictions.tolist() == [[1], [1], [0], [3]]
+    assert run.predictions[:, :3].tolist() == [[1, 2, 3], [1, 2, 3], [0, 1, 2], [3, -1, -1]]
     assert run.by_document("P@1").tolist() == [1, 0, 1, 1]
     assert run.result["metrics"]["P@1"] == 0.75
     assert {each["row"]: each["predicted"] for each in run.examples}[3] == ["3"]

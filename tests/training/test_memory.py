@@ -65,7 +65,7 @@ def test_memory_follows_the_features_in_use_and_not_the_largest_index(toy_job, w
     assert folder.result["metrics"]["P@1"] > 0.7
     with np.load(folder.predictions) as ranking:
         scores = [line["scores"] for line in predict(folder.path, test)]
-        np.testing.assert_allclose(scores, ranking["scores"], rtol=1e-5)
+        np.testing.assert_allclose(scores, ranking["scores"][:, :5], rtol=1e-5)
 
 
 def test_a_huge_cut_off_is_refused_before_training(toy_job):

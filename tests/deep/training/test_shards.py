@@ -68,7 +68,9 @@ def fit(files, folder, *overrides, after_step=lambda network: None):
     # The test set is a single batch, so that of rank 1 is empty. The same holds for validation.
     ranking = trained.tagger.rank(corpus.test, 5)
     return trained.tagger, {
-        "curves": [{name: float(value) for name, value in point.items()} for point in curves],
+        "curves": [
+            {name: float(value) for name, value in p.items()} | {"elapsed": 0} for p in curves
+        ],
         "facts": trained.facts.record(),
         "ranking": (torch.tensor(ranking.labels), torch.tensor(ranking.scores)),
     }
@@ -170,7 +172,7 @@ def test_each_process_holds_half_of_the_layer(ranks, folder):
 
 
 def test_shards_resume_within_an_epoch_to_the_same_result(ranks):
-    assert ranks[0]["files"] == ["best.pt", "last.ckpt", "last.rank1.step17.ckpt"]
+    assert ranks[0]["files"] == ["best.pt", "history.json", "last.ckpt", "last.rank1.step17.ckpt"]
     resumed, unbroken = ranks[0]["resumed"], ranks[0]["unbroken"]
     assert {point["epoch"] for point in resumed["curves"]} == {2, 3}
     torch.testing.assert_close(resumed["ranking"], unbroken["ranking"], rtol=0, atol=0)

@@ -32,7 +32,10 @@ def test_two_processes_train_one_model_and_rank_as_one_does(watched, notes, monk
     assert (result["world_size"], result["data"]["val"], result["training"]["steps"]) == (2, 61, 24)
     assert result["metrics"]["P@1"] > 0.7
     alone, saved = Tagger.load(path.parent), np.load(path.with_name("predictions.npz"))
-    ranking, scoring = alone.rank(corpus.test, 5), Scoring(inverse_propensity(corpus.known_labels))
+    ranking, scoring = (
+        alone.rank(corpus.test, 100),
+        Scoring(inverse_propensity(corpus.known_labels)),
+    )
     np.testing.assert_array_equal(saved["labels"], ranking.labels)
     np.testing.assert_allclose(saved["scores"], ranking.scores, rtol=1e-4, atol=1e-7)
     on_test = scoring.score(ranking, corpus.test.labels)
