@@ -9,6 +9,7 @@ val_fraction: 0.2
 refit: true
 calibrate: true
 baseline: label_tree
+keep_top: 50 # The reranker ranks so many anyway. More would take a second pass over any test set.
 dataset:
   # No test set is held out, so the final model trains on every tagged record. The validation
   # scores say how good it is.
