@@ -41,7 +41,8 @@ def table_floats(
         blocks.append(([*panel, *first], height + more))
     blocks += below
     floats = []
-    for number, lines in enumerate(_packed(blocks)):
+    for number, part in enumerate(_filled(blocks, _HEIGHT)):
+        lines = [line for block, _ in part for line in block]
         caption = rf"\caption{{{breakable(title)}{' (continued)' if number else ''}.}}"
         label = [] if number else [rf"\label{{tab:{name}}}"]
         style = [r"\smallskip", rf"{_font(layout.size)}\setlength{{\tabcolsep}}{{{PADDING}pt}}"]
@@ -116,16 +117,11 @@ class _Panel:
     def _row(self, cells: Sequence[Cell], anchor: str) -> Block:
         texts, most = [], 1
         for column in self.columns:
-            cell, is_text = cells[column], column < self.n_left
-            if is_text:
-                text, count = self._wrapped(
-                    cell, self.layout.widths[column], anchor, r"\raggedright"
-                )
+            cell, width = cells[column], self.layout.widths[column]
+            if column < self.n_left:
+                text, count = self._wrapped(cell, width, anchor, r"\raggedright")
             else:  # A mark hangs to the right, so that the digits stay in line.
-                bare = cell._replace(mark="")
-                text, count = self._wrapped(
-                    bare, self.layout.widths[column], anchor, r"\raggedleft"
-                )
+                text, count = self._wrapped(cell._replace(mark=""), width, anchor, r"\raggedleft")
                 text = re.sub(r"(?<![\w-])-(?=\d)", "$-$", text)
                 text += rf"\rlap{{{_mark(cell.mark)}}}" if cell.mark else ""
             texts.append(text)
@@ -178,11 +174,6 @@ def _filled(blocks: Sequence[Block], room: float) -> list[list[Block]]:
             parts.append([])
         parts[-1].append(block)
     return parts
-
-
-def _packed(blocks: Sequence[Block]) -> list[list[str]]:
-    """Return the lines of each float."""
-    return [[line for lines, _ in part for line in lines] for part in _filled(blocks, _HEIGHT)]
 
 
 def _font(size: int) -> str:
