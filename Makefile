@@ -28,7 +28,7 @@ notebooks: .venv/.installed-dev
 	$(EXAMPLE) model=cnnkim ablation=none,v1 trainer.max_epochs=3
 	$(EXAMPLE) model=fastxml model.trees=10 label_fraction=0.1,0.3 seed=0
 	PATH="$(CURDIR)/$(BIN):$$PATH" PYTHONWARNINGS="ignore:IProgress" XMTC_RUNS=../build/example \
-		jupyter execute --NotebookClient.record_timing=False --inplace notebooks/*.ipynb
+		jupyter execute --inplace notebooks/*.ipynb
 
 # The tools that benchmarks/ compares with. They need an older NumPy, and so an environment apart.
 peers:
