@@ -1,6 +1,7 @@
 """These tests log with the real client to a stand-in for W&B's server, which misbehaves."""
 
 import shutil
+import signal
 from contextlib import suppress
 from unittest.mock import Mock
 
@@ -157,6 +158,17 @@ def test_a_large_upload_is_waited_for_while_it_moves(server, job, said, monkeypa
         job.finish()
         (job.folder.model / "weights").write_bytes(bytes((2 if hangs else 44) << 20))
     assert ("weights" in server.artifact_files, len(said())) == (not hangs, hangs)
+
+
+def test_a_service_that_does_not_end_is_killed(monkeypatch):
+    monkeypatch.setenv("WANDB_MODE", "offline")
+    monkeypatch.setattr(connection, "_STOP_SECONDS", 0.2)
+    connection.stop_service()
+    connection.settings()
+    process = wandb_setup.singleton().assert_service()._proc._process
+    process.send_signal(signal.SIGSTOP)
+    connection.stop_service()
+    assert process.returncode == -signal.SIGKILL
 
 
 def test_a_crashed_service_is_replaced(server, job, said):

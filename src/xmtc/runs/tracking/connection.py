@@ -4,13 +4,16 @@ Its functions raise whatever the client does. `session` decides what becomes of 
 """
 
 import logging
+import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import requests
 import wandb
+from wandb.sdk import wandb_setup
 
 from xmtc.errors import XmtcError
 from xmtc.runs.tracking.contents import Outcome
@@ -22,6 +25,7 @@ _PROBE_SECONDS = 3
 _INIT_SECONDS = 20
 _FINISH_SECONDS = 30
 _LISTING_SECONDS = 10
+_STOP_SECONDS = 30
 _MEGABYTE = 1 << 20
 
 
@@ -70,10 +74,26 @@ def finish(run: wandb.Run, outcome: Outcome) -> None:
 
 
 def stop_service() -> None:
-    """End W&B's service process, so that the next run gets a new one even if it has crashed."""
-    with suppress(Exception, SystemExit):  # W&B exits with the code of a crashed service.
-        wandb.teardown()
+    """End W&B's service process, so that the next run gets a new one even if it has crashed.
+
+    The client waits for it without a limit, and with an unfinished run it sometimes never ends. So
+    it is killed if it takes too long.
+    """
+    killer = threading.Timer(_STOP_SECONDS, _killer_of_the_service())
+    killer.start()
+    try:
+        with suppress(Exception, SystemExit):  # W&B exits with the code of a crashed service.
+            wandb.teardown()
+    finally:
+        killer.cancel()
     wandb.run = None  # A run whose service has crashed would stay the current one.
+
+
+def _killer_of_the_service() -> Callable[[], None]:
+    """Return a function that kills this process's service. W&B has no public way to find it."""
+    with suppress(AttributeError):  # There may be none.
+        return wandb_setup.singleton()._connection._proc._process.kill  # type: ignore[union-attr]
+    return lambda: None
 
 
 def _wait_while_uploading(run: wandb.Run, size: int) -> None:
