@@ -145,11 +145,11 @@ class _Ratio(_AtK):
         return (self.gained / self.possible).nan_to_num(0.0)
 
     def _add(self, outcome: _Outcome) -> Tensor:
-        """Add a batch to the totals, and return each document's gain."""
+        """Add a batch to the totals, and return its gains as `_terms` gives them."""
         gained, possible = self._terms(outcome)
         self.gained += gained.sum()
         self.possible += possible
-        return _by_document(gained)
+        return gained
 
     @abstractmethod
     def _terms(self, outcome: _Outcome) -> tuple[Tensor, Tensor | int]:
@@ -308,7 +308,7 @@ def score_together(
         outcomes = {k: _Outcome(top, target, k) for k in {metric.k for metric in metrics.values()}}
         for name, metric in metrics.items():
             if (gained := metric._add(outcomes[metric.k])) is not None:
-                gains[name].append(gained)
+                gains[name].append(_by_document(gained))
     found = {}
     for name, metric in metrics.items():
         values = None

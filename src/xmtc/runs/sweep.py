@@ -44,9 +44,7 @@ def _use_our_submitit(launcher: DictConfig) -> None:
     if module.startswith("hydra_plugins.hydra_submitit_launcher"):
         from hydra_plugins import xmtc_submitit
 
-        Plugins.instance().register(getattr(xmtc_submitit, name))
-        with read_write(launcher):
-            launcher._target_ = f"{xmtc_submitit.__name__}.{name}"
+        _use_plugin(launcher, getattr(xmtc_submitit, name))
 
 
 def _use_our_sweeper(sweeper: DictConfig) -> None:
@@ -54,9 +52,14 @@ def _use_our_sweeper(sweeper: DictConfig) -> None:
     if sweeper._target_.endswith(".BasicSweeper"):
         from hydra_plugins.xmtc_sweeper import GridSweeper
 
-        Plugins.instance().register(GridSweeper)
-        with read_write(sweeper):
-            sweeper._target_ = f"{GridSweeper.__module__}.{GridSweeper.__name__}"
+        _use_plugin(sweeper, GridSweeper)
+
+
+def _use_plugin(config: DictConfig, plugin: type) -> None:
+    """Have the config of a launcher or a sweeper name this class."""
+    Plugins.instance().register(plugin)
+    with read_write(config):
+        config._target_ = f"{plugin.__module__}.{plugin.__name__}"
 
 
 def _overrides(hydra: DictConfig) -> dict[str, Override]:

@@ -10,7 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from xmtc.errors import SettingError, require
 from xmtc.runs.overrides import is_of_the_model
-from xmtc.support.settings import flatten
+from xmtc.support.settings import dotted_keys
 from xmtc_baselines.checks import suggestion
 
 logger = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def _fitted(jobs: list[Job], outline: Callable[[Job], dict[str, Any]]) -> list[J
     lacking: dict[str, dict[str, None]] = {}
     for job in jobs:
         values = outline(job)
-        keys = _keys_of(values["model"])
+        keys = {f"model.{key}": None for key in dotted_keys(values["model"])}
         kept = tuple(o for o in job if not is_of_the_model(o) or _key(o) in keys)
         known, fitted[kept] = known | keys, None
         for override in (override for override in job if override not in kept):
@@ -80,12 +80,6 @@ def _folds(job: Job, values: dict[str, Any]) -> Iterator[Job]:
         remedy = "name one dataset.fold, or leave export out"
         require(not values["export"], f"export takes one job, not a grid; {remedy}")
         yield from ((*job, f"dataset.fold={number}") for number in range(1, n_folds + 1))
-
-
-def _keys_of(model: dict[str, Any]) -> dict[str, None]:
-    """Return the dotted key of each value of a model's config, and of each group of values."""
-    paths = (key.split(".") for key, _ in flatten(model, "model."))
-    return {".".join(path[:n]): None for path in paths for n in range(2, len(path) + 1)}
 
 
 def _model_name(values: dict[str, Any]) -> str:

@@ -16,7 +16,14 @@ from xmtc.errors import SettingError, XmtcError
 from xmtc.methods.spec import model_names
 from xmtc.runs.config import Config
 from xmtc.runs.settings import DatasetSettings, JobSettings
-from xmtc.support.settings import flatten, names_of, undeclared_keys, used_values, with_defaults
+from xmtc.support.settings import (
+    dotted_keys,
+    flatten,
+    names_of,
+    undeclared_keys,
+    used_values,
+    with_defaults,
+)
 from xmtc_baselines.checks import suggestion
 
 logger = logging.getLogger(__name__)
@@ -80,8 +87,7 @@ def _explain(error: Exception) -> str:
 
 def _keys(values: dict[str, Any]) -> list[str]:
     """Return every key that an override can name: the values, the groups, and `experiment`."""
-    keys = [key.split(".") for key, _ in flatten(with_defaults(JobSettings, values))]
-    return list({".".join(parts[:n]): None for parts in keys for n in range(1, len(parts) + 1)})
+    return dotted_keys(with_defaults(JobSettings, values))
 
 
 def _stray_keys(config: Config) -> Iterator[tuple[str, list[str]]]:

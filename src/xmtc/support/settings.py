@@ -194,6 +194,12 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{key}", value
 
 
+def dotted_keys(values: Mapping[str, Any]) -> list[str]:
+    """Return the dotted key of each value of nested mappings, and of each group of values."""
+    paths = (key.split(".") for key, _ in flatten(values))
+    return list({".".join(path[:n]): None for path in paths for n in range(1, len(path) + 1)})
+
+
 def _used_values(
     kind: type, values: Mapping[str, Any], uses: Collection[str], parent: UsedValue
 ) -> Iterator[UsedValue]:

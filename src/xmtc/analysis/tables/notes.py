@@ -10,9 +10,7 @@ from xmtc.analysis.tables.cell import Cell
 from xmtc.metrics.scoring import cut_off
 
 UNPAIRED = "\u2020"  # The dagger marks a method that shares no test set with the best.
-UNUSUAL = (
-    "\u2021"  # The double dagger marks a method with a budget, other settings or too few runs.
-)
+UNUSUAL = "\u2021"  # The double dagger marks a budget, changed settings or missing splits.
 TUNED = "\u00a7"  # The section sign marks a method whose settings validation chose.
 _NO_MEAN = re.compile("Coverage@|M[ai]croF1$")  # These scores are no means over documents.
 

@@ -103,19 +103,16 @@ def _swept(entry: Entry) -> Iterator[tuple[list[_Setting], int, str, None, float
     """Yield the summary of the sweep from which validation chose an entry's settings, if any."""
     if not (selection := entry.selection):
         return
-    own = entry.first.settings
-    settings = [
-        (
-            key.removeprefix("model."),
-            _listed(
-                sorted((each[key] for each, _ in selection.options if key in each), key=in_order)
-            ),
-            _listed([own.get(key)]),
-        )
-        if key != "model.search"
-        else ("search", "several spaces", "")
-        for key in selection.keys
-    ]
+    settings = []
+    for key in selection.keys:
+        if key == "model.search":
+            settings.append(("search", "several spaces", ""))
+        else:
+            tried = sorted(
+                (each[key] for each, _ in selection.options if key in each), key=in_order
+            )
+            chosen = entry.first.settings.get(key)
+            settings.append((key.removeprefix("model."), _listed(tried), _listed([chosen])))
     yield settings, len(selection.options), selection.metric, None, selection.score
 
 

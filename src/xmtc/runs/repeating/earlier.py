@@ -56,10 +56,8 @@ class Earlier:
 
     def config_with(self, overrides: Sequence[str], config_dir: Path | None = None) -> Config:
         """Return the run's config for this machine, with the overrides applied."""
-        values, keys = (
-            self._here(),
-            {each: each.partition("=")[0].lstrip("+~") for each in overrides},
-        )
+        values = self._here()
+        keys = {each: each.partition("=")[0].lstrip("+~") for each in overrides}
         for key in keys.values():
             is_fixed = key in _FIXED or key.startswith(("hydra.", "hydra/"))
             require(not is_fixed, f"rerun cannot change {key}; start that job with `xmtc run`")
