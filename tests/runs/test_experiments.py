@@ -1,5 +1,5 @@
 import pytest
-from hydra.plugins.sweeper import Sweeper
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 
 from tests.helpers import ROOT
 from tests.helpers.jobs import compose, finished, run_here
@@ -20,8 +20,15 @@ SIZES = {
 
 @pytest.fixture(autouse=True)
 def _compose_each_job_once(monkeypatch):
-    """Skip the trial composition of each job, since Hydra composes it again straight afterwards."""
-    monkeypatch.setattr(Sweeper, "validate_batch_is_legal", lambda sweeper, batch: None)
+    """Give the launcher the config that the sweeper has just composed for the same job."""
+    load, configs = ConfigLoaderImpl.load_sweep_config, {}
+
+    def load_once(loader, sweep, overrides):
+        if (job := tuple(overrides)) not in configs:
+            configs[job] = load(loader, sweep, overrides)
+        return configs[job]
+
+    monkeypatch.setattr(ConfigLoaderImpl, "load_sweep_config", load_once)
 
 
 # These are the values that the papers state. A pair is for their small and their large datasets.
