@@ -1,6 +1,7 @@
 """This module records a training's validation scores against its time, for the report's curves."""
 
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from time import perf_counter
 
@@ -46,8 +47,12 @@ class History:
     def points(self, earlier_seconds: float) -> list[Point]:
         """Return the points, given the time that training had taken before it was resumed.
 
-        An estimator reports its restored steps again, and those keep their first times.
+        Most estimators report their restored steps again, and those keep their first times. A step
+        that is not reported again is kept whatever its time, since a checkpoint's clock starts
+        later than this one.
         """
-        earlier = [point for point in self._earlier if point["seconds"] <= earlier_seconds]
+        first = self._own[0]["done"] if self._own else inf
+        earlier = [p for p in self._earlier if p["seconds"] <= earlier_seconds or p["done"] < first]
         own = (p for p in self._own if not earlier or p["done"] > earlier[-1]["done"])
-        return earlier + [p | {"seconds": round(p["seconds"] + earlier_seconds, 3)} for p in own]
+        start = max([earlier_seconds, *(p["seconds"] for p in earlier)])
+        return earlier + [p | {"seconds": round(p["seconds"] + start, 3)} for p in own]
