@@ -50,6 +50,12 @@ def test_a_key_that_no_model_has_is_refused_before_any_job(toy_job, tmp_path):
     assert not results(tmp_path / "out")
 
 
+def test_a_sweep_without_jobs_is_refused_and_a_repeated_job_runs_once(grid):
+    with pytest.raises(SystemExit, match="the sweep has no job"):
+        xmtc("run", "-m", "--dry-run", "model=glob(zz*)")
+    assert len(grid("model=knn", "seed=0,0")) == 1
+
+
 def test_a_sweep_runs_every_fold_and_the_report_pools_them(toy_job, tmp_path):
     with jobs_in_this_process():
         xmtc("run", "-m", "model=knn,popularity", "dataset.folds=2", *toy_job)

@@ -38,7 +38,8 @@ def settled(grid: list[list[str]], sweep: DictConfig, loader: ConfigLoader) -> l
         deciding = ("+model.", "++model.", "~model.")
         return composed(tuple(o for o in job if o.startswith(deciding) or is_group(_key(o))))
 
-    jobs = _fitted(list(map(tuple, grid)), outline)
+    require(bool(grid), "the sweep has no job, since a glob() or a range() in it gives no value")
+    jobs = _fitted(list(dict.fromkeys(map(tuple, grid))), outline)
     return [list(fold) for job in jobs for fold in _folds(job, composed(job))]
 
 
