@@ -134,6 +134,23 @@ def test_a_search_takes_the_place_of_the_untuned_run_and_gives_no_curve(job, cap
     assert "the curve of model.penalty leaves out" in caplog.text
 
 
+def test_a_search_with_fewer_seeds_than_the_untuned_runs_says_so(job):
+    plain, tuned = job("model=ridge"), job("model=ridge", "tune.trials=3")
+    study = Study([tuned, plain, edited(plain, config__seed=5)])
+    for table in study.tables("main", "scores").values():
+        assert "only 1 of 2 runs, since the others lack its tuning" in " ".join(table.notes)
+    assert "lack its tuning" not in " ".join(Study([tuned, plain]).tables("main")["main"].notes)
+
+
+def test_a_search_beside_a_sweep_does_not_differ_from_it_in_its_space(job):
+    plain, tuned = job("model=ridge", "model.penalty=900"), job("model=ridge", "tune.trials=3")
+    tables = Study([tuned, plain]).tables("tuning", "trials", "scores").values()
+    texts = [cell.text for table in tables for row in table.rows for cell in row]
+    shown = " ".join([*texts, *(note for table in tables for note in table.notes)])
+    assert "best of 2 settings" in shown
+    assert not re.search(r"several spaces|search\.penalty", shown)
+
+
 def test_a_row_that_lacks_a_fold_or_a_test_says_so(job):
     runs = [job("model=ridge", "dataset.folds=2", f"dataset.fold={n}") for n in (1, 2)]
     runs.append(job("model=knn", "dataset.folds=2"))

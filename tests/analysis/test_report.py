@@ -100,7 +100,7 @@ def test_a_damaged_run_is_left_out_and_a_newer_one_refused(grid, tmp_path, write
 def kernel(grid, tmp_path_factory):
     """Start one Jupyter kernel for all the notebooks, so that it imports the libraries once."""
     manager = AsyncKernelManager()
-    environment = os.environ | {"XMTC_RUNS": str(grid)}
+    environment = os.environ | {"XMTC_RUNS": str(grid), "PYTHONWARNINGS": "ignore:IProgress"}
     run_sync(manager.start_kernel)(cwd=str(tmp_path_factory.mktemp("notebooks")), env=environment)
     yield manager
     run_sync(manager.shutdown_kernel)()
@@ -110,10 +110,10 @@ def kernel(grid, tmp_path_factory):
 def test_a_notebook_shows_tables_and_figures_as_saved_and_when_it_runs(kernel, path):
     def shown():
         outputs = [out for cell in notebook.cells for out in cell.get("outputs", ())]
+        assert not [out["text"] for out in outputs if out.get("name") == "stderr"]
         return {kind for out in outputs for kind in out.get("data", ())}
 
     notebook = nbformat.read(path, as_version=4)
-    assert '"stderr"' not in path.read_text("utf-8")
     assert {"text/html", "image/png"} <= shown()
     notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))  # Forget the last notebook.
     client = NotebookClient(notebook, km=kernel)

@@ -48,6 +48,14 @@ def test_two_equal_methods_differ_in_2_to_7_percent_of_trials(seeds, spread):
     assert paired > 0.09 or not spread
 
 
+def test_a_method_whose_seeds_hardly_differ_is_tested_like_one_without_noise():
+    noisy, steady = equal_methods(np.random.default_rng(0), (3, 0), 0.2)
+    nearly = steady.repeat(3, axis=0)
+    nearly[:2, :2] += [[0.01, 0], [0, -0.01]]
+    exactly, close = (gap_of(noisy + 0.5, each).p_value() for each in (steady, nearly))
+    assert close == pytest.approx(exactly, rel=1e-3)
+
+
 def test_the_interval_covers_the_truth_and_a_real_gap_is_found():
     rng, covered, found = np.random.default_rng(1), [], []
     for _ in range(300):

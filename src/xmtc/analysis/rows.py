@@ -39,7 +39,7 @@ class Rows:
             is_shown = self._has_unusual_fraction(group[0]) or "val_fraction" in self._by
             for entry in _choose(title, group):
                 entry.position, entry.shows_val_fraction = position, is_shown
-                entry.timings = _timings(entry, group)
+                entry.timings, entry.shortfall = _timings(entry, group), _untuned(entry, group)
                 entry.remark = f"{entry.remark} {_unshown_metrics(entry, group)}".strip()
                 entries.append(entry)
         _note_missing_splits([entry for entry in entries if entry.is_scored])
@@ -124,6 +124,16 @@ def _note_missing_splits(entries: list[Entry]) -> None:
             entry.shortfall = f"scored on only {len(entry.splits)} of {wanted} {kind}"
 
 
+def _untuned(entry: Entry, runs: list[Run]) -> str:
+    """Return a note if the entry lacks seeds or splits that only had other tuning, or none."""
+    if "tuning" not in entry.first.result:
+        return ""
+    start = _untuned_key(entry.first)
+    n_runs = len({_run_key(run)[1] for run in runs if run.is_scored and _untuned_key(run) == start})
+    note = f"scored on only {len(entry.runs)} of {n_runs} runs, since the others lack its tuning"
+    return note if len(entry.runs) < n_runs else ""
+
+
 def _timings(entry: Entry, runs: list[Run]) -> dict[Devices, list[Run]]:
     """Group the scored `runs` that have the entry's settings by their devices."""
     alike = (r for r in runs if r.is_scored and r.settings == entry.first.settings)
@@ -190,8 +200,14 @@ def _differences(option: list[Run], options: list[list[Run]]) -> str:
 
 
 def _varying(option: list[Run], options: list[list[Run]]) -> dict[str, Any]:
-    settings = option[0].settings
-    return {k: v for k, v in settings.items() if any(o[0].settings.get(k) != v for o in options)}
+    """Return an option's settings that another differs in. Only searches differ in their space."""
+    searches = [each for each in options if "tuning" in each[0].result]
+    return {
+        key: value
+        for key, value in option[0].settings.items()
+        for other in (searches if key.startswith("model.search.") else options)
+        if other[0].settings.get(key) != value
+    }
 
 
 def _val_fraction(run: Run) -> str:

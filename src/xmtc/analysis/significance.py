@@ -109,14 +109,14 @@ class Gap:
         excess = sum(share**2 * (s.between - s.within) for s, share in self.samples)
         variance = of_documents + max(excess, 0)
         noisy = [(s, share) for s, share in self.samples if s.between > _NOISE**2]
-        terms = [(share**2 * s.between, s.n_seeds - 1) for s, share in noisy]
+        terms = sorted((share**2 * s.between, s.n_seeds - 1) for s, share in noisy)
         total = variance
-        if len(terms) == 1:
-            # A lone variance that is too small by chance would also raise the degrees of freedom,
-            # and the test would reject too often. So for those it is taken to be larger, by a
-            # factor that keeps the level in simulations.
-            [(part, n)] = terms
-            total, terms = variance + 2 * part / n, [(part * (1 + 2 / n), n)]
+        if terms and sum(part for part, _ in terms[:-1]) <= of_documents:
+            # Only one sample's seeds matter much. If their variance is too small by chance, it also
+            # raises the degrees of freedom, and the test would reject too often. So for those it
+            # is taken to be larger, by a factor that keeps the level in simulations.
+            part, n = terms[-1]
+            total, terms[-1] = variance + 2 * part / n, (part * (1 + 2 / n), n)
         doubt = sum(part**2 / n for part, n in [(of_documents, len(values) - 1), *terms])
         return variance, max(total**2 / doubt, 1) if doubt else 1
 
