@@ -47,7 +47,7 @@ def test_a_metric_sees_the_scores_and_each_labels_name_count_and_weight(toy_job,
     folder = finished(*job, "baseline=knn")
     result, saved = folder.result, np.load(folder.predictions)
     rice = corpus.label_names.index("rice")
-    expected = (saved["scores"] * (saved["labels"] == rice))[:, :3].sum(axis=1)
+    expected = (saved["scores"][:, :3] * (saved["labels"][:, :3] == rice)).sum(axis=1)
     expected *= corpus.label_counts[rice] * corpus.label_weights[rice]
     np.testing.assert_allclose(saved["Of@3"], expected, rtol=1e-5)
     assert result["metrics"]["Of@3"] == pytest.approx(expected.mean(), rel=1e-5)
