@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xmtc.analysis.entries import as_override, as_text, grouped, in_order, is_number
+from xmtc.analysis.entries import as_overrides, as_text, grouped, in_order, is_number
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.rows import criterion_of, without_repeats
 from xmtc.analysis.runs import Run, scale_of
@@ -71,6 +71,12 @@ class Curves(NamedTuple):
     @property
     def is_share(self) -> bool:
         return self.key in _SHARES
+
+    @property
+    def has_spread(self) -> bool:
+        """Tell whether any point has several runs."""
+        lines = (line for panel in self.panels for line in panel.lines)
+        return any(len(scores) > 1 for line in lines for scores in line.points.values())
 
     @property
     def labels(self) -> list[str]:
@@ -152,8 +158,7 @@ def _panels(
             if len(points) > 1:
                 own = next(iter(best.values()))[0]
                 held = {k: v for k, v in own.settings.items() if k != key and _varies(k, of_row)}
-                shown = ", ".join(as_override(k, value) for k, value in held.items())
-                lines.append(Line(own.model, title, points, shown))
+                lines.append(Line(own.model, title, points, as_overrides(held)))
         if lines:
             problems = list({home[run]: None for run in runs})
             title = problems[0].title_without(key) if problems[1:] else problems[0].title

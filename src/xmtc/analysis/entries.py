@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -115,9 +115,7 @@ class Entry:
         searched = {f"model.{key}" for key in self.first.result.get("tuning", {}).get("best", ())}
         changed = self.first.changed_defaults if self.is_scored else {}
         chosen = {*searched, *(self.selection.keys if self.selection else ())}
-        settings = ", ".join(
-            as_override(k, value) for k, value in changed.items() if k not in chosen
-        )
+        settings = as_overrides({k: value for k, value in changed.items() if k not in chosen})
         return settings and f"in place of its defaults: {settings}"
 
     @property
@@ -189,9 +187,9 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def as_override(key: str, value: object) -> str:
-    """Return a setting as the command line would give it, but without "model." before it."""
-    return f"{key.removeprefix('model.')}={as_text(value)}"
+def as_overrides(settings: Mapping[str, object]) -> str:
+    """List settings as the command line would give them, but without "model." before them."""
+    return ", ".join(f"{k.removeprefix('model.')}={as_text(v)}" for k, v in settings.items())
 
 
 def as_text(value: object) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xmtc.analysis.entries import Devices, Entry, Selection, as_override, grouped
+from xmtc.analysis.entries import Devices, Entry, Selection, as_overrides, grouped
 from xmtc.analysis.runs import Run, scale_of
 from xmtc.analysis.titles import FEATURE_TITLES, MODEL_TITLES, PAPER_TITLES
 from xmtc.support.settings import Role
@@ -74,9 +74,7 @@ class Rows:
             if config["refit"]:
                 found.append(("refit", "refit"))
         given = {key: run.setting(key) for key in self._by}
-        return found + [
-            (k, as_override(k, value)) for k, value in given.items() if value is not None
-        ]
+        return found + [(k, as_overrides({k: v})) for k, v in given.items() if v is not None]
 
     def _has_unusual_fraction(self, run: Run) -> bool:
         return not run.is_external and _val_fraction(run) != self._usual_fraction
@@ -195,8 +193,7 @@ def _untuned_key(run: Run) -> str:
 
 def _differences(option: list[Run], options: list[list[Run]]) -> str:
     """List the settings in which one option differs from any of the others."""
-    varying = _varying(option, options).items()
-    return ", ".join(as_override(key, value) for key, value in varying) or "defaults"
+    return as_overrides(_varying(option, options)) or "defaults"
 
 
 def _varying(option: list[Run], options: list[list[Run]]) -> dict[str, Any]:

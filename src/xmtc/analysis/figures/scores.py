@@ -63,8 +63,7 @@ def ablation(canvas: Canvas, problem: Problem, metrics: Mapping[str, str]) -> Fi
 def against_setting(canvas: Canvas, curves: Curves, metric: str) -> Figure:
     """Plot each method's score against a setting, in a panel for each dataset."""
     lines = [line for panel in curves.panels for line in panel.lines]
-    has_spread = any(len(scores) > 1 for line in lines for scores in line.points.values())
-    caption = f"Test {metric} against {curves.subject}.{_SPREAD * has_spread}"
+    caption = f"Test {metric} against {curves.subject}.{_SPREAD * curves.has_spread}"
     caption = " ".join([caption, *curves.notes])
     figure, panels = canvas.panels(caption, [panel.title for panel in curves.panels])
     places = curves.values if curves.is_numeric else {v: at for at, v in enumerate(curves.values)}

@@ -10,19 +10,18 @@ from xmtc.analysis.tables.scores import with_spread
 
 def curve_table(curves: Curves, metric: str) -> Table:
     """Build a table with a column for each value of the setting. `metric` is the score's title."""
-    rows, has_spread = [], False
+    rows = []
     for title, scale, lines in curves.panels:
         for line in lines:
             scores = (line.points.get(value) for value in curves.values)
             texts = (with_spread(np.array(each), scale) if each else "" for each in scores)
             rows.append([Cell(text) for text in (title, line.title, *texts)])
-            has_spread |= any(len(each) > 1 for each in line.points.values())
     unit = " in percent" * all(panel.scale.in_percent for panel in curves.panels)
     return Table(
         f"Test {metric}{unit}, by {curves.subject}",
         ["Dataset", "Method", *curves.labels],
         rows,
-        ["Mean \u00b1 standard deviation over the runs."] * has_spread + curves.notes,
+        ["Mean \u00b1 standard deviation over the runs."] * curves.has_spread + curves.notes,
         n_left=2,
         is_detail=True,
     )

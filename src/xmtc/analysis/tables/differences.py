@@ -44,8 +44,7 @@ def difference_table(
         remarks.append(f"{', '.join(uneven)}: compared on the splits shared with the reference.")
     if lower := [title for metric, title in metrics.items() if scales[metric].sign < 0]:
         remarks.append(f"Lower is better for {', '.join(lower)}.")
-    if any(entry.tuning for entry in problem.scored):
-        remarks.append(f"{notes.TUNED} Tuned on validation.")
+    remarks += notes.tuning_legend(problem.scored)
     remarks += notes.too_few_kept(problem.scored, metrics)
     unit = notes.unit_of([problem], metrics).replace("percent", "percentage points")
     title = f"{problem.title}: differences from {reference.title}{unit}"

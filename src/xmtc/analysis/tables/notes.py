@@ -30,6 +30,12 @@ def legend(
         yield f"{UNPAIRED} Not tested: it shares no test set with the best."
 
 
+def tuning_legend(entries: Sequence[Entry]) -> Iterator[str]:
+    """Yield the note that explains the mark of a tuned method, if any of the entries has it."""
+    if any(entry.tuning for entry in entries):
+        yield f"{TUNED} Tuned on validation."
+
+
 def name_of_test(entries: Sequence[Entry]) -> str:
     has_seeds = [entry.has_seeds for entry in entries]
     where = "" if all(has_seeds) else " where there are several"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from xmtc.analysis.entries import Entry, as_override, counted, grouped, rounded
+from xmtc.analysis.entries import Entry, as_overrides, counted, grouped, rounded
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.published import Published, published_for
 from xmtc.analysis.runs import scale_of
@@ -17,6 +17,7 @@ from xmtc.analysis.tables.notes import (
     legend,
     too_few_kept,
     training_share,
+    tuning_legend,
     unit_of,
 )
 from xmtc.analysis.tables.render import Table
@@ -44,9 +45,7 @@ def score_table(
         add_published(published_beside(problem, entry))
     add_published([p for p in published_for(problem.first, None) if p.source not in sources])
 
-    notes = list(legend(rows, problem.scored, metrics, level))
-    if any(entry.tuning for entry in problem.scored):
-        notes.append(f"{TUNED} Tuned on validation.")
+    notes = [*legend(rows, problem.scored, metrics, level), *tuning_legend(problem.scored)]
     if share := training_share(problem):
         whole = "the training set" if problem.share("train_fraction") == 1 else "those documents"
         notes.append(f"Unless marked, our methods trained on {share} of {whole}.")
@@ -135,8 +134,8 @@ def _tuned_to(entry: Entry) -> str:
     chosen = [run.result["tuning"]["best"] for run in entry.runs if "tuning" in run.result]
     if not (chosen and chosen[0] and chosen.count(chosen[0]) == len(chosen)):
         return ""
-    settings = (as_override(key, rounded(value)) for key, value in chosen[0].items())
-    return f"tuned on validation to {', '.join(settings)}"
+    settings = {key: rounded(value) for key, value in chosen[0].items()}
+    return f"tuned on validation to {as_overrides(settings)}"
 
 
 def _warnings(problem: Problem) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from xmtc.analysis.entries import Entry, as_override, as_text, grouped, in_order, rounded
+from xmtc.analysis.entries import Entry, as_overrides, as_text, grouped, in_order, rounded
 from xmtc.analysis.problems import Problem
 from xmtc.analysis.runs import Run
 from xmtc.analysis.tables.cell import Cell
@@ -68,7 +68,7 @@ def _trial_rows(
     tried, scale = list(tried), problem.scale(metric)
     best = max((scale.sign * score for _, score in tried if score is not None), default=None)
     for number, (settings, score) in enumerate(tried, 1):
-        shown = ", ".join(as_override(key, rounded(value)) for key, value in settings.items())
+        shown = as_overrides({key: rounded(value) for key, value in settings.items()})
         cell = Cell("-") if score is None else Cell(scale.show(score), scale.sign * score == best)
         yield [*map(Cell, (title, shown or "as configured", str(number), metric)), cell]
 
