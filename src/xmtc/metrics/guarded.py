@@ -110,9 +110,8 @@ class Guarded:
 
 def _ranked(ranking: Ranking, truth: csr_array, rows: slice, k: int, facts: LabelFacts) -> Ranked:
     """Return some rows as copies, and the facts as views that cannot be changed."""
-    truth, width = truth[rows].astype(np.float32), min(k, ranking.labels.shape[1])
-    top = Ranking.blank(truth.shape[0], k)
-    top.labels[:, :width], top.scores[:, :width] = (part[rows, :width] for part in ranking)
+    truth = truth[rows].astype(np.float32)
+    top = Ranking(ranking.labels[rows], ranking.scores[rows]).top(k).padded(k)
     views = {name: np.broadcast_to(array, array.shape) for name, array in facts._asdict().items()}
     return Ranked(**top._asdict(), hits=hits(top.labels, truth), truth=truth, **views)
 
