@@ -3,12 +3,14 @@
 import csv
 import shlex
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
-from tests.helpers.jobs import finished, jobs_in_this_process, xmtc
+from tests.helpers.jobs import jobs_in_this_process, xmtc
+from tests.helpers.studies import run_of
 from tests.helpers.wandb_server import logged_in
 from tests.test_docs import blocks
 from xmtc.analysis import Study, load_runs, write_report
@@ -29,8 +31,7 @@ def cells(table):
 @pytest.fixture(scope="module")
 def run(grid_job, tmp_path_factory):
     """Return a function that runs a job, and reads its run."""
-    job = [*grid_job, f"out={tmp_path_factory.mktemp('out')}"]
-    return lambda *overrides: load_runs(finished(*job, *overrides).path)[0]
+    return partial(run_of, *grid_job, f"out={tmp_path_factory.mktemp('out')}")
 
 
 @pytest.fixture(scope="module")

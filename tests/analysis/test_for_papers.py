@@ -2,15 +2,15 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
-from tests.helpers.jobs import finished
 from tests.helpers.latex import compile_latex, needs_latex
-from tests.helpers.studies import cells, edited, of
+from tests.helpers.studies import cells, edited, of, run_of
 from xmtc import XmtcError
-from xmtc.analysis import Study, Table, load_runs, write_report
+from xmtc.analysis import Study, Table, write_report
 from xmtc.analysis.latex.text import _DEFAULT_FONTS_HAVE
 from xmtc.analysis.tables.cell import Cell
 from xmtc.analysis.titles import MODEL_TITLES
@@ -35,8 +35,7 @@ def large(runs):
 @pytest.fixture(scope="module")
 def job(grid_job, tmp_path_factory):
     """Return a function that runs a job, and reads its run."""
-    overrides = [*grid_job, f"out={tmp_path_factory.mktemp('out')}"]
-    return lambda *changes: load_runs(finished(*overrides, *changes).path)[0]
+    return partial(run_of, *grid_job, f"out={tmp_path_factory.mktemp('out')}")
 
 
 def looks_in(figure):
@@ -243,8 +242,7 @@ def test_latex_has_a_label_a_short_caption_and_its_notes_below(large):
 
 
 @needs_latex
-@pytest.mark.parametrize("style", ["", r"\usepackage{times}\setlength\textwidth{455pt}"])
-def test_a_large_study_fits_two_columns_without_shrinking(large, tmp_path, style):
+def test_a_large_study_fits_two_columns_without_shrinking(large, tmp_path):
     write_report(Study(large, metrics=METRICS, reference="ensemble"), tmp_path)
     words = [Cell("W" * 90 + " Ünï þ 東京 a--b", bold=True), *[Cell("-1.5", mark="*‡§")] * 12]
     awkward = Table("x_" * 60, ["Text", *["a long title"] * 12], [words] * 20, ["%" * 200] * 25)
@@ -256,8 +254,9 @@ def test_a_large_study_fits_two_columns_without_shrinking(large, tmp_path, style
     for path in sorted(path for path in tmp_path.glob("*/*.tex") if path.stem != "all"):
         path.write_text(path.read_text("utf-8").replace(SHRINK, "{%"), "utf-8")
         inputs.append(rf"\input{{{path.relative_to(tmp_path).as_posix()}}}\clearpage")
-    start = rf"\documentclass[twocolumn]{{article}}\usepackage{{booktabs,graphicx}}{style}"
-    (tmp_path / "a.tex").write_text(
-        "\n".join([start, r"\begin{document}", *inputs, r"\end{document}"])
-    )
-    assert "multiply defined" not in compile_latex("a.tex", tmp_path)
+    for style in ("", r"\usepackage{times}\setlength\textwidth{455pt}"):
+        start = rf"\documentclass[twocolumn]{{article}}\usepackage{{booktabs,graphicx}}{style}"
+        (tmp_path / "a.tex").write_text(
+            "\n".join([start, r"\begin{document}", *inputs, r"\end{document}"])
+        )
+        assert "multiply defined" not in compile_latex("a.tex", tmp_path)

@@ -3,6 +3,14 @@
 import copy
 from dataclasses import replace
 
+from tests.helpers.jobs import finished
+from xmtc.analysis import load_runs
+
+
+def run_of(*overrides):
+    """Run a job, and read its run."""
+    return load_runs(finished(*overrides).path)[0]
+
 
 def of(runs, model):
     return [run for run in runs if run.model == model and run.is_scored]

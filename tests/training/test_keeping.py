@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from tests.helpers import toy
-from tests.helpers.jobs import finished, run_here, xmtc
+from tests.helpers.jobs import run_here, xmtc
+from tests.helpers.studies import run_of
 from xmtc import XmtcError, fit, load_corpus
 from xmtc.analysis import Study, load_runs
 from xmtc.training.evaluation import evaluate
@@ -39,10 +40,6 @@ def job(records, tmp_path_factory):
     folder = tmp_path_factory.mktemp("many")
     train = toy.write_jsonl(folder / "train.jsonl", records)
     return ["dataset=custom", f"dataset.train={train}", "threads=1", f"out={folder}"]
-
-
-def run_of(*overrides):
-    return load_runs(finished(*overrides).path)[0]
 
 
 @pytest.mark.parametrize("model", MODELS)
