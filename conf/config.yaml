@@ -70,6 +70,9 @@ force: false
 baseline: null
 # The number of test documents whose text and labels are kept as examples for the report and W&B.
 examples: 20
+# A model that holds its training documents, as the reranker and knn do, keeps so many characters of
+# each text, to show similar records in its explanations. With 0, it shows only their ids.
+excerpts: 100
 # The number of top labels that are kept of each test document, from which a report computes metrics
 # at any cut-off up to it. Another value makes another run, with the same scores. With 0, a job keeps
 # only as many as metrics.k needs, which saves time and space on a very large test set.

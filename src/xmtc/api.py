@@ -1,20 +1,22 @@
 """These functions load a corpus, fit a model and evaluate it, as a job does but without Hydra."""
 
 import inspect
-import json
 import logging
-import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from scipy.sparse import issparse
-
+from xmtc.arguments import (
+    DATASET_KEYS,
+    Data,
+    PathLike,
+    as_files,
+    as_label_records,
+    errors_in_python_terms,
+    in_python_terms,
+)
 from xmtc.data import corpus as corpora
 from xmtc.data.corpus import Corpus
 from xmtc.data.dataset import Dataset
@@ -29,32 +31,21 @@ from xmtc.data.settings import (
     VocabularyLimits,
 )
 from xmtc.encoders.files import Pretrained
-from xmtc.errors import XmtcError, require
-from xmtc.files import naming_a_full_disk, plain_value, user_folder
+from xmtc.errors import require
+from xmtc.files import user_folder
 from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.custom import DocumentMetric
 from xmtc.metrics.naming import by_name
 from xmtc.support import machine
 from xmtc.support.progress import messages
 from xmtc.support.settings import names_of, read, require_known
-from xmtc.tagging.tagger import Tagger
+from xmtc.tagger import Tagger
 from xmtc.training.settings import MetricSettings, TrainerSettings, TrainSettings, TuneSettings
 
 logger = logging.getLogger(__name__)
 
-PathLike = str | os.PathLike[str]
-Data = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
 Metric = DocumentMetric | type[DocumentMetric]
 Metrics = Metric | Sequence[Metric] | Mapping[str, Metric] | None
-
-_DATASET_KEYS = ["folder", *FILE_KEYS, *names_of(Reading), *names_of(Splitting)]
-_KEYWORDS = "|".join([*_DATASET_KEYS, *names_of(VocabularyLimits)])
-# Messages name config keys, such as `dataset.format`, and may give a value as a shell takes it.
-# This matches each key that is also a keyword of `load_corpus`.
-_SETTING = re.compile(
-    rf"(?<!\S)(dataset|vocabulary)\.(?P<key>{_KEYWORDS})(?![\w/]|\.\w)"
-    r"""(=(?P<value>"[^"]+"|'[^']+'|\[[^\]]+\]|[\w=]+(\.[\w=]+)*))?"""
-)
 
 
 def load_corpus(
@@ -110,11 +101,11 @@ def load_corpus(
             are read or split, such as `train_labels`, `label_texts`, `filter` or `split_by`.
     """
     keywords = inspect.getfullargspec(load_corpus).kwonlyargs
-    require_known(dataset, dict.fromkeys([*_DATASET_KEYS, *keywords]))
+    require_known(dataset, dict.fromkeys([*DATASET_KEYS, *keywords]))
     require_known(propensity or {}, names_of(Propensity), "propensity.")
     parts = {"train": train, "val": val, "test": test, "label_names": label_names, **dataset}
     parts["label_set"] = label_set
-    with TemporaryDirectory() as scratch, _errors_in_python_terms(scratch), messages(verbose):
+    with TemporaryDirectory() as scratch, errors_in_python_terms(scratch), messages(verbose):
         reading = replace(
             read(Reading, dataset),
             format=format,
@@ -129,16 +120,16 @@ def load_corpus(
         splitting = replace(splitting, split=split, test_fraction=test_fraction)
         vocabulary = VocabularyLimits(min_df, max_words)
         settings = CorpusSettings(val_fraction=val_fraction, vocabulary=vocabulary)
-        parts["label_texts"] = _as_label_records(parts.get("label_texts"))
+        parts["label_texts"] = as_label_records(parts.get("label_texts"))
         given = {key: parts[key] for key in FILE_KEYS if parts.get(key) is not None}
-        files = {key: _as_files(data, Path(scratch, key)) for key, data in given.items()}
+        files = {key: as_files(data, Path(scratch, key)) for key, data in given.items()}
         folder = Path(dataset.get("folder") or "").expanduser()
         described = Dataset(
             "custom", folder, files, reading, splitting, propensity=Propensity(**propensity or {})
         )
         corpus = corpora.load_corpus(described.fetch(Downloader()), user_folder("cache"), settings)
         for warning in corpus.warnings:
-            logger.warning(_in_python_terms(warning))
+            logger.warning(in_python_terms(warning))
         return corpus
 
 
@@ -225,7 +216,8 @@ def fit(
         if search and not trials:
             logger.warning("search has no effect unless trials is above 0")
         workspace = Workspace(Path(scratch), Path(scratch, "trials"), user_folder("cache"))
-        return train(corpus, replace(spec, search=search or spec.search), options, workspace).tagger
+        spec = replace(spec, search=search or spec.search)
+        return Tagger.of(train(corpus, spec, options, workspace).tagger)
 
 
 def evaluate(
@@ -252,68 +244,6 @@ def evaluate(
         logger.warning(
             f"only the corpus's {len(corpus.test):,} test documents were scored, and the tagger "
             f"does not seem to have been trained on its other {len(corpus.known_digests):,}; to "
-            "score a whole file, use load_corpus(TRAINING_FILE, test=FILE)"
+            "score a whole file, use tagger.evaluate(FILE)"
         )
     return scores
-
-
-@contextmanager
-def _errors_in_python_terms(scratch: str) -> Iterator[None]:
-    """Reword errors to name arguments and keywords, in place of temporary files and config keys."""
-    try:
-        yield
-    except XmtcError as error:
-        error.args = (_in_python_terms(str(error).replace(scratch + os.sep, "")),)
-        raise
-
-
-def _in_python_terms(message: str) -> str:
-    """Turn each setting in a message, such as dataset.columns=[a,b], into a keyword argument."""
-
-    def as_keyword(setting: re.Match[str]) -> str:
-        key, text = setting["key"], setting["value"]
-        if text is None:
-            return key
-        if text.startswith(("'[", '"[')):  # These quotes are for a shell.
-            text = text[1:-1]
-        if text[0] == "[":
-            items = re.findall(r"'([^']+)'|([^,]+)", text[1:-1])
-            return f"{key}={[quoted or bare for quoted, bare in items]}"
-        if text in ("true", "false"):
-            return f"{key}={text.title()}"
-        is_literal = text.startswith("'") or text.isdecimal()
-        return f"{key}={text if is_literal else repr(text)}"
-
-    return _SETTING.sub(as_keyword, message)
-
-
-def _as_label_records(texts: Any) -> Any:
-    """Return a list of labels' texts as records. Anything else is left to `_as_files`."""
-    is_table = hasattr(texts, "columns") or issparse(texts)
-    if is_table or isinstance(texts, str) or not isinstance(texts, Iterable):
-        return texts
-    require(not isinstance(texts, Mapping | Set), "give label_texts as a list, with label 0 first")
-    return [text if isinstance(text, Mapping | os.PathLike) else {"title": text} for text in texts]
-
-
-def _as_files(data: Any, path: Path) -> str | list[str]:
-    """Return the path or paths of `data`. Records and DataFrames are first written to `path`."""
-    if isinstance(data, str | os.PathLike):
-        return str(data)
-    require(not issparse(data), f"{path.name} must be a path or records, got a sparse matrix")
-    with naming_a_full_disk(path), path.open("w", encoding="ascii") as file:
-        if hasattr(data, "to_json"):  # It is a DataFrame.
-            data.to_json(file, orient="records", lines=True)
-            return str(path)
-        require(isinstance(data, Iterable), f"{path.name} must be a path or records, got {data!r}")
-        records = iter(data)
-        first = list(islice(records, 1))
-        if first and isinstance(first[0], str | os.PathLike):
-            names = [str(name) for name in chain(first, records)]
-            are_paths = all(len(name) < 256 or os.path.lexists(name) for name in names)
-            require(
-                are_paths, f"{path.name} is a list of texts; give paths, or records with labels"
-            )
-            return names
-        file.writelines(json.dumps(r, default=plain_value) + "\n" for r in chain(first, records))
-    return str(path)

@@ -1,6 +1,8 @@
 """These are the errors that a user can fix. The commands show them without a traceback."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import ParamSpec
 
 from xmtc_baselines import checks
@@ -44,6 +46,20 @@ def how_to_install(extra: str) -> str:
         f"run pip install -e '.[{extra}]' in xmtc's folder, "
         f"or pip install 'xmtc[{extra}]' where it is installed"
     )
+
+
+@contextmanager
+def naming_the_full_install() -> Iterator[None]:
+    """Turn the lack of a library into a `SettingError`, if this is the light install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if find_spec("torch") or find_spec("hydra"):
+            raise
+        raise SettingError(
+            f"this needs {error.name}, which the light install leaves out; run pip install . in "
+            "xmtc's folder for all of xmtc"
+        ) from error
 
 
 def _raising_setting_errors(check: Callable[_Arguments, None]) -> Callable[_Arguments, None]:

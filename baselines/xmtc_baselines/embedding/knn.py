@@ -80,6 +80,11 @@ class KNN(Estimator):
         with Workers(self.threads) as workers:
             return Ranking.concatenate(map(rank, blocks(X.shape[0], _BLOCK)))
 
+    def _nearest_documents(self, X: csr_array, k: int) -> Ranking:
+        """Return the k nearest of the training documents that have labels, with their cosines."""
+        with Workers(self.threads) as workers:
+            return self._nearest(unit_rows(X), min(k, self.labels_.shape[0]), workers)
+
     def _nearest(self, queries: csr_array, k: int, workers: Workers) -> Ranking:
         if not isinstance(self.index_, np.ndarray):
             return label_search.rank(queries, self.index_, k, workers)

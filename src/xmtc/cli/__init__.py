@@ -9,8 +9,20 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 
-from xmtc.cli import dashboard, data, predict, report, rerun, score, version
-from xmtc.errors import XmtcError
+from xmtc.cli import (
+    audit,
+    dashboard,
+    data,
+    evaluate,
+    predict,
+    report,
+    rerun,
+    score,
+    serve,
+    update,
+    version,
+)
+from xmtc.errors import XmtcError, naming_the_full_install
 from xmtc.support.progress import messages
 from xmtc.support.startup import exit_without_collecting, long_lived
 
@@ -22,7 +34,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a letter of the user's.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with messages():
+        with messages(), naming_the_full_install():
             if arguments == ["run", "--version"]:  # Hydra would print its own.
                 _parse(["--version"])
             elif arguments[:1] in (["run"], ["fetch"]):
@@ -56,7 +68,7 @@ def _parse(arguments: list[str]) -> Namespace:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("run", help="train and score: xmtc run -m model=xmlcnn,cnnkim dataset=rcv1")
     commands.add_parser("fetch", help="download and prepare what `run` needs, by its overrides")
-    for module in (rerun, predict, report, score, dashboard, data):
+    for module in (rerun, predict, serve, evaluate, update, audit, report, score, dashboard, data):
         module.add_to(commands)
 
     # Overrides may also follow an option, where argparse alone no longer looks for them.

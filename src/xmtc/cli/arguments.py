@@ -1,8 +1,18 @@
-"""These helpers declare the subcommands and the arguments that several of them share."""
+"""These helpers declare the subcommands, and read the arguments that several of them share."""
 
+import shutil
+import sys
 from argparse import ArgumentParser, Namespace, _SubParsersAction
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from xmtc.files import naming_a_full_disk
+
+if TYPE_CHECKING:
+    from xmtc.tagger import Tagger
 
 Commands = _SubParsersAction
 
@@ -20,3 +30,47 @@ def add_overrides(parser: ArgumentParser, example: str = "dataset=eurlex") -> No
     """Let a subcommand take the same overrides and config folder as `xmtc run`."""
     parser.add_argument("overrides", nargs="*", help=f"as for run, such as {example}")
     parser.add_argument("--config-dir", type=Path, help="a folder of your own configs")
+
+
+def add_loading(parser: ArgumentParser, trusts_classes: bool = True) -> None:
+    """Let a subcommand take the options of `Tagger.load`."""
+    option = parser.add_argument
+    option("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if one is usable)")
+    option("--threads", type=int, help="the number of cores to use (default: all)")
+    about = "a model that would import a class from outside xmtc"
+    if trusts_classes:
+        option(
+            "--no-outside-classes",
+            dest="outside_classes",
+            action="store_false",
+            help=f"refuse {about}",
+        )
+    else:
+        option("--outside-classes", action="store_true", help=f"allow {about}")
+
+
+def load_tagger(folder: Path, options: Namespace) -> "Tagger":
+    """Load a model with the options of `add_loading`."""
+    from xmtc.tagger import Tagger
+
+    return Tagger.load(
+        folder,
+        device=options.device,
+        threads=options.threads,
+        outside_classes=options.outside_classes,
+    )
+
+
+@contextmanager
+def rereadable(file: str) -> Iterator[Path]:
+    """Yield a path that can be read twice, as format detection needs. A pipe is copied to disk."""
+    path = Path(file)
+    if file != "-" and not (path.is_fifo() or path.is_char_device()):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "input")
+        pipe = sys.stdin.buffer if file == "-" else path.open("rb")
+        with naming_a_full_disk(copy), pipe, copy.open("wb") as out:
+            shutil.copyfileobj(pipe, out)
+        yield copy

@@ -1,19 +1,12 @@
 """`xmtc predict` tags a file of records with a saved model, a block of records at a time."""
 
-import io
 import logging
-import shutil
-import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from xmtc.cli.arguments import Commands, add_command
-from xmtc.errors import require
-from xmtc.files import naming_a_full_disk
+from xmtc.cli.arguments import Commands, add_command, add_loading, load_tagger, rereadable
+from xmtc.cli.output import check_output, write_rows
 from xmtc.support.startup import long_lived
 
 logger = logging.getLogger(__name__)
@@ -21,11 +14,17 @@ logger = logging.getLogger(__name__)
 
 def add_to(commands: Commands) -> None:
     """Declare `xmtc predict` and its arguments."""
-    option = add_command(commands, "predict", run, "tag documents with a saved model").add_argument
+    parser = add_command(commands, "predict", run, "tag documents with a saved model")
+    option = parser.add_argument
     option("model", type=Path, metavar="MODEL_DIR", help="a run folder, or its model/")
     option("file", metavar="FILE", help="a file or a folder of documents; - reads standard input")
     option("--top-k", type=int, help="labels per document (default: 5, or all above --threshold)")
-    option("--threshold", type=threshold, help="the lowest score to give; auto takes validation's")
+    cut = parser.add_mutually_exclusive_group().add_argument
+    cut("--threshold", type=threshold, help="the lowest score to give; auto takes validation's")
+    cut("--precision", type=float, help="cut where validation had this precision, such as 0.8")
+    option(
+        "--explain", action="store_true", help="give the words and the records behind each label"
+    )
     option("--language", help="the language of the labels' names, such as de")
     option("--add-labels", metavar="FILE", help="a label set of new labels, for a dual encoder")
     option("--output", "-o", type=Path, help="a .jsonl, .csv or .tsv file to write")
@@ -38,10 +37,7 @@ def add_to(commands: Commands) -> None:
     option("--markup", choices=("html", "none"), help="how to read text (default: as in training)")
     option("--sheet", help="the sheet to read, in a workbook")
     option("--index-base", type=int, choices=(0, 1), help="the first feature's index")
-    option("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if one is usable)")
-    option("--threads", type=int, help="the number of cores to use (default: all)")
-    about = "refuse a model that would import a class from outside xmtc"
-    option("--no-outside-classes", dest="outside_classes", action="store_false", help=about)
+    add_loading(parser)
 
 
 def threshold(text: str) -> float | str:
@@ -50,19 +46,18 @@ def threshold(text: str) -> float | str:
 
 
 def run(options: Namespace) -> None:
-    if options.output:
-        _check_output(options.output, Path(options.file))
+    check_output(options.output, Path(options.file))
     with long_lived():
         from xmtc.data.formats.source import Source
-        from xmtc.tagging import writing
         from xmtc.tagging.reading import options_of_model, read_documents
-        from xmtc.tagging.tagger import Tagger
+        from xmtc.tagging.writing import Columns
 
-        tagger = Tagger.load(
-            options.model,
-            device=options.device,
-            threads=options.threads,
-            outside_classes=options.outside_classes,
+        tagger = load_tagger(options.model, options)
+    if options.precision is not None:
+        cut = tagger.cut_at(options.precision)
+        logger.info(
+            f"Labels that score {cut.threshold:.3g} or more had a precision of {cut.precision:.1%} "
+            f"and a recall of {cut.recall:.1%} on validation"
         )
     if options.add_labels:
         tagger = tagger.with_labels(options.add_labels)
@@ -75,47 +70,14 @@ def run(options: Namespace) -> None:
         quotes=options.quotes and options.quotes == "true",
         markup=options.markup or "auto",
     )
-    with _rereadable(options.file) as path:
+    with rereadable(options.file) as path:
         name = "standard input" if options.file == "-" else options.file
         source = Source(path, name, encoding=options.encoding)
         blocks = read_documents(source, tagger.featuriser, how, options.format, options.index_base)
-        predictions = tagger.tag(blocks, options.top_k, options.threshold)
-        if options.output:
-            writing.write_file(predictions, options.output, tagger)
-        else:
-            if isinstance(sys.stdout, io.TextIOWrapper):  # JSON Lines are UTF-8 in any locale.
-                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-            with naming_a_full_disk("standard output"):
-                writing.write_lines(predictions, sys.stdout)
-                sys.stdout.flush()
+        predictions = tagger.tag(
+            blocks, options.top_k, options.threshold, options.precision, options.explain
+        )
+        columns = Columns.of_predictions(tagger, options.precision is not None, options.explain)
+        write_rows(predictions, options.output, columns)
     for warning in source.warnings:
         logger.warning(warning)
-
-
-def _check_output(output: Path, file: Path) -> None:
-    """Refuse an output that would destroy something, or that has a format we do not write."""
-    if output.exists():
-        require(output.is_file(), f"{output}: --output must be a plain file")
-        is_input = file.exists() and output.samefile(file)
-        if file.is_dir() and output.suffix.lower() != ".jsonl":  # It may be a file of labels.
-            is_input = output.resolve().is_relative_to(file.resolve())
-        require(not is_input, f"{output}: --output would replace the input; name another file")
-    is_writable = output.suffix.lower() not in (".xlsx", ".xls", ".parquet", ".gz")
-    require(is_writable, f"{output}: --output writes .jsonl, .csv or .tsv")
-    is_in_model = all((output.parent / name).is_file() for name in ("model.json", "outputs.npz"))
-    require(not is_in_model, f"{output}: --output must lie outside a model's folder")
-
-
-@contextmanager
-def _rereadable(file: str) -> Iterator[Path]:
-    """Yield a path that can be read twice, as format detection needs. A pipe is copied to disk."""
-    path = Path(file)
-    if file != "-" and not (path.is_fifo() or path.is_char_device()):
-        yield path
-        return
-    with TemporaryDirectory() as folder:
-        copy = Path(folder, "input")
-        pipe = sys.stdin.buffer if file == "-" else path.open("rb")
-        with naming_a_full_disk(copy), pipe, copy.open("wb") as out:
-            shutil.copyfileobj(pipe, out)
-        yield copy

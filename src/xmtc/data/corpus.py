@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 
 from xmtc.data.cache.parsed import ParsedFiles
 from xmtc.data.cache.parsing import parse_files
-from xmtc.data.cache.prepared import Preparation, read_labels
+from xmtc.data.cache.prepared import PACKED_LABEL_FILES, Preparation, read_labels
 from xmtc.data.cache.splits import Split
 from xmtc.data.cache.store import Store
 from xmtc.data.dataset import FILTER_NAMES, Dataset
@@ -28,6 +28,7 @@ from xmtc.support.sources import source_fingerprint
 from xmtc_baselines import inverse_propensity
 
 _MANY_FEATURES, _FEW = 1 << 16, 0.25
+_FIRST_RECORDS = 3  # So many records are shown as they were understood.
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,11 +55,13 @@ class Corpus:
             form. A vocabulary is fitted on `train` alone.
         formats: The format in which each file was read.
         layout: Where the ids, the text and the labels were found, and how they were written.
-        first_ids: The ids of the first few training documents, or None where there is none.
+        label_files: A function that returns the files which describe the labels, packed.
         n_untagged: The number of records that were left out because they have no label.
         n_test_in_train: The number of test documents that also occur in `train` or `val`.
         known_digests: The hash of each document in `train` and `val`.
-        test_rows: Each test document's position in the dataset's files.
+        test_digests: The hash of each test document.
+        train_rows: Each training document's position in the dataset's files.
+        test_rows: The same for each test document.
         source: A hash of the files, how they were read, the split settings and `label_fraction`. It
             leaves out `dataset.split` and `dataset.fold`, so all splits of a dataset share it.
         fingerprint: A hash of `source`, those two, `val_fraction` and `train_fraction`.
@@ -84,16 +87,19 @@ class Corpus:
     featuriser: Featuriser
     formats: dict[str, str]
     layout: Layout
-    first_ids: list[str | int | None]
+    label_files: Callable[[], bytes] = field(compare=False)
     n_untagged: int
     n_test_in_train: int
     known_digests: np.ndarray
+    test_digests: np.ndarray
+    train_rows: np.ndarray
     test_rows: np.ndarray
     source: str
     fingerprint: str
     warnings: list[str]
     settings: dict[str, Any]
     _load_merged: Callable[[], "Corpus"] = field(compare=False)
+    _parsed: ParsedFiles = field(compare=False)
     cooccurrence: csr_array | None = None
     complete_counts: np.ndarray | None = None
     filter: csr_array | None = None
@@ -105,6 +111,16 @@ class Corpus:
     def encoder(self) -> Featuriser:
         """Return `featuriser`. This older name for it is kept for backward compatibility."""
         return self.featuriser
+
+    @property
+    def first_ids(self) -> list[str | int | None]:
+        """Return the ids of the first few training documents, or None where there is none."""
+        return self._parsed.ids(self.train_rows[:_FIRST_RECORDS])
+
+    def ids_of(self, rows: np.ndarray) -> list[str | int]:
+        """Return the id of the record at each position, or else its number, counted from 1."""
+        pairs = zip(self._parsed.ids(rows), rows.tolist(), strict=True)
+        return [row + 1 if id_ is None else id_ for id_, row in pairs]
 
     @property
     def known_labels(self) -> csr_array:
@@ -216,6 +232,8 @@ def _load(dataset: Dataset, cache_dir: Path, content: _Content, preparation: Pre
     data = fingerprint(source, splitting.split, float(settings.val_fraction))
     if (part := (splitting.fold, float(settings.train_fraction))) != (1, 1):
         data = fingerprint(data, part)  # Without these, the hash stays that of older runs.
+    if dataset.held_out:
+        data = fingerprint(data, sorted(dataset.held_out))
     key = fingerprint(data, code, asdict(settings.vocabulary), preparation.merged)
     store = Store(cached(cache_dir / "prepared" / key, partial(preparation.write, dataset, parsed)))
 
@@ -243,11 +261,15 @@ def _load(dataset: Dataset, cache_dir: Path, content: _Content, preparation: Pre
         label_weights=inverse_propensity(whole, **propensity),
         featuriser=featuriser,
         known_digests=parsed.digests[split.merged().train],
+        test_digests=parsed.digests[split.test],
+        train_rows=split.train,
         test_rows=split.test,
+        label_files=(store.folder / PACKED_LABEL_FILES).read_bytes,
         source=source,
         fingerprint=data,
         settings=asdict(settings) | {"dataset": of_dataset | {"propensity": propensity}},
         _load_merged=partial(_load, dataset, cache_dir, content, replace(preparation, merged=True)),
+        _parsed=parsed,
         filter=store.read_matrix("filter", n_labels) if "filter" in dataset.paths else None,
     )
     corpus.warnings.extend(corpus.unpublished_counts(dataset))

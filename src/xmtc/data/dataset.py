@@ -1,7 +1,7 @@
 """A `Dataset` says which files hold the data, where they come from, and how they are read."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -36,6 +36,7 @@ class Dataset:
         published: The counts that the data should have, and under "filtered" whether the published
             scores need a filter.
         cache_dir: The folder in which to keep the files that are unpacked from a compressed tar.
+        held_out: The hashes of training documents that are to be the test set, in place of any.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Dataset:
     published: Mapping[str, int] = field(default_factory=dict)
     propensity: Propensity = field(default_factory=Propensity)
     cache_dir: Path | None = None
+    held_out: Set[int] = frozenset()
 
     def __post_init__(self) -> None:
         require("train" in self.files, f"dataset={self.name} needs a file: add dataset.train=FILE")

@@ -44,6 +44,10 @@ class Ensemble(Committee[EnsembleSettings]):
     fusion: Fusion
     fold_fusions: list[Fusion]  # Each was fitted without one fold of the validation set.
 
+    @property
+    def keeps_documents(self) -> bool:
+        return any(member.keeps_documents for member in self.members.values())
+
     def memory(self, task: Task, shape: Shape) -> int:
         """Add up the members, since each is kept while the later ones train."""
         members = sum(member.memory(its_task, shape) for _, member, its_task in self._each(task))
@@ -77,6 +81,9 @@ class Ensemble(Committee[EnsembleSettings]):
     def rank_validation(self, val: Documents, k: int) -> Ranking:
         """Rank each validation document with the fusion that was fitted without its fold."""
         return self._rank(val, k, self.fold_fusions)
+
+    def nearest(self, documents: Documents, k: int) -> Ranking:
+        return next(m for m in self.members.values() if m.keeps_documents).nearest(documents, k)
 
     def save(self, folder: Path) -> None:
         storage.save(folder / "fusion.npz", {"evidence": self.evidence, "fusion": self.fusion})

@@ -170,6 +170,11 @@ class Method(ABC):
         return False
 
     @property
+    def keeps_documents(self) -> bool:
+        """Tell whether the trained model holds its training documents, and so has `nearest`."""
+        return False
+
+    @property
     def can_use_gpu(self) -> bool:
         """Tell whether any part of the model, such as its encoder, would run on a GPU."""
         return self.needs_encoder
@@ -214,6 +219,13 @@ class Method(ABC):
         A method that has learned from that set overrides this, and ranks it by cross-validation.
         """
         return self.rank(val, k)
+
+    def nearest(self, documents: Documents, k: int) -> Ranking:
+        """Return each document's k nearest training documents with their cosines, as a ranking.
+
+        They are numbered among those that have a label. Any names of `label_rows` follow them.
+        """
+        raise NotImplementedError
 
     def with_labels(self, texts: list[str]) -> Self:
         """Return a copy of the trained model that has a further output for each of these texts."""

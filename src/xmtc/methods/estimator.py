@@ -58,6 +58,10 @@ class EstimatorMethod(Adapter, of=Estimator):
         return super().ranks_unseen or self._takes_label_features
 
     @property
+    def keeps_documents(self) -> bool:
+        return hasattr(self.model_class, "_nearest_documents")
+
+    @property
     def _takes_label_features(self) -> bool:
         return issubclass(self.model_class, UsesLabelFeatures)
 
@@ -105,6 +109,9 @@ class EstimatorMethod(Adapter, of=Estimator):
 
     def rank(self, documents: Documents, k: int) -> Ranking:
         return self.estimator.rank(self._features(documents), k)
+
+    def nearest(self, documents: Documents, k: int) -> Ranking:
+        return self.estimator._nearest_documents(self._features(documents), k)
 
     def save(self, folder: Path) -> None:
         self.estimator.save(folder)

@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache, reduce
@@ -13,9 +13,16 @@ from typing import Any, Self
 
 import yaml
 
-from xmtc.errors import SettingError, XmtcError, require, require_choice, require_switch
+from xmtc.errors import (
+    SettingError,
+    XmtcError,
+    naming_the_full_install,
+    require,
+    require_choice,
+    require_switch,
+)
 from xmtc.methods.base import FEATURES, Adapter, Method
-from xmtc.support.settings import Role, read, setting
+from xmtc.support.settings import Role, changed, read, setting
 
 
 @dataclass(frozen=True)
@@ -133,10 +140,7 @@ class ModelSpec:
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """Return the spec with other settings. A key with dots reaches into a nested setting."""
-        settings = self.settings
-        for key, value in changes.items():
-            settings = _changed(settings, key.split("."), value)
-        return replace(self, settings=settings)
+        return replace(self, settings=changed(self.settings, changes))
 
     def with_features(self, features: str) -> Self:
         """Return the spec with `features` set. "tfidf" adds no setting, so any model takes it."""
@@ -172,7 +176,10 @@ def _is_named(model_class: type, target: str) -> bool:
 
 def _import_class(target: str) -> Any:
     try:
-        return pkgutil.resolve_name(target)
+        with naming_the_full_install() if target.startswith("xmtc") else nullcontext():
+            return pkgutil.resolve_name(target)
+    except XmtcError:
+        raise
     except (ImportError, AttributeError, ValueError) as error:
         remedy = "install its package, or add its folder to PYTHONPATH"
         raise SettingError(f"cannot import {target} ({error}); {remedy}") from error
@@ -205,9 +212,3 @@ def _resolved(value: Any, job: Mapping[str, Any]) -> Any:
 @cache
 def _read_yaml(name: str) -> dict[str, Any]:
     return yaml.safe_load((files("xmtc.conf") / f"{name}.yaml").read_text("utf-8"))
-
-
-def _changed(settings: Mapping[str, Any], path: list[str], value: Any) -> dict[str, Any]:
-    """Return a copy of the nested `settings`, with `value` under the keys in `path`."""
-    key, *rest = path
-    return {**settings, key: _changed(settings.get(key) or {}, rest, value) if rest else value}

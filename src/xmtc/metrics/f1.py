@@ -26,15 +26,18 @@ def f1_scores(ranking: Ranking, truth: csr_array, threshold: float) -> dict[str,
     return f1_of_sets(np.where(ranking.scores >= threshold, ranking.labels, -1), truth)
 
 
+def tallies(labels: np.ndarray, truth: csr_array) -> list[np.ndarray]:
+    """Return how often each label is rightly among `labels`, is among them at all, and is true."""
+    each = labels[hits(labels, truth)], labels[labels >= 0], truth.indices
+    return [np.bincount(ids, minlength=truth.shape[1]) for ids in each]
+
+
 def f1_of_sets(labels: np.ndarray, truth: csr_array) -> dict[str, float]:
     """Return the micro and macro F1 of each document's row of `labels`, where -1 is no label.
 
     Macro F1 is the mean over the labels that are true or predicted for at least one document.
     """
-    n_right, n_chosen, n_true = (
-        np.bincount(ids, minlength=truth.shape[1])
-        for ids in (labels[hits(labels, truth)], labels[labels >= 0], truth.indices)
-    )
+    n_right, n_chosen, n_true = tallies(labels, truth)
     sizes = n_chosen + n_true
     return {
         "MicroF1": float(2 * n_right.sum() / max(sizes.sum(), 1)),

@@ -1,7 +1,7 @@
 """This module prints scores as tables in the terminal."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rich import box
@@ -34,27 +34,31 @@ def short(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def print_scores(name: str, result: RunResult) -> None:
-    """Print a run's scores, with a row for each k and a column for each metric.
-
-    A run that has a baseline ends with a table of the two side by side.
-    """
+def print_metrics(title: str, values: Mapping[str, float], scales: Mapping[str, Scale]) -> None:
+    """Print a row for each k and a column for each metric. `scales` has those of custom ones."""
     scores: dict[str, dict[str, str]] = {}
+    for key, value in values.items():
+        metric, _, k = key.partition("@")
+        if k:
+            scale = scales.get(metric, Scale())
+            scores.setdefault(k, {})[_titled(metric, scale)] = scale.show(value)
+    metrics = dict.fromkeys(metric for row in scores.values() for metric in row)
+    rows = ([f"@{k}", *(row.get(metric, "-") for metric in metrics)] for k, row in scores.items())
+    print_table(["", *metrics], rows, title=title)
+
+
+def print_scores(name: str, result: RunResult) -> None:
+    """Print a run's scores. One that has a baseline ends with a table of the two side by side."""
     part, values = (
         ("test", result["metrics"]) if result["metrics"] else ("validation", result["val_metrics"])
     )
     if not values:
         print(f"{name}: trained, with no documents held out to score it on")
         return
-    for key, value in values.items():
-        metric, _, k = key.partition("@")
-        if k:
-            scores.setdefault(k, {})[_title(metric, result)] = _shown(key, value, result)
-    metrics = dict.fromkeys(metric for row in scores.values() for metric in row)
-    rows = ([f"@{k}", *(row.get(metric, "-") for metric in metrics)] for k, row in scores.items())
     knowledge = result["outside_knowledge"]
     note = f", with outside knowledge ({knowledge})" if knowledge else ""
-    print_table(["", *metrics], rows, title=f"{name}: {part} scores in percent{note}")
+    scales = {key: Scale.of(each) for key, each in result.get("custom_metrics", {}).items()}
+    print_metrics(f"{name}: {part} scores in percent{note}", values, scales)
     if "MicroF1" in values:
         micro, macro = (Scale().show(values[key]) for key in ("MicroF1", "MacroF1"))
         where = f"At the threshold {result['threshold']:.3g}"
@@ -152,7 +156,11 @@ def distinct_overrides(jobs: Sequence[Sequence[str]]) -> list[list[str]]:
 
 
 def _title(metric: str, result: RunResult) -> str:
-    return metric if Scale.of(definition_of(metric, result)).in_percent else f"{metric} (not %)"
+    return _titled(metric, Scale.of(definition_of(metric, result)))
+
+
+def _titled(metric: str, scale: Scale) -> str:
+    return metric if scale.in_percent else f"{metric} (not %)"
 
 
 def _shown(metric: str, score: float | None, result: RunResult) -> str:

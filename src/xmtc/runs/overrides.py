@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -14,6 +15,7 @@ from hydra.errors import HydraException
 
 from xmtc.data.formats.archives import file_on_disk
 from xmtc.data.settings import FILE_KEYS
+from xmtc.errors import require
 
 # These keys hold paths, or other free text.
 _PATH_KEYS = {
@@ -38,6 +40,18 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
     arguments = quote_overrides([*overrides, *options])
     is_sweep = _SWEEP_OPTIONS.intersection(options) and not _SHOWING.intersection(options)
     return list(map(_as_sweep, arguments)) if is_sweep else arguments
+
+
+def as_changes(overrides: Sequence[str]) -> dict[str, Any]:
+    """Return the value of each KEY=VALUE by its dotted key, to change a saved model's recipe."""
+    changes = {}
+    for text in quote_overrides(overrides):
+        require(_parses(text), f"cannot read {text}; write a setting as KEY=VALUE")
+        override = OverridesParser.create().parse_override(text)
+        is_one_value = not (override.is_sweep_override() or override.is_delete())
+        require(is_one_value, f"cannot read {text}; give one value, or a list as [a,b]")
+        changes[override.key_or_group] = override.value()
+    return changes
 
 
 def is_of_the_model(override: str) -> bool:

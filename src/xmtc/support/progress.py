@@ -28,11 +28,11 @@ def progress_bar(description: str, total: int | None = None, **options: Any) -> 
 
 
 @contextmanager
-def messages(verbose: bool = True) -> Iterator[None]:
+def messages(verbose: bool = True) -> Iterator[logging.Handler]:
     """Show progress and warnings within the block, or nothing at all if `verbose` is false.
 
     Messages go to standard error, unless the `xmtc` logger has a handler already. A level that
-    the program has set on that logger holds as well.
+    the program has set on that logger holds as well. It yields the handler for standard error.
     """
     level, propagate, handler = _LOGGER.level, _LOGGER.propagate, _StandardError()
     _LOGGER.setLevel((level or logging.INFO) if verbose else logging.ERROR)
@@ -40,7 +40,7 @@ def messages(verbose: bool = True) -> Iterator[None]:
         _LOGGER.addHandler(handler)
         _LOGGER.propagate = False  # The root logger's handlers would show each message again.
     try:
-        yield
+        yield handler
     finally:
         _LOGGER.removeHandler(handler)
         _LOGGER.setLevel(level)

@@ -194,6 +194,17 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{key}", value
 
 
+def changed(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a copy of nested mappings with other values. A key with dots reaches into them."""
+    result = dict(values)
+    for key, value in changes.items():
+        name, is_nested, rest = key.partition(".")
+        inner = result.get(name) or {}
+        require(not is_nested or isinstance(inner, Mapping), f"there is no setting {key}")
+        result[name] = changed(inner, {rest: value}) if is_nested else value
+    return result
+
+
 def dotted_keys(values: Mapping[str, Any]) -> list[str]:
     """Return the dotted key of each value of nested mappings, and of each group of values."""
     paths = (key.split(".") for key, _ in flatten(values))

@@ -13,7 +13,8 @@ class Recipe(TypedDict):
             it, under the keys of conf/config.yaml.
         tuned: The model's settings that tuning changed, by dotted key.
         training: How training went, with the epoch that validation chose.
-        data: The corpus's counts, and its hashes `source` and `fingerprint`.
+        data: The corpus's counts, its hashes `source` and `fingerprint`, and under `parts` which
+            of training, validation and test had files of their own.
     """
 
     config: dict[str, Any]

@@ -62,10 +62,15 @@ def read(folder: Path, load: Callable[[ModelFiles], Model]) -> Model:
                 step(files)
         return load(files)
 
+    return read_whole(model_folder(folder), "model.json", load_checked)
+
+
+def model_folder(folder: Path) -> Path:
+    """Return the folder itself, or the model's folder in it if it is that of a run."""
     # A run's model is missing for a moment while it is replaced, but its config.json is not.
     has_config = (folder / "config.json").is_file() and not (folder / "model.json").is_file()
     is_run = has_config or (folder / "model" / "model.json").is_file()
-    return read_whole(folder / "model" if is_run else folder, "model.json", load_checked)
+    return folder / "model" if is_run else folder
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 """This module fits a calibration and a threshold, which turn a ranking into a set of labels."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from xmtc.errors import require
 from xmtc.metrics.f1 import f1_of_sets, hits
 from xmtc_baselines import Ranking
 
@@ -13,6 +16,15 @@ from xmtc_baselines import Ranking
 _MAX_DEPTH = 50
 _BIN = 20  # Calibration pools at least this many scores into each bin.
 _FOLDS = 5
+_PRECISIONS = 1000  # A cut is kept for each of so many steps of precision.
+
+
+class Cut(NamedTuple):
+    """A `Cut` is a threshold, with the micro precision and recall that it had on validation."""
+
+    threshold: float
+    precision: float
+    recall: float
 
 
 @dataclass(frozen=True)
@@ -25,12 +37,15 @@ class Decision:
         raw: The knots of a monotone, piecewise linear map from scores to probabilities. It is
             empty if the scores are not calibrated.
         calibrated: The probability at each of those knots.
+        cuts: The fields of the `Cut` that gives the most labels at each precision, from the highest
+            precision down. Older models have none.
     """
 
     depth: int
     threshold: float = 0.0
     raw: tuple[float, ...] = ()
     calibrated: tuple[float, ...] = ()
+    cuts: Sequence[Sequence[float]] = ()
 
     @staticmethod
     def depth_for(labels: csr_array, top_k: int) -> int:
@@ -51,8 +66,31 @@ class Decision:
         if calibrate:
             raw, calibrated = _knots(ranking.scores[filled], is_true)
             decision = replace(decision, raw=tuple(raw), calibrated=tuple(calibrated))
-        scores = decision.calibrate(ranking).scores[filled]
-        return replace(decision, threshold=_best_threshold(scores, is_true, truth.nnz))
+        thresholds, n_given, n_right = _thresholds(
+            decision.calibrate(ranking).scores[filled], is_true
+        )
+        best = thresholds[np.argmax(n_right / (n_given + truth.nnz))]
+        cuts = np.column_stack([thresholds, n_right / n_given, n_right / max(truth.nnz, 1)])
+        # The precision of a few labels is mostly luck.
+        return replace(
+            decision, threshold=float(best), cuts=_useful(cuts[n_given >= min(_BIN, n_given[-1])])
+        )
+
+    def cut_at(self, precision: float) -> Cut:
+        """Return the cut that gave the most labels on validation, with this precision or more."""
+        require(
+            self.cuts,
+            "the model was saved by an older version of xmtc, which did not keep the precision of "
+            "its thresholds; train it again, or give a threshold",
+        )
+        cuts = [Cut(*cut) for cut in self.cuts]
+        enough = [cut for cut in cuts if cut.precision >= precision]
+        best = math.floor(_PRECISIONS * cuts[0].precision) / _PRECISIONS
+        require(
+            enough,
+            f"no threshold had a precision of {precision} on validation; the highest was {best}",
+        )
+        return enough[-1]
 
     def calibrate(self, ranking: Ranking) -> Ranking:
         """Return the ranking with probabilities as its scores, or unchanged if not calibrated."""
@@ -104,12 +142,17 @@ def _knots(scores: np.ndarray, is_true: np.ndarray) -> tuple[list[float], list[f
     return (np.add.reduceat(sums, steps) / fit.weights).tolist(), fit.x[steps].tolist()
 
 
-def _best_threshold(scores: np.ndarray, is_true: np.ndarray, n_labels: int) -> float:
-    """Return the threshold with the best micro F1.
+def _thresholds(scores: np.ndarray, is_true: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return each threshold, highest first, with the numbers of labels given and right at it.
 
     It lies halfway between two scores, so that rounding on another machine moves no label across.
-    `n_labels` is the number of true (document, label) pairs, whether they were ranked or not.
     """
     values, counts, n_true = (array[::-1] for array in _tally(scores, is_true))
-    best = int(np.argmax(n_true.cumsum() / (counts.cumsum() + n_labels)))
-    return float(values[best : best + 2].mean())
+    return (values + np.append(values[1:], values[-1])) / 2, counts.cumsum(), n_true.cumsum()
+
+
+def _useful(cuts: np.ndarray) -> list[list[float]]:
+    """Keep the cuts whose step of precision no lower threshold reaches."""
+    steps = np.floor(cuts[:, 1] * _PRECISIONS + 1e-9)
+    later = np.append(np.maximum.accumulate(steps[::-1])[-2::-1], -1)
+    return cuts[steps > later].tolist()

@@ -15,7 +15,7 @@ from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.errors import SettingError, require
 from xmtc.metrics.f1 import f1_scores
 from xmtc.metrics.scoring import Scoring
-from xmtc.tagging.tagger import Tagger
+from xmtc.tagging.base import BaseTagger
 from xmtc.training import label_facts
 from xmtc.training.filtering import continued, rank_without
 from xmtc.training.settings import MetricSettings
@@ -34,7 +34,9 @@ class Evaluation(NamedTuple):
     by_document: dict[str, np.ndarray]  # It holds the values of the custom metrics.
 
 
-def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings, keep: int = 0) -> Evaluation:
+def evaluate(
+    tagger: BaseTagger, corpus: Corpus, settings: MetricSettings, keep: int = 0
+) -> Evaluation:
     """Rank and score the corpus's test set, without the pairs of any filter that it has.
 
     The tagger may have been trained on other data. The ranking that is returned has `keep` labels
@@ -72,7 +74,7 @@ def evaluate(tagger: Tagger, corpus: Corpus, settings: MetricSettings, keep: int
     return Evaluation(ranking, metrics, seconds, by_document)
 
 
-def is_trained_on(tagger: Tagger, corpus: Corpus) -> bool:
+def is_trained_on(tagger: BaseTagger, corpus: Corpus) -> bool:
     """Tell whether the tagger learned from the corpus's training part, or from most of it."""
     if tagger.exposure:
         return tagger.exposure.has_seen_most_of(corpus.known_digests)
@@ -92,7 +94,7 @@ def _widened(matrix: csr_array, width: int) -> csr_array:
     return csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))
 
 
-def _weights(tagger: Tagger, corpus: Corpus, ids: np.ndarray, width: int) -> np.ndarray:
+def _weights(tagger: BaseTagger, corpus: Corpus, ids: np.ndarray, width: int) -> np.ndarray:
     """Return each label's inverse propensity, from its frequency in the tagger's training data.
 
     The corpus that trained the tagger has them already, and also counts any labels that were
@@ -107,7 +109,7 @@ def _weights(tagger: Tagger, corpus: Corpus, ids: np.ndarray, width: int) -> np.
     return weights_from_counts(counts, tagger.exposure.n_documents, **constants)
 
 
-def _test_documents(tagger: Tagger, corpus: Corpus) -> Documents:
+def _test_documents(tagger: BaseTagger, corpus: Corpus) -> Documents:
     """Return the test set with the tagger's own fields and features, encoding it if need be."""
     featuriser, texts = tagger.featuriser, corpus.test.texts
     if texts is not None:
@@ -119,7 +121,7 @@ def _test_documents(tagger: Tagger, corpus: Corpus) -> Documents:
     return featuriser.encode(texts)
 
 
-def _warn_if_nothing_can_match(tagger: Tagger, corpus: Corpus, ids: np.ndarray) -> None:
+def _warn_if_nothing_can_match(tagger: BaseTagger, corpus: Corpus, ids: np.ndarray) -> None:
     """Warn if the test set has labels, but none that the tagger can give."""
     wanted, given = corpus.test.labels.indices, tagger.trained_labels
     if wanted.size and given.size and not np.isin(ids[given], wanted).any():
@@ -131,7 +133,7 @@ def _warn_if_nothing_can_match(tagger: Tagger, corpus: Corpus, ids: np.ndarray) 
         )
 
 
-def _label_ids(tagger: Tagger, corpus: Corpus) -> np.ndarray:
+def _label_ids(tagger: BaseTagger, corpus: Corpus) -> np.ndarray:
     """Return the corpus's id for each of the tagger's labels, or a new id where it has none."""
     names = tagger.label_names
     if names == corpus.label_names[: len(names)]:

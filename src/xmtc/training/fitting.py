@@ -20,8 +20,9 @@ from xmtc.methods.spec import ModelSpec
 from xmtc.metrics.scoring import Scoring
 from xmtc.support import devices
 from xmtc.support.settings import as_config
+from xmtc.tagging.base import BaseTagger
+from xmtc.tagging.examples import Examples
 from xmtc.tagging.exposure import Exposure
-from xmtc.tagging.tagger import Tagger
 from xmtc.tagging.threshold import Decision, cross_fitted_f1
 from xmtc.training import memory
 from xmtc.training.evaluation import scoring_of
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 class Fitted(NamedTuple):
     """`Fitted` is the outcome of one fit. `val_metrics` is empty without a validation set."""
 
-    tagger: Tagger
+    tagger: BaseTagger
     val_metrics: dict[str, float]
     facts: TrainingFacts
     validation_seconds: float = 0.0
@@ -102,7 +103,7 @@ class Fitting:
         metrics |= cross_fitted_f1(ranking, val.labels, self.settings.calibrate)
         return Fitted(replace(tagger, decision=decision), metrics, facts, perf_counter() - start)
 
-    def refit(self, spec: ModelSpec, earlier: Fitted) -> Tagger:
+    def refit(self, spec: ModelSpec, earlier: Fitted) -> BaseTagger:
         """Train the `earlier` fit's method again on this corpus, keeping what validation chose."""
         method, runtime = earlier.tagger.method, self.runtime.for_part("refit", self._log_refit)
         method.refit(replace(self._task(spec), runtime=runtime), earlier.facts)
@@ -182,9 +183,9 @@ class Fitting:
         captions = self.corpus.label_captions or self.corpus.label_names
         return [captions[label] for label in outputs.tolist()]
 
-    def _tagger(self, spec: ModelSpec, method: Method) -> Tagger:
+    def _tagger(self, spec: ModelSpec, method: Method) -> BaseTagger:
         corpus, known = self.corpus, slice(self.corpus.n_known_labels)
-        return Tagger(
+        return BaseTagger(
             spec.target,
             method,
             corpus.featuriser,
@@ -197,4 +198,16 @@ class Fitting:
             trained_features=corpus.trained_features,
             display=corpus.display.first(corpus.n_known_labels),
             ngrams=self._with_ngrams[0] if method.needs_ngrams else None,
+            examples=self._examples if method.keeps_documents else None,
+            label_files=corpus.label_files(),
         )
+
+    @cached_property
+    def _examples(self) -> Examples | None:
+        """Describe the training documents that have a label which the method was given."""
+        corpus, train = self.corpus, self.corpus.train
+        if train.texts is None:
+            return None
+        rows = np.flatnonzero(np.diff(train.labels[:, corpus.trained_labels].indptr))
+        ids, texts = corpus.ids_of(corpus.train_rows[rows]), train.texts.take(rows)
+        return Examples.of(ids, texts, train.labels[rows], self.settings.excerpts)

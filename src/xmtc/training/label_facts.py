@@ -4,7 +4,7 @@ import numpy as np
 
 from xmtc.data.corpus import Corpus
 from xmtc.metrics.guarded import LabelFacts
-from xmtc.tagging.tagger import Tagger
+from xmtc.tagging.base import BaseTagger
 
 
 def of_corpus(corpus: Corpus) -> LabelFacts:
@@ -15,7 +15,9 @@ def of_corpus(corpus: Corpus) -> LabelFacts:
     return LabelFacts(names, captions, counts, corpus.label_weights)
 
 
-def of_tagger(tagger: Tagger, corpus: Corpus, ids: np.ndarray, weights: np.ndarray) -> LabelFacts:
+def of_tagger(
+    tagger: BaseTagger, corpus: Corpus, ids: np.ndarray, weights: np.ndarray
+) -> LabelFacts:
     """Describe the corpus's labels, followed by those that only the tagger has.
 
     `ids` gives each of the tagger's labels its place. The counts are those of its training data.

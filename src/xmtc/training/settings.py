@@ -100,6 +100,7 @@ class TrainSettings:
     checkpoint_minutes: float = setting(5, Role.PLACE, require_non_negative)
     refit: bool = setting(False, Role.METHOD, require_switch)
     calibrate: bool = setting(False, Role.METHOD, require_switch)
+    excerpts: int = setting(100, Role.RECORD, require_natural)
     tune: TuneSettings = setting(TuneSettings(), Role.METHOD)
     metrics: MetricSettings = setting(MetricSettings(), Role.METHOD)
     trainer: TrainerSettings = setting(TrainerSettings(), Role.METHOD, needs="trainer")

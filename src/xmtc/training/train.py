@@ -19,8 +19,8 @@ from xmtc.methods.facts import TrainingFacts
 from xmtc.methods.spec import ModelSpec
 from xmtc.support import devices, machine
 from xmtc.support.settings import as_config
+from xmtc.tagging.base import BaseTagger
 from xmtc.tagging.recipe import Recipe
-from xmtc.tagging.tagger import Tagger
 from xmtc.training.fitting import Fitting
 from xmtc.training.history import History, Point
 from xmtc.training.settings import TrainSettings
@@ -83,7 +83,7 @@ class Trained:
             model on the validation set, and of choosing its threshold there.
     """
 
-    tagger: Tagger
+    tagger: BaseTagger
     corpus: Corpus
     val_metrics: dict[str, float]
     history: list[Point]
@@ -141,7 +141,8 @@ def train(
         config=_config(corpus, spec, settings),
         tuned=tuned,
         training=facts.record(),
-        data={**corpus.counts, "source": corpus.source, "fingerprint": corpus.fingerprint},
+        data=corpus.counts
+        | {"source": corpus.source, "fingerprint": corpus.fingerprint, "parts": [*corpus.formats]},
     )
     tagger = replace(tagger, recipe=recipe)
     points = history.points(facts.earlier_seconds)

@@ -25,6 +25,7 @@ from xmtc.deep.training.averaging import MovingAverage
 from xmtc.deep.training.optimiser import clip_gradients
 from xmtc.errors import SettingError
 from xmtc.layers import distributed
+from xmtc.tagging import contents
 from xmtc.training.train import Workspace, train
 
 LOSSES = ("bce", "softmax")
@@ -98,7 +99,7 @@ def work_as_one_of_two(files, folder):
             files, folder / loss, *job, after_step=lambda n: found.update(held=held_bytes(n))
         )
         try:
-            tagger.write(folder / loss / f"model{rank}")
+            contents.write(tagger, folder / loss / f"model{rank}")
         except SettingError as error:
             found["refusal"] = str(error)
         for name, rows in BATCHES.items():

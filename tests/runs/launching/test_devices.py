@@ -10,8 +10,8 @@ from safetensors.torch import load_file
 from tests.helpers import toy
 from tests.helpers.jobs import compose, results, run_py, start_py, xmtc
 from tests.helpers.wandb_file import read_run
+from xmtc import Tagger
 from xmtc.metrics.scoring import Scoring
-from xmtc.tagging.tagger import Tagger
 from xmtc_baselines import inverse_propensity
 
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from itertools import count, filterfalse
 from typing import NamedTuple
 
+import numpy as np
+from scipy.sparse import csr_array
+
 from xmtc.data.display import Display
 from xmtc.data.formats import label_names
 from xmtc.data.formats.label_names import Matching, Names
@@ -13,6 +16,7 @@ from xmtc.data.formats.label_texts import LabelTexts
 from xmtc.data.formats.source import Source
 from xmtc.data.formats.values import excerpt
 from xmtc.data.label_set import Concept, Thesaurus
+from xmtc.data.ragged import Ragged
 
 
 class DataLabels(NamedTuple):
@@ -53,6 +57,12 @@ class Labelling:
     captions: list[str] | None = None
     display: Display = field(default_factory=Display)
     warnings: list[str] = field(default_factory=list)
+
+    def matrix(self, written: Sequence[str], rows: Ragged) -> csr_array:
+        """Return the label matrix of documents whose labels are positions in `written`."""
+        ids = np.array([self.ids.get(label, -1) for label in written], np.int32)
+        renumbering = Ragged.from_lengths(ids[ids >= 0], ids >= 0).counts(len(self.labels))
+        return (rows.counts(len(ids)) @ renumbering).sorted_indices().sign()
 
 
 def settle_labels(

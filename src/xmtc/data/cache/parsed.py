@@ -4,8 +4,9 @@ Text is stored both as it was written and as ids into the list of all its words.
 or another vocabulary does not need to read the files again.
 """
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -37,7 +38,6 @@ class FileFacts:
         n_rows: The number of rows.
         has_index_zero: True if any document has a feature with the index 0.
         last_index: The highest feature index, or -1 if there is none.
-        first_ids: The ids of the first rows, for a look at how they were read.
     """
 
     role: str
@@ -49,7 +49,6 @@ class FileFacts:
     n_rows: int = 0
     has_index_zero: bool = False
     last_index: int = -1
-    first_ids: list[str | int | None] = field(default_factory=list)
 
 
 def has_role(files: Sequence[FileFacts], role: str) -> np.ndarray:
@@ -111,6 +110,16 @@ class ParsedFiles:
         utf8, key = store.read_rows("texts", np.uint8), read_json(store.folder / "texts.json")
         seams = Seams(self._headings, store.read("seams.kinds", np.int32), store.read_rows("seams"))
         return Texts(utf8, np.arange(len(utf8)), key, seams, self.layout.text_fields)
+
+    def texts_apart(self, rows: np.ndarray) -> Texts:
+        """Return some texts in a memory map of their own, which is released with them."""
+        utf8 = replace(self.texts.utf8, values=self.store.read("texts.values", np.uint8))
+        return replace(self.texts, utf8=utf8, rows=rows, key=None)
+
+    def ids(self, rows: np.ndarray) -> list[str | int | None]:
+        """Return the id of each of these rows, or None for one that has none."""
+        written = Texts(self.store.read_rows("ids", np.uint8), rows)
+        return [json.loads(id_) if id_ else None for id_ in written]
 
     def label_texts(self) -> LabelTexts:
         """Return the texts of `label_names`, for a dataset that has `dataset.label_texts`."""

@@ -30,8 +30,11 @@ from xmtc.errors import InputError
 from xmtc.files import write_json
 
 
-def parse_files(dataset: Dataset, folder: Path) -> None:
-    """Read a dataset's files, and write their documents and labels to the new `folder`."""
+def parse_files(dataset: Dataset, folder: Path, keeps_words: bool = True) -> None:
+    """Read a dataset's files, and write their documents and labels to the new `folder`.
+
+    Only training needs `keeps_words`, which also stores each text as ids of its words.
+    """
     folder.mkdir()
     reading, xml = dataset.reading, dataset.sources("label_xml")
     options = replace(reading.options, label_attributes=arff.read_label_xml(*xml) if xml else ())
@@ -40,7 +43,8 @@ def parse_files(dataset: Dataset, folder: Path) -> None:
         options = settle(tables, options)
     texts_file = next(iter(dataset.sources("label_texts")), None)
     texts = texts_file and read_label_texts(texts_file, options, dataset.reading.format)
-    writer, read = Writer(Store(folder), numbered_labels(len(texts.titles)) if texts else ()), []
+    listed = numbered_labels(len(texts.titles)) if texts else ()
+    writer, read = Writer(Store(folder), listed, keeps_words), []
     for each in inputs:
         read.append(writer.add_file(each, options))
         options = replace(options, known=options.known or read[0].layout)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from xmtc.data import label_files
 from xmtc.data.cache.filtering import read_filter, warn_of_true_labels
 from xmtc.data.cache.labelling import DataLabels, Labelling, settle_described, settle_labels
 from xmtc.data.cache.parsed import ParsedFiles
@@ -26,7 +27,7 @@ from xmtc.files import read_json, write_json
 
 _LABEL_FILES = ("label_names", "label_set")
 _CONCEPTS, _RESTS = "concepts.json", "rests.json"
-_FIRST_RECORDS = 3  # So many records are shown as they were understood.
+PACKED_LABEL_FILES = "label_files.zip"
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Preparation:
             write_json(folder / _CONCEPTS, labelling.concepts, indent=None)
         if labelling.rests:
             write_json(folder / _RESTS, labelling.rests, indent=None)
+        (folder / PACKED_LABEL_FILES).write_bytes(label_files.pack(dataset))
         for source in dataset.sources("filter"):
             pairs = read_filter(source, parsed, split.test, labelling)
             store.append_matrix("filter", pairs)
@@ -80,7 +82,6 @@ class Preparation:
             "n_data_labels": len(set(labelling.ids.values())),
             "formats": _formats(parsed),
             "layout": asdict(parsed.layout),
-            "first_ids": _first_ids(parsed, split),
             "n_untagged": n_untagged,
             "n_test_in_train": int(np.isin(parsed.digests[split.test], known_digests).sum()),
             "warnings": warnings,
@@ -143,12 +144,6 @@ def _formats(parsed: ParsedFiles) -> dict[str, str]:
     return {role: ", ".join(formats) for role, formats in names.items()}
 
 
-def _first_ids(parsed: ParsedFiles, split: Split) -> list[str | int | None]:
-    """Return the ids of the first training documents, or None for one whose id is not known."""
-    ids = dict(enumerate(parsed.files[0].first_ids))
-    return [ids.get(row) for row in split.train[:_FIRST_RECORDS].tolist()]
-
-
 def _data_labels(parsed: ParsedFiles, split: Split, is_kept: np.ndarray) -> DataLabels:
     def occurs_in(rows: np.ndarray) -> np.ndarray:
         return np.bincount(parsed.labels.take(rows).values, minlength=len(is_kept)) > 0
@@ -164,16 +159,14 @@ def _write_labels(
     store: Store, parsed: ParsedFiles, parts: dict[str, np.ndarray], labelling: Labelling
 ) -> None:
     """Store each part's label matrix, with a column for each id, and the part's row numbers."""
-    ids = np.array([labelling.ids.get(label, -1) for label in parsed.label_names], np.int32)
-    renumbering = Ragged.from_lengths(ids[ids >= 0], ids >= 0).counts(len(labelling.labels))
     for part, rows in parts.items():
-        matrix = parsed.labels.take(rows).counts(len(ids)) @ renumbering
+        matrix = labelling.matrix(parsed.label_names, parsed.labels.take(rows))
         require(
             part != "train" or matrix.nnz,
             "no training document has a label after the split; label more, lower val_fraction, "
             "or raise label_fraction or train_fraction",
         )
-        store.append_matrix(f"{part}.labels", matrix.sorted_indices().sign())
+        store.append_matrix(f"{part}.labels", matrix)
         store.append(f"{part}.rows", rows, np.int64)
 
 

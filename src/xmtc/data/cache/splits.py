@@ -44,7 +44,10 @@ def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tu
         is_tagged[parsed.negatives] = True
         pool, val = pool[is_tagged[pool]], val[is_tagged[val]]
         n_untagged = n_before - len(pool) - len(val)
-    if dataset.splitting.folds:
+    if dataset.held_out:
+        is_tested = np.isin(parsed.digests[pool], np.fromiter(dataset.held_out, np.uint64))
+        pool, test = pool[~is_tested], pool[is_tested]
+    elif dataset.splitting.folds:
         is_tested = _folds(dataset, parsed, pool) == dataset.splitting.fold
         pool, test = pool[~is_tested], pool[is_tested]
     elif test is None:

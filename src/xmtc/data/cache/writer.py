@@ -1,6 +1,7 @@
 """This module writes the documents and labels of a dataset's files to the cache."""
 
 import hashlib
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -39,12 +40,13 @@ class Input(NamedTuple):
 class Writer:
     """A `Writer` appends files to a store, and numbers words and labels as they first occur.
 
-    `listed_labels` count as declared, unless the first file declares its own.
+    `listed_labels` count as declared, unless the first file declares its own. Without
+    `keeps_words`, it only counts each text's words, so that its memory does not grow with them.
     """
 
-    def __init__(self, store: Store, listed_labels: Sequence[str] = ()) -> None:
+    def __init__(self, store: Store, listed_labels: Sequence[str], keeps_words: bool) -> None:
         self.store = store
-        self._listed_labels = listed_labels
+        self._listed_labels, self._keeps_words = listed_labels, keeps_words
         self.word_ids: dict[str, int] = defaultdict(count().__next__)
         self.label_ids: dict[str, int] = defaultdict(count().__next__)
         self.n_declared_labels = 0
@@ -135,7 +137,8 @@ class Writer:
                 ids = block.ids or [None] * len(rows)
                 hashes = [0 if id_ is None else hash(str(id_)) for id_ in ids]  # "" gives 0 too.
                 self._id_hashes.append(np.array(hashes, np.int64).view(np.uint64))
-                facts.first_ids = facts.first_ids or list(ids[:100])
+                written = Texts.of("" if id_ is None else json.dumps(id_) for id_ in ids)
+                self.store.append_rows("ids", written.utf8, np.uint8)
                 facts.n_rows += len(rows)
                 n_labels += len(rows.values)
                 bar.update(len(rows))
@@ -145,9 +148,7 @@ class Writer:
         """Store a block's texts or features, and a hash of each document to find duplicates by."""
         content = block.content
         if isinstance(content, list):
-            word_id = self.word_ids.__getitem__
-            tokens = Ragged.from_lists([list(map(word_id, tokenise(text))) for text in content])
-            self.store.append_rows("tokens", tokens)
+            self._add_words(content)
             utf8 = Texts.of(content).utf8
             self.store.append_rows("texts", utf8, np.uint8)
             for part in (utf8.values, utf8.offsets):
@@ -165,6 +166,14 @@ class Writer:
             rows = (row.tobytes() for row in np.split(pairs, content.indptr[1:-1]))
         digests = b"".join(hashlib.blake2b(row, digest_size=8).digest() for row in rows)
         self.store.append("digests", np.frombuffer(digests, np.uint64), np.uint64)
+
+    def _add_words(self, texts: list[str]) -> None:
+        if not self._keeps_words:
+            self.store.append("tokens.lengths", [len(tokenise(text)) for text in texts], np.int32)
+            return
+        word_id = self.word_ids.__getitem__
+        tokens = Ragged.from_lists([list(map(word_id, tokenise(text))) for text in texts])
+        self.store.append_rows("tokens", tokens)
 
     def _ids(self, label_names: Iterable[str]) -> np.ndarray:
         return np.fromiter(map(self.label_ids.__getitem__, label_names), np.int32)

@@ -4,6 +4,8 @@ Saved models depend on its output, so any change to that needs a new version of 
 """
 
 import unicodedata
+from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
@@ -15,6 +17,10 @@ _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
 _UNSPACED_RUN = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*)+")
 _CHARACTER = regex.compile(r".\p{M}*")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060]")  # soft hyphen and joiners
+_WRITTEN = regex.compile(
+    rf"(?P<run>{_UNSPACED_RUN.pattern})"
+    rf"|(?:(?!{_UNSPACED})[\p{{L}}\p{{N}}][\p{{M}}{_INVISIBLE.pattern[1:-1]}]*)+"
+)
 _ASCII = bytes(c if chr(c).isalnum() else ord(" ") for c in bytes(range(256)).lower())
 
 
@@ -35,6 +41,19 @@ def tokenise(text: str) -> list[str]:
     if text.isascii():  # This gives the same result, and is several times faster.
         return text.encode().translate(_ASCII).decode().split()
     return _WORD.findall(_UNSPACED_RUN.sub(_pairs, _INVISIBLE.sub("", normalise(text))))
+
+
+def word_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and the end of each word as the text writes it. Bigrams overlap.
+
+    >>> list(word_spans("Crème, 東京都"))
+    [(0, 5), (7, 9), (8, 10)]
+    """
+    for word in _WRITTEN.finditer(text):
+        spans = (
+            [each.span() for each in _CHARACTER.finditer(text, *word.span())] if word["run"] else []
+        )
+        yield from [(a, b) for (a, _), (_, b) in pairwise(spans)] or [word.span()]
 
 
 def is_unspaced(word: str) -> bool:

@@ -47,9 +47,13 @@ class Neighbours(NamedTuple):
         parts = workers.map(centroids, workers.share(labels.shape[1], _LABELS_PER_JOB))
         return cls(features.T.tocsr(), labels, vstack(list(parts), format="csr"), k)
 
+    def nearest(self, documents: Documents, k: int) -> Ranking:
+        """Return the k nearest training documents, with their cosines."""
+        queries = keep_top_k(wording_of(documents).features, _TERMS).sorted_indices()
+        return top_k_of_product(queries, self.index, k)
+
     def examine(self, documents: Documents, likely: csr_array) -> Finding:
-        features = wording_of(documents).features
-        found = top_k_of_product(keep_top_k(features, _TERMS).sorted_indices(), self.index, self.k)
+        features, found = wording_of(documents).features, self.nearest(documents, self.k)
         cosines = to_sparse(found, self.labels.shape[0])
         sharp = with_data(cosines, cosines.data**3)
         votes = row_shares(sharp) @ self.labels

@@ -62,6 +62,10 @@ class Reranker(Committee[RerankerSettings]):
     def ranks_unseen(self) -> bool:
         return True
 
+    @property
+    def keeps_documents(self) -> bool:
+        return bool(self.options.nearest)
+
     def memory(self, task: Task, shape: Shape) -> int:
         members = sum(member.memory(its_task, shape) for _, member, its_task in self._each(task))
         n_labels, features = task.train.labels.shape[1], 4 * ENTRY * ngram_shape(shape).entries
@@ -117,6 +121,10 @@ class Reranker(Committee[RerankerSettings]):
         rankings, examples = zip(*self._map(val := centred(val, self.centre), top), strict=True)
         self.examples += examples
         return self._filled_up(Ranking.concatenate(rankings), val)
+
+    def nearest(self, documents: Documents, k: int) -> Ranking:
+        assert self.sources.neighbours
+        return self.sources.neighbours.nearest(documents, k)
 
     def save(self, folder: Path) -> None:
         state = {"trained": self.trained, "sources": self.sources, "ranker": self.ranker}

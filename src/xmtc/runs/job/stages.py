@@ -21,6 +21,7 @@ from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.record import describe_data, note_custom_metrics, write_predictions
 from xmtc.runs.result import BaselineScores, Findings
+from xmtc.tagging import contents
 from xmtc.training.evaluation import Evaluation, evaluate
 from xmtc.training.memory import require_keeping_room
 from xmtc.training.train import Trained, Workspace, check, train
@@ -70,7 +71,7 @@ class Job:
             evaluation = evaluate(trained.tagger, trained.corpus, settings.metrics, keep)
             findings["seconds"]["test"] = evaluation.seconds
         if self.workspace.is_rank_zero:
-            trained.tagger.write(self.folder.model)
+            contents.write(trained.tagger, self.folder.model)
             files = (path for path in self.folder.model.rglob("*") if path.is_file())
             findings["model_bytes"] = sum(path.stat().st_size for path in files)
             write_predictions(

@@ -1,72 +1,45 @@
-"""A `Tagger` is a trained method, with all that it needs to tag new documents."""
+"""A `BaseTagger` is a trained method, with all that it needs to tag new documents."""
 
-import logging
 import math
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 import numpy as np
 
 from xmtc.data.display import Display
 from xmtc.data.documents import Documents
-from xmtc.data.features.featuriser import Featuriser, featuriser_from_json, featuriser_to_json
+from xmtc.data.features.featuriser import Featuriser
 from xmtc.data.features.ngrams import NgramVocabulary
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.options import Layout
 from xmtc.data.label_set import LabelSet
-from xmtc.errors import InputError, SettingError, require, require_count
-from xmtc.files import plain_value, write_json
+from xmtc.data.texts import Texts
+from xmtc.errors import SettingError, require, require_count
 from xmtc.methods.base import Method, label_text
-from xmtc.methods.model_files import ModelFiles
-from xmtc.methods.spec import ModelSpec
-from xmtc.support import devices
 from xmtc.support.threads import limited_to
-from xmtc.tagging import saved
+from xmtc.tagging import explaining
+from xmtc.tagging.examples import Examples
 from xmtc.tagging.exposure import Exposure
 from xmtc.tagging.given import read_given
 from xmtc.tagging.new_labels import NewLabels, captions_with, read_new_labels, with_known_names
+from xmtc.tagging.prediction import Labels, Prediction
 from xmtc.tagging.recipe import Recipe
-from xmtc.tagging.threshold import Decision
-from xmtc_baselines import Ranking, storage
+from xmtc.tagging.threshold import Cut, Decision
+from xmtc_baselines import Ranking
 
 if TYPE_CHECKING:
     from xmtc.encoders.sentence import SentenceEncoder
 
-logger = logging.getLogger(__name__)
-
 Threshold = float | Literal["auto"] | None
 _TOP_K = 5
-
-
-class Prediction(TypedDict):
-    """A `Prediction` holds one document's labels. `xmtc predict` prints one on each line.
-
-    Attributes:
-        id: The record's id, or else its number, counted from 1.
-        labels: The labels, best first.
-        scores: Each label's score.
-        names: Each label's readable name, if the dataset had a table of them.
-        notations: Each label's notation, or "" for one without, if the label set has any.
-        reason: Why there are no labels, if there are none.
-    """
-
-    id: Any
-    labels: list[str]
-    scores: list[float]
-    names: NotRequired[list[str]]
-    notations: NotRequired[list[str]]
-    reason: NotRequired[str]
+# An explanation follows a label down to this rank, and looks among so many training documents.
+_EXPLAINED_DEPTH = 50
 
 
 @dataclass(frozen=True, repr=False)
-class Tagger:
-    """A `Tagger` gives labels to new documents. `xmtc.fit` and `Tagger.load` return one.
-
-    Its public members are `predict`, `with_labels`, `save`, `load`, `label_names` and `recipe`.
+class BaseTagger:
+    """A `BaseTagger` is the part of a `Tagger` that training makes, and that gives labels.
 
     Attributes:
         target: The dotted name of the model's class.
@@ -85,6 +58,8 @@ class Tagger:
         threads: The number of cores that it predicts with, if that is limited.
         display: The labels' notations, and their names in other languages. Older models have none.
         ngrams: The n-gram vocabulary, if the model reads n-grams.
+        examples: The ids and the labels of the training documents, if the model holds those.
+        label_files: The files that described the labels, packed. Older models have none.
     """
 
     target: str
@@ -102,6 +77,8 @@ class Tagger:
     threads: int | None = None
     display: Display | None = None
     ngrams: NgramVocabulary | None = None
+    examples: Examples | None = None
+    label_files: bytes = b""
 
     def __repr__(self) -> str:
         return f"Tagger({self.target}, {len(self.trained_labels):,} labels)"
@@ -119,6 +96,8 @@ class Tagger:
         *,
         ids: Iterable[Any] | None = None,
         language: str | None = None,
+        precision: float | None = None,
+        explain: bool = False,
     ) -> list[Prediction]:
         """Return the best labels of each text, as `xmtc predict` gives them.
 
@@ -132,11 +111,14 @@ class Tagger:
             ids: An id for each text, such as a Series's index. By default they come from the
                 records' column of ids, or else count from 1.
             language: The language of the names, such as "de". By default it is that of training.
+            precision: In place of a threshold, the share of the given labels that are to be right.
+                It cuts where validation had that share, and puts the next labels under "review".
+            explain: If true, "explanations" has the words and the training records behind a label.
         """
         if not isinstance(vocabulary := self.featuriser, Vocabulary):
             raise SettingError("the model takes features, not text; use `xmtc predict`")
         blocks = read_given(texts, ids, vocabulary, self.layout)
-        return list(self.in_language(language).tag(blocks, top_k, threshold))
+        return list(self.in_language(language).tag(blocks, top_k, threshold, precision, explain))
 
     def with_labels(self, labels: NewLabels) -> Self:
         """Return a tagger that also ranks these labels, by their texts and without training.
@@ -189,153 +171,64 @@ class Tagger:
         lists = {"names": self.label_captions, "notations": notations}
         return {key: values for key, values in lists.items() if values}
 
+    def cut_at(self, precision: float) -> Cut:
+        """Return the lowest threshold that had this precision on validation."""
+        is_share = isinstance(precision, int | float | np.number) and 0 < precision <= 1
+        require(
+            is_share, f"the precision must be above 0 and at most 1, such as 0.8; got {precision!r}"
+        )
+        return self._validated.cut_at(precision)
+
     def tag(
         self,
         blocks: Iterable[tuple[Documents, Sequence[Any]]],
         top_k: int | None,
-        threshold: Threshold,
+        threshold: Threshold = None,
+        precision: float | None = None,
+        explain: bool = False,
     ) -> Iterator[Prediction]:
         """Yield a prediction for each document. Each block comes with its documents' ids.
 
-        An id of None is replaced by the document's number, counted from 1. `top_k` and `threshold`
+        An id of None is replaced by the document's number, counted from 1. The other arguments
         are as for `predict`.
         """
-        k, floor = self._cut(top_k, threshold)
-        n_before, shown = 0, self.shown
+        if precision is not None:
+            require(threshold is None, "give a threshold or a precision, and not both")
+            threshold = self.cut_at(precision).threshold
+        has_words = isinstance(self.featuriser, Vocabulary)
+        require(has_words or not explain, "the model takes features, so no words can explain it")
+        (k, floor), n_before = self._cut(top_k, threshold), 0
         for documents, ids in blocks:
-            labels, scores = self.rank(documents := self._with_wording(documents), k)
-            reasons = self._reasons(documents, labels[:, 0])
+            ranking = self.rank(documents := self._with_wording(documents), k)
+            reasons = self._reasons(documents, ranking.labels[:, 0])
             for row, (id_, reason) in enumerate(zip(ids, reasons, strict=True)):
-                kept = (labels[row] >= 0) & (scores[row] >= floor) & (not reason)
-                given = labels[row, kept].tolist()
-                prediction = Prediction(
-                    id=n_before + row + 1 if id_ is None else id_,
-                    labels=[self.label_names[label] for label in given],
-                    # Going through `str` gives the float32 0.1 as 0.1, not as 0.10000000149.
-                    scores=[float(str(score)) for score in scores[row, kept]],
-                )
-                for key, values in shown.items():
-                    prediction[key] = [values[at] for at in given]  # type: ignore[literal-required]
-                if not given:
+                is_listed = (ranking.labels[row] >= 0) & (not reason)
+                labels, scores = ranking.labels[row, is_listed], ranking.scores[row, is_listed]
+                n_given = np.count_nonzero(scores >= floor)
+                n_shown = n_given if precision is None else max(n_given, top_k or _TOP_K)
+                shown = self._described(labels[:n_shown], scores[:n_shown])
+                if explain:
+                    shown["explanations"] = self._explained(
+                        documents.take(np.array([row])), labels[:n_shown]
+                    )
+                id_ = n_before + row + 1 if id_ is None else id_
+                prediction = cast(Prediction, {"id": id_} | _part(shown, slice(n_given)))
+                if not n_given:
                     prediction["reason"] = reason or "no label scores high enough"
+                if precision is not None:
+                    prediction["review"] = _part(shown, slice(n_given, None))
                 yield prediction
             n_before += len(ids)
 
     def rank(self, documents: Documents, k: int) -> Ranking:
         """Return the ids and scores of each document's k best labels, after any calibration."""
-        documents = self._with_wording(documents.with_features(self.trained_features))
-        with limited_to(self.threads):
-            if self.sentence_encoder and documents.texts is not None:
-                vectors = self.sentence_encoder.vectors(documents.texts)
-                documents = replace(documents, vectors=vectors)
-            ranking = self.method.rank(documents, k).renamed(self.trained_labels)
-        return self.decision.calibrate(ranking) if self.decision else ranking
+        return self._calibrated(self._uncalibrated(documents, k))
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the model to `folder`, which must be new, be empty or hold a model to replace."""
-        saved.require_replaceable(Path(folder))
-        if self.target.startswith("__main__.") or "<locals>" in self.target:
-            logger.warning(
-                f"other programs cannot import {self.target}, so they cannot load this model; "
-                "define the class at the top level of a module"
-            )
-        self.write(Path(folder))
-
-    def write(self, folder: Path) -> None:
-        """Write the model to `folder`, replacing whatever it holds, without `save`'s check."""
-        manifest = {"target": self.target, "settings": self.method.settings}
-        with saved.writing(folder, manifest) as draft:
-            self.method.save(draft)
-            if self.sentence_encoder:
-                self.sentence_encoder.save(draft / "encoder")
-            if self.ngrams:
-                storage.save(draft / "ngrams.npz", {"ngrams": self.ngrams})
-            tagging = {
-                "layout": asdict(self.layout),
-                "decision": self.decision and asdict(self.decision),
-                "label_captions": self.label_captions,
-                "display": self.display and self.display._asdict(),
-            }
-            write_json(draft / "tagging.json", tagging, indent=None)
-            write_json(draft / "vocabulary.json", featuriser_to_json(self.featuriser), indent=None)
-            write_json(draft / "labels.json", self.label_names, indent=None)
-            write_json(draft / "training.json", self.recipe, default=plain_value)
-            arrays: dict[str, Any] = self.exposure._asdict() if self.exposure else {}
-            if self.trained_features is not None:
-                arrays["features"] = self.trained_features
-            np.savez_compressed(draft / "outputs.npz", labels=self.trained_labels, **arrays)
-
-    @classmethod
-    def load(
-        cls,
-        folder: str | os.PathLike[str],
-        *,
-        device: str = "auto",
-        threads: int | None = None,
-        outside_classes: bool = True,
-    ) -> Self:
-        """Read a model that `save` wrote, in this or any earlier version of xmtc.
-
-        Args:
-            folder: The model's folder, or the run folder around it.
-            device: Where a network or an encoder runs: "cpu", "cuda", "cuda:N", or "auto" for a
-                GPU if one is usable. CPU methods always run on the CPU.
-            threads: The number of cores to predict with. By default it takes all.
-            outside_classes: If false, a model whose class is not one of xmtc's is refused before
-                anything is imported. Importing a class runs the code of its module.
-        """
-        device = devices.checked(device)
-        if threads is not None:
-            require_count("threads", threads)
-        build = partial(cls._of, device=device, threads=threads, outside_classes=outside_classes)
-        tagger = saved.read(Path(folder), build)
-        if device == "auto" and tagger.method.can_use_gpu:
-            devices.warn_of_an_unusable_gpu()
-        return tagger
-
-    @classmethod
-    def _of(
-        cls, files: ModelFiles, device: str, threads: int | None, outside_classes: bool
-    ) -> Self:
-        """Build the tagger from a saved model's files, none of which it reads later."""
-        with saved.reporting_damage(files.folder):
-            manifest = files.json("model.json")
-            spec = ModelSpec(manifest["target"], manifest["settings"])
-            if not outside_classes and (outside := spec.outside_classes()):
-                raise InputError(
-                    f"{files.folder}: needs the class {outside[0]!r}, which is not one of xmtc's; "
-                    "importing it would run its code, so allow outside classes only if you trust it"
-                )
-            method = spec.create().load(files)
-        method.place(device, threads)
-        sentence_encoder = None
-        if method.needs_vectors:
-            from xmtc.encoders.sentence import SentenceEncoder
-
-            with files.on_disk("encoder") as encoder:
-                sentence_encoder = SentenceEncoder.load(encoder, device)
-        ngrams = None
-        if method.needs_ngrams:
-            state = storage.restore(files.arrays("ngrams.npz"), {"ngrams": NgramVocabulary})
-            ngrams = state["ngrams"]
-        tagging, arrays = files.json("tagging.json"), files.arrays("outputs.npz")
-        return cls(
-            manifest["target"],
-            method,
-            featuriser_from_json(files.json("vocabulary.json")),
-            files.json("labels.json"),
-            tagging["label_captions"],
-            arrays["labels"],
-            Layout(**tagging["layout"]),
-            Decision(**tagging["decision"]) if tagging["decision"] else None,
-            sentence_encoder,
-            files.json("training.json"),
-            Exposure.from_arrays(arrays),
-            arrays.get("features"),
-            threads,
-            Display(**tagging["display"]) if tagging.get("display") else None,
-            ngrams,
-        )
+    @property
+    def _validated(self) -> Decision:
+        if not self.decision:
+            raise SettingError("the model had no validation set to choose a threshold on")
+        return self.decision
 
     def _cut(self, top_k: int | None, threshold: Threshold) -> tuple[int, float]:
         """Return how many labels to rank, and the score that they must reach."""
@@ -343,13 +236,57 @@ class Tagger:
             top_k = self.decision.depth if self.decision and threshold is not None else _TOP_K
         require_count("the number of labels to give (top-k)", top_k)
         if threshold == "auto":
-            if not self.decision:
-                raise SettingError("the model had no validation set to choose a threshold on")
-            threshold = self.decision.threshold
+            threshold = self._validated.threshold
         floor = -math.inf if threshold is None else threshold
         is_number = isinstance(floor, int | float | np.number) and not math.isnan(floor)
         require(is_number, f"the threshold must be a number or auto, got {threshold!r}")
         return min(int(top_k), len(self.trained_labels)), floor
+
+    def _described(self, labels: np.ndarray, scores: np.ndarray) -> dict[str, list[Any]]:
+        """Return the lists of `Labels` for these label ids."""
+        lists, ids = {"labels": self.label_names, **self.shown}, labels.tolist()
+        described: dict[str, list[Any]] = {
+            key: [values[at] for at in ids] for key, values in lists.items()
+        }
+        # Going through `str` gives the float32 0.1 as 0.1, not as 0.10000000149.
+        return {"labels": [], "scores": [float(str(score)) for score in scores]} | described
+
+    def _explained(self, document: Documents, labels: np.ndarray) -> list[explaining.Explanation]:
+        """Say why one document has each of these labels."""
+        if not len(labels):
+            return []
+        vocabulary = self.featuriser
+        assert isinstance(vocabulary, Vocabulary)
+        assert document.texts is not None
+        depth = max(self.method.shortlist or _EXPLAINED_DEPTH, len(labels))
+
+        def rank(texts: Texts) -> Ranking:
+            return self._uncalibrated(
+                vocabulary.encode(texts), min(depth, len(self.trained_labels))
+            )
+
+        [fields] = document.texts.fields()
+        found = explaining.explain(fields, labels.tolist(), vocabulary, rank, self._calibrated)
+        if self.examples:
+            with limited_to(self.threads):
+                rows, cosines = self.method.nearest(self._as_input(document), _EXPLAINED_DEPTH)
+            for label, explanation in zip(labels.tolist(), found, strict=True):
+                explanation["records"] = self.examples.with_label(label, rows[0], cosines[0])
+        return found
+
+    def _uncalibrated(self, documents: Documents, k: int) -> Ranking:
+        with limited_to(self.threads):
+            return self.method.rank(self._as_input(documents), k).renamed(self.trained_labels)
+
+    def _calibrated(self, ranking: Ranking) -> Ranking:
+        return self.decision.calibrate(ranking) if self.decision else ranking
+
+    def _as_input(self, documents: Documents) -> Documents:
+        """Return the documents in each form that the method reads."""
+        documents = self._with_wording(documents.with_features(self.trained_features))
+        if self.sentence_encoder and documents.texts is not None:
+            return replace(documents, vectors=self.sentence_encoder.vectors(documents.texts))
+        return documents
 
     def _with_wording(self, documents: Documents) -> Documents:
         if not self.ngrams or documents.wording or documents.texts is None:
@@ -373,3 +310,7 @@ class Tagger:
             "no text" if not n_words else None if knows else "no known word"
             for n_words, knows in zip(documents.tokens.lengths, is_known, strict=True)
         ]
+
+
+def _part(lists: Mapping[str, list[Any]], part: slice) -> Labels:
+    return cast(Labels, {key: values[part] for key, values in lists.items()})

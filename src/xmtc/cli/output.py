@@ -1,0 +1,66 @@
+"""These helpers check where a subcommand's rows are to go, and put them there."""
+
+import io
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from xmtc.errors import require
+from xmtc.files import naming_a_full_disk
+
+if TYPE_CHECKING:
+    from xmtc.tagging.writing import Columns
+    from xmtc.upkeep.comparison import Difference
+
+
+def check_output(output: Path | None, file: Path, flag: str = "--output") -> None:
+    """Refuse an output that would destroy something, or that has a format we do not write."""
+    if not output:
+        return
+    if output.exists():
+        require(output.is_file(), f"{output}: {flag} must be a plain file")
+        is_input = file.exists() and output.samefile(file)
+        if file.is_dir() and output.suffix.lower() != ".jsonl":  # It may be a file of labels.
+            is_input = output.resolve().is_relative_to(file.resolve())
+        require(not is_input, f"{output}: {flag} would replace the input; name another file")
+    is_writable = output.suffix.lower() not in (".xlsx", ".xls", ".parquet", ".gz")
+    require(is_writable, f"{output}: {flag} writes .jsonl, .csv or .tsv")
+    is_in_model = all((output.parent / name).is_file() for name in ("model.json", "outputs.npz"))
+    require(not is_in_model, f"{output}: {flag} must lie outside a model's folder")
+
+
+def write_rows(rows: Iterable[Mapping[str, Any]], output: Path | None, columns: "Columns") -> None:
+    """Write the rows to the file `output`, or else as JSON Lines to standard output."""
+    from xmtc.tagging import writing
+
+    if output:
+        writing.write_file(rows, output, columns)
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):  # JSON Lines are UTF-8 in any locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with naming_a_full_disk("standard output"):
+        writing.write_lines(rows, sys.stdout)
+        sys.stdout.flush()
+
+
+def print_differences(
+    found: "Mapping[str, Difference]", first: str, second: str, title: str
+) -> None:
+    """Print two models' scores in percent side by side, with the paired test of each difference."""
+    from xmtc.runs.console import print_table
+
+    rows = []
+    for name, each in found.items():
+        interval, p_value = each["interval"], each["p_value"]
+        rows.append(
+            [
+                name,
+                f"{100 * each['score']:.2f}",
+                f"{100 * each['other']:.2f}",
+                f"{100 * each['difference']:+.2f}",
+                " to ".join(f"{100 * end:+.2f}" for end in interval) if interval else "-",
+                "-" if p_value is None else "< 0.001" if p_value < 0.001 else f"{p_value:.3f}",
+            ]
+        )
+    print_table(["", first, second, "difference", "95% interval", "p"], rows, title=title)

@@ -1,0 +1,134 @@
+"""A `Setup` is all that trains a model outside a job. A saved model's recipe can give one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+from xmtc.data import label_files
+from xmtc.data.corpus import Corpus, load_corpus
+from xmtc.data.dataset import Dataset
+from xmtc.data.download import Downloader
+from xmtc.data.formats.archives import file_on_disk
+from xmtc.data.settings import FILE_KEYS, CorpusSettings, Files, Propensity, Reading, Splitting
+from xmtc.errors import SettingError, require
+from xmtc.files import user_folder
+from xmtc.methods.spec import ModelSettings, ModelSpec
+from xmtc.support.settings import (
+    as_config,
+    changed,
+    dotted_keys,
+    read,
+    require_known,
+    setting,
+    undeclared_keys,
+)
+from xmtc.tagging.base import BaseTagger
+from xmtc.tagging.recipe import Recipe
+from xmtc.training.settings import TrainSettings
+from xmtc.training.train import Trained, Workspace, train
+
+Changes = Mapping[str, Any]  # The keys are those of conf/config.yaml, with dots.
+
+# These settings belong to the first training's own files or machine, and not to the model.
+_AFRESH = {
+    "dataset.name": "custom",
+    "dataset.skip_untagged": True,
+    "dataset.test_last": None,
+    "dataset.folds": None,
+    "dataset.fold": 1,
+    "trainer.accelerator": "auto",
+    "trainer.devices": 1,
+    "trainer.num_nodes": 1,
+    "tune.trials": 0,  # The settings that tuning found are kept instead.
+}
+
+
+@dataclass(frozen=True)
+class DatasetKeys(Files, Reading, Splitting):
+    """These are the settings of a dataset that consists of the user's own files."""
+
+    name: str = "custom"
+    propensity: Propensity = setting(Propensity(), strict=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _RecipeKeys(CorpusSettings, TrainSettings):
+    """These are the settings that a recipe has."""
+
+    model: ModelSettings = setting(ModelSettings())
+    dataset: DatasetKeys = setting(DatasetKeys())
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A `Setup` holds a dataset, a model, and the settings that prepare and train them."""
+
+    dataset: Dataset
+    preparing: CorpusSettings
+    spec: ModelSpec
+    training: TrainSettings
+    cache_dir: Path
+
+    @classmethod
+    def of_recipe(cls, tagger: BaseTagger, changes: Changes, scratch: Path) -> Self:
+        """Return the setup that trained a tagger, with changes that at least name the files.
+
+        The tagger's own files of labels are unpacked into `scratch`, unless others replace them.
+        """
+        values = changed(_values_of(tagger.recipe), changes)
+        declared = dotted_keys(as_config(_RecipeKeys()))
+        require_known(list(undeclared_keys(_RecipeKeys, values)), declared)
+        spec = ModelSpec.from_config(values["model"])
+        training = read(TrainSettings, values, {*spec.needs, "tune", "custom_metrics"})
+        # A recipe does not say where word vectors were downloaded to.
+        downloaded = replace(
+            training.embeddings, folder=str(user_folder("data") / training.embeddings.name)
+        )
+        if downloaded.path and file_on_disk(downloaded.file):
+            training = replace(training, embeddings=downloaded)
+        kept = label_files.unpack(tagger.label_files, scratch)
+        dataset = dataset_of(kept | values["dataset"])
+        return cls(dataset, read(CorpusSettings, values), spec, training, user_folder("cache"))
+
+    def corpus(self) -> Corpus:
+        return load_corpus(self.dataset, self.cache_dir, self.preparing)
+
+    def train(self, corpus: Corpus) -> Trained:
+        with TemporaryDirectory() as scratch:
+            workspace = Workspace(Path(scratch), Path(scratch, "trials"), self.cache_dir)
+            return train(corpus, self.spec, self.training, workspace)
+
+
+def dataset_of(values: Mapping[str, Any]) -> Dataset:
+    """Return the dataset that these `dataset.*` settings describe, if its files are there."""
+    propensity = read(DatasetKeys, values, prefix="dataset.").propensity
+    files = {key: _paths(values[key]) for key in FILE_KEYS if values.get(key) is not None}
+    reading, splitting = read(Reading, values), read(Splitting, values)
+    return Dataset("custom", Path(), files, reading, splitting, propensity=propensity).fetch(
+        Downloader()
+    )
+
+
+def _paths(value: Any) -> str | Sequence[str]:
+    return list(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _values_of(recipe: Recipe | None) -> dict[str, Any]:
+    """Return a recipe's settings, as they apply to other files."""
+    if not recipe:
+        raise SettingError(
+            "the model was saved by an older version of xmtc, which kept no recipe; train it "
+            "once more with `xmtc run`, and the new model will have one"
+        )
+    config, tuned = recipe["config"], {f"model.{key}": v for key, v in recipe["tuned"].items()}
+    require(
+        "cooccurrence" not in config,
+        "the model was trained with co-occurrence counts from outside its data, which its recipe "
+        "does not hold; train it again with `xmtc run`",
+    )
+    # A test set that was not drawn from the training files took no records away from them.
+    dataset, parts = config["dataset"], recipe["data"].get("parts", ())
+    has_own_test = "test" in parts or dataset["test_last"] or dataset.get("folds")
+    return changed(config, tuned | _AFRESH | ({"dataset.test_fraction": 0} if has_own_test else {}))
