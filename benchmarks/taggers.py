@@ -16,7 +16,7 @@ import shlex
 import shutil
 import sys
 import sysconfig
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -174,6 +174,22 @@ def compare(name: str, options: Namespace) -> None:
         print_row([name, "xmtc / Annif", *(f"{ratio:.2f}" for ratio in ratios)])
 
 
+def add_annif_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--annif",
+        default=os.getenv("ANNIF", ".venv-annif/bin/annif"),
+        metavar="COMMAND",
+        help="Annif's command (default: $ANNIF, or the one that `make annif` installs)",
+    )
+
+
+def annif_command(name: str) -> str:
+    """Return the path of Annif's command, or exit with the remedy if there is none."""
+    if not (command := shutil.which(name)):
+        sys.exit(f"{name} does not exist: run `make annif`, or give --annif")
+    return str(Path(command).absolute())
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
     option = parser.add_argument
@@ -186,17 +202,10 @@ def main() -> None:
         metavar="OVERRIDES",
         help="the arguments of `xmtc run`, in quotes (default: %(default)s)",
     )
-    option(
-        "--annif",
-        default=os.getenv("ANNIF", ".venv-annif/bin/annif"),
-        metavar="COMMAND",
-        help="Annif's command (default: $ANNIF, or the one that `make annif` installs)",
-    )
+    add_annif_option(parser)
     options = parser.parse_args()
     if "annif" in options.tools:
-        if not (command := shutil.which(options.annif)):
-            sys.exit(f"{options.annif} does not exist: run `make annif`, or give --annif")
-        options.annif = str(Path(command).absolute())
+        options.annif = annif_command(options.annif)
     columns = [f"nDCG@{K}", "P@1", "Train s", "Tag s", "Records a second", "Peak GiB"]
     print_header(["Data", "Tool", *columns], n_left=2)
     for name in options.datasets:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from threading import Condition
+from itertools import chain, islice
+from threading import Condition, current_thread, main_thread
 from typing import Self, TypeVar
 
 import numpy as np
@@ -35,7 +36,7 @@ class Workers:
     """
 
     def __init__(self, threads: int | None) -> None:
-        self.threads = threads or cpu_count()  # respects CPU affinity and container quotas
+        self.threads = threads or _usable_cores()
         self.stop = np.zeros(1, np.bool_)
         self._is_inner = False
         self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="xmtc_baselines")
@@ -67,7 +68,16 @@ class Workers:
 
         A job that wants to run in parallel itself must get an inner pool from `split`.
         """
+        first = list(islice(rest := iter(items), 2))
+        if len(first) == 1 and current_thread() is not main_thread():
+            # Starting a thread takes longer than many a small job. Only the main thread must stay
+            # free, for Ctrl-C.
+            self.check()
+            yield job(first[0])
+            return
         pending: deque[Future[Result]] = deque()
+        # Unlike the list, its iterator lets go of the first items once it has passed them.
+        items, first = chain(iter(first), rest), []
         for item in items:
             self.check()
             pending.append(self._pool.submit(job, item))
@@ -109,6 +119,12 @@ class Allowance:
 def single_threaded_blas() -> AbstractContextManager[object]:
     """Return a context in which BLAS uses one thread, so that it does not compete with a pool."""
     return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _usable_cores() -> int:
+    """Count the cores that CPU affinity and a container's quota allow. That reads several files."""
+    return cpu_count()
 
 
 @cache

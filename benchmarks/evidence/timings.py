@@ -49,6 +49,8 @@ TIMINGS = {
     "preparation": "preparation.py",
     "tagging": "tagging.py --counts 1 10000 100000",
     "taggers-archaeology": "taggers.py --datasets archaeology",
+    "serving": "serving.py",
+    "upkeep": "upkeep.py",
 }
 
 

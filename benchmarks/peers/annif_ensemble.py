@@ -55,6 +55,17 @@ class Annif(NamedTuple):
         results = (json.loads(line)["results"] for text in outputs for line in text.splitlines())
         return [[subject["uri"] for subject in result] for result in results], cost
 
+    def server(self, port: int) -> list[str]:
+        """Return the command of the server as Annif's docs deploy it, with a process for each core."""
+        gunicorn = [
+            str(Path(self.command).with_name("gunicorn")),
+            "annif:create_app()",
+            "--preload",
+        ]
+        options = [f"--workers={self.cores}", "--worker-class=uvicorn.workers.UvicornWorker"]
+        config = "--env=ANNIF_CONFIG=annif.default_config.ProductionConfig"
+        return [*gunicorn, *options, config, "--timeout=600", f"--bind=127.0.0.1:{port}"]
+
     def _write_projects(self) -> None:
         language, omikuji, mllm, weight = self.settings
         projects = ConfigParser({"language": language, "vocab": "subjects"})

@@ -10,7 +10,7 @@ from xmtc_baselines.jit import kernel, subroutine
 from xmtc_baselines.lanes import LANES
 from xmtc_baselines.ranking import NO_LABEL, Ranking
 from xmtc_baselines.selection import beats, replace_worst
-from xmtc_baselines.sparse import UNSEEN, Rows, span, submatrix
+from xmtc_baselines.sparse import Rows, span
 from xmtc_baselines.trees.hierarchy import Hierarchy
 
 # The loss of one edge is capped, because a path with a score of -inf would be mistaken for padding.
@@ -39,35 +39,21 @@ def search(tree: Tree, X: Rows, width: int, power: int, k: int) -> Ranking:
     over the edges on its path from the root.
     """
     n, weights = len(X.indptr) - 1, Rows.of(tree.weights)
-    found, columns = Ranking.blank(n, k), np.full(X.width, UNSEEN, np.int32)
-    X = _narrowed(X, columns)
+    found = Ranking.blank(n, k)
     beam = Ranking(np.zeros((n, 1), np.int32), np.zeros((n, 1), np.float32))  # at the root
     while (filled := beam.labels != NO_LABEL).any():
         documents, nodes = filled.nonzero()[0], beam.labels[filled]
         order = np.argsort(nodes, kind="stable")
         visits = _Visits(nodes[order], documents[order], beam.scores[filled][order])
         beam = Ranking.blank(n, min(width, len(tree.hierarchy.is_leaf)))
-        _descend(tree.hierarchy, weights, columns, X, visits, power, beam, found)
+        _descend(tree.hierarchy, weights, X, visits, power, beam, found)
     return found
-
-
-@kernel()
-def _narrowed(X: Rows, columns: np.ndarray) -> Rows:
-    """Return X without its empty columns, and write each other column's new number to `columns`.
-
-    A few documents have few of the features, so most weights need then not be copied for them.
-    """
-    X, used = submatrix(X, np.arange(len(X.indptr) - 1), columns)
-    for number, column in enumerate(used):
-        columns[column] = number
-    return X
 
 
 @kernel()
 def _descend(
     hierarchy: Hierarchy,
     weights: Rows,
-    columns: np.ndarray,
     X: Rows,
     visits: _Visits,
     power: int,
@@ -78,10 +64,9 @@ def _descend(
 
     The children of each visited inner node are pushed onto the documents' top-k heaps in `beam`,
     and the labels of each visited leaf onto those in `found`. A node's sparse weights are copied to
-    a dense array once for all documents that visit it, LANES edges at a time. `columns` has the
-    column of X for each of the weights' columns.
+    a dense array once for all documents that visit it, LANES edges at a time.
     """
-    unpacked, written = lanes.zeros(X.width), np.empty(LANES * X.width, np.uint32)
+    unpacked = lanes.zeros(X.width)
     margins = np.empty(LANES, np.float32)
     last = 0
     while last < len(visits.nodes):
@@ -91,7 +76,7 @@ def _descend(
         ids, scores = found if hierarchy.is_leaf[node] else beam
         for edge in range(hierarchy.edges[node], hierarchy.edges[node + 1], LANES):
             n_lanes = min(LANES, hierarchy.edges[node + 1] - edge)
-            n_written = _unpack(weights, edge, n_lanes, columns, unpacked, written)
+            _unpack(weights, edge, n_lanes, 1.0, unpacked)
             for visit in range(first, last):
                 i, path = visits.documents[visit], visits.log_scores[visit]
                 if path < scores[i, 0]:  # edges only lower a score, so no child can enter
@@ -102,33 +87,18 @@ def _descend(
                     score = np.float32(path - _loss(margins[lane], power))
                     if beats(target, score, ids[i, 0], scores[i, 0]):
                         replace_worst(ids[i], scores[i], target, score)
-            for column in written[:n_written]:
-                for lane in range(LANES):
-                    unpacked[column, lane] = 0
+            _unpack(weights, edge, n_lanes, 0.0, unpacked)
 
 
 @subroutine()
-def _unpack(
-    weights: Rows,
-    first: int,
-    n_lanes: int,
-    columns: np.ndarray,
-    unpacked: np.ndarray,
-    written: np.ndarray,
-) -> int:
+def _unpack(weights: Rows, first: int, n_lanes: int, factor: float, unpacked: np.ndarray) -> None:
     """Write `n_lanes` rows of `weights`, from row `first` on, into the columns of `unpacked`.
 
-    Each row of `unpacked` that gets a value is noted in `written`. Return how many were noted.
+    The values are multiplied by `factor`, so a second call with a factor of 0 clears them again.
     """
-    n_written = 0
     for lane in range(n_lanes):
         for p in span(weights.indptr, first + lane):
-            column = columns[weights.indices[p]]
-            if column != UNSEEN:
-                written[n_written] = column
-                unpacked[written[n_written], lane] = weights.data[p]
-                n_written += 1
-    return n_written
+            unpacked[weights.indices[p], lane] = factor * weights.data[p]
 
 
 @subroutine()

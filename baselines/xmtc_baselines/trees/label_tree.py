@@ -4,11 +4,11 @@ Parabel (Prabhu et al., 2018), Bonsai (Khandagale et al., 2020) and XR-Linear (Y
 all settings of this one method.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from xmtc_baselines import checks
 from xmtc_baselines.callbacks import Callback, Step
@@ -25,6 +25,9 @@ from xmtc_baselines.trees.edge_training import EdgeTraining
 from xmtc_baselines.trees.hierarchy import Clustering, label_vectors
 
 _BLOCK = 8192  # the most documents that one job ranks
+# A search reads most of a tree's weights, however few the documents are. A copy of the weights by
+# feature spares that for up to `_FEW` documents, and takes as long to make as `_WORTH` such searches.
+_FEW, _WORTH = 256, 10
 _SHORTLIST = 50  # the number of labels that each tree contributes to the average, if k is less
 # Log-scores are clipped here, because a sparse sum would drop a label whose score underflows to 0.
 _LOWEST_LOG_SCORE = -80
@@ -72,6 +75,9 @@ class LabelTree(Estimator):
     scaling: Scaling = "unit"
 
     trees_: list[Tree] = field(init=False)
+
+    _n_small_calls = 0  # the calls of `rank` with few documents, since the last tree was trained
+    _by_feature = ()  # each tree's weights as a CSC matrix, once there have been enough such calls
 
     def _check(self) -> None:
         checks.integer("trees", self.trees)
@@ -131,10 +137,14 @@ class LabelTree(Estimator):
             self.trees_ = []
             for tree in self._checkpoints.series("tree", Tree, train_from):
                 self.trees_.append(tree)
+                self._n_small_calls, self._by_feature = 0, ()
                 logs = {"nodes": len(tree.hierarchy.is_leaf), "weights": tree.weights.nnz}
                 report(Step("tree", len(self.trees_), self.trees, logs, self.rank))
 
     def _rank(self, X: csr_array, k: int) -> Ranking:
+        self._n_small_calls += X.shape[0] <= _FEW
+        if self._n_small_calls > _WORTH and not self._by_feature:
+            self._by_feature = [tree.weights.tocsc() for tree in self.trees_]  # type: ignore[assignment]
         with Workers(self.threads) as workers:
             blocks = workers.share(X.shape[0], _BLOCK)
             return Ranking.concatenate(workers.map(lambda b: self._rank_block(X[b], k), blocks))
@@ -143,12 +153,25 @@ class LabelTree(Estimator):
         return 0 if len(self.trees_) == 1 else _SHORTLIST
 
     def _rank_block(self, X: csr_array, k: int) -> Ranking:
-        features = Rows.of(with_bias(scale(X, self.scaling)))
+        X, trees = with_bias(scale(X, self.scaling)), self.trees_
+        if self._by_feature and X.shape[0] <= _FEW:
+            X, trees = _narrowed(X, trees, self._by_feature)
+        features = Rows.of(X)
         shortlist = max(k, self._shortlist_size())
         total = csr_array((X.shape[0], self.n_labels_), dtype=np.float32)
-        for tree in self.trees_:
+        for tree in trees:
             found = search(tree, features, self.beam, int(self.power), shortlist)
             scores = to_sparse(found, self.n_labels_)
             scores.data = np.exp(np.maximum(scores.data, _LOWEST_LOG_SCORE)) / len(self.trees_)
             total += scores
         return top_k(total, k)
+
+
+def _narrowed(
+    X: csr_array, trees: list[Tree], by_feature: Sequence[csc_array]
+) -> tuple[csr_array, list[Tree]]:
+    """Return the documents and the trees with only the features that the documents have."""
+    used, columns = np.unique(X.indices, return_inverse=True)
+    pairs = zip(trees, by_feature, strict=True)
+    trees = [tree._replace(weights=weights[:, used].tocsr()) for tree, weights in pairs]
+    return csr_array((X.data, columns, X.indptr), (X.shape[0], len(used))), trees

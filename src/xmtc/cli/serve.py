@@ -87,7 +87,7 @@ def _origin(url: str) -> str:
 
 
 def _token(file: Path | None) -> str | None:
-    """Return the token to require. An empty one is refused, since it would leave the server open."""
+    """Return the token to require. An empty one is refused, as it would let anyone in."""
     token = file.read_text("utf-8-sig", "replace") if file else os.getenv("XMTC_TOKEN")
     is_valid = token is None or re.fullmatch(r"[!-~]+", token.strip())
     require(

@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 Load = Callable[[Path], Tagger]
 
 _EDGE = 0.001
+_WARMING_CALLS = 10  # After so many, a label tree has arranged its weights for single documents.
 _UNDETERMINED = "und"  # the code of BCP 47 for a language that is not known
 
 
@@ -130,12 +131,10 @@ class Project:
             raise InputError(f"{self._folder}: takes features, but a server is given text")
         # These compile the kernels and fill the caches that short, long and explained texts need.
         short, long = [" ".join(vocabulary.words[-5:])], [" ".join(vocabulary.words[:2000])]
-        for documents, limit, explain in [
-            ([short], 10, True),
-            ([short, long], 10, False),
-            ([short], 200, False),
-        ]:
-            self._worker.submit(tagger, documents, limit, explain).result()
+        self._worker.submit(tagger, [short, long], limit=200).result()
+        self._worker.submit(tagger, [short], limit=10, explain=True).result()
+        for _ in range(_WARMING_CALLS):
+            self._worker.submit(tagger, [short], limit=10).result()
         seconds = (saved.model_folder(self._folder) / "model.json").stat().st_mtime
         return Version(
             tagger, self._language or _language_of(tagger), datetime.fromtimestamp(seconds, UTC)
