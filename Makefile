@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint gpu notebooks peers annif
+.PHONY: run test lint light gpu notebooks peers annif
 
 run: .venv/.installed
 	$(BIN)/python run.py -m model=xmlcnn,popularity
@@ -14,6 +14,12 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The light install, which predicts and serves with CPU models: .venv-light/bin/xmtc.
+light:
+	$(PYTHON) -m venv .venv-light
+	.venv-light/bin/pip install --quiet -r requirements-light.txt
+	.venv-light/bin/pip install --quiet --no-deps .
 
 # The GPU tests and benchmarks. They take at most ten minutes, and write to benchmarks/gpu/records.
 gpu: .venv/.installed-dev
@@ -48,5 +54,5 @@ annif:
 	touch $@
 
 .venv/.installed-dev: .venv/.installed requirements-dev.txt
-	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[dev,bibliography,encoder,index,pdf,reference]'
+	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[dev,bibliography,encoder,index,pdf,reference,serve]'
 	touch $@

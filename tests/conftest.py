@@ -1,5 +1,6 @@
 import gc
 import os
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -159,6 +160,23 @@ def table_run(tmp_path_factory):
     files = [f"dataset.train={folder / 'a.csv'}", f"dataset.label_names={folder / 'names.csv'}"]
     job = ["model=ridge", "calibrate=true", "threads=1", f"out={folder}"]
     return finished(*job, "dataset=custom", *files, *columns)
+
+
+@pytest.fixture(scope="session")
+def catalogue_model(tmp_path_factory) -> Path:
+    """Return the folder of a calibrated reranker, which has two fields and a label set."""
+    from tests.helpers import catalogue
+
+    return catalogue.train(tmp_path_factory.mktemp("models") / "catalogue")
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory) -> Path:
+    """Return a folder with a run of each model in format 1, and their test.jsonl."""
+    zipfile.ZipFile(ROOT / "tests/saved/format-1.zip").extractall(
+        folder := tmp_path_factory.mktemp("released")
+    )
+    return folder
 
 
 @pytest.fixture

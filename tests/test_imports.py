@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from graphlib import TopologicalSorter
 
 import grimp
@@ -10,25 +9,14 @@ import pytest
 
 import xmtc
 from tests.helpers import toy
-
-TRAINING_LIBRARIES = [
-    *("torch", "pytorch_lightning", "torchmetrics", "transformers", "sentence_transformers"),
-    *("hydra", "omegaconf", "wandb", "matplotlib", "optuna", "lightgbm", "rdflib"),
-]
+from tests.helpers.light import beyond_the_light_install, pins, python_without
 
 
 def run_without(modules, program, *arguments):
     """Run a program in a process in which importing any of the modules fails."""
-    block = f"""
-import sys
-class Block:
-    def find_spec(self, name, path=None, target=None):
-        if name in {modules!r}:
-            raise ModuleNotFoundError(name)
-sys.meta_path.insert(0, Block())
-"""
-    command = [sys.executable, "-c", block + program, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(
+        python_without(modules, program, *arguments), capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -41,13 +29,36 @@ sys.meta_path.insert(0, Block())
         ("reranker", {}),
     ],
 )
-def test_a_cpu_model_predicts_without_any_training_library(model, settings, write, tmp_path):
+def test_a_cpu_model_predicts_with_the_light_install(model, settings, write, tmp_path):
     corpus = xmtc.load_corpus(list(toy.records(80, seed=0)))
     xmtc.fit(corpus, model, settings, calibrate=True).save(tmp_path / "model")
     new = write("new.csv", "id,text\n7,topic1word0 topic1word2\n")
     program = "from xmtc.cli import main; main()"
-    line = run_without(TRAINING_LIBRARIES, program, "predict", tmp_path / "model", new)
+    line = run_without(
+        beyond_the_light_install(), program, "predict", tmp_path / "model", new, "--explain"
+    )
     assert json.loads(line)["labels"][0] == "bread"
+
+
+def test_the_light_install_names_the_full_one_for_all_else(released):
+    program = """
+from xmtc.cli import main
+for command in (["run"], ["predict", sys.argv[1], "-"], ["evaluate", sys.argv[1], "x"], ["--version"]):
+    try:
+        main(command)
+    except SystemExit as exit:
+        print(exit)
+"""
+    printed = run_without(beyond_the_light_install(), program, released / "xmlcnn")
+    assert printed.count("which the light install leaves out; run pip install .") == 3
+    assert "torch is not installed" in printed
+
+
+def test_the_light_install_has_the_versions_that_are_tested():
+    assert (
+        pins("requirements-light.txt").items()
+        <= (pins("requirements.txt") | pins("requirements-dev.txt")).items()
+    )
 
 
 def test_the_launcher_and_a_jobs_start_load_no_model_library():

@@ -56,7 +56,7 @@ class Annif(NamedTuple):
         return [[subject["uri"] for subject in result] for result in results], cost
 
     def server(self, port: int) -> list[str]:
-        """Return the command of the server as Annif's docs deploy it, with a process for each core."""
+        """Return the command that runs its server under gunicorn, with a process for each core."""
         gunicorn = [
             str(Path(self.command).with_name("gunicorn")),
             "annif:create_app()",

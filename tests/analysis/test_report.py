@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.analysis.conftest import HOSTILE
 from tests.helpers import ROOT
+from tests.helpers.browser import chromium
 from tests.helpers.jobs import xmtc
 from tests.helpers.latex import compile_latex, needs_latex
 from xmtc.analysis import load_runs
@@ -57,8 +58,7 @@ def test_the_latex_compiles(report, tmp_path):
 
 
 def test_the_page_stands_alone_fits_the_window_and_shows_labels_as_text(report):
-    if not (browser_path := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium")
+    browser_path = chromium()
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=browser_path).new_page(offline=True)
         requests = []

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 
 from tests.helpers.jobs import compose, finished, run_here
 from xmtc import Tagger, XmtcError
-from xmtc.metrics.f1 import f1_scores
+from xmtc.metrics.f1 import f1_scores, hits
 from xmtc.tagging.threshold import Decision, cross_fitted_f1
 from xmtc_baselines import Ranking
 
@@ -82,3 +82,27 @@ def test_without_validation_there_is_no_calibration_and_no_threshold(toy_job):
     assert "needs a validation set" in run_here(*job, "calibrate=true").read_result()["reason"]
     with pytest.raises(XmtcError, match="no validation set"):
         Tagger.load(finished(*job).path).predict(["tea"], threshold="auto")
+
+
+@pytest.mark.parametrize("calibrate", [False, True])
+@pytest.mark.parametrize("wanted", [0.5, 0.8, 0.95])
+def test_a_cut_is_the_lowest_threshold_with_its_precision(overconfident, calibrate, wanted):
+    ranking, truth = overconfident
+    decision = Decision.fit(ranking, truth, calibrate)
+    scores, is_true = decision.calibrate(ranking).scores, hits(ranking.labels, truth)
+    threshold, precision, recall = decision.cut_at(wanted)
+    assert precision == pytest.approx(is_true[scores >= threshold].mean())
+    assert recall == pytest.approx(is_true[scores >= threshold].sum() / truth.nnz)
+    assert precision >= wanted
+    lower = np.unique(scores[scores < threshold])[-300:]
+    assert all(is_true[scores >= other].mean() < wanted for other in lower)
+
+
+def test_a_precision_that_only_a_few_lucky_labels_had_is_refused():
+    scores = np.linspace(1, 0, 100, dtype=np.float32)[:, None]
+    is_true = (np.arange(100) < 3) | (np.arange(100) % 2 == 0)
+    decision = Decision.fit(
+        Ranking(np.zeros((100, 1), int), scores), csr_array(is_true[:, None]), False
+    )
+    with pytest.raises(XmtcError, match=r"precision of 0.9 on validation; the highest was 0.571"):
+        decision.cut_at(0.9)

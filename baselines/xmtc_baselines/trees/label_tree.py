@@ -25,8 +25,8 @@ from xmtc_baselines.trees.edge_training import EdgeTraining
 from xmtc_baselines.trees.hierarchy import Clustering, label_vectors
 
 _BLOCK = 8192  # the most documents that one job ranks
-# A search reads most of a tree's weights, however few the documents are. A copy of the weights by
-# feature spares that for up to `_FEW` documents, and takes as long to make as `_WORTH` such searches.
+# A search reads much of a tree's weights, however few the documents are. A copy of the weights by
+# feature spares that for up to `_FEW` documents. Making it takes as long as `_WORTH` searches.
 _FEW, _WORTH = 256, 10
 _SHORTLIST = 50  # the number of labels that each tree contributes to the average, if k is less
 # Log-scores are clipped here, because a sparse sum would drop a label whose score underflows to 0.

@@ -1,6 +1,7 @@
 """`xmtc --version` prints the versions that matter for a GPU, and the devices."""
 
 from argparse import Action, ArgumentParser
+from importlib.util import find_spec
 from typing import Any
 
 
@@ -14,14 +15,17 @@ class _PrintVersions(Action):
     """Unlike argparse's own action, this one imports torch only when the option is given."""
 
     def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
-        import torch
-
         from xmtc.support import devices, machine
 
         versions, cores = machine.versions(), machine.usable_cores()
-        gpus = [f"cuda:{number}" for number in range(len(devices.usable_gpus()))]
         print(f"xmtc {versions['xmtc']}")
         print(f"Python {versions['python']}")
+        if not find_spec("torch"):
+            print("torch is not installed, so only CPU models can predict")
+            parser.exit()
+        import torch
+
+        gpus = [f"cuda:{number}" for number in range(len(devices.usable_gpus()))]
         print(f"torch {torch.__version__}")
         print(f"CUDA {torch.version.cuda or 'is not part of this build of torch'}")
         print(f"Device {devices.describe('cpu')}, with {cores} core{'s' if cores > 1 else ''}")

@@ -31,6 +31,14 @@ from xmtc.training.train import Trained, Workspace, train
 
 Changes = Mapping[str, Any]  # The keys are those of conf/config.yaml, with dots.
 
+_CHOICES = {
+    "model",
+    "dataset",
+    "experiment",
+    "ablation",
+    "paper",
+    "embeddings",
+}  # of a whole config
 # These settings belong to the first training's own files or machine, and not to the model.
 _AFRESH = {
     "dataset.name": "custom",
@@ -77,6 +85,8 @@ class Setup:
 
         The tagger's own files of labels are unpacked into `scratch`, unless others replace them.
         """
+        for group in _CHOICES & changes.keys():
+            raise SettingError(f"a recipe cannot change {group}; train that with `xmtc run`")
         values = changed(_values_of(tagger.recipe), changes)
         declared = dotted_keys(as_config(_RecipeKeys()))
         require_known(list(undeclared_keys(_RecipeKeys, values)), declared)

@@ -63,7 +63,7 @@ class Witness:
         )
 
     def signals(self, documents: np.ndarray, labels: np.ndarray, removed: np.ndarray) -> np.ndarray:
-        """Describe each label as a tag of its document, which has lost the tag `removed`, or `NONE`.
+        """Describe each label as a tag of its document, which has lost any tag in `removed`.
 
         No count includes the document itself, or real tags would stand out by that alone.
         """

@@ -6,7 +6,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from tests.baselines.problems import N_LABELS, dense_scores, topics
-from xmtc_baselines import LabelTree
+from xmtc_baselines import LabelTree, Ranking
 from xmtc_baselines.trees import edge_training
 
 X, Y = topics(300, seed=0)
@@ -107,3 +107,20 @@ def test_a_large_tree_reports_progress_on_its_way(monkeypatch):
         ("classifier", 30, 30),
         ("tree", 1, 1),
     ]
+
+
+def test_many_calls_with_few_documents_rank_exactly_as_one_with_all():
+    """After some such calls, the tree reads a copy of its weights. A new fit must drop that."""
+    random, model = np.random.default_rng(0), LabelTree(trees=2, leaf_size=4, branching=3)
+    for _ in range(2):
+        X, Y = (
+            random.random((300, 40)) * (random.random((300, 40)) < 0.2),
+            random.random((300, 20)) < 0.1,
+        )
+        X[-1] = 0
+        together = model.fit(X, Y).rank(X, 5)
+        apart = Ranking.concatenate(
+            model.rank(part, 5) for part in np.split(X, [*range(0, 300, 15), 299])
+        )
+        assert model._by_feature
+        np.testing.assert_array_equal(apart, together)
