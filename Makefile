@@ -18,7 +18,7 @@ lint: .venv/.installed-dev
 # The light install, which predicts and serves with CPU models: .venv-light/bin/xmtc.
 light:
 	$(PYTHON) -m venv .venv-light
-	.venv-light/bin/pip install --quiet -r requirements-light.txt
+	.venv-light/bin/pip install --quiet --no-compile -r requirements-light.txt
 	.venv-light/bin/pip install --quiet --no-deps .
 
 # The GPU tests and benchmarks. They take at most ten minutes, and write to benchmarks/gpu/records.

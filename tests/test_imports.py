@@ -43,9 +43,9 @@ def test_a_cpu_model_predicts_with_the_light_install(model, settings, write, tmp
 def test_the_light_install_names_the_full_one_for_all_else(released):
     program = """
 from xmtc.cli import main
-for command in (["run"], ["predict", sys.argv[1], "-"], ["evaluate", sys.argv[1], "x"], ["--version"]):
+for command in ("run", "predict MODEL -", "evaluate MODEL x", "--version"):
     try:
-        main(command)
+        main([sys.argv[1] if word == "MODEL" else word for word in command.split()])
     except SystemExit as exit:
         print(exit)
 """

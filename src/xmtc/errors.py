@@ -48,6 +48,12 @@ def how_to_install(extra: str) -> str:
     )
 
 
+def lacking_in_the_light_install(library: str) -> str:
+    """Return the message for a library that only the full install has."""
+    remedy = "run pip install . in xmtc's folder for all of xmtc"
+    return f"this needs {library}, which the light install leaves out; {remedy}"
+
+
 @contextmanager
 def naming_the_full_install() -> Iterator[None]:
     """Turn the lack of a library into a `SettingError`, if this is the light install."""
@@ -56,10 +62,7 @@ def naming_the_full_install() -> Iterator[None]:
     except ModuleNotFoundError as error:
         if find_spec("torch") or find_spec("hydra"):
             raise
-        raise SettingError(
-            f"this needs {error.name}, which the light install leaves out; run pip install . in "
-            "xmtc's folder for all of xmtc"
-        ) from error
+        raise SettingError(lacking_in_the_light_install(str(error.name))) from error
 
 
 def _raising_setting_errors(check: Callable[_Arguments, None]) -> Callable[_Arguments, None]:

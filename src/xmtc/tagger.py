@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from xmtc.arguments import Data, PathLike, in_python
-from xmtc.errors import require, require_count
+from xmtc.errors import naming_the_full_install, require, require_count
 from xmtc.support import devices
 from xmtc.tagging import contents, saved
 from xmtc.tagging.base import BaseTagger
@@ -59,7 +59,8 @@ class Tagger(BaseTagger):
         build = partial(
             contents.read, cls, device=device, threads=threads, outside_classes=outside_classes
         )
-        tagger = saved.read(Path(folder), build)
+        with naming_the_full_install():
+            tagger = saved.read(Path(folder), build)
         if device == "auto" and tagger.method.can_use_gpu:
             devices.warn_of_an_unusable_gpu()
         return tagger

@@ -34,6 +34,6 @@ def python_without(modules, program, *arguments):
 import sys
 from importlib.machinery import PathFinder
 hidden, find = {set(modules)!r}, PathFinder.find_spec
-PathFinder.find_spec = lambda name, *rest: None if name in hidden else find(name, *rest)
+PathFinder.find_spec = lambda name, *a, **k: None if name in hidden else find(name, *a, **k)
 """
     return [sys.executable, "-c", hide + program, *map(str, arguments)]

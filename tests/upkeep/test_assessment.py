@@ -256,9 +256,9 @@ def test_bad_input_is_refused_with_its_cause(tagger, write, tmp_path):
     good = write("good.csv", table(TEST))
     for arguments, message in [
         ([tmp_path / "none.csv"], "no such file"),
-        ([write("untagged.csv", "id,text\n1,tea\n")], "no row has a label"),
+        ([write("untagged.csv", "Kopf,Fach\ntea,\n")], "no row has a label"),
         ([write("features.txt", toy.as_sparse(TRAIN))], "reads as features"),
-        ([good, "dataset.label_feilds=x"], "did you mean dataset.label_fields"),
+        ([good, "dataset.label_feilds=x"], "Did you mean dataset.label_fields"),
         ([good, "dataset.label_fields=x"], "has no column 'x'"),
         ([good, "seed=1"], "only dataset.* and metrics.* settings"),
         ([good, "metrics.k=1,2"], r"give one value, or a list as \[a,b\]"),
@@ -266,8 +266,8 @@ def test_bad_input_is_refused_with_its_cause(tagger, write, tmp_path):
     ]:
         with pytest.raises(SystemExit, match=message):
             xmtc("evaluate", model, *arguments)
-    with pytest.raises(XmtcError, match=r"test: no row has a label.* label_fields"):
-        tagger.evaluate([{"text": "tea", "x": "y"}])
+    with pytest.raises(XmtcError, match=r"test: has no column 'Fach'.* correct label_fields"):
+        tagger.evaluate([{"Kopf": "tea", "x": "y"}])
 
 
 def test_an_untrusted_model_imports_nothing_that_its_recipe_names(tagger, tmp_path):

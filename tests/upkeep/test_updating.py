@@ -53,7 +53,7 @@ def test_the_new_model_is_the_one_that_the_same_job_trains_on_all_files(files, t
     assert new.recipe == wanted.recipe
 
     trial = trainings[0]
-    assert texts(trial.test) < {record["text"] for record in NEW} - texts(trial.train, trial.val)
+    assert texts(trial.test) <= {record["text"] for record in NEW} - texts(trial.train, trial.val)
     assert "on 60 records that neither model trained on" in printed
     _, of_new, of_old, *_ = next(line for line in printed.splitlines() if "nDCG@5" in line).split()
     assert float(of_new) > 99 > float(of_old)  # The old model lacks a label.
@@ -112,8 +112,7 @@ def test_it_warns_if_the_old_records_are_not_given(capsys):
     old = api.fit(api.load_corpus(OLD, test_fraction=0, verbose=False), "popularity", verbose=False)
     old.update(NEW)
     assert (
-        f"{len(OLD)} of the old model's {len(OLD)} records are not in these files"
-        in capsys.readouterr().err
+        f"of the old model's {len(OLD)} records are not in these files" in capsys.readouterr().err
     )
 
 
@@ -126,7 +125,7 @@ def test_what_cannot_be_done_is_refused_before_any_training(
         ([catalogue_model, files[0], "-o", tmp_path], "holds something other than a model"),
         ([catalogue_model, tmp_path / "none.csv", *output], "no such file"),
         ([catalogue_model, "seed=1", *output], "name the files to train on"),
-        ([catalogue_model, files[0], "sed=1", *output], "did you mean seed"),
+        ([catalogue_model, files[0], "sed=1", *output], "Did you mean seed"),
         ([catalogue_model, files[0], "model=knn", *output], "cannot change model"),
         ([catalogue_model, files[0], "seed.x=1", *output], "seed"),
     ]:

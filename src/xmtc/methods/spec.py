@@ -3,11 +3,12 @@
 import inspect
 import pkgutil
 from collections.abc import Mapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache, reduce
 from importlib.resources import files
+from importlib.util import find_spec
 from operator import getitem
 from typing import Any, Self
 
@@ -16,7 +17,7 @@ import yaml
 from xmtc.errors import (
     SettingError,
     XmtcError,
-    naming_the_full_install,
+    lacking_in_the_light_install,
     require,
     require_choice,
     require_switch,
@@ -175,11 +176,10 @@ def _is_named(model_class: type, target: str) -> bool:
 
 
 def _import_class(target: str) -> Any:
+    if str(target).startswith("xmtc.deep."):
+        require(find_spec("torch"), lacking_in_the_light_install("torch"))
     try:
-        with naming_the_full_install() if target.startswith("xmtc") else nullcontext():
-            return pkgutil.resolve_name(target)
-    except XmtcError:
-        raise
+        return pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError) as error:
         remedy = "install its package, or add its folder to PYTHONPATH"
         raise SettingError(f"cannot import {target} ({error}); {remedy}") from error

@@ -196,7 +196,8 @@ def _lacks_validation_by_chance(corpus: Corpus) -> bool:
 def _config(corpus: Corpus, spec: ModelSpec, settings: TrainSettings) -> dict[str, Any]:
     """Return the settings that shaped the model, under the keys of conf/config.yaml."""
     model = spec.config() | ({"search": spec.search} if settings.tune.trials else {})
-    return {"model": model, **corpus.settings, **as_config(settings, spec.needs)}
+    uses = spec.needs | ({"custom_metrics"} if settings.metrics.custom else set())
+    return {"model": model, **corpus.settings, **as_config(settings, uses)}
 
 
 @contextmanager

@@ -101,7 +101,7 @@ def assess(
     settings = _metric_settings(tagger, given["metrics"])
     with TemporaryDirectory() as folder:
         tagged = Tagged.read(tagger, files, given["dataset"], Path(folder))
-        for warning in tagged.warnings:
+        for warning in tagged.warnings(tagger):
             logger.warning(warning)
         if n_untagged := np.count_nonzero(~tagged.is_tagged[tagged.rows]):
             logger.warning(

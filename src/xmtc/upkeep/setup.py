@@ -15,6 +15,7 @@ from xmtc.data.settings import FILE_KEYS, CorpusSettings, Files, Propensity, Rea
 from xmtc.errors import SettingError, require
 from xmtc.files import user_folder
 from xmtc.methods.spec import ModelSettings, ModelSpec
+from xmtc.metrics.scoring import KINDS
 from xmtc.support.settings import (
     as_config,
     changed,
@@ -138,6 +139,8 @@ def _values_of(recipe: Recipe | None) -> dict[str, Any]:
         "the model was trained with co-occurrence counts from outside its data, which its recipe "
         "does not hold; train it again with `xmtc run`",
     )
+    if (config["metrics"]["monitor"] or "").partition("@")[0] in ("", *KINDS):
+        config = changed(config, {"metrics.custom": {}})  # They had no say in the model.
     # A test set that was not drawn from the training files took no records away from them.
     dataset, parts = config["dataset"], recipe["data"].get("parts", ())
     has_own_test = "test" in parts or dataset["test_last"] or dataset.get("folds")

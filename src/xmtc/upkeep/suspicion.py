@@ -7,6 +7,7 @@ the real tags is taken to be the mix of their errors.
 """
 
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,28 +17,43 @@ from xmtc.metrics.f1 import hits
 from xmtc.upkeep.witness import NONE, Witness
 from xmtc_baselines import Ranking
 
-_EXAMPLES = 40_000  # A classifier learns from so many planted errors, and at most as many tags.
+_EXAMPLES = 60_000  # the most planted errors of each kind, and the most tags to learn from
 _HIDDEN, _PENALTY = 16, 15.0
 _SHARES = np.linspace(0, 1, 11)
+
+
+class _Tags(NamedTuple):
+    """`_Tags` are real or planted tags, each with its document and a row of signals."""
+
+    documents: np.ndarray
+    signals: np.ndarray
 
 
 def suspicion(ranking: Ranking, tags: csr_array, random: np.random.Generator) -> np.ndarray:
     """Return about the chance that each entry of `tags` is wrong. The ranking did not see them."""
     witness, (documents, labels) = Witness(ranking, tags), tags.tocoo().coords
-    real = witness.signals(documents, labels, np.full(len(labels), NONE))
+    real = _Tags(documents, witness.signals(documents, labels, np.full(len(labels), NONE)))
     # An error takes any label alike or the frequent ones more often, and replaces a tag or not.
     kinds = product([np.unique(labels), labels], [True, False])
     errors = [_planted(witness, pool, replaces, random) for pool, replaces in kinds]
-    if not all(map(len, errors)):  # Every record has every label.
+    halves = random.permutation(tags.shape[0]) % 2
+    if any(np.unique(halves[each.documents]).size < 2 for each in errors):  # There are too few.
         return np.zeros(len(labels))
-    sample = real[random.permutation(len(real))[:_EXAMPLES]]
-    classifiers = [_classifier(each, sample, random) for each in errors]
 
-    def odds(signals: np.ndarray) -> np.ndarray:
-        """Return how much more usual each tag is among each kind of error than among all tags."""
-        return np.exp([each.log_odds(signals).clip(max=50) for each in classifiers])
+    # The odds say how much more usual a tag is among each kind of error than among all tags.
+    # A classifier would excuse the real errors that it learned from, so it judges the other half.
+    of_real, *of_errors = odds = [
+        np.empty((len(errors), len(x.documents))) for x in (real, *errors)
+    ]
+    for (kind, planted), half in product(enumerate(errors), (0, 1)):
+        wrong, usual = (each.signals[halves[each.documents] != half] for each in (planted, real))
+        classifier = _classifier(wrong, usual, random)
+        for each, its_odds in zip((real, *errors), odds, strict=True):
+            is_judged = halves[each.documents] == half
+            its_odds[kind, is_judged] = np.exp(
+                classifier.log_odds(each.signals[is_judged]).clip(max=50)
+            )
 
-    of_real, of_errors = odds(real), list(map(odds, errors))
     mixes = [np.outer([a, 1 - a], [b, 1 - b]).ravel() for a, b in product(_SHARES, _SHARES)]
     rates = [_error_rate(mix @ of_real, [mix @ each for each in of_errors], mix) for mix in mixes]
     return np.tanh(max(rates) * mixes[np.argmax(rates)] @ of_real)  # The estimate may exceed 1.
@@ -45,17 +61,19 @@ def suspicion(ranking: Ranking, tags: csr_array, random: np.random.Generator) ->
 
 def _planted(
     witness: Witness, pool: np.ndarray, replaces: bool, random: np.random.Generator
-) -> np.ndarray:
-    """Return the signals of random errors whose labels are drawn from `pool`."""
+) -> _Tags:
+    """Return random errors whose labels are drawn from `pool`."""
     documents, labels = witness.tags.tocoo().coords
     victims = random.integers(len(labels), size=min(_EXAMPLES, 10 * len(labels)))
     planted = random.choice(pool, len(victims))
     is_error = ~hits(planted[:, None], witness.tags[documents[victims]])[:, 0]
     victims, planted = victims[is_error], planted[is_error]
-    return witness.signals(documents[victims], planted, np.where(replaces, labels[victims], NONE))
+    removed = np.where(replaces, labels[victims], NONE)
+    return _Tags(documents[victims], witness.signals(documents[victims], planted, removed))
 
 
 def _classifier(errors: np.ndarray, real: np.ndarray, random: np.random.Generator) -> Fusion:
+    real = real[random.permutation(len(real))[:_EXAMPLES]]
     is_planted = np.arange(len(errors) + len(real)) < len(errors)
     weights = np.where(is_planted, len(real) / len(errors), 1).astype(np.float32)
     inputs = np.concatenate([errors, real])

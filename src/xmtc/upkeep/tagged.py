@@ -24,6 +24,7 @@ from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.formats.labels.spellings import spellings
 from xmtc.data.formats.options import Layout
 from xmtc.data.formats.source import Source
+from xmtc.data.formats.tables.column_names import match
 from xmtc.data.settings import Reading
 from xmtc.errors import InputError, require
 from xmtc.support.settings import names_of, require_known
@@ -39,6 +40,16 @@ _KEYS = (
     "filter",
     "skip_untagged",
 )
+_OF_ONE_EXPORT = (
+    "format",
+    "sheet",
+    "columns",
+    "id_field",
+    "text_fields",
+    "label_fields",
+    "label_separator",
+)
+_MOSTLY = 0.9  # If the model knows this share of the labels as they were read, that was right.
 _BLOCK_ROWS, _BLOCK_BYTES = 2048, 1 << 24
 
 
@@ -90,21 +101,18 @@ class Tagged:
             parse_files(dataset, folder / name, keeps_words=False)
             return cls(dataset, ParsedFiles(folder / name), folder / name)
 
-        readings: list[Tagged] = []
-        failure = None
-        for name, defaults in {
-            "as-found": values | _found_in(tagger.layout),
-            "anew": values,
-        }.items():
-            try:
-                readings.append(parse(defaults, name))
-            except InputError as error:
-                failure = error
-            if readings and readings[-1].known_share(tagger) > 0.9:
-                break
-        if not readings:
-            raise failure or AssertionError
-        return max(readings, key=lambda each: each.known_share(tagger))
+        anew = {key: value for key, value in values.items() if key not in _OF_ONE_EXPORT}
+        try:
+            as_found = parse(values | _found_in(tagger.layout), "as-found")
+        except InputError:
+            with suppress(InputError):
+                return parse(anew, "anew")
+            raise
+        if (share := as_found.known_share(tagger)) < _MOSTLY:
+            with suppress(InputError):
+                if (other := parse(anew, "anew")).known_share(tagger) > share:
+                    return other
+        return as_found
 
     @property
     def rows(self) -> np.ndarray:
@@ -119,10 +127,15 @@ class Tagged:
         is_tagged[self.parsed.negatives] = True
         return is_tagged
 
-    @property
-    def warnings(self) -> list[str]:
-        """Return the reader's warnings, but none on settings of training that do not apply."""
-        return [warning for warning in self.parsed.warnings if "has no effect" not in warning]
+    def warnings(self, tagger: BaseTagger) -> Iterator[str]:
+        """Yield the reader's warnings, but none on settings of training that do not apply."""
+        yield from (warning for warning in self.parsed.warnings if "has no effect" not in warning)
+        used = self.parsed.layout.text_fields
+        if used and (lacking := [x for x in tagger.layout.text_fields if not match([x], used)]):
+            yield (
+                f"the text is from {', '.join(map(repr, used))}, and not from "
+                f"{', '.join(map(repr, lacking))}, which the model was trained on"
+            )
 
     def known_share(self, tagger: BaseTagger) -> float:
         """Return the share of the file's pairs of record and label whose label the tagger knows."""
