@@ -1,8 +1,10 @@
 """What makes two jobs the same run: their settings, their input's content and their code."""
 
+import runpy
 import shutil
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -167,6 +169,17 @@ def test_such_a_helper_counts_as_it_was_when_it_ran_and_for_the_trials_too(outsi
     assert (trials / "trial-0001.json").exists()
     late_imports.remove_if_outdated(trials)
     assert not trials.exists()
+
+
+def test_jobs_in_one_process_share_an_audit_hook_and_each_notes_only_its_own_files(write):
+    paths, noted = [write(f"{n}.py", "") for n in range(3)], []
+    with patch.object(sys, "addaudithook", wraps=sys.addaudithook) as add_hook:
+        for path in paths:
+            with late_imports.watching((), ()) as hashes:
+                runpy.run_path(str(path))
+            noted.append(hashes)
+    assert add_hook.call_count <= 1
+    assert list(map(list, noted)) == [[str(path)] for path in paths]
 
 
 def test_jobs_share_their_trials_unless_the_search_differs(toy_job):

@@ -8,8 +8,9 @@ with all that was computed from them: the result, the checkpoints and the tuning
 import sys
 import tempfile
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from xmtc.files import read_json, remove, write_json
 from xmtc.support.sources import hash_file, is_users_file
 
 _RECORD = "late_imports.json"
+
+_watchers: list[Callable[[Path], None]] = []
 
 
 @contextmanager
@@ -28,12 +31,9 @@ def watching(covered: Collection[Path], folders: Sequence[Path]) -> Iterator[dic
         folders: The folders that keep the hashes too, in case the job is killed.
     """
     hashes: dict[str, str] = {}
-    start, is_watching = time.time(), True
+    start = time.time()
 
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "exec" or not is_watching:
-            return
-        path = Path(getattr(arguments[0], "co_filename", "")).absolute()
+    def note(path: Path) -> None:
         if str(path) in hashes or path in covered or not is_users_file(path):
             return
         # Libraries such as torch generate modules there, and delete them again.
@@ -44,11 +44,12 @@ def watching(covered: Collection[Path], folders: Sequence[Path]) -> Iterator[dic
             folder.mkdir(parents=True, exist_ok=True)
             write_json(folder / _RECORD, _recorded(folder) | hashes)
 
-    sys.addaudithook(note)  # Python has no way to remove it again.
+    _add_hook()
+    _watchers.append(note)
     try:
         yield hashes
     finally:
-        is_watching = False
+        _watchers.remove(note)
 
 
 def have_changed(hashes: Mapping[str, str]) -> bool:
@@ -64,6 +65,21 @@ def remove_if_outdated(folder: Path) -> None:
         if not have_changed(_recorded(folder)):
             return
     remove(folder)
+
+
+@cache
+def _add_hook() -> None:
+    """Have Python tell the watchers of each file that it runs.
+
+    All of them share one hook. A hook cannot be removed, and slows even each call of `id`.
+    """
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "exec":
+            for note in _watchers:
+                note(Path(getattr(arguments[0], "co_filename", "")).absolute())
+
+    sys.addaudithook(hook)
 
 
 def _recorded(folder: Path) -> dict[str, str]:
