@@ -9,15 +9,16 @@ from xmtc.analysis.entries import Entry, grouped
 from xmtc.analysis.rows import Rows
 from xmtc.analysis.runs import Run, scale_of
 from xmtc.metrics.definition import Scale
+from xmtc.runs.settings import DATA_VARIANTS
 from xmtc.support.settings import Role
 
 # Each of these settings makes a problem of its own, and adds to its title and to its files' names.
-# They are the value that is not worth naming, the words for a title, and the word for a file.
+# They are the words for a title, and the word for a file.
 _VARIANTS = {
-    "dataset.folds": (0, "{value:g}-fold cross-validation", "folds"),
-    "label_fraction": (1, "{percent:g}% of the labels", "labels"),
-    "train_fraction": (1, "{percent:g}% of the training documents", "train"),
-    "missing_labels": (0, "{percent:g}% of the training labels hidden", "missing"),
+    "dataset.folds": ("{value:g}-fold cross-validation", "folds"),
+    "label_fraction": ("{percent:g}% of the labels", "labels"),
+    "train_fraction": ("{percent:g}% of the training documents", "train"),
+    "missing_labels": ("{percent:g}% of the training labels hidden", "missing"),
 }
 
 
@@ -46,13 +47,13 @@ class Problem:
     def title_without(self, setting: str) -> str:
         """Return the title of all the problems that differ from this one only in that setting."""
         variants = {key: value for key, value in self._variants.items() if key != setting}
-        parts = (_VARIANTS[k][1].format(value=v, percent=100 * v) for k, v in variants.items())
+        parts = (_VARIANTS[k][0].format(value=v, percent=100 * v) for k, v in variants.items())
         return ", ".join([self.dataset, *parts])
 
     @property
     def name(self) -> str:
         """Return a name for the problem's files. Other data of the same name would share it."""
-        parts = (f"{_VARIANTS[key][2]}-{value:g}" for key, value in self._variants.items())
+        parts = (f"{_VARIANTS[key][1]}-{value:g}" for key, value in self._variants.items())
         return "-".join([self.first.dataset, *parts])
 
     @cached_property
@@ -95,7 +96,7 @@ class Problem:
     @property
     def _variants(self) -> dict[str, float]:
         values = {key: self.share(key) for key in _VARIANTS}
-        return {key: value for key, value in values.items() if value != _VARIANTS[key][0]}
+        return {key: value for key, value in values.items() if value != DATA_VARIANTS.get(key, 0)}
 
 
 def find_problems(

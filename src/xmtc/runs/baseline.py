@@ -4,13 +4,13 @@ from typing import Any
 
 from xmtc.methods.spec import ModelSpec
 from xmtc.runs.config import Config
-from xmtc.runs.settings import AblationSettings, JobSettings, Places
+from xmtc.runs.settings import DATA_VARIANTS, AblationSettings, JobSettings, Places
 from xmtc.support.settings import Role, as_config, names_of, used_values
 
 # The baseline shares these settings with its job, and has the default of every other. They choose
 # the documents, the way of scoring, and the use of the machine.
 _SHARED = (
-    *("dataset", "val_fraction", "label_fraction", "train_fraction", "missing_labels"),
+    *("dataset", "val_fraction", *DATA_VARIANTS),
     *("seed", "refit", "calibrate", "metrics", "keep_top"),
     *("threads", "memory_gb", "checkpoint_minutes", "download", *names_of(Places)),
 )

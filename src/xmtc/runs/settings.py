@@ -15,7 +15,7 @@ from xmtc.errors import XmtcError, require, require_choice, require_share, requi
 from xmtc.methods.base import FEATURES
 from xmtc.methods.spec import ModelSettings, ModelSpec, model_names
 from xmtc.metrics.naming import as_configs
-from xmtc.support.settings import Role, setting, with_defaults
+from xmtc.support.settings import Role, setting, used_values, with_defaults
 from xmtc.training.settings import TrainSettings, require_natural
 
 
@@ -98,6 +98,14 @@ class JobSettings(Places, CorpusSettings, TrainSettings):
     download: Downloader = setting(Downloader(), Role.PLACE, strict=True)
     resources: Mapping[str, Any] = setting({}, Role.PLACE)
     experiment: Mapping[str, Any] = setting({}, Role.PLACE)  # It holds values to refer to.
+
+
+# These settings make a variant of any dataset. Each has its value for the dataset as it is.
+DATA_VARIANTS = {
+    used.key: used.value
+    for used in used_values(JobSettings, {}, uses=())
+    if used.role is Role.DATA and not used.key.startswith("dataset.")
+}
 
 
 def model_spec(values: Mapping[str, Any]) -> ModelSpec:

@@ -14,13 +14,12 @@ from xmtc.metrics.truth import Truth
 from xmtc.runs.config import Config
 from xmtc.runs.folder import RunFolder
 from xmtc.runs.result import RunResult, completed
+from xmtc.runs.settings import DATA_VARIANTS
 
 _IN_THE_SUMMARY = (
     *("status", "reason", "threshold", "outside_knowledge", "warnings"),
     *("peak_memory_bytes", "model_bytes"),
 )
-# Runs are compared only if these agree. Each is given with its value for the whole dataset.
-_SHARES = {"label_fraction": 1, "train_fraction": 1, "missing_labels": 0}
 
 
 def description(config: Config, folder: RunFolder, sweep: str | None) -> dict[str, Any]:
@@ -28,9 +27,9 @@ def description(config: Config, folder: RunFolder, sweep: str | None) -> dict[st
     options, (model, dataset, ablation) = config.places.wandb, config.names
     variants = (ablation, str(config.values["features"]))
     method = "-".join([model, *(name for name in variants if name not in ("none", "tfidf"))])
-    values = {key: config.values[key] for key in _SHARES}
+    values = {key: config.values[key] for key in DATA_VARIANTS}
     values["folds"] = config.values["dataset"]["folds"]
-    changed = [f"{k}={value}" for k, value in values.items() if value != _SHARES.get(k)]
+    changed = [f"{k}={value}" for k, value in values.items() if value != DATA_VARIANTS.get(k)]
     groups = {"method": method, "dataset_name": dataset, "data_variant": " ".join(changed) or None}
     return {
         "project": options.project,
