@@ -4,12 +4,11 @@ import math
 from pathlib import Path
 from typing import Any
 
-import torch
 from pytorch_lightning import Callback, Trainer
 
 from xmtc.deep.network import Network
 from xmtc.deep.training import shards
-from xmtc.files import staged
+from xmtc.deep.training.files import read_state, write_state
 from xmtc.layers import distributed
 
 
@@ -30,7 +29,7 @@ class BestWeights(Callback):
         epoch: The epoch of that score, counted from 1. It is 0 before the first validation.
     """
 
-    def __init__(self, path: Path, monitor: str, sign: int = 1) -> None:
+    def __init__(self, path: Path, monitor: str, sign: int) -> None:
         self.path, self.monitor, self.sign = path, monitor, sign
         self.score, self.epoch = -math.inf, 0
 
@@ -45,9 +44,7 @@ class BestWeights(Callback):
             self.score, self.epoch = score, trainer.current_epoch + 1
             state = network.state_dict() | shards.joined(network)
             if trainer.is_global_zero:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                with staged(self.path) as draft, draft.open("wb") as file:
-                    torch.save({"weights": state, **self.state_dict()}, file)
+                write_state(self.path, {"weights": state, **self.state_dict()})
 
     def state_dict(self) -> dict[str, Any]:
         return {"score": self.score, "epoch": self.epoch}
@@ -64,4 +61,4 @@ class BestWeights(Callback):
         shards.load_whole_state(network, self._read()["weights"] if is_first else {})
 
     def _read(self) -> dict[str, Any]:
-        return torch.load(self.path, map_location="cpu", weights_only=True, mmap=True)
+        return read_state(self.path, mmap=True)

@@ -19,7 +19,7 @@ from torch.futures import Future
 
 from xmtc.deep.datamodule import Position, SparseLabelData
 from xmtc.deep.training import shards
-from xmtc.files import staged
+from xmtc.deep.training.files import read_state, write_state
 from xmtc.layers import distributed
 
 logger = logging.getLogger(__name__)
@@ -114,12 +114,10 @@ class WholeCheckpoints(TorchCheckpointIO):
     """
 
     def save_checkpoint(self, checkpoint: Any, path: Any, storage_options: Any = None) -> None:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        with staged(Path(path)) as draft, draft.open("wb") as file:
-            torch.save(checkpoint, file)
+        write_state(Path(path), checkpoint)
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        checkpoint = read_state(Path(path))
         if "shards" in checkpoint:
             shards.read_own_part(checkpoint, Path(path))
         return checkpoint

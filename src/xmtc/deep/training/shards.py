@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from xmtc.deep.network import Network
 from xmtc.deep.training.averaging import MovingAverage
+from xmtc.deep.training.files import read_state, write_state
 from xmtc.errors import require
-from xmtc.files import staged
 from xmtc.layers import distributed
 
 
@@ -53,9 +52,8 @@ def write_own_part(checkpoint: dict[str, Any], network: Network, path: Path) -> 
     indices = [i for i, p in enumerate(optimised) if any(p is shard for shard in shards.values())]
     checkpoint["shards"] = {"count": trainer.world_size, "names": list(shards), "indices": indices}
     if not trainer.is_global_zero:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with staged(_own_file(path, trainer.global_step)) as draft, draft.open("wb") as file:
-            torch.save([holder[key] for holder, key in _sharded_entries(checkpoint)], file)
+        values = [holder[key] for holder, key in _sharded_entries(checkpoint)]
+        write_state(_own_file(path, trainer.global_step), values)
     trainer.strategy.barrier()
 
 
@@ -68,8 +66,7 @@ def read_own_part(checkpoint: dict[str, Any], path: Path) -> None:
         f"use {saved} devices again, or delete {path.parent}",
     )
     if rank > 0:
-        own_file = _own_file(path, checkpoint["global_step"])
-        values = torch.load(own_file, map_location="cpu", weights_only=True)
+        values = read_state(_own_file(path, checkpoint["global_step"]))
         for (holder, key), value in zip(_sharded_entries(checkpoint), values, strict=True):
             holder[key] = value
 
