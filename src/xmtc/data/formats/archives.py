@@ -28,6 +28,7 @@ from xmtc.support.progress import progress_bar
 
 Member = TypeVar("Member")
 
+ZIP_START = b"PK\x03\x04"
 XLSX_MEMBER = "xl/workbook.xml"
 # xopen takes whatever starts with "BZh" for bzip2, but a text may start so too.
 _TEXT_LIKE_BZIP2 = re.compile(rb"BZh(?![1-9](1AY&SY|\x17rE8P))")
@@ -114,6 +115,11 @@ def check_size(path: Path, n_bytes: int) -> None:
         raise InputError(f"{path}: unpacks to more than the limit of {limit}; use a part of it")
 
 
+def check_zip_size(path: Path, archive: zipfile.ZipFile) -> None:
+    """Apply `check_size` to a zip file that is read as a whole, such as a workbook."""
+    check_size(path, sum(info.file_size for info in archive.infolist()))
+
+
 def is_html(start: bytes) -> bool:
     """Return whether a file that begins with `start` is an HTML page, such as a login form."""
     text = start.decode("utf-8-sig", errors="replace")
@@ -165,7 +171,7 @@ def _open_member(
     start = _peek(stream)
     if is_html(start):
         raise InputError(f"{file}: is an HTML page, not data; {_REPLACE_IT}")
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith(ZIP_START):
         archive = stack.enter_context(zipfile.ZipFile(stream))
         names = archive.namelist()
         if {"mimetype", "content.xml"} <= set(names):

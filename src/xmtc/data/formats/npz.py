@@ -6,7 +6,7 @@ from tokenize import TokenError
 import numpy as np
 from scipy.sparse import csr_array, load_npz
 
-from xmtc.data.formats.archives import check_size, open_unpacked
+from xmtc.data.formats.archives import ZIP_START, check_zip_size, open_unpacked
 from xmtc.data.formats.blocks import Block, Contents, Labels, check_declared
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
@@ -23,7 +23,7 @@ _DAMAGE = (
 
 def is_npz(source: Source) -> bool:
     """Return whether the file is a zip file, which it also is if it is a workbook."""
-    return source.start.startswith(b"PK\x03\x04")
+    return source.start.startswith(ZIP_START)
 
 
 def read(source: Source, options: ReadOptions) -> Contents:
@@ -42,7 +42,7 @@ def read_matrix(source: Source, columns: str) -> csr_array:
     with open_unpacked(source.path) as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
-                check_size(source.path, sum(info.file_size for info in archive.infolist()))
+                check_zip_size(source.path, archive)
                 n_rows, width = np.load(archive.open("shape.npy"), allow_pickle=False).tolist()
             check_declared(source, None, rows=n_rows, **{columns: width})
             stream.seek(0)

@@ -7,7 +7,7 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any
 
-from xmtc.data.formats.archives import XLSX_MEMBER, check_size, open_unpacked
+from xmtc.data.formats.archives import XLSX_MEMBER, ZIP_START, check_zip_size, open_unpacked
 from xmtc.data.formats.blocks import Rows
 from xmtc.data.formats.options import ReadOptions
 from xmtc.data.formats.source import Source
@@ -21,7 +21,7 @@ _LAST_ROW = 1 << 22  # four times as many as Excel allows
 
 def is_xlsx(source: Source) -> bool:
     """Return whether the file is a zip file that holds a workbook."""
-    if not source.start.startswith(b"PK\x03\x04"):
+    if not source.start.startswith(ZIP_START):
         return False
     with open_unpacked(source.path) as stream, zipfile.ZipFile(stream) as archive:
         return XLSX_MEMBER in archive.namelist()
@@ -38,7 +38,7 @@ def rows(source: Source, options: ReadOptions) -> Rows:
     if options.sheet is not None and known:
         wanted = [name for name in known if name.casefold() == options.sheet.casefold()]
     if known and len(wanted) != 1:
-        setting = "--sheet" if options.ignore_labels else "dataset.sheet"
+        setting = options.setting("sheet")
         raise source.error(f"has the sheets {', '.join(map(repr, known))}; name one with {setting}")
     for name, cells in sheets(source):
         if name in wanted:
@@ -68,7 +68,7 @@ def sheets(source: Source) -> Iterator[tuple[str, Cells]]:
 
     with open_unpacked(source.path) as stream:
         with zipfile.ZipFile(stream) as archive:
-            check_size(source.path, sum(info.file_size for info in archive.infolist()))
+            check_zip_size(source.path, archive)
         try:
             with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
                 book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
