@@ -1,6 +1,5 @@
 """This module checks what a study is asked to show, and fills in what it shows by default."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from xmtc.analysis.entries import Entry
@@ -93,7 +92,7 @@ def references(
 def usual_metrics(runs: Sequence[Run]) -> list[str]:
     """Return P, nDCG and PSP at each measured cut-off, except nDCG@1, which equals P@1."""
     measured = {name for run in runs for name in run.result["metrics"]}
-    usual = [name for name in measured if re.match("P@|nDCG@|PSP@", name) and name != "nDCG@1"]
+    usual = [name for name in measured if name.split("@")[0] in _USUAL and name != "nDCG@1"]
     return sorted(usual, key=lambda name: (_USUAL.index(name.split("@")[0]), len(name), name))
 
 

@@ -155,8 +155,8 @@ class Entry:
 
     def splits_with(self, metric: str) -> set[str]:
         """Return the keys of the splits on which a run has this metric."""
-        has = (run for run in self.runs if metric in run.result["metrics"])
-        return {run.data.get("test_fingerprint", "") for run in has}
+        splits = self.splits.items()
+        return {key for key, runs in splits if any(metric in r.result["metrics"] for r in runs)}
 
     def values(self, read: Callable[[Run], float | None]) -> list[float]:
         """Return the value that `read` finds in each run. An entry without scores has none."""

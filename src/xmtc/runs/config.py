@@ -52,7 +52,7 @@ class Config:
 
     @cached_property
     def uses(self) -> set[str]:
-        """Return which of trainer, embeddings, encoder, cooccurrence and tune the job uses."""
+        """Return what the job uses, as `uses_of` says."""
         return uses_of(self.values)
 
     @property

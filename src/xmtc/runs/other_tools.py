@@ -46,9 +46,7 @@ def score(
     require(name.strip(), "the tool needs a name")
     is_time = train_seconds is None or 0 <= train_seconds < math.inf
     require(is_time, f"--train-seconds must be a number of 0 or more, got {train_seconds}")
-    config = Config(
-        config.values | {"model": {"name": name, "uses": []}}
-    )  # The tool has no config.
+    config = Config(config.values | {"model": {"name": name, "uses": []}})  # A tool has no config.
     corpus, source = config.load_corpus(), Source(path)
     scoring = scoring_of(corpus, config.settings.metrics)
     require_ranking_room(len(corpus.test), scoring.top_k, machine.usable_memory())

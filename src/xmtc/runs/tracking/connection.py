@@ -43,7 +43,7 @@ def probe() -> None:
         raise XmtcError(f"{url} does not answer ({type(error).__name__})") from error
 
 
-def open_run(arguments: dict[str, Any], is_patient: bool = False) -> wandb.Run:
+def open_run(arguments: dict[str, Any], is_patient: bool) -> wandb.Run:
     """Call `wandb.init` with `arguments`. If `is_patient`, it has W&B's own, longer time limit."""
     own = settings()
     is_online = arguments["mode"] == "online"
