@@ -6,7 +6,8 @@ from safetensors.numpy import load_file
 
 from tests.helpers import toy
 from tests.helpers.encoder import add_modules, write_encoder, write_static_encoder
-from tests.helpers.jobs import finished, predict, results, xmtc
+from tests.helpers.forks import as_two_ranks, job_in
+from tests.helpers.jobs import finished, predict, prepared
 from xmtc import fit, load_corpus
 from xmtc.deep import Transformer
 
@@ -47,13 +48,11 @@ def test_a_subclass_reaches_the_transformer_itself(tiny_encoder):
 
 
 @pytest.mark.usefixtures("tiny_encoder")
-def test_the_transformer_trains_on_two_shards_in_mixed_precision_and_refits(
-    toy_job, tmp_path, monkeypatch
-):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+def test_the_transformer_trains_on_two_shards_in_mixed_precision_and_refits(toy_job):
     trainer = ["trainer.accelerator=cpu", "trainer.devices=2", "trainer.precision=bf16-mixed"]
     model = ["model=transformer", "model.label_shards=true"]
-    xmtc("run", *toy_job, *model, *toy.SHORT_TRAINING, *trainer, "refit=true")
-    [result] = results(tmp_path / "out")
+    folder = prepared(*toy_job, *model, *toy.SHORT_TRAINING, *trainer, "refit=true")
+    as_two_ranks(job_in, folder.path)
+    result = folder.result
     assert (result["world_size"], result["metrics"]["P@1"] > 0.8) == (2, True)
     assert result["training"]["label_shards"] == 2

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import pickle
 import re
 import signal
 import subprocess
@@ -15,7 +16,9 @@ from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from unittest.mock import patch
 
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import OmegaConf
 
 from tests.helpers import ROOT
 from xmtc import cli
@@ -35,6 +38,22 @@ _NEEDS_HYDRA = re.compile(
     r"(model|dataset|ablation|paper|experiment)=|embeddings|dataset\.propensity"
     r"|(out|export|\w+_dir)=[^/]"
 )
+
+
+load_uncached, _loaded = OmegaConf.load, {}
+
+
+def _load_once(file):
+    """Load a config as OmegaConf does. Hydra would parse the same texts for every composition."""
+    if not hasattr(file, "read"):
+        return load_uncached(file)
+    if (text := file.read()) not in _loaded:
+        file.seek(0)
+        _loaded[text] = pickle.dumps(load_uncached(file))
+    return pickle.loads(_loaded[text])  # This is much quicker than a deep copy.
+
+
+OmegaConf.load = staticmethod(_load_once)
 
 
 def run_py(*arguments, env=None, cwd=None, timeout=None):
@@ -86,11 +105,33 @@ def run_here(*overrides):
     return folder
 
 
+def prepared(*overrides):
+    """Return the folder of a job that has its config, and only needs a process."""
+    config = compose(*overrides)
+    folder, failure = process.locate(config)
+    assert failure is None, failure
+    folder.start(config)
+    return folder
+
+
 def finished(*overrides):
     folder = run_here(*overrides)
     reason = folder.read_result()["reason"]
     assert reason is None, reason
     return folder
+
+
+def composing_each_job_once():
+    """Give the launcher the config that the sweeper has just composed for the same job."""
+    load, configs = ConfigLoaderImpl.load_sweep_config, {}
+
+    def load_once(loader, sweep, overrides):
+        if (job := (loader, *overrides)) not in configs:
+            configs[job] = load(loader, sweep, overrides)
+        OmegaConf.copy_cache(sweep, configs[job])  # It has the time in the sweep's folder's name.
+        return configs[job]
+
+    return patch.object(ConfigLoaderImpl, "load_sweep_config", load_once)
 
 
 @contextmanager
@@ -107,7 +148,11 @@ def jobs_in_this_process(unless=lambda config: False):
         with tracked(config, folder, findings["sweep"]) as log:
             return run_job(folder, findings, threads=process._threads(config, placement), log=log)
 
-    with patch.object(process, "_run", run), patch.object(interpreter, "spare", nullcontext):
+    with (
+        patch.object(process, "_run", run),
+        patch.object(interpreter, "spare", nullcontext),
+        composing_each_job_once(),
+    ):
         yield
 
 

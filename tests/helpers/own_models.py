@@ -34,13 +34,13 @@ class Own(Popularity):
 
 
 def stalling(base):
-    """Return a subclass that waits to be killed after its second piece, if $STALL names a file."""
+    """Return a subclass that deletes any file $STALL after two pieces, and waits to be killed."""
 
     def _fit(self, X, Y, report):
         def watch(step):
             report(step)
             if step.rank and step.done == 2 and Path(os.environ["STALL"]).exists():
-                print("stalled", flush=True)
+                Path(os.environ["STALL"]).unlink()
                 time.sleep(120)
 
         base._fit(self, X, Y, watch)

@@ -1,16 +1,15 @@
 """A metric from outside the package, through jobs and the Python API."""
 
 import json
-import os
 import re
-import sys
 
 import numpy as np
 import pytest
 
 import xmtc
-from tests.helpers import ROOT, jobs, toy
-from tests.helpers.jobs import compose, finished, run_here
+from tests.helpers import toy
+from tests.helpers.forks import as_two_ranks, job_in
+from tests.helpers.jobs import compose, finished, prepared, run_here
 from tests.helpers.own_metrics import Faulty, Hits, Misses, OfLabel
 from tests.helpers.pretend_gpu import pretend_gpu
 from tests.helpers.wandb_file import read_run
@@ -77,14 +76,12 @@ def test_a_network_on_a_gpu_has_the_curve(toy_job, curves):
     assert curves("val/Hits@3") == pytest.approx(curves("val/P@3"))
 
 
-def test_two_processes_share_the_curve_and_keep_the_lowest_epoch(toy_job, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+def test_two_processes_share_the_curve_and_keep_the_lowest_epoch(toy_job):
     job = [*toy_job, *NETWORK, *named("Hits"), *named("Late", "Faulty", fault="late")]
     job += ["metrics.monitor=Hits@1", "val_fraction=0.254", "model.patience=1"]
-    jobs.xmtc("run", *job, "trainer.devices=2", "wandb.mode=offline")
-    [path] = tmp_path.glob("out/*/result.json")
-    result, history = json.loads(path.read_text()), read_run(path.parent).history
+    folder = prepared(*job, "trainer.devices=2", "wandb.mode=offline")
+    as_two_ranks(job_in, folder.path)
+    result, history = folder.result, read_run(folder.path).history
     ours, theirs = ([p[key] for p in history if key in p] for key in ("val/Hits@1", "val/P@1"))
     assert ours == pytest.approx(theirs)
     assert result["val_metrics"]["Hits@1"] == pytest.approx(min(ours)) != max(ours)

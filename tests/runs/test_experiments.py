@@ -1,8 +1,7 @@
 import pytest
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
 
 from tests.helpers import ROOT
-from tests.helpers.jobs import compose, finished, run_here
+from tests.helpers.jobs import compose, composing_each_job_once, finished, run_here
 from xmtc import Tagger
 from xmtc.runs.launching.hydra_app import _grid
 
@@ -19,16 +18,9 @@ SIZES = {
 
 
 @pytest.fixture(autouse=True)
-def _compose_each_job_once(monkeypatch):
-    """Give the launcher the config that the sweeper has just composed for the same job."""
-    load, configs = ConfigLoaderImpl.load_sweep_config, {}
-
-    def load_once(loader, sweep, overrides):
-        if (job := tuple(overrides)) not in configs:
-            configs[job] = load(loader, sweep, overrides)
-        return configs[job]
-
-    monkeypatch.setattr(ConfigLoaderImpl, "load_sweep_config", load_once)
+def _compose_each_job_once():
+    with composing_each_job_once():
+        yield
 
 
 # These are the values that the papers state. A pair is for their small and their large datasets.

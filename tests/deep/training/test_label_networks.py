@@ -6,7 +6,8 @@ from safetensors.torch import load_file
 
 from tests.deep.training.test_resuming import interrupt_after
 from tests.helpers import toy
-from tests.helpers.jobs import finished, results, run_here, xmtc
+from tests.helpers.forks import as_two_ranks, job_in
+from tests.helpers.jobs import finished, prepared, run_here
 
 MODELS = {
     "attention": ["model=attention", *toy.SMALL_NETWORK, "model.shortlist=4"],
@@ -32,9 +33,9 @@ def test_training_resumes_to_the_same_weights(name, toy_job, tmp_path, monkeypat
     torch.testing.assert_close(*weights, rtol=0, atol=0)
 
 
-def test_two_processes_train_together(name, toy_job, tmp_path, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+def test_two_processes_train_together(name, toy_job):
     trainer = ["trainer.accelerator=cpu", "trainer.devices=2"]
-    xmtc("run", *toy_job, *MODELS[name], *trainer, "model.label_rows=true")
-    [result] = results(tmp_path / "out")
+    folder = prepared(*toy_job, *MODELS[name], *trainer, "model.label_rows=true")
+    as_two_ranks(job_in, folder.path)
+    result = folder.result
     assert (result["world_size"], result["metrics"]["P@1"] > 0.85) == (2, True)

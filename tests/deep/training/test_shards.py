@@ -1,22 +1,18 @@
 """These tests compare two CPU processes that have label shards with one process.
 
-Starting a process is slow, so one pair does the work of all the tests. Each of the two runs this
-file as a script, and leaves what it has found in a file.
+One pair does the work of all the tests, and each of the two leaves what it has found in a file.
 """
 
 import os
-import subprocess
-import sys
 from contextlib import suppress
-from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 import torch
-from lightning_fabric.plugins.environments.lightning import find_free_network_port
 from safetensors.torch import load_file
 
-from tests.helpers import ROOT, toy
+from tests.helpers import toy
+from tests.helpers.forks import as_two_ranks
 from tests.helpers.jobs import compose
 from xmtc import Tagger
 from xmtc.deep import LabelOutput, Network
@@ -121,18 +117,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def ranks(toy_files, folder):
     """Return what each of the two processes has found."""
-    shared = os.environ | {
-        "MASTER_ADDR": "127.0.0.1",
-        "MASTER_PORT": str(find_free_network_port()),
-        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
-    }
-    command = [sys.executable, "-m", "tests.deep.training.test_shards", toy_files, folder]
-    processes = [subprocess.Popen(command, cwd=ROOT, env=shared | {"LOCAL_RANK": r}) for r in "01"]
-    try:
-        assert [process.wait(timeout=300) for process in processes] == [0, 0]
-    finally:
-        for process in processes:
-            process.kill()
+    as_two_ranks(work_as_one_of_two, toy_files, folder)
     return [torch.load(folder / f"rank{rank}.pt") for rank in (0, 1)]
 
 
@@ -182,7 +167,3 @@ def test_shards_resume_within_an_epoch_to_the_same_result(ranks):
 def test_shards_resume_only_on_as_many_processes(ranks, folder, toy_files):
     with pytest.raises(SettingError, match="the checkpoint has 2 label shards"):
         fit(toy_files, folder / "resumed", *XMLCNN, "model.label_shards=true")
-
-
-if __name__ == "__main__":
-    work_as_one_of_two(*map(Path, sys.argv[1:]))

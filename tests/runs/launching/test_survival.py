@@ -12,7 +12,8 @@ import torch
 from safetensors.torch import load_file
 
 from tests.helpers import toy
-from tests.helpers.jobs import finished, results, run_here, start_py, wait_until
+from tests.helpers.forks import forked, job_in
+from tests.helpers.jobs import finished, prepared, results, run_here, start_py, wait_until
 
 
 def test_after_kill_9_within_an_epoch_a_network_resumes_to_the_same_result(watched, notes):
@@ -55,11 +56,9 @@ def test_after_kill_9_a_cpu_method_resumes_to_the_same_result(
     job, stall = [*toy_job, *model.split(), target, "checkpoint_minutes=0"], notes / "stall"
     monkeypatch.setenv("STALL", str(stall))
     stall.touch()
-    with start_py(*job) as first:
-        assert any("stalled" in line for line in first.stdout)
-        first.kill()
-        first.stdout.read()  # ends once the job's own process has gone too
-    stall.unlink()
+    with forked(job_in, prepared(*job).path) as first:
+        wait_until(lambda: not (stall.exists() and first.is_alive()))
+    assert (stall.exists(), first.exitcode) == (False, -signal.SIGKILL)
     with caplog.at_level("INFO", "xmtc"):
         resumed = finished(*job, "threads=2")
     assert "Resuming from the last checkpoint" in caplog.text
