@@ -247,7 +247,11 @@ def test_a_killed_job_continues_its_run_in_any_mode(server, job, sync, tmp_path,
 def test_a_run_that_was_deleted_is_begun_again_with_its_curves(server, job, monkeypatch):
     interrupt(job)
     server.delete(deleted := server.runs[0])
-    monkeypatch.setenv("WANDB_INIT_TIMEOUT", "5")
+    # The client repeats the refused start until its time is up. The next start has the usual time.
+    monkeypatch.setenv("WANDB_INIT_TIMEOUT", "2")
+    server.fault = lambda request: (
+        monkeypatch.delenv("WANDB_INIT_TIMEOUT", False) if request.kind == "UpsertBucket" else None
+    )
     play(job)
     [run] = server.runs
     assert run.id != deleted.id
