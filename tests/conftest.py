@@ -122,7 +122,7 @@ def minimal_install(monkeypatch):
     """Hide the libraries that a job without an encoder does not need from every job's process."""
     folder = str(ROOT / "tests/helpers/minimal_install")
     monkeypatch.syspath_prepend(folder)  # A launcher passes this on to its jobs.
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([folder, str(ROOT)]))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([folder, str(ROOT)]), prepend=os.pathsep)
 
 
 @pytest.fixture

@@ -90,10 +90,13 @@ class Workers:
         """Run `job` on each item in the pool's threads, and wait until all have finished."""
         deque(self.map(job, items), maxlen=0)
 
-    def share(self, n: int, at_most: int) -> list[slice]:
-        """Cut range(n) into slices of at most `at_most` items, to spread evenly over threads."""
+    def share(self, n: int, at_most: int, at_least: int = 1) -> list[slice]:
+        """Cut range(n) into slices of at most `at_most` items, to spread evenly over threads.
+
+        No slice but the last has fewer than `at_least`, for jobs that have a fixed cost.
+        """
         count = self.threads * -(-n // (at_most * self.threads))
-        return blocks(n, -(-n // count)) if n else []
+        return blocks(n, max(-(-n // count), at_least)) if n else []
 
 
 class Allowance:

@@ -12,6 +12,7 @@ from xmtc.data.documents import Documents
 from xmtc.data.features.ngrams import Wording
 from xmtc.data.features.tokens import tokenise
 from xmtc.data.features.words import Words
+from xmtc.ensemble.fusion import Fusion
 from xmtc.ensemble.reranking.boosting import Forest
 from xmtc.ensemble.reranking.folds import newness
 from xmtc.ensemble.reranking.mentions import Phrases
@@ -150,3 +151,11 @@ def test_any_model_can_replace_the_tree_and_k_may_exceed_the_candidates(member):
     [short], [long] = (tagger.predict(texts, top_k) for top_k in (3, 30))
     assert (len(set(long["labels"])), long["labels"][:3]) == (30, short["labels"])
     assert tagger.predict(["机器学习"])[0]["reason"] == "no known word"
+
+
+def test_a_nearly_constant_signal_may_shift_without_moving_the_scores():
+    """Names that no text resembles all have the highest IDF, which grows with the training set."""
+    random = np.random.default_rng(0)
+    signals = np.column_stack([random.normal(size=500), random.normal(6, 0.003, 500)])
+    fusion = Fusion.fit(signals, signals[:, 0] + random.normal(size=500) > 0, 0, 3.0, seed=0)
+    assert np.abs(fusion(signals + np.array([0, 0.3])) - fusion(signals)).max() < 0.05

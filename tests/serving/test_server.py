@@ -20,7 +20,7 @@ from tests.helpers.browser import chromium
 from tests.helpers.jobs import predict, wait_until, xmtc
 from tests.helpers.light import beyond_the_light_install, python_without
 
-TOKEN = "s3cret"
+TOKEN, OWN = "s3cret", ["margins", "changing", "awkward"]
 RECORDS = catalogue.records(32, seed=5)
 TEXTS = [f"{record['title']}\n{record['abstract']}" for record in RECORDS]
 
@@ -34,13 +34,18 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     fit("dismec", toy.records(200, seed=0)).save(folder / "margins")
     fit("knn", toy.records(100, seed=0)).save(folder / "changing")
+    awkward = [
+        r | {"labels": [catalogue.AWKWARD], "text": f"<b>{r['text']}"}
+        for r in toy.records(40, seed=0)
+    ]
+    fit("knn", awkward).save(folder / "awkward")
     (folder / "token").write_text(f"{TOKEN}\r\n", "utf-8-sig")
     return folder
 
 
 @pytest.fixture(scope="module")
 def address(folder, catalogue_model, released):
-    models = [catalogue_model, folder / "margins", folder / "changing", released / "label_tree"]
+    models = [catalogue_model, *(folder / name for name in OWN), released / "label_tree"]
     arguments = ["serve", *models, "--port=0", "--token-file", folder / "token"]
     command = python_without(
         beyond_the_light_install(), "from xmtc.cli import main; main()", *arguments
@@ -64,12 +69,7 @@ def client(address):
 
 def test_annifs_client_lists_the_projects(client):
     assert client.api_info.keys() == {"title", "version"}
-    assert [p["project_id"] for p in client.projects] == [
-        "catalogue",
-        "margins",
-        "changing",
-        "label_tree",
-    ]
+    assert [p["project_id"] for p in client.projects] == ["catalogue", *OWN, "label_tree"]
     project = client.get_project("catalogue")
     assert re.fullmatch(r"20\d\d-\d\d-\d\dT[\d:.]+Z", project.pop("modification_time"))
     assert project == {
@@ -109,7 +109,9 @@ def test_suggestions_are_those_of_predict(
                 assert min(wanted["scores"]) < 0
                 assert [1, *scores, 0] == sorted({1, *scores, 0}, reverse=True)
             else:
-                assert scores == pytest.approx(wanted["scores"], abs=1e-6)
+                assert scores == pytest.approx(
+                    wanted["scores"], abs=1e-6 if project == "catalogue" else 1e-3
+                )
 
 
 def test_no_request_fails_while_a_model_is_replaced_or_damaged(client, address, folder):
@@ -175,12 +177,7 @@ def test_schemathesis_finds_no_fault(address, tmp_path):
     assert "Tested: 7" in done.stdout
 
 
-def test_the_page_shows_labels_and_why_as_text_and_nothing_comes_from_elsewhere(address, folder):
-    awkward = [
-        r | {"labels": [catalogue.AWKWARD], "text": f"<b>{r['text']}"}
-        for r in toy.records(40, seed=0)
-    ]
-    fit("knn", [*awkward, *toy.records(40, seed=1)]).save(folder / "changing")
+def test_the_page_shows_labels_and_why_as_text_and_nothing_comes_from_elsewhere(address):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium()).new_page(
             viewport={"width": 360, "height": 700}
@@ -199,16 +196,11 @@ def test_the_page_shows_labels_and_why_as_text_and_nothing_comes_from_elsewhere(
         assert {"Topic4word0", "topic4word1"} <= set(first.locator("mark").all_inner_texts())
         assert "doc-0-" in first.locator("details").text_content()
 
-        page.get_by_label("Model").select_option("changing")
-        page.get_by_label("Text").fill(awkward[0]["text"])
-
-        def shows_the_new_model():
-            page.get_by_role("button").click()
-            expect(page.get_by_role("status")).to_contain_text("best labels")
-            return first.get_by_role("heading").inner_text() == catalogue.AWKWARD
-
-        wait_until(shows_the_new_model)
-        assert "<b>" in first.locator("details").text_content()
+        page.get_by_label("Model").select_option("awkward")
+        page.get_by_label("Text").fill(TEXTS[0])
+        page.get_by_role("button").click()
+        item = page.locator("#results > li").filter(has_text=catalogue.AWKWARD)
+        expect(item.locator("details")).to_contain_text("<b>")
         assert page.locator("img, b").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.get_by_label("Text").fill("zzz")

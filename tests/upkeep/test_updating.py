@@ -54,7 +54,7 @@ def test_the_new_model_is_the_one_that_the_same_job_trains_on_all_files(files, t
 
     trial = trainings[0]
     assert texts(trial.test) <= {record["text"] for record in NEW} - texts(trial.train, trial.val)
-    assert "on 60 records that neither model trained on" in printed
+    assert f"on {len(trial.test)} records that neither model trained on" in printed
     _, of_new, of_old, *_ = next(line for line in printed.splitlines() if "nDCG@5" in line).split()
     assert float(of_new) > 99 > float(of_old)  # The old model lacks a label.
 

@@ -9,6 +9,9 @@ _STEPS = 200
 # The fit with the hidden layer keeps only this share of the false candidates to which plain
 # logistic regression gives less than 1%. It weights them up to make up for the rest.
 _UNLIKELY_KEPT = 0.1
+# A signal counts as varying by at least this share of its mean. One that is nearly constant may
+# still shift with the number of training documents, and would then outweigh all the others.
+_LEAST_SPREAD = 0.05
 
 
 class Fusion(NamedTuple):
@@ -53,7 +56,8 @@ class Fusion(NamedTuple):
         random: np.random.Generator,
     ) -> Self:
         """Learn from all the given candidates, each of which counts with its weight."""
-        mean, spread = signals.mean(axis=0), signals.std(axis=0).clip(1e-3)
+        mean = signals.mean(axis=0)
+        spread = signals.std(axis=0).clip(np.maximum(_LEAST_SPREAD * np.abs(mean), 1e-3))
         inputs = (signals - mean) / spread
         return cls(mean, spread, *_learn(inputs, is_true, weights, hidden, penalty, random))
 

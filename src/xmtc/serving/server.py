@@ -1,8 +1,11 @@
 """This module loads the models, watches their folders, and runs the server until it is stopped."""
 
+import ctypes
 import gc
 import logging
 import socket
+import sys
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -12,6 +15,7 @@ from threading import Event, Thread
 import uvicorn
 
 from xmtc.errors import SettingError, require
+from xmtc.methods.base import Method
 from xmtc.serving.guards import Rules, is_loopback
 from xmtc.serving.project import Load, Project, id_of
 from xmtc.serving.routes import create_app
@@ -43,6 +47,7 @@ def serve(
         for folder in folders:
             logger.info(f"Loading {folder}")
             projects.append(Project(folder, load, worker, language))
+        _release_memory()
         app = create_app(projects, worker, rules)
         config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none")
         listener.listen(config.backlog)
@@ -76,13 +81,25 @@ def _watching(projects: Sequence[Project]) -> Iterator[None]:
     has_ended = Event()
 
     def watch() -> None:
+        replaced: list[weakref.ref[Method]] = []  # Requests may still be using these models.
         while not has_ended.wait(_WATCH_SECONDS):
             for project in projects:
+                method = weakref.ref(project.version.tagger.method)
                 if project.refresh():
-                    gc.collect()
+                    replaced.append(method)
+            if any(method() is None for method in replaced):
+                replaced = [method for method in replaced if method()]
+                _release_memory()
 
     Thread(target=watch, name="watching", daemon=True).start()
     try:
         yield
     finally:
         has_ended.set()
+
+
+def _release_memory() -> None:
+    """Give back what an old model and the loading took, which glibc would otherwise keep in part."""
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

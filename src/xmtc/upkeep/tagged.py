@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,7 +50,7 @@ _OF_ONE_EXPORT = (
     "label_fields",
     "label_separator",
 )
-_MOSTLY = 0.9  # If the model knows this share of the labels as they were read, that was right.
+_MOSTLY = 0.8  # If the model knows this share of the labels as they were read, that was right.
 _BLOCK_ROWS, _BLOCK_BYTES = 2048, 1 << 24
 
 
@@ -96,23 +97,27 @@ class Tagged:
             "test_labels": None,
         }
 
-        def parse(defaults: Mapping[str, Any], name: str) -> "Tagged":
+        def parse(defaults: Mapping[str, Any], place: Path) -> "Tagged":
             dataset = dataset_of({**defaults, **own})
-            parse_files(dataset, folder / name, keeps_words=False)
-            return cls(dataset, ParsedFiles(folder / name), folder / name)
+            parse_files(dataset, place, keeps_words=False)
+            return cls(dataset, ParsedFiles(place), place)
 
+        as_found = values | _found_in(tagger.layout)
         anew = {key: value for key, value in values.items() if key not in _OF_ONE_EXPORT}
-        try:
-            as_found = parse(values | _found_in(tagger.layout), "as-found")
-        except InputError:
-            with suppress(InputError):
-                return parse(anew, "anew")
-            raise
-        if (share := as_found.known_share(tagger)) < _MOSTLY:
-            with suppress(InputError):
-                if (other := parse(anew, "anew")).known_share(tagger) > share:
-                    return other
-        return as_found
+        shares: list[tuple[float, Tagged]] = []
+        errors = []
+        for number, defaults in enumerate([as_found, as_found | {"label_separator": "auto"}, anew]):
+            try:
+                tagged = parse(defaults, folder / f"reading-{number}")
+            except InputError as error:
+                errors.append(error)
+                continue
+            shares.append((tagged.known_share(tagger), tagged))
+            if shares[-1][0] >= _MOSTLY:
+                break
+        if not shares:
+            raise errors[0]
+        return max(shares, key=itemgetter(0))[1]
 
     @property
     def rows(self) -> np.ndarray:

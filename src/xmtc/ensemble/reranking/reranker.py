@@ -30,6 +30,7 @@ from xmtc_baselines.shape import ENTRY, FLOAT, Shape
 logger = logging.getLogger(__name__)
 
 _MEMBER_BLOCK, _BLOCK = 8192, 512  # Members rank, and one thread scores, so many documents at once.
+_SMALL_BLOCK = 16  # Fewer documents are mostly Python's work, which threads cannot share.
 _CANDIDATE_BYTES = 600  # A candidate's signals take this much, with their copies.
 _NAME_BYTES = 3000  # So do the indexes of a label's names.
 
@@ -220,7 +221,7 @@ class Reranker(Committee[RerankerSettings]):
                         rows[part],
                         {n: Ranking(r.labels[part], r.scores[part]) for n, r in rankings.items()},
                     )
-                    for part in workers.share(len(rows), _BLOCK)
+                    for part in workers.share(len(rows), _BLOCK, _SMALL_BLOCK)
                 ]
                 with single_threaded_blas():
                     results = list(workers.map(run, work))
