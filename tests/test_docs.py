@@ -41,6 +41,8 @@ def test_the_walk_from_a_csv_file_to_a_nightly_command(write, tmp_path, tiny_enc
     write("new.csv", "ID;Title\n0777;topic0word0 topic0word1 topic0word2\n")
     script = "".join(blocks("own-data.md", "bash"))
     script = script.replace("export=tagger", f"export=tagger encoder.name={tiny_encoder}")
+    script += "".join(blocks("upkeep.md", "bash")).replace("doubts.csv", "doubts.csv model=knn")
+    write("march.csv", start + as_csv(rows[:20], delimiter=";").replace("filler", "other"))
     commands = [shlex.split(line, comments=True) for line in script.splitlines()]
     assert {command[0] for command in commands} == {"xmtc"}
     monkeypatch.chdir(tmp_path)
@@ -51,6 +53,8 @@ def test_the_walk_from_a_csv_file_to_a_nightly_command(write, tmp_path, tiny_enc
         (tmp_path / "tagged.csv").read_text("utf-8").splitlines()[1].startswith("0777,cast iron,")
     )
     assert Tagger.load(tmp_path / "tagger").featuriser.n_documents == 202
+    assert "wine" in Tagger.load(tmp_path / "tagger-2").label_names
+    assert "that neither model trained on" in printed
 
 
 @pytest.mark.parametrize("module", [tokens, ranking])
