@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.helpers import toy
 from tests.helpers.jobs import predict
 from tests.saved.write_samples import models_without_samples
+from xmtc import Tagger
 from xmtc.analysis import Study, load_runs
 from xmtc.files import sha256
 from xmtc.runs.folder import RunFolder
@@ -63,3 +65,16 @@ def test_a_saved_run_opens_and_predicts_as_it_did(unpacked, name):
     for line, labels, scores in zip(lines, saved["labels"], saved["scores"], strict=True):
         assert line["scores"] == pytest.approx(scores[labels >= 0], abs=1e-3)
         assert line["labels"][0] in [names[label] for label in labels[scores > scores[0] - 1e-3]]
+
+
+def test_a_saved_tagger_can_still_be_scored_explained_cut_and_trained_again(unpacked):
+    folder = RunFolder(unpacked / "format-4-part3/fast_tagger")
+    tagger, test = Tagger.load(folder.path), folder.path.with_name("test.jsonl")
+    found = tagger.evaluate(list(toy.records(5, seed=0)), verbose=False)
+    assert (found.seen, found.labels[0]["trained"] > 100) == (5, True)
+    assert tagger.evaluate(test, verbose=False).metrics == pytest.approx(folder.result["metrics"])
+    [tagged] = tagger.predict(["topic4word0 topic4word1"], precision=0.99, explain=True)
+    assert tagged["labels"] == ["tea"]
+    assert "topic4word" in tagged["explanations"][0]["records"][0]["text"]
+    new = tagger.update(list(toy.records(60, seed=0)), verbose=False).tagger
+    assert new.predict(["topic4word0"], top_k=1, language="de")[0]["names"] == ["topic4word0"]

@@ -23,6 +23,8 @@ JOB = [
 SMALL = {"trees": 2, "learners": 2, "dim": 4, "units": 8, "filters": 4, "label_features": 4}
 # The last two turn on a part that is saved too.
 OWN = {"xmlcnn": {"hidden": 8}, "attention": {"shortlist": 6}, "dual_encoder": {"lr": 0.001}}
+# This sample also has the parts that upkeep needs: the cuts, the examples and the label set's file.
+PRESETS = {"fast_tagger": "reranker"}
 
 
 def current_archives():
@@ -31,7 +33,7 @@ def current_archives():
 
 def models_without_samples():
     sampled = {run.name for path in current_archives() for run in zipfile.Path(path).iterdir()}
-    return [name for name in model_names() if name not in sampled]
+    return [name for name in (*model_names(), *PRESETS) if name not in sampled]
 
 
 def write_samples(archive, names, scratch):
@@ -42,16 +44,19 @@ def write_samples(archive, names, scratch):
     (scratch / "labels.csv").write_text("\n".join(["id,label_en,label_de,broader", *rows]), "utf-8")
     write_encoder(scratch / "encoder")
     for name in names:
-        settings = compose(f"model={name}").model.settings
+        choice = f"experiment={name}" if name in PRESETS else f"model={name}"
+        settings = compose(choice).model.settings
         small = SMALL | OWN.get(name, {})
         changes = [f"model.{key}={value}" for key, value in small.items() if key in settings]
-        if "reranker" in name:  # It gets a label set, and enough records for its trees.
+        if "reranker" in PRESETS.get(
+            name, name
+        ):  # It gets a label set, and enough records for its trees.
             changes += [
                 "dataset.train=more.jsonl",
                 "dataset.label_set=labels.csv",
                 "model.rounds=5",
             ]
-        folder = finished(*JOB, f"model={name}", *changes)
+        folder = finished(*JOB, choice, *changes)
         for path in sorted(filter(Path.is_file, folder.path.rglob("*"))):
             content = path.read_bytes()
             if path.parent == folder.path and path.suffix == ".json":  # They hold absolute paths.

@@ -1,6 +1,7 @@
 """These tests call the application in this process."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Event
@@ -133,6 +134,7 @@ def test_html_and_unescaped_letters_are_read_as_in_training(serving, worker, tmp
             400,
             "body",
         ),
+        (BATCH, {"data": {"documents": "a"}}, 415, "application/json"),
         (f"{BATCH}?limit=x", {"json": {"documents": []}}, 400, "limit: "),
         ("/v1/projects/other/suggest", {"data": {"text": "a"}}, 404, "no project 'other'"),
         ("/v1/projects/catalogue/learn", {"json": []}, 403, "no request changes a model"),
@@ -144,6 +146,24 @@ def test_a_bad_request_gets_json_with_the_cause(serving, path, sent, status, det
     assert (response.status_code, response.json()["status"]) == (status, status)
     assert response.headers["content-type"] == "application/problem+json"
     assert detail in response.json()["detail"]
+
+
+def test_a_link_to_a_network_is_followed_and_other_files_are_ignored(
+    serving, worker, released, tmp_path
+):
+    (link := tmp_path / "current").symlink_to(
+        shutil.copytree(released / "knn/model", tmp_path / "one")
+    )
+    client = serving([project := Project(link, Tagger.load, worker, None)])
+    (link / "nohup.out").write_text("a log")
+    assert not project.refresh()
+    link.unlink()
+    link.symlink_to(released / "xmlcnn")
+    assert project.refresh()
+    assert client.get("/v1/projects/current").json()["backend"] == {"backend_id": "xmlcnn"}
+    [wanted] = Tagger.load(link).predict([TEA], top_k=10)
+    results = client.post("/v1/projects/current/suggest", data={"text": TEA}).json()["results"]
+    assert [result["score"] for result in results] == pytest.approx(wanted["scores"])
 
 
 def test_half_a_character_and_an_empty_batch_are_no_faults(serving):

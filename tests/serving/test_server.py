@@ -109,9 +109,7 @@ def test_suggestions_are_those_of_predict(
                 assert min(wanted["scores"]) < 0
                 assert [1, *scores, 0] == sorted({1, *scores, 0}, reverse=True)
             else:
-                assert scores == pytest.approx(
-                    wanted["scores"], abs=1e-6 if project == "catalogue" else 1e-3
-                )
+                assert scores == pytest.approx(wanted["scores"], abs=1e-6)
 
 
 def test_no_request_fails_while_a_model_is_replaced_or_damaged(client, address, folder):
@@ -193,7 +191,7 @@ def test_the_page_shows_labels_and_why_as_text_and_nothing_comes_from_elsewhere(
         page.get_by_role("button").click()
         first = page.locator("#results > li").first
         expect(first.get_by_role("heading")).to_have_text("tea")
-        assert {"Topic4word0", "topic4word1"} <= set(first.locator("mark").all_inner_texts())
+        assert {"Topic4word0", "topic4word1"} <= set(first.locator("p").last.inner_text().split())
         assert "doc-0-" in first.locator("details").text_content()
 
         page.get_by_label("Model").select_option("awkward")

@@ -107,6 +107,36 @@ def test_the_cut_keeps_its_precision_on_new_records_and_leaves_the_rest_for_revi
         assert ("reason" in found) == (not found["labels"])
 
 
+@pytest.mark.parametrize("agreement", [1, 0.5])
+def test_the_cut_allows_for_new_records_that_repeat_training_records(agreement):
+    """A quarter of the records have a copy, whose label is the same with this chance."""
+    random = np.random.default_rng(0)
+
+    def record(n):
+        topic = random.integers(8)
+        word = f"topic{topic if random.random() < 0.6 else random.integers(8)}"
+        return {
+            "text": f"{word} a{n % 97} b{n % 101} c{n % 103} d{n % 107}",
+            "labels": [toy.TOPICS[topic]],
+        }
+
+    def again(old):
+        is_same = random.random() < agreement
+        return old if is_same else old | {"labels": [toy.TOPICS[random.integers(8)]]}
+
+    records = list(map(record, range(3500)))
+    tagger = fit(
+        "knn",
+        records + list(map(again, records[:500])),
+        {"neighbours": 30, "sharpness": 8},
+        refit=True,
+    )
+    new = [*map(record, range(5000, 8000)), *map(again, records[500:1500])]
+    pairs = zip(tagger.predict(new, precision=0.6), new, strict=True)
+    right = [label in r["labels"] for p, r in pairs for label in p["labels"]]
+    assert np.mean(right) == pytest.approx(0.6, abs=0.04)
+
+
 def test_a_table_has_columns_for_the_words_the_records_and_the_review(catalogue_model, write):
     file, options = (
         write("new.csv", f'id,title\n7,"{TEXT}"\n8,\n'),

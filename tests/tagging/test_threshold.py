@@ -88,7 +88,7 @@ def test_without_validation_there_is_no_calibration_and_no_threshold(toy_job):
 @pytest.mark.parametrize("wanted", [0.5, 0.8, 0.95])
 def test_a_cut_is_the_lowest_threshold_with_its_precision(overconfident, calibrate, wanted):
     ranking, truth = overconfident
-    decision = Decision.fit(ranking, truth, calibrate)
+    decision = Decision.fit(ranking, truth, calibrate).with_cuts(ranking, truth)
     scores, is_true = decision.calibrate(ranking).scores, hits(ranking.labels, truth)
     threshold, precision, recall = decision.cut_at(wanted)
     assert precision == pytest.approx(is_true[scores >= threshold].mean())
@@ -101,8 +101,8 @@ def test_a_cut_is_the_lowest_threshold_with_its_precision(overconfident, calibra
 def test_a_precision_that_only_a_few_lucky_labels_had_is_refused():
     scores = np.linspace(1, 0, 100, dtype=np.float32)[:, None]
     is_true = (np.arange(100) < 3) | (np.arange(100) % 2 == 0)
-    decision = Decision.fit(
-        Ranking(np.zeros((100, 1), int), scores), csr_array(is_true[:, None]), False
+    decision = Decision(1).with_cuts(
+        Ranking(np.zeros((100, 1), int), scores), csr_array(is_true[:, None])
     )
     with pytest.raises(XmtcError, match=r"precision of 0.9 on validation; the highest was 0.571"):
         decision.cut_at(0.9)

@@ -262,6 +262,11 @@ def test_bad_input_is_refused_with_its_cause(tagger, write, tmp_path):
         ([good, "dataset.label_fields=x"], "has no column 'x'"),
         ([good, "seed=1"], "only dataset.* and metrics.* settings"),
         ([good, "metrics.k=1,2"], r"give one value, or a list as \[a,b\]"),
+        ([good, "metrics.k=[10000000000]"], "lower metrics.k"),
+        (
+            [good, f"dataset.filter={(own := write('own.csv', '0 tea'))}", "--per-label", own],
+            "would replace",
+        ),
         ([good, "--per-label", good], "--per-label would replace the input"),
     ]:
         with pytest.raises(SystemExit, match=message):

@@ -77,6 +77,17 @@ def test_clean_tags_raise_no_doubt_and_too_few_records_are_refused(toy_files, wr
         xmtc("audit", few)
 
 
+def test_several_files_are_audited_together_and_a_weak_model_gets_a_warning(
+    toy_files, tmp_path, capsys
+):
+    files = toy_files / "train.jsonl", toy_files / "test.jsonl"
+    assert '"wrong"' not in xmtc("audit", *files, "model=popularity")
+    assert "can hardly tell these tags from random ones" in capsys.readouterr().err
+    label_set = catalogue.write_label_set(tmp_path / "subjects.csv")
+    with pytest.raises(SystemExit, match="would replace the input"):
+        xmtc("audit", *files, f"dataset.label_set={label_set}", "-o", label_set)
+
+
 @pytest.mark.parametrize("by_frequency", [False, True])
 def test_the_scores_add_up_to_about_the_number_of_wrong_tags(by_frequency):
     random, n, frequencies = np.random.default_rng(0), 2000, 1 / np.arange(1, 41)
@@ -84,8 +95,10 @@ def test_the_scores_add_up_to_about_the_number_of_wrong_tags(by_frequency):
     true = random.choice(40, n, p=frequencies)
     scores = random.random((n, 40)) ** 8 * 0.6 + 0.4 * np.eye(40)[true]
     tags = np.where(
-        random.random(n) < 0.06, random.choice(40, n, p=frequencies if by_frequency else None), true
+        random.random(n) < 0.035,
+        random.choice(40, n, p=frequencies if by_frequency else None),
+        true,
     )
     found = suspicion(top_k_of_dense(scores, 20), csr_array(np.eye(40)[tags]), random)
     assert found.sum() == pytest.approx((tags != true).sum(), rel=0.3)
-    assert (tags != true)[np.argsort(-found)[:60]].mean() > 0.9
+    assert (tags != true)[np.argsort(-found)[:40]].mean() > 0.9

@@ -1,10 +1,13 @@
 """These tests cover `xmtc update` and `Tagger.update`."""
 
+import shutil
+
 import pytest
 
 import xmtc as api
 from tests.helpers import catalogue, toy
 from tests.helpers.jobs import finished, xmtc
+from tests.helpers.tables import as_csv
 from xmtc import Tagger, XmtcError
 from xmtc.upkeep.setup import Setup
 
@@ -77,6 +80,8 @@ def test_a_recipe_with_a_test_set_trains_once_and_keeps_what_tuning_found(traini
     assert (done.is_trial, done.documents) == (False, len(texts(corpus.test) - seen))
     assert done.tagger.method.settings["neighbours"] == old.recipe["tuned"]["neighbours"]
     assert done.tagger.recipe["config"]["tune"]["trials"] == 0
+    again = done.tagger.update(NEW, settings={"tune.trials": 2}, verbose=False).tagger
+    assert again.recipe["config"]["model"]["search"] == {"neighbours": [3, 5]}
 
 
 def test_a_model_whose_test_set_was_a_file_trains_on_all_records():
@@ -108,12 +113,48 @@ def test_a_network_is_trained_again_with_its_trainers_settings():
     assert "wine" in new.label_names
 
 
+def test_a_model_whose_validation_set_was_a_file_still_gets_a_threshold():
+    old = api.fit(
+        api.load_corpus(OLD, val=NEW, val_fraction=0, verbose=False), "knn", verbose=False
+    )
+    new = old.update([*OLD, *NEW], verbose=False).tagger
+    assert new.predict(["topic1word0 topic1word1"], threshold="auto")[0]["labels"] == ["bread"]
+
+
+def test_a_model_whose_encoders_folder_is_gone_takes_its_own_copy(tiny_encoder, tmp_path):
+    encoder, corpus = (
+        shutil.copytree(tiny_encoder, tmp_path / "encoder"),
+        api.load_corpus(OLD, verbose=False),
+    )
+    old = api.fit(corpus, "knn", features="encoder", encoder=encoder, verbose=False)
+    shutil.rmtree(encoder)
+    twice = old.update(OLD, verbose=False).tagger.update(OLD, verbose=False).tagger
+    for ours, theirs in zip(twice.predict(TEXTS), old.predict(TEXTS), strict=True):
+        assert ours["scores"] == pytest.approx(theirs["scores"], abs=1e-4)
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8", "utf-8-sig", "utf-16"])
+def test_the_encoding_of_training_gives_way_to_a_file_in_unicode(encoding, write):
+    def table(name, records, encoding):
+        rows = (
+            [r["text"].replace("topic", "тема"), r["labels"][0].replace("è", "e")] for r in records
+        )
+        return write(name, as_csv([["text", "labels"], *rows]).encode(encoding))
+
+    first, later = table("a.csv", OLD, "cp1251"), table("b.csv", NEW, encoding)
+    old = api.fit(api.load_corpus(first, encoding="cp1251", verbose=False), "knn", verbose=False)
+    assert old.evaluate(later, verbose=False).metrics["P@1"] > 0.6
+    words = old.update([first, later], verbose=False).tagger.featuriser.words
+    assert "тема7word0" in words
+    assert all(word.startswith(("тема", "filler")) for word in words)
+
+
 def test_it_warns_if_the_old_records_are_not_given(capsys):
     old = api.fit(api.load_corpus(OLD, test_fraction=0, verbose=False), "popularity", verbose=False)
-    old.update(NEW)
-    assert (
-        f"of the old model's {len(OLD)} records are not in these files" in capsys.readouterr().err
-    )
+    old.update([record for record in NEW if "tea" not in record["labels"]])
+    printed = capsys.readouterr().err
+    assert f"of the old model's {len(OLD)} records are not in these files" in printed
+    assert "the new one will not give: 1, such as 'tea'" in printed
 
 
 def test_what_cannot_be_done_is_refused_before_any_training(
@@ -124,7 +165,11 @@ def test_what_cannot_be_done_is_refused_before_any_training(
         ([released / "knn", files[0], *output], "older version of xmtc, which kept no recipe"),
         ([catalogue_model, files[0], "-o", tmp_path], "holds something other than a model"),
         ([catalogue_model, tmp_path / "none.csv", *output], "no such file"),
-        ([catalogue_model, "seed=1", *output], "name the files to train on"),
+        ([catalogue_model, "seed=1", *output], "name the tagged files"),
+        ([catalogue_model, files[0], "-o", files[0] / "new"], "is no folder to write in"),
+        ([catalogue_model, files[1], "-o", catalogue_model], "another --output than the old"),
+        ([released / "knn", files[0], "-o", released / "knn/model"], "a run keeps its own model"),
+        ([catalogue_model, files[0], "dataset.train=x", *output], "without dataset.train="),
         ([catalogue_model, files[0], "sed=1", *output], "Did you mean seed"),
         ([catalogue_model, files[0], "model=knn", *output], "cannot change model"),
         ([catalogue_model, files[0], "seed.x=1", *output], "seed"),

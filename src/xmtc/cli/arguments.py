@@ -1,14 +1,16 @@
 """These helpers declare the subcommands, and read the arguments that several of them share."""
 
+import re
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace, _SubParsersAction
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from xmtc.errors import require
 from xmtc.files import naming_a_full_disk
 
 if TYPE_CHECKING:
@@ -59,6 +61,18 @@ def load_tagger(folder: Path, options: Namespace) -> "Tagger":
         threads=options.threads,
         outside_classes=options.outside_classes,
     )
+
+
+def files_and_overrides(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Tell the files among some arguments from the settings, which must not name others instead."""
+    files = [word for word in words if not re.match("[^=]+=|~[^/]", word) or Path(word).exists()]
+    overrides = [word for word in words if word not in files]
+    require(files, "name the tagged files")
+    require(
+        not any(each.startswith("dataset.train=") for each in overrides),
+        "name the tagged files without dataset.train=",
+    )
+    return files, overrides
 
 
 @contextmanager

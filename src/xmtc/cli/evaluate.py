@@ -40,12 +40,16 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: Namespace) -> None:
-    check_output(options.per_label, Path(options.file), "--per-label")
+    from xmtc.data.settings import FILE_KEYS
     from xmtc.runs.overrides import as_changes
     from xmtc.tagging.writing import Columns
     from xmtc.upkeep.assessment import assess
 
-    changes, tagger = as_changes(options.overrides), load_tagger(options.model, options)
+    changes = as_changes(options.overrides)
+    files = (changes.get(f"dataset.{key}") for key in FILE_KEYS)
+    inputs = [name for each in files for name in (each if isinstance(each, list) else [each])]
+    check_output(options.per_label, [options.file, *inputs], "--per-label")
+    tagger = load_tagger(options.model, options)
     other = options.against and load_tagger(options.against, options)
     with rereadable(options.file) as path:
         found = assess(tagger, str(path), changes, other)

@@ -1,6 +1,7 @@
 """These helpers check where a subcommand's rows are to go, and put them there."""
 
 import io
+import os
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -14,20 +15,29 @@ if TYPE_CHECKING:
     from xmtc.upkeep.comparison import Difference
 
 
-def check_output(output: Path | None, file: Path, flag: str = "--output") -> None:
-    """Refuse an output that would destroy something, or that has a format we do not write."""
+def check_output(output: Path | None, inputs: Iterable[Any], flag: str = "--output") -> None:
+    """Refuse an output that would destroy something, cannot be written, or has another format."""
     if not output:
         return
+    require_writable(output, flag)
     if output.exists():
         require(output.is_file(), f"{output}: {flag} must be a plain file")
-        is_input = file.exists() and output.samefile(file)
-        if file.is_dir() and output.suffix.lower() != ".jsonl":  # It may be a file of labels.
-            is_input = output.resolve().is_relative_to(file.resolve())
-        require(not is_input, f"{output}: {flag} would replace the input; name another file")
+        for file in (Path(str(each)).expanduser() for each in inputs if each):
+            is_input = file.exists() and output.samefile(file)
+            if file.is_dir() and output.suffix.lower() != ".jsonl":  # It may be a file of labels.
+                is_input = output.resolve().is_relative_to(file.resolve())
+            require(not is_input, f"{output}: {flag} would replace the input; name another file")
     is_writable = output.suffix.lower() not in (".xlsx", ".xls", ".parquet", ".gz")
     require(is_writable, f"{output}: {flag} writes .jsonl, .csv or .tsv")
     is_in_model = all((output.parent / name).is_file() for name in ("model.json", "outputs.npz"))
     require(not is_in_model, f"{output}: {flag} must lie outside a model's folder")
+
+
+def require_writable(output: Path, flag: str = "--output") -> None:
+    """Refuse an output whose folder cannot be made or written, before any long work."""
+    folder = next(each for each in (*output.resolve().parents, Path()) if each.exists())
+    is_open = folder.is_dir() and os.access(folder, os.W_OK)
+    require(is_open, f"{output}: {flag} cannot be written, since {folder} is no folder to write in")
 
 
 def write_rows(rows: Iterable[Mapping[str, Any]], output: Path | None, columns: "Columns") -> None:

@@ -46,7 +46,7 @@ def threshold(text: str) -> float | str:
 
 
 def run(options: Namespace) -> None:
-    check_output(options.output, Path(options.file))
+    check_output(options.output, [options.file, options.add_labels])
     with long_lived():
         from xmtc.data.formats.source import Source
         from xmtc.tagging.reading import options_of_model, read_documents

@@ -70,7 +70,10 @@ def run(options: Namespace) -> None:
     require_count("--max-queue", options.max_queue)
     origins = list(map(_origin, options.allow_origin))
     rules = Rules(
-        int(options.max_body_mb * 1e6), options.max_queue, _token(options.token_file), origins
+        int(min(options.max_body_mb, 1e9) * 1e6),
+        options.max_queue,
+        _token(options.token_file),
+        origins,
     )
     load = partial(load_tagger, options=options)
     serve(options.models, load, options.host, options.port, rules, options.language)

@@ -4,8 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from xmtc.cli.arguments import Commands, add_command, add_loading, load_tagger
-from xmtc.cli.output import print_differences
+from xmtc.cli.arguments import Commands, add_command, add_loading, files_and_overrides, load_tagger
+from xmtc.cli.output import print_differences, require_writable
 from xmtc.errors import require
 
 
@@ -26,20 +26,25 @@ def add_to(commands: Commands) -> None:
 def run(options: Namespace) -> None:
     from xmtc.runs.overrides import as_changes
     from xmtc.tagger import Tagger
-    from xmtc.tagging.saved import require_replaceable
+    from xmtc.tagging import saved
     from xmtc.upkeep.setup import Setup
     from xmtc.upkeep.updating import update
 
-    files = [word for word in options.overrides if "=" not in word or Path(word).exists()]
-    require(files, "name the files to train on")
+    files, overrides = files_and_overrides(options.overrides)
     changes = {"dataset.train": files, "threads": options.threads}
     changes |= {"dataset.label_set": options.label_set} if options.label_set else {}
     changes |= {"trainer.accelerator": "cpu"} if options.device == "cpu" else {}
-    changes |= as_changes([word for word in options.overrides if word not in files])
-    require_replaceable(options.output)
+    changes |= as_changes(overrides)
+    folder, output = saved.model_folder(options.model).resolve(), options.output.resolve()
+    is_in_run = (output / "config.json").is_file() or (output.parent / "result.json").is_file()
+    require(not is_in_run, f"{options.output}: a run keeps its own model; name another folder")
+    require_writable(options.output)
+    saved.require_replaceable(options.output)
     old = load_tagger(options.model, options)
     with TemporaryDirectory() as scratch:
-        done = update(old, Setup.of_recipe(old, changes, Path(scratch)))
+        done = update(
+            old, Setup.of_recipe(old, changes, Path(scratch)), replaces_old=output == folder
+        )
     Tagger.of(done.tagger).save(options.output)
     if done.against:
         title = f"Scores in percent on {done.documents:,} records that neither model trained on"

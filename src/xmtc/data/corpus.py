@@ -224,6 +224,7 @@ def _load(dataset: Dataset, cache_dir: Path, content: _Content, preparation: Pre
     code = source_fingerprint(__name__)  # It covers every reader, since this module imports them.
     # These decide which warnings are given, and whether rows may be merged.
     code = fingerprint(code, dataset.reading.tidy_labels, dataset.is_split_by_position)
+    code = fingerprint(code, dataset.inherits_encoding)
     parsed_folder = cache_dir / "parsed" / fingerprint(content.parsed, code)
     parsed = ParsedFiles(cached(parsed_folder, partial(parse_files, dataset)))
 

@@ -11,6 +11,7 @@ from xmtc.data.cache.unpacked import unpacked_copies
 from xmtc.data.download import Download, Downloader, DownloadError, download_lock
 from xmtc.data.formats import arff
 from xmtc.data.formats.archives import can_be_opened, file_on_disk
+from xmtc.data.formats.decoding import is_plainly_unicode
 from xmtc.data.formats.documents import visible_files
 from xmtc.data.formats.source import Source
 from xmtc.data.settings import PARTS, Propensity, Reading, Splitting
@@ -37,6 +38,8 @@ class Dataset:
             scores need a filter.
         cache_dir: The folder in which to keep the files that are unpacked from a compressed tar.
         held_out: The hashes of training documents that are to be the test set, in place of any.
+        inherits_encoding: True if the encoding was named for earlier files, and not for these. It
+            then does not hold for a file that is plainly in Unicode.
     """
 
     name: str
@@ -52,6 +55,7 @@ class Dataset:
     propensity: Propensity = field(default_factory=Propensity)
     cache_dir: Path | None = None
     held_out: Set[int] = frozenset()
+    inherits_encoding: bool = False
 
     def __post_init__(self) -> None:
         require("train" in self.files, f"dataset={self.name} needs a file: add dataset.train=FILE")
@@ -117,10 +121,17 @@ class Dataset:
 
     def sources(self, role: str) -> list[Source]:
         """Open the files that have this role for reading. There may be none."""
-        return [
-            Source(self._unpacked.get(path, path), str(path), encoding=self.reading.encoding)
-            for path in self.paths.get(role, ())
-        ]
+        return [self.open(path) for path in self.paths.get(role, ())]
+
+    def open(self, path: Path) -> Source:
+        """Open a file for reading, in the dataset's encoding."""
+        source = Source(self._unpacked.get(path, path), str(path), encoding=self.reading.encoding)
+        may_differ = self.inherits_encoding and not source.path.is_dir()
+        return (
+            replace(source, encoding=None)
+            if may_differ and is_plainly_unicode(source.start)
+            else source
+        )
 
     def source(self, role: str) -> Source:
         """Open the one file that has this role for reading."""

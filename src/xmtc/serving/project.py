@@ -12,7 +12,7 @@ from xmtc.data.display import language_code, languages_meant
 from xmtc.data.features.vocabulary import Vocabulary
 from xmtc.data.formats.tables.column_names import match
 from xmtc.errors import InputError
-from xmtc.files import files_in
+from xmtc.files import read_json
 from xmtc.serving.worker import Fields, Worker
 from xmtc.tagger import Tagger
 from xmtc.tagging import saved
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 Load = Callable[[Path], Tagger]
 
-_EDGE = 0.001
+_EDGE = 1e-6
 _WARMING_CALLS = 10  # After so many, a label tree has arranged its weights for single documents.
 _UNDETERMINED = "und"  # the code of BCP 47 for a language that is not known
 
@@ -33,11 +33,13 @@ class Version:
     Attributes:
         language: The language of the documents.
         modified: When the model was saved.
+        gives_shares: True if the model's scores lay between 0 and 1 when it was warmed up.
     """
 
     tagger: Tagger
     language: str
     modified: datetime
+    gives_shares: bool
     _translated: dict[str, Tagger] = field(default_factory=dict)
 
     def in_language(self, language: str | None) -> Tagger:
@@ -70,13 +72,12 @@ class Version:
         return parts
 
     def bounded(self, score: float) -> float:
-        """Return a score as one from 0 to 1, in the same order. A calibrated one is that already.
-
-        Many other models give probabilities too, so only scores near or past the ends are moved.
-        """
+        """Return a score as one from 0 to 1, in the same order. A calibrated one stays as it is."""
         if self.tagger.decision and self.tagger.decision.raw:
             return score
-        if score < _EDGE:
+        if not self.gives_shares:
+            return (1 + score / (1 + abs(score))) / 2
+        if score < _EDGE:  # Another text may yet get a score past an end.
             return _EDGE**2 / (2 * _EDGE - score)
         return score if score <= 1 - _EDGE else 1 - self.bounded(1 - score)
 
@@ -113,17 +114,17 @@ class Project:
             )
         return True
 
-    def _look(self) -> list[tuple[str, int, int, int]] | None:
+    def _look(self) -> dict[str, tuple[int, int, int]]:
         """Describe the model's files. A copy may bring them in any order, so all of them count."""
-        with suppress(OSError):  # The folder is being replaced.
-            folder = saved.model_folder(self._folder)
-            stats = (
-                ((name, (folder / name).stat()) for name in files_in(folder))
-                if (folder / "model.json").is_file()
-                else ()
-            )
-            return [(name, s.st_ino, s.st_size, s.st_ctime_ns) for name, s in stats]
-        return None
+        folder, names = saved.model_folder(self._folder), ["model.json"]
+        with suppress(OSError, ValueError, KeyError, TypeError):  # Loading will report it.
+            names += read_json(folder / "model.json")["sha256"]
+        state = {}
+        for name in names:
+            with suppress(OSError, TypeError, ValueError):
+                stat = (folder / name).stat()
+                state[name] = stat.st_ino, stat.st_size, stat.st_ctime_ns
+        return state
 
     def _loaded(self) -> Version:
         tagger = self._load(self._folder)
@@ -131,14 +132,14 @@ class Project:
             raise InputError(f"{self._folder}: takes features, but a server is given text")
         # These compile the kernels and fill the caches that short, long and explained texts need.
         short, long = [" ".join(vocabulary.words[-5:])], [" ".join(vocabulary.words[:2000])]
-        self._worker.submit(tagger, [short, long], limit=200).result()
+        tried = self._worker.submit(tagger, [short, long], limit=200).result()
         self._worker.submit(tagger, [short], limit=10, explain=True).result()
         for _ in range(_WARMING_CALLS):
             self._worker.submit(tagger, [short], limit=10).result()
+        gives_shares = all(0 <= score <= 1 + _EDGE for each in tried for score in each["scores"])
         seconds = (saved.model_folder(self._folder) / "model.json").stat().st_mtime
-        return Version(
-            tagger, self._language or _language_of(tagger), datetime.fromtimestamp(seconds, UTC)
-        )
+        language = self._language or _language_of(tagger)
+        return Version(tagger, language, datetime.fromtimestamp(seconds, UTC), gives_shares)
 
 
 def id_of(folder: Path) -> str:

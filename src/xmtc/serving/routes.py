@@ -229,6 +229,8 @@ def _json(body: Any) -> Response:
 async def _as_problem(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, error.headers)
+    if isinstance(error, RequestValidationError) and isinstance(error.body, bytes) and error.body:
+        return problem(415, "send the documents with the type application/json")
     if isinstance(error, RequestValidationError | ValidationError):
         return problem(400, "; ".join(map(_invalid, error.errors()[:3])))
     if isinstance(error, XmtcError):

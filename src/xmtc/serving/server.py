@@ -99,7 +99,7 @@ def _watching(projects: Sequence[Project]) -> Iterator[None]:
 
 
 def _release_memory() -> None:
-    """Give back what an old model and the loading took, which glibc would otherwise keep in part."""
+    """Give back what an old model and the loading took, which glibc would partly keep."""
     gc.collect()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

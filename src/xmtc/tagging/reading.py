@@ -77,11 +77,17 @@ def _blocks(
     source: Source, featuriser: Featuriser, options: ReadOptions, name: str, index_base: int | None
 ) -> Iterator[_Block]:
     contents = read(source, name, options)
-    if contents.is_text == isinstance(featuriser, FeatureSpace):
-        has, takes = ("text", "features") if contents.is_text else ("features", "text")
-        problem = f"reads as {has} (format {name}), but the model takes {takes}"
+    if problem := misfit(contents.is_text, name, featuriser):
         raise source.error(f"{problem}; if it was misread, set --format")
     return encode_contents(source, contents, featuriser, options, index_base)
+
+
+def misfit(is_text: bool, format: str, featuriser: Featuriser, called: str = "the model") -> str:
+    """Say that a file holds text where a model takes features, or the reverse, or return ""."""
+    if is_text != isinstance(featuriser, FeatureSpace):
+        return ""
+    has, takes = ("text", "features") if is_text else ("features", "text")
+    return f"reads as {has} (format {format}), but {called} takes {takes}"
 
 
 def encode_contents(

@@ -66,15 +66,23 @@ class Decision:
         if calibrate:
             raw, calibrated = _knots(ranking.scores[filled], is_true)
             decision = replace(decision, raw=tuple(raw), calibrated=tuple(calibrated))
-        thresholds, n_given, n_right = _thresholds(
-            decision.calibrate(ranking).scores[filled], is_true
-        )
+        scores = decision.calibrate(ranking).scores[filled]
+        thresholds, n_given, n_right = _thresholds(scores, is_true)
         best = thresholds[np.argmax(n_right / (n_given + truth.nnz))]
+        return replace(decision, threshold=float(best))
+
+    def with_cuts(self, ranking: Ranking, truth: csr_array) -> Self:
+        """Return the decision with the cuts of this ranking, which is not calibrated yet."""
+        if not (filled := ranking.labels >= 0).any():
+            return self
+        scores, is_true = (
+            self.calibrate(ranking).scores[filled],
+            hits(ranking.labels, truth)[filled],
+        )
+        thresholds, n_given, n_right = _thresholds(scores, is_true)
         cuts = np.column_stack([thresholds, n_right / n_given, n_right / max(truth.nnz, 1)])
         # The precision of a few labels is mostly luck.
-        return replace(
-            decision, threshold=float(best), cuts=_useful(cuts[n_given >= min(_BIN, n_given[-1])])
-        )
+        return replace(self, cuts=_useful(cuts[n_given >= min(_BIN, n_given[-1])]))
 
     def cut_at(self, precision: float) -> Cut:
         """Return the cut that gave the most labels on validation, with this precision or more."""

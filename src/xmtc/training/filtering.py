@@ -28,7 +28,7 @@ def rank_without(pairs: csr_array, rank: Rank, documents: Documents, k: int) -> 
     while len(rows):
         spare = min(spare, int(n_pairs[rows].max()))
         ranking = rank(documents, k + spare)
-        kept = _without(ranking, pairs[rows]).top(k)
+        kept = without(ranking, pairs[rows]).top(k)
         result.labels[rows], result.scores[rows] = kept
         has_more = (ranking.labels[:, -1] != NO_LABEL) & (n_pairs[rows] > spare)
         short = np.flatnonzero((kept.labels[:, -1] == NO_LABEL) & has_more)
@@ -57,7 +57,7 @@ def continued(
     return result
 
 
-def _without(ranking: Ranking, pairs: csr_array) -> Ranking:
+def without(ranking: Ranking, pairs: csr_array) -> Ranking:
     """Return the ranking without the pairs. The labels behind them move up, and padding follows."""
     is_out = hits(ranking.labels, pairs)
     order = np.argsort(is_out, axis=1, kind="stable")

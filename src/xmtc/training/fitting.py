@@ -25,9 +25,11 @@ from xmtc.tagging.examples import Examples
 from xmtc.tagging.exposure import Exposure
 from xmtc.tagging.threshold import Decision, cross_fitted_f1
 from xmtc.training import memory
+from xmtc.training.copies import with_copies
 from xmtc.training.evaluation import scoring_of
 from xmtc.training.names import Names
 from xmtc.training.settings import TrainSettings
+from xmtc_baselines import Ranking
 from xmtc_baselines.shape import Shape
 
 if TYPE_CHECKING:
@@ -99,6 +101,11 @@ class Fitting:
         k, start = Decision.depth_for(task.train.labels, scoring.top_k), perf_counter()
         ranking = method.rank_validation(task.val, k).renamed(tagger.trained_labels)
         decision = Decision.fit(ranking, val.labels, self.settings.calibrate)
+
+        def rank_training(rows: np.ndarray) -> Ranking:
+            return method.rank(task.train.take(rows), k).renamed(tagger.trained_labels)
+
+        decision = decision.with_cuts(*with_copies(self.corpus, ranking, rank_training))
         metrics = scoring.score(ranking, val.labels)
         metrics |= cross_fitted_f1(ranking, val.labels, self.settings.calibrate)
         return Fitted(replace(tagger, decision=decision), metrics, facts, perf_counter() - start)

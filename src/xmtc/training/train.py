@@ -195,7 +195,7 @@ def _lacks_validation_by_chance(corpus: Corpus) -> bool:
 
 def _config(corpus: Corpus, spec: ModelSpec, settings: TrainSettings) -> dict[str, Any]:
     """Return the settings that shaped the model, under the keys of conf/config.yaml."""
-    model = spec.config() | ({"search": spec.search} if settings.tune.trials else {})
+    model = spec.config() | {"search": spec.search}
     uses = spec.needs | ({"custom_metrics"} if settings.metrics.custom else set())
     return {"model": model, **corpus.settings, **as_config(settings, uses)}
 

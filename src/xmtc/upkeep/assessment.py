@@ -11,15 +11,18 @@ import numpy as np
 
 from xmtc.data.formats.values import excerpt
 from xmtc.data.settings import Propensity
-from xmtc.errors import XmtcError, require
+from xmtc.errors import InputError, XmtcError, require
 from xmtc.metrics.definition import Scale
 from xmtc.metrics.f1 import f1_scores, tallies
 from xmtc.metrics.guarded import LabelFacts
 from xmtc.metrics.scoring import Scoring
+from xmtc.support import machine
 from xmtc.support.progress import progress_bar
 from xmtc.support.settings import as_config, changed, read, require_known
 from xmtc.tagging.base import BaseTagger
+from xmtc.tagging.reading import misfit
 from xmtc.training.filtering import rank_without
+from xmtc.training.memory import require_ranking_room
 from xmtc.training.settings import MetricSettings
 from xmtc.upkeep.comparison import Difference, differences
 from xmtc.upkeep.setup import Changes
@@ -109,11 +112,11 @@ def assess(
                 "dataset.skip_untagged=true leaves them out"
             )
         truth, seen = _checked(tagger, tagged, "the model")
+        its_truth = other and _checked(other, tagged, "the other model")[0]
         scoring = _scoring(tagger, truth, settings)
-        ranking = _ranked(tagger, tagged, truth, scoring.top_k)
-        against = None
-        if other:
-            its_truth, _ = _checked(other, tagged, "the other model")
+        require_ranking_room(len(tagged.rows), scoring.top_k, machine.usable_memory())
+        ranking, against = _ranked(tagger, tagged, truth, scoring.top_k), None
+        if other and its_truth:
             theirs = _ranked(other, tagged, its_truth, scoring.top_k)
             against = differences((ranking, truth.labels), (theirs, its_truth.labels), settings.k)
 
@@ -148,6 +151,9 @@ def _metric_settings(tagger: BaseTagger, given: Mapping[str, Any]) -> MetricSett
 
 def _checked(tagger: BaseTagger, tagged: Tagged, called: str) -> tuple[Truth, int | None]:
     """Return the file's labels and the number of records that the tagger saw, with warnings."""
+    file = tagged.parsed.files[0]
+    if problem := misfit(file.is_text, file.format, tagger.featuriser, called):
+        raise InputError(f"{file.name}: {problem}; if it was misread, set dataset.format")
     truth, rows, seen = tagged.truth(tagger), tagged.rows, None
     unknown = truth.labels.indices[truth.labels.indices >= len(tagger.label_names)]
     if len(unknown) > _MANY_UNKNOWN * truth.labels.nnz:

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 _FOLDS = 5
 _DEPTH = 100
-_LEAST_MISSING, _LEAST_WRONG = 0.7, 0.1  # A doubt needs this score to be listed.
+_LEAST_MISSING, _LEAST_WRONG = 0.7, 0.15  # A doubt needs this score to be listed.
 _EXCERPT = 100
 
 

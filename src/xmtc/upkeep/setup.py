@@ -1,6 +1,8 @@
 """A `Setup` is all that trains a model outside a job. A saved model's recipe can give one."""
 
+import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,9 +12,11 @@ from xmtc.data import label_files
 from xmtc.data.corpus import Corpus, load_corpus
 from xmtc.data.dataset import Dataset
 from xmtc.data.download import Downloader
+from xmtc.data.features.word_vectors import Embeddings
 from xmtc.data.formats.archives import file_on_disk
 from xmtc.data.settings import FILE_KEYS, CorpusSettings, Files, Propensity, Reading, Splitting
-from xmtc.errors import SettingError, require
+from xmtc.encoders.files import Pretrained
+from xmtc.errors import SettingError, XmtcError, require
 from xmtc.files import user_folder
 from xmtc.methods.spec import ModelSettings, ModelSpec
 from xmtc.metrics.scoring import KINDS
@@ -30,16 +34,13 @@ from xmtc.tagging.recipe import Recipe
 from xmtc.training.settings import TrainSettings
 from xmtc.training.train import Trained, Workspace, train
 
+logger = logging.getLogger(__name__)
+
 Changes = Mapping[str, Any]  # The keys are those of conf/config.yaml, with dots.
 
-_CHOICES = {
-    "model",
-    "dataset",
-    "experiment",
-    "ablation",
-    "paper",
-    "embeddings",
-}  # of a whole config
+# In a job, these choose a whole config.
+_CHOICES = {"model", "dataset", "experiment", "ablation", "paper", "embeddings"}
+_VAL_FRACTION = 0.2  # This share takes the place of a validation file that is not given again.
 # These settings belong to the first training's own files or machine, and not to the model.
 _AFRESH = {
     "dataset.name": "custom",
@@ -88,19 +89,25 @@ class Setup:
         """
         for group in _CHOICES & changes.keys():
             raise SettingError(f"a recipe cannot change {group}; train that with `xmtc run`")
+        changes = {"model.features" if k == "features" else k: v for k, v in changes.items()}
         values = changed(_values_of(tagger.recipe), changes)
-        declared = dotted_keys(as_config(_RecipeKeys()))
-        require_known(list(undeclared_keys(_RecipeKeys, values)), declared)
+        require_known(
+            list(undeclared_keys(_RecipeKeys, values)), dotted_keys(as_config(_RecipeKeys()))
+        )
         spec = ModelSpec.from_config(values["model"])
         training = read(TrainSettings, values, {*spec.needs, "tune", "custom_metrics"})
-        # A recipe does not say where word vectors were downloaded to.
-        downloaded = replace(
-            training.embeddings, folder=str(user_folder("data") / training.embeddings.name)
-        )
-        if downloaded.path and file_on_disk(downloaded.file):
-            training = replace(training, embeddings=downloaded)
+        training = replace(training, embeddings=_found(training.embeddings))
+        own, is_same = tagger.sentence_encoder, "encoder.name" not in changes
+        if own and is_same and not _is_here(training.encoder):
+            own.save(folder := scratch / "encoder")
+            training = replace(training, encoder=replace(training.encoder, name=str(folder)))
         kept = label_files.unpack(tagger.label_files, scratch)
-        dataset = dataset_of(kept | values["dataset"])
+        if values["dataset"].keys() & label_files.ROLES:  # These texts would rule out any other.
+            kept.pop("label_texts", None)
+        if "dataset.label_texts" in changes:
+            kept = {}
+        mention_where(values["dataset"].get("where"))
+        dataset = dataset_of(kept | values["dataset"], "dataset.encoding" not in changes)
         return cls(dataset, read(CorpusSettings, values), spec, training, user_folder("cache"))
 
     def corpus(self) -> Corpus:
@@ -112,14 +119,40 @@ class Setup:
             return train(corpus, self.spec, self.training, workspace)
 
 
-def dataset_of(values: Mapping[str, Any]) -> Dataset:
+def dataset_of(values: Mapping[str, Any], inherits_encoding: bool) -> Dataset:
     """Return the dataset that these `dataset.*` settings describe, if its files are there."""
-    propensity = read(DatasetKeys, values, prefix="dataset.").propensity
-    files = {key: _paths(values[key]) for key in FILE_KEYS if values.get(key) is not None}
-    reading, splitting = read(Reading, values), read(Splitting, values)
-    return Dataset("custom", Path(), files, reading, splitting, propensity=propensity).fetch(
-        Downloader()
+    dataset = Dataset(
+        "custom",
+        Path(),
+        {key: _paths(values[key]) for key in FILE_KEYS if values.get(key) is not None},
+        read(Reading, values),
+        read(Splitting, values),
+        propensity=read(DatasetKeys, values, prefix="dataset.").propensity,
+        inherits_encoding=inherits_encoding and bool(values.get("encoding")),
     )
+    return dataset.fetch(Downloader())
+
+
+def mention_where(where: str | None) -> None:
+    """Say that records are left out by a condition, which may come from the model's training."""
+    if where:
+        logger.info(f"Only the records with {where} are read; dataset.where=null reads all")
+
+
+def _found(embeddings: Embeddings) -> Embeddings:
+    """Find a file of word vectors, since a recipe does not say where it was downloaded to."""
+    downloaded = replace(embeddings, folder=str(user_folder("data") / embeddings.name))
+    if embeddings.path and file_on_disk(downloaded.file):
+        return downloaded
+    embeddings.fetch(Downloader())  # Without an address, this only reports a missing file.
+    return embeddings
+
+
+def _is_here(encoder: Pretrained) -> bool:
+    """Tell whether the encoder's folder still exists, or whether the hub's cache has it."""
+    with suppress(XmtcError):
+        return bool(encoder.local_folder)
+    return False
 
 
 def _paths(value: Any) -> str | Sequence[str]:
@@ -144,4 +177,7 @@ def _values_of(recipe: Recipe | None) -> dict[str, Any]:
     # A test set that was not drawn from the training files took no records away from them.
     dataset, parts = config["dataset"], recipe["data"].get("parts", ())
     has_own_test = "test" in parts or dataset["test_last"] or dataset.get("folds")
-    return changed(config, tuned | _AFRESH | ({"dataset.test_fraction": 0} if has_own_test else {}))
+    shares: dict[str, float] = {"dataset.test_fraction": 0} if has_own_test else {}
+    if "val" in parts and not config["val_fraction"]:
+        shares["val_fraction"] = _VAL_FRACTION
+    return changed(config, tuned | _AFRESH | shares)

@@ -6,6 +6,7 @@ what sets it apart from the real tags. The mix of kinds that can account for the
 the real tags is taken to be the mix of their errors.
 """
 
+import logging
 from itertools import product
 from typing import NamedTuple
 
@@ -17,9 +18,14 @@ from xmtc.metrics.f1 import hits
 from xmtc.upkeep.witness import NONE, Witness
 from xmtc_baselines import Ranking
 
+logger = logging.getLogger(__name__)
+
 _EXAMPLES = 60_000  # the most planted errors of each kind, and the most tags to learn from
 _HIDDEN, _PENALTY = 16, 15.0
 _SHARES = np.linspace(0, 1, 11)
+# The rate of errors is only bounded from above, and the weaker the models, the looser that is. So
+# the scores take it to be no higher than the first of these, and a warning comes past the second.
+_HIGHEST_RATE, _LOOSE = 0.04, 0.1
 
 
 class _Tags(NamedTuple):
@@ -56,7 +62,13 @@ def suspicion(ranking: Ranking, tags: csr_array, random: np.random.Generator) ->
 
     mixes = [np.outer([a, 1 - a], [b, 1 - b]).ravel() for a, b in product(_SHARES, _SHARES)]
     rates = [_error_rate(mix @ of_real, [mix @ each for each in of_errors], mix) for mix in mixes]
-    return np.tanh(max(rates) * mixes[np.argmax(rates)] @ of_real)  # The estimate may exceed 1.
+    if max(rates) > _LOOSE:
+        logger.warning(
+            "the models can hardly tell these tags from random ones, so few of those listed may "
+            "really be wrong; an audit needs some thousands of records, and a model that suits them"
+        )
+    chances = min(max(rates), _HIGHEST_RATE) * mixes[np.argmax(rates)] @ of_real
+    return np.tanh(chances)  # The estimate may exceed 1.
 
 
 def _planted(

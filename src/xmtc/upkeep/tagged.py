@@ -4,7 +4,7 @@ The file is parsed to a folder on disk, and its documents are then read back a b
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import count
 from operator import itemgetter
@@ -24,32 +24,18 @@ from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.formats.labels.spellings import spellings
 from xmtc.data.formats.options import Layout
-from xmtc.data.formats.source import Source
 from xmtc.data.formats.tables.column_names import match
 from xmtc.data.settings import Reading
 from xmtc.errors import InputError, require
 from xmtc.support.settings import names_of, require_known
 from xmtc.tagging.base import BaseTagger
-from xmtc.upkeep.setup import dataset_of
+from xmtc.upkeep.setup import dataset_of, mention_where
 
-_KEYS = (
-    *names_of(Reading),
-    "test_labels",
-    "label_names",
-    "label_set",
-    "label_xml",
-    "filter",
-    "skip_untagged",
-)
-_OF_ONE_EXPORT = (
-    "format",
-    "sheet",
-    "columns",
-    "id_field",
-    "text_fields",
-    "label_fields",
-    "label_separator",
-)
+_NAMING = ("label_names", "label_set")
+_KEYS = (*names_of(Reading), *_NAMING, "test_labels", "label_xml", "filter", "skip_untagged")
+# Another export of the same records may differ in these.
+_COLUMNS = ("columns", "id_field", "text_fields", "label_fields")
+_OF_ONE_EXPORT = (*_COLUMNS, "format", "sheet", "label_separator")
 _MOSTLY = 0.8  # If the model knows this share of the labels as they were read, that was right.
 _BLOCK_ROWS, _BLOCK_BYTES = 2048, 1 << 24
 
@@ -90,15 +76,12 @@ class Tagged:
         trained = tagger.recipe["config"]["dataset"] if tagger.recipe else {}
         values = {key: value for key, value in trained.items() if key in names_of(Reading)}
         values["index_base"] = getattr(tagger.featuriser, "index_base", None)
-        own = {
-            **given,
-            "train": files,
-            "train_labels": given.get("test_labels"),
-            "test_labels": None,
-        }
+        own = {**given, "train": files}
+        own["train_labels"] = own.pop("test_labels", None)
+        mention_where((values | own).get("where"))
 
         def parse(defaults: Mapping[str, Any], place: Path) -> "Tagged":
-            dataset = dataset_of({**defaults, **own})
+            dataset = dataset_of({**defaults, **own}, "encoding" not in given)
             parse_files(dataset, place, keeps_words=False)
             return cls(dataset, ParsedFiles(place), place)
 
@@ -159,14 +142,6 @@ class Tagged:
     def blocks(self, tagger: BaseTagger) -> Iterator[Documents]:
         """Yield the documents of `rows`, with the tagger's features and fields."""
         parsed, featuriser, rows = self.parsed, tagger.featuriser, self.rows
-        if parsed.files[0].is_text == isinstance(featuriser, FeatureSpace):
-            has, takes = ("text", "features") if parsed.files[0].is_text else ("features", "text")
-            problem = (
-                f"reads as {has} (format {parsed.files[0].format}), but the model takes {takes}"
-            )
-            raise InputError(
-                f"{parsed.files[0].name}: {problem}; if it was misread, set dataset.format"
-            )
         if isinstance(featuriser, FeatureSpace):
             features, is_open = parsed.features(), parsed.files[0].may_count_from_one
             first = parsed.feature_space.index_base if parsed.feature_space and is_open else 0
@@ -174,12 +149,9 @@ class Tagged:
                 yield featuriser.encode(features[rows[start : start + _BLOCK_ROWS]], first)
             return
         sizes = parsed.texts.utf8.lengths[rows].clip(min=_BLOCK_BYTES // _BLOCK_ROWS)
-        for block in np.split(
-            rows, np.flatnonzero(np.diff((sizes.cumsum() - sizes) // _BLOCK_BYTES)) + 1
-        ):
-            yield featuriser.encode(
-                parsed.texts_apart(block).aligned_with(tagger.layout.text_fields)
-            )
+        numbers, fields = (sizes.cumsum() - sizes) // _BLOCK_BYTES, tagger.layout.text_fields
+        for block in np.split(rows, np.flatnonzero(np.diff(numbers)) + 1):
+            yield featuriser.encode(parsed.texts_apart(block).aligned_with(fields))
 
     def _labelling(self, tagger: BaseTagger) -> Labelling:
         """Give each of the file's labels the tagger's id for it, or else a further one."""
@@ -200,21 +172,17 @@ class Tagged:
     def _meanings(self, tagger: BaseTagger) -> dict[str, str] | None:
         """Look the file's labels up in the label set and the names, as training did."""
         kept = label_files.unpack(tagger.label_files, self.folder / f"labels-{id(tagger)}")
-        reading, written, roles = (
-            self.dataset.reading,
-            self.parsed.label_names,
-            ("label_names", "label_set"),
-        )
+        dataset, written = self.dataset, self.parsed.label_names
+        paths = {role: Path(path) for role, path in kept.items()} | {
+            role: paths[0] for role, paths in dataset.paths.items()
+        }
         names, label_set = (
-            next(iter(self.dataset.sources(role)), None)
-            or (Source(Path(kept[role]), encoding=reading.encoding) if role in kept else None)
-            for role in roles
+            dataset.open(paths[role]) if role in paths else None for role in _NAMING
         )
+        labels, language = DataLabels(written, (), written), dataset.reading.label_language
         # The model's own files may not fit these labels at all, which the scores' warning says.
-        with suppress(*([] if self.dataset.files.keys() & roles else [InputError])):
-            found = settle_labels(
-                DataLabels(written, (), written), names, label_set, reading.label_language
-            )
+        with nullcontext() if dataset.files.keys() & _NAMING else suppress(InputError):
+            found = settle_labels(labels, names, label_set, language)
             return {label: found.labels[at] for label, at in found.ids.items()}
         return None
 

@@ -7,6 +7,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from xmtc.data.corpus import Corpus
+from xmtc.data.formats.values import excerpt
+from xmtc.errors import require
 from xmtc.tagging.base import BaseTagger
 from xmtc.tagging.exposure import Exposure
 from xmtc.training.evaluation import evaluate
@@ -41,20 +43,23 @@ class Update(Generic[Kind]):
     is_trial: bool
 
 
-def update(old: BaseTagger, setup: Setup) -> Update[BaseTagger]:
+def update(old: BaseTagger, setup: Setup, replaces_old: bool = False) -> Update[BaseTagger]:
     """Train by the setup, and compare with `old` on records that neither model trained on.
 
     Those are in the setup's own test set, if it has one. Otherwise a trial holds them out first.
+    If the new model `replaces_old`, files that lack many of the old records are refused.
     """
     corpus = setup.corpus()
     for warning in corpus.warnings:
         logger.warning(warning)
-    if old.label_captions and not corpus.label_captions:
-        logger.warning("the new model has no names for its labels; give a label set to name them")
+    _check_labels(old, corpus)
     if not (old.exposure and old.exposure.is_complete):
         logger.warning("the old model did not keep which records it saw, so nothing is compared")
         return Update(setup.train(corpus).tagger, 0, {}, False)
-    new = _new_digests(old.exposure, corpus)
+    _check_old_records(old.exposure, corpus, replaces_old)
+    is_new = ~old.exposure.has_seen(corpus.known_digests)
+    logger.info(f"{is_new.sum():,} of the {len(is_new):,} records to train on are new to the model")
+    new = np.unique(corpus.known_digests[is_new])
     if len(_unseen(old.exposure, corpus).test):
         return _compared(old, old.exposure, setup, corpus)
     if len(new) < 2:
@@ -73,17 +78,28 @@ def update(old: BaseTagger, setup: Setup) -> Update[BaseTagger]:
     return Update(setup.train(corpus).tagger, n_documents, against, True)
 
 
-def _new_digests(exposure: Exposure, corpus: Corpus) -> np.ndarray:
-    """Return the hashes of the training records that are new, and warn if old ones are lacking."""
-    is_new = ~exposure.has_seen(corpus.known_digests)
-    logger.info(f"{is_new.sum():,} of the {len(is_new):,} records to train on are new to the model")
+def _check_labels(old: BaseTagger, corpus: Corpus) -> None:
+    """Warn of labels or names that the old model has, and that the new one will lack."""
+    ranked = {old.label_names[label] for label in old.trained_labels.tolist()}
+    if lost := ranked.difference(corpus.label_names[: corpus.n_known_labels]):
+        logger.warning(
+            f"labels of the old model that neither the training records nor a label set have, and "
+            f"that the new one will not give: {len(lost):,}, such as {excerpt(min(lost))}"
+        )
+    if old.label_captions and not corpus.label_captions:
+        logger.warning("the new model has no names for its labels; give a label set to name them")
+
+
+def _check_old_records(exposure: Exposure, corpus: Corpus, replaces_old: bool) -> None:
+    """Warn if the files lack many of the old model's records, or refuse them if that is lost."""
     every = np.concatenate([corpus.known_digests, corpus.test_digests])
     if (n_lost := int((~np.isin(exposure.sketch, every)).sum())) > _FEW_LOST * exposure.n_documents:
-        logger.warning(
+        problem = (
             f"{n_lost:,} of the old model's {exposure.n_documents:,} records are not in these "
-            "files, so the new model does not learn from them; give the old files too, if it should"
+            "files, so the new model does not learn from them; give the old files too"
         )
-    return np.unique(corpus.known_digests[is_new])
+        require(not replaces_old, f"{problem}, or another --output than the old model's folder")
+        logger.warning(f"{problem}, if it should")
 
 
 def _unseen(exposure: Exposure, corpus: Corpus) -> Corpus:

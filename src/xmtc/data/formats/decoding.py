@@ -27,6 +27,14 @@ def detect_encoding(start: bytes) -> str | None:
     return best.encoding if best else None
 
 
+def is_plainly_unicode(start: bytes) -> bool:
+    """Tell whether a file starts with a byte-order mark, or with UTF-8 that is not just ASCII."""
+    is_utf8 = "\ufffd" not in start.decode(errors="replace")[:-1]  # Its last letter may be cut.
+    return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (
+        is_utf8 and not start.isascii()
+    )
+
+
 def decode_lines(data: bytes) -> tuple[bytes, list[int]]:
     """Return `data` in UTF-8, with the positions of the lines that were read as Windows-1252."""
     if data.isascii():
