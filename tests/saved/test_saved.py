@@ -32,6 +32,7 @@ DIGESTS = {
     "format-3.zip": "745325f8dfa1ab5ce903f6ae44d5dfaa18f21d059cc3cabe6fbf90b2ead9cfaa",
     "format-4.zip": "16eaead3e033c91218d35a9503673f422f4a16a78601b1c79b6fde38c71ec0e3",
     "format-4-part2.zip": "1aa5dc296fd1dfc7f59dc6b16ac33d3ecbc9d70d5991de6b177a8c38b3dfa59c",
+    "format-4-part3.zip": "8d664577602c3b4a1a3c2e3cd70d85e6ea03a025052a604b74d5a6d540b654fc",
 }
 
 
