@@ -2,7 +2,7 @@
 
 A fifth of the labels of `cooking` is taken out of the training documents, which stay with their
 other labels. The trained tagger then gets those labels by their names. It is compared with the same
-encoder without any training, on the test set.
+encoder without any training, on the test set. It needs the `encoder` extra.
 """
 
 import numpy as np

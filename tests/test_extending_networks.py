@@ -20,7 +20,7 @@ def job(write, tmp_path, monkeypatch, toy_job):
             write(block.splitlines()[0].removeprefix("# "), block)
     monkeypatch.syspath_prepend(tmp_path)
     yield [f"hydra.searchpath=[file://{tmp_path}/myconf]", *toy_job, *toy.SHORT_TRAINING]
-    for name in ("weighted", "matching"):
+    for name in ("weighted", "name_matching"):
         sys.modules.pop(name, None)
 
 
@@ -34,7 +34,9 @@ def test_a_loss_reads_the_labels_counts(job):
 def test_a_head_reads_the_labels_texts_and_finds_one_without_documents(job, write):
     rows = [f"{topic},{topic}" for topic in toy.TOPICS]
     label_set = write("labels.csv", "\n".join(["id,name", *rows, "new,filler1 filler2"]))
-    folder = finished("model=matching", *job, f"dataset.label_set={label_set}", "embeddings.dim=16")
+    folder = finished(
+        "model=name_matching", *job, f"dataset.label_set={label_set}", "embeddings.dim=16"
+    )
     assert folder.read_result()["metrics"]["P@1"] > 0.9
     assert xmtc.Tagger.load(folder.path).predict(["filler2 filler1"])[0]["labels"][0] == "new"
 

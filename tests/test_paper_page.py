@@ -15,7 +15,8 @@ def test_the_page_leads_from_an_outside_model_to_a_pdf(write, tmp_path, monkeypa
     page = (ROOT / "docs/paper.md").read_text("utf-8")
     for old, new in SMALLER.items():
         page = page.replace(old, new)
-    for name, content in re.findall(r"```\w+\n[#%] (\S+\.\w+)\n(.*?)```", page, re.DOTALL):
+    files = r"```\w+\n((?:# @package \w+\n)?[#%] (\S+\.\w+)\n.*?)```"
+    for content, name in re.findall(files, page, re.DOTALL):
         write(name, content)
     for seed, name in enumerate(["first", "second"]):
         train = toy.write_jsonl(tmp_path / f"{name}.jsonl", toy.records(100, seed))

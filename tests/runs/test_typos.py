@@ -154,3 +154,9 @@ def test_the_report_suggests_too(toy_job, choice):
     runs = load_runs(run_here(*toy_job, "model=ridge").path)
     with pytest.raises(SettingError, match=r"Did you mean (ridge|model\.penalty)\?"):
         Study(runs, **choice)
+
+
+def test_an_experiment_whose_header_is_not_its_first_line_gets_a_warning(write, tmp_path, caplog):
+    write("experiment/mine.yaml", "# mine.yaml\n# @package _global_\ntune: {trials: 3}\n")
+    compose(["experiment=mine"], tmp_path)
+    assert "first line is # @package _global_" in caplog.text

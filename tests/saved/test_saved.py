@@ -63,7 +63,8 @@ def test_a_saved_run_opens_and_predicts_as_it_did(unpacked, name):
         np.load(folder.path / "predictions.npz"),
     )
     lines = predict(folder.path, folder.path.with_name("test.jsonl"))
-    for line, labels, scores in zip(lines, saved["labels"], saved["scores"], strict=True):
+    best = saved["labels"][:, :5], saved["scores"][:, :5]
+    for line, labels, scores in zip(lines, *best, strict=True):
         assert line["scores"] == pytest.approx(scores[labels >= 0], abs=1e-3)
         assert line["labels"][0] in [names[label] for label in labels[scores > scores[0] - 1e-3]]
 

@@ -15,6 +15,7 @@ template: |
   $APP_CONFIG_GROUPS
   == Settings ==
   These are the current values. The comments in conf/config.yaml and conf/model explain each key.
+  After an installation, that folder lies in the xmtc package.
 
   $CONFIG
   --hydra-help shows Hydra's own flags.

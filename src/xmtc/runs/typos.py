@@ -47,6 +47,13 @@ def warn_of_unread_keys(config: Config, composed: DictConfig) -> None:
         stray = list(_stray_keys(config))
     except XmtcError:  # The job fails on an invalid setting, and says so itself.
         return
+    if {"hydra", "model", "dataset", "tune", "trainer"}.intersection(
+        config.settings.experiment or ()
+    ):
+        logger.warning(
+            "the experiment's settings have no effect, unless its file's first line is "
+            "# @package _global_"
+        )
     references = _references(composed) if stray else set()
     for key, known in dict(stray).items():
         if not any(_refers_to(name, key) for name in references):
