@@ -182,6 +182,12 @@ def test_it_warns_of_seen_untagged_and_misread_records(tagger, write, capsys):
     assert tagger.evaluate(TEST, skip_untagged=True).documents == 61
     tagger.evaluate(write("upper.csv", table(TEST, spell=str.upper)))
     assert "does not know the labels of 100% of the file's tags" in capsys.readouterr().err
+    odd = [*TEST, {"id": "c", "text": "", "labels": ["Tea."]}]
+    tagger.evaluate(write("odd.csv", table(odd)))
+    printed = capsys.readouterr().err
+    assert "such as 'Tea.' for 'tea'; tidy_labels=True" in printed
+    assert "records without text, whose labels can only be guessed: 1" in printed
+    assert "Tea." not in [row["label"] for row in tagger.evaluate(odd, tidy_labels=True).labels]
 
 
 def test_the_table_of_labels_counts_what_predict_gives(tagger, write, tmp_path):

@@ -9,9 +9,8 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from xmtc.data.formats.values import excerpt
 from xmtc.data.settings import Propensity
-from xmtc.errors import InputError, XmtcError, require
+from xmtc.errors import XmtcError, require
 from xmtc.metrics.definition import Scale
 from xmtc.metrics.f1 import f1_scores, tallies
 from xmtc.metrics.guarded import LabelFacts
@@ -20,10 +19,10 @@ from xmtc.support import machine
 from xmtc.support.progress import progress_bar
 from xmtc.support.settings import as_config, changed, read, require_known
 from xmtc.tagging.base import BaseTagger
-from xmtc.tagging.reading import misfit
 from xmtc.training.filtering import rank_without
 from xmtc.training.memory import require_ranking_room
 from xmtc.training.settings import MetricSettings
+from xmtc.upkeep import checks
 from xmtc.upkeep.comparison import Difference, differences
 from xmtc.upkeep.setup import Changes
 from xmtc.upkeep.tagged import Tagged, Truth
@@ -31,8 +30,6 @@ from xmtc_baselines import Ranking
 from xmtc_baselines.propensity import weights_from_counts
 
 logger = logging.getLogger(__name__)
-
-_MANY_UNKNOWN = 0.25  # With a larger share of unknown labels, the file may have been misread.
 
 
 class LabelScores(TypedDict):
@@ -104,13 +101,7 @@ def assess(
     settings = _metric_settings(tagger, given["metrics"])
     with TemporaryDirectory() as folder:
         tagged = Tagged.read(tagger, files, given["dataset"], Path(folder))
-        for warning in tagged.warnings(tagger):
-            logger.warning(warning)
-        if n_untagged := np.count_nonzero(~tagged.is_tagged[tagged.rows]):
-            logger.warning(
-                f"records without a label, which score 0: {n_untagged:,}; "
-                "dataset.skip_untagged=true leaves them out"
-            )
+        checks.check_records(tagged)
         truth, seen = _checked(tagger, tagged, "the model")
         its_truth = other and _checked(other, tagged, "the other model")[0]
         scoring = _scoring(tagger, truth, settings)
@@ -151,33 +142,9 @@ def _metric_settings(tagger: BaseTagger, given: Mapping[str, Any]) -> MetricSett
 
 def _checked(tagger: BaseTagger, tagged: Tagged, called: str) -> tuple[Truth, int | None]:
     """Return the file's labels and the number of records that the tagger saw, with warnings."""
-    file = tagged.parsed.files[0]
-    if problem := misfit(file.is_text, file.format, tagger.featuriser, called):
-        raise InputError(f"{file.name}: {problem}; if it was misread, set dataset.format")
-    truth, rows, seen = tagged.truth(tagger), tagged.rows, None
-    unknown = truth.labels.indices[truth.labels.indices >= len(tagger.label_names)]
-    if len(unknown) > _MANY_UNKNOWN * truth.labels.nnz:
-        logger.warning(
-            f"{called} does not know the labels of {len(unknown) / truth.labels.nnz:.0%} of the "
-            f"file's tags. Those look like {excerpt(truth.names[unknown[0]])}, and its own like "
-            f"{excerpt(tagger.label_names[0])}; if they were misread, set dataset.label_separator, "
-            "dataset.label_fields or dataset.label_set"
-        )
-    elif len(unknown):
-        logger.info(
-            f"Tags whose label {called} does not know, and so cannot give: {len(unknown):,}"
-        )
-    if not (tagger.exposure and tagger.exposure.is_complete):
-        logger.warning(
-            f"{called} was saved by an older version of xmtc, so it cannot tell whether it "
-            "trained on these records"
-        )
-    elif seen := int(tagger.exposure.has_seen(tagged.parsed.digests[rows]).sum()):
-        logger.warning(
-            f"{called} trained on {seen:,} of the {len(rows):,} records, so it may score lower "
-            "on new ones"
-        )
-    return truth, seen
+    checks.check_fit(tagger, tagged, called)
+    checks.check_labels(tagger, truth := tagged.truth(tagger), called)
+    return truth, checks.count_seen(tagger, tagged, called)
 
 
 def _counts(tagger: BaseTagger, width: int) -> np.ndarray:
@@ -193,10 +160,8 @@ def _captions(tagger: BaseTagger, truth: Truth) -> list[str]:
 def _scoring(tagger: BaseTagger, truth: Truth, settings: MetricSettings) -> Scoring:
     """Return the metrics, with the propensities of the tagger's own training data."""
     trained = tagger.recipe["config"]["dataset"] if tagger.recipe else {}
-    constants, counts = (
-        Propensity(**trained.get("propensity", {})),
-        _counts(tagger, len(truth.names)),
-    )
+    constants = Propensity(**trained.get("propensity", {}))
+    counts = _counts(tagger, len(truth.names))
     n_documents = tagger.exposure.n_documents if tagger.exposure else 1
     weights = weights_from_counts(counts, n_documents, constants.a, constants.b)
     names, captions = (np.array(each, object) for each in (truth.names, _captions(tagger, truth)))

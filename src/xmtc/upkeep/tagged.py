@@ -24,7 +24,6 @@ from xmtc.data.documents import Documents
 from xmtc.data.features.featuriser import FeatureSpace
 from xmtc.data.formats.labels.spellings import spellings
 from xmtc.data.formats.options import Layout
-from xmtc.data.formats.tables.column_names import match
 from xmtc.data.settings import Reading
 from xmtc.errors import InputError, require
 from xmtc.support.settings import names_of, require_known
@@ -114,16 +113,6 @@ class Tagged:
         is_tagged = self.parsed.labels.lengths > 0
         is_tagged[self.parsed.negatives] = True
         return is_tagged
-
-    def warnings(self, tagger: BaseTagger) -> Iterator[str]:
-        """Yield the reader's warnings, but none on settings of training that do not apply."""
-        yield from (warning for warning in self.parsed.warnings if "has no effect" not in warning)
-        used = self.parsed.layout.text_fields
-        if used and (lacking := [x for x in tagger.layout.text_fields if not match([x], used)]):
-            yield (
-                f"the text is from {', '.join(map(repr, used))}, and not from "
-                f"{', '.join(map(repr, lacking))}, which the model was trained on"
-            )
 
     def known_share(self, tagger: BaseTagger) -> float:
         """Return the share of the file's pairs of record and label whose label the tagger knows."""
