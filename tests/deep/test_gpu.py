@@ -80,7 +80,7 @@ def test_training_ranking_and_saving_give_what_the_cpu_does(job, tmp_path, monke
     _, expected_curves, expected = fit(tmp_path / "cpu", *overrides, "trainer.accelerator=cpu")
     with pretend_gpu() as gpu:
         tagger, curves, ranking = fit(tmp_path / "gpu", *overrides)
-        tagger.save(tmp_path / "model")
+        Tagger.of(tagger).save(tmp_path / "model")
         test = compose(*overrides).load_corpus().test
         loaded = Tagger.load(tmp_path / "model")
         assert loaded.method.network.device.type == "cuda"
