@@ -7,8 +7,8 @@ words are. The third swaps 3% of the training tags for random labels, drawn alik
 frequency, and counts the swapped ones among the wrong tags that the audit lists.
 """
 
-import json
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -78,7 +78,7 @@ def explanation_cells(tagger: Tagger, records: list[Record]) -> list[str]:
 
 
 def audit_cells(tagger: Tagger, records: list[Record], by_frequency: bool) -> list[str]:
-    random, records = np.random.default_rng(0), json.loads(json.dumps(records))
+    random, records = np.random.default_rng(0), deepcopy(records)
     tags = [(row, at) for row, record in enumerate(records) for at in range(len(record["labels"]))]
     pool = [label for record in records for label in record["labels"]]
     pool, swapped = pool if by_frequency else sorted(set(pool)), set()

@@ -48,10 +48,16 @@ for command in ("run", "predict MODEL -", "evaluate MODEL x", "--version"):
         main([sys.argv[1] if word == "MODEL" else word for word in command.split()])
     except SystemExit as exit:
         print(exit)
+import xmtc
+try:
+    xmtc.Tagger.load(sys.argv[1].replace("xmlcnn", "knn")).evaluate("x")
+except xmtc.XmtcError as error:
+    print("in Python:", error.args[0].partition(";")[0])
 """
     printed = run_without(beyond_the_light_install(), program, released / "xmlcnn")
     assert printed.count("which the light install leaves out; run pip install .") == 3
     assert "torch is not installed" in printed
+    assert "in Python: this needs" in printed
 
 
 def test_the_light_install_has_the_versions_that_are_tested():

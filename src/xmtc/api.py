@@ -12,8 +12,7 @@ from xmtc.arguments import (
     DATASET_KEYS,
     Data,
     PathLike,
-    as_files,
-    as_label_records,
+    as_file_settings,
     errors_in_python_terms,
     in_python_terms,
 )
@@ -23,7 +22,6 @@ from xmtc.data.dataset import Dataset
 from xmtc.data.download import Downloader
 from xmtc.data.features.word_vectors import Embeddings
 from xmtc.data.settings import (
-    FILE_KEYS,
     CorpusSettings,
     Propensity,
     Reading,
@@ -120,9 +118,7 @@ def load_corpus(
         splitting = replace(splitting, split=split, test_fraction=test_fraction)
         vocabulary = VocabularyLimits(min_df, max_words)
         settings = CorpusSettings(val_fraction=val_fraction, vocabulary=vocabulary)
-        parts["label_texts"] = as_label_records(parts.get("label_texts"))
-        given = {key: parts[key] for key in FILE_KEYS if parts.get(key) is not None}
-        files = {key: as_files(data, Path(scratch, key)) for key, data in given.items()}
+        files = as_file_settings(parts, scratch)
         folder = Path(dataset.get("folder") or "").expanduser()
         described = Dataset(
             "custom", folder, files, reading, splitting, propensity=Propensity(**propensity or {})

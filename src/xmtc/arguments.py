@@ -53,8 +53,7 @@ def in_python(dataset: Mapping[str, Any], verbose: bool) -> Iterator[tuple[dict[
             return True
 
         shown.addFilter(reword)
-        files = {k: v for k, v in dataset.items() if k in FILE_KEYS and v is not None}
-        paths = {key: as_files(data, Path(scratch, key)) for key, data in files.items()}
+        paths = as_file_settings(dataset, scratch)
         yield (
             {f"dataset.{key}": v for key, v in {**dataset, **paths}.items()},
             Path(scratch, "kept"),
@@ -91,8 +90,15 @@ def in_python_terms(message: str) -> str:
     return _SETTING.sub(as_keyword, message)
 
 
-def as_label_records(texts: Any) -> Any:
-    """Return a list of labels' texts as records. Anything else is left to `as_files`."""
+def as_file_settings(keywords: Mapping[str, Any], scratch: str) -> dict[str, str | list[str]]:
+    """Return the paths for each keyword that gives data. Records are written to `scratch` first."""
+    parts = {**keywords, "label_texts": _as_label_records(keywords.get("label_texts"))}
+    given = {key: parts[key] for key in FILE_KEYS if parts.get(key) is not None}
+    return {key: _as_files(data, Path(scratch, key)) for key, data in given.items()}
+
+
+def _as_label_records(texts: Any) -> Any:
+    """Return a list of labels' texts as records. Anything else is left to `_as_files`."""
     is_table = hasattr(texts, "columns") or issparse(texts)
     if is_table or isinstance(texts, str) or not isinstance(texts, Iterable):
         return texts
@@ -100,7 +106,7 @@ def as_label_records(texts: Any) -> Any:
     return [text if isinstance(text, Mapping | os.PathLike) else {"title": text} for text in texts]
 
 
-def as_files(data: Any, path: Path) -> str | list[str]:
+def _as_files(data: Any, path: Path) -> str | list[str]:
     """Return the path or paths of `data`. Records and DataFrames are first written to `path`."""
     if isinstance(data, str | os.PathLike):
         return str(data)

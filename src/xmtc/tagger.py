@@ -94,13 +94,13 @@ class Tagger(BaseTagger):
             **dataset: Keywords of `load_corpus` that say how the records are read, where that
                 differs from training. `test_labels`, `filter` and `skip_untagged` apply too.
         """
-        from xmtc.upkeep.assessment import assess
-
         require(
             against is None or isinstance(against, Tagger),
             "against takes a Tagger; see Tagger.load",
         )
         with in_python({"test": data, **dataset}, verbose) as (changes, _):
+            from xmtc.upkeep.assessment import assess
+
             files = changes.pop("dataset.test")
             return assess(self, files, changes | ({} if k is None else {"metrics.k": k}), against)
 
@@ -122,11 +122,11 @@ class Tagger(BaseTagger):
             verbose: If false, neither progress nor warnings are shown.
             **dataset: Keywords of `load_corpus` that say how the records are read and split.
         """
-        from xmtc.upkeep.setup import Setup
-        from xmtc.upkeep.updating import update
-
         given = {"train": data, **dataset} | ({"label_set": label_set} if label_set else {})
         with in_python(given, verbose) as (changes, scratch):
+            from xmtc.upkeep.setup import Setup
+            from xmtc.upkeep.updating import update
+
             done: Any = update(
                 self, Setup.of_recipe(self, {**(settings or {}), **changes}, scratch)
             )
@@ -145,8 +145,8 @@ class Tagger(BaseTagger):
         The models that judge the records are trained by this one's recipe, each without a fold of
         them. The arguments are as for `update`.
         """
-        from xmtc.upkeep.auditing import audit
-        from xmtc.upkeep.setup import Setup
-
         with in_python({"train": data, **dataset}, verbose) as (changes, scratch):
+            from xmtc.upkeep.auditing import audit
+            from xmtc.upkeep.setup import Setup
+
             return audit(Setup.of_recipe(self, {**(settings or {}), **changes}, scratch))

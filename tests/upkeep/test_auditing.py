@@ -1,7 +1,6 @@
 """These tests cover `xmtc audit` and `Tagger.audit`."""
 
 import csv
-import json
 
 import numpy as np
 import pytest
@@ -68,11 +67,9 @@ def test_a_taggers_recipe_audits_features_with_scores_of_any_scale(write):
     assert len(numbered.intersection(listed[:10])) >= 9
 
 
-def test_clean_tags_raise_no_doubt_and_too_few_records_are_refused(toy_files, write):
+def test_clean_tags_raise_no_doubt_and_too_few_records_are_refused(toy_files, tmp_path):
     assert xmtc("audit", toy_files / "train.jsonl", "model=ridge") == ""
-    few = write(
-        "few.jsonl", "".join(json.dumps(record) + "\n" for record in toy.records(3, seed=0))
-    )
+    few = toy.write_jsonl(tmp_path / "few.jsonl", toy.records(3, seed=0))
     with pytest.raises(SystemExit, match="leave one of 5 folds empty"):
         xmtc("audit", few)
 

@@ -66,12 +66,13 @@ def run(options: Namespace) -> None:
 
 
 def _print_tables(found: "Assessment", threshold: float | None) -> None:
+    from xmtc.metrics.definition import Scale
     from xmtc.runs.console import print_metrics, print_table
 
     print_metrics(f"Scores in percent on {found.documents:,} records", found.metrics, found.scales)
     if threshold is not None:
-        micro, macro = (100 * found.metrics[key] for key in ("MicroF1", "MacroF1"))
-        print(f"At the threshold {threshold:.3g}: micro F1 {micro:.2f}, macro F1 {macro:.2f}")
+        micro, macro = (Scale().show(found.metrics[key]) for key in ("MicroF1", "MacroF1"))
+        print(f"At the threshold {threshold:.3g}: micro F1 {micro}, macro F1 {macro}")
     imperfect = (each for each in found.labels if each["f1"] < 1)
     weakest = sorted(imperfect, key=lambda x: 2 * x["right"] - x["true"] - x["given"])[:_WEAKEST]
     rows = [

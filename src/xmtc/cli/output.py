@@ -58,18 +58,19 @@ def print_differences(
     found: "Mapping[str, Difference]", first: str, second: str, title: str
 ) -> None:
     """Print two models' scores in percent side by side, with the paired test of each difference."""
+    from xmtc.metrics.definition import Scale
     from xmtc.runs.console import print_table
 
-    rows = []
+    rows, show = [], Scale().show
     for name, each in found.items():
         interval, p_value = each["interval"], each["p_value"]
         rows.append(
             [
                 name,
-                f"{100 * each['score']:.2f}",
-                f"{100 * each['other']:.2f}",
-                f"{100 * each['difference']:+.2f}",
-                " to ".join(f"{100 * end:+.2f}" for end in interval) if interval else "-",
+                show(each["score"]),
+                show(each["other"]),
+                show(each["difference"], signed=True),
+                " to ".join(show(end, signed=True) for end in interval) if interval else "-",
                 "-" if p_value is None else "< 0.001" if p_value < 0.001 else f"{p_value:.3f}",
             ]
         )

@@ -1,6 +1,6 @@
 """These settings say how files become a corpus. conf/config.yaml explains each of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import partial
 from typing import Any
@@ -41,6 +41,15 @@ class Files:
 
 
 FILE_KEYS = tuple(each.name for each in fields(Files))
+
+
+def named_files(values: Mapping[str, Any]) -> dict[str, str | list[str]]:
+    """Return the path or the paths of each file that a dataset's settings name, by its role."""
+    return {
+        key: list(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        for key in FILE_KEYS
+        if (value := values.get(key)) is not None
+    }
 
 
 def _require_separator(key: str, value: Any) -> None:

@@ -13,7 +13,7 @@ from xmtc.data.corpus import Corpus, load_corpus
 from xmtc.data.dataset import Dataset, fetch_a_form
 from xmtc.data.download import Download
 from xmtc.data.features.word_vectors import Embeddings
-from xmtc.data.settings import FILE_KEYS, CorpusSettings, Reading, Splitting
+from xmtc.data.settings import FILE_KEYS, CorpusSettings, Reading, Splitting, named_files
 from xmtc.encoders.files import AUTO, Pretrained, require_transformers
 from xmtc.errors import SettingError, Skipped, require_choice
 from xmtc.methods.spec import ModelSpec
@@ -165,7 +165,7 @@ class Config:
         return Dataset(
             name=settings.name,
             folder=folder,
-            files={key: _paths(values[key]) for key in FILE_KEYS if values.get(key) is not None},
+            files=named_files(values),
             reading=read(Reading, values),
             splitting=read(Splitting, values),
             form=name,
@@ -175,7 +175,3 @@ class Config:
             published=settings.published,
             propensity=settings.propensity,
         )
-
-
-def _paths(value: Any) -> str | list[str]:
-    return list(map(str, value)) if isinstance(value, list) else str(value)

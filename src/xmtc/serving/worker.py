@@ -32,10 +32,8 @@ class _Request:
 
     def is_like(self, other: "_Request") -> bool:
         """Tell whether both can be in one batch. Another limit may change a model's order."""
-        return self.tagger is other.tagger and (self.limit, self.explain) == (
-            other.limit,
-            other.explain,
-        )
+        asks_the_same = (self.limit, self.explain) == (other.limit, other.explain)
+        return self.tagger is other.tagger and asks_the_same
 
 
 class Worker:
@@ -59,11 +57,8 @@ class Worker:
         self._thread.shutdown(cancel_futures=True)
 
     def _answer_a_batch(self) -> None:
-        if not (
-            batch := [
-                each for each in self._next_batch() if each.answer.set_running_or_notify_cancel()
-            ]
-        ):
+        batch = [each for each in self._next_batch() if each.answer.set_running_or_notify_cancel()]
+        if not batch:
             return
         first, documents = batch[0], [fields for each in batch for fields in each.documents]
         try:

@@ -199,9 +199,11 @@ def changed(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
     result = dict(values)
     for key, value in changes.items():
         name, is_nested, rest = key.partition(".")
-        inner = result.get(name) or {}
-        require(not is_nested or isinstance(inner, Mapping), f"there is no setting {key}")
-        result[name] = changed(inner, {rest: value}) if is_nested else value
+        if is_nested:
+            inner = result.get(name) or {}
+            require(isinstance(inner, Mapping), f"there is no setting {key}")
+            value = changed(inner, {rest: value})
+        result[name] = value
     return result
 
 

@@ -22,7 +22,7 @@ def check_records(tagged: Tagged) -> None:
     for warning in tagged.parsed.warnings:
         if "has no effect" not in warning:  # Not every setting of training applies to this file.
             logger.warning(warning)
-    if n_untagged := np.count_nonzero(~tagged.is_tagged[tagged.rows]):
+    if n_untagged := np.count_nonzero(~tagged.parsed.is_tagged[tagged.rows]):
         logger.warning(
             f"records without a label, which score 0: {n_untagged:,}; "
             "dataset.skip_untagged=true leaves them out"

@@ -1,7 +1,7 @@
 """A `Setup` is all that trains a model outside a job. A saved model's recipe can give one."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,14 @@ from xmtc.data.dataset import Dataset
 from xmtc.data.download import Downloader
 from xmtc.data.features.word_vectors import Embeddings
 from xmtc.data.formats.archives import file_on_disk
-from xmtc.data.settings import FILE_KEYS, CorpusSettings, Files, Propensity, Reading, Splitting
+from xmtc.data.settings import (
+    CorpusSettings,
+    Files,
+    Propensity,
+    Reading,
+    Splitting,
+    named_files,
+)
 from xmtc.encoders.files import Pretrained
 from xmtc.errors import SettingError, XmtcError, require
 from xmtc.files import user_folder
@@ -124,7 +131,7 @@ def dataset_of(values: Mapping[str, Any], inherits_encoding: bool) -> Dataset:
     dataset = Dataset(
         "custom",
         Path(),
-        {key: _paths(values[key]) for key in FILE_KEYS if values.get(key) is not None},
+        named_files(values),
         read(Reading, values),
         read(Splitting, values),
         propensity=read(DatasetKeys, values, prefix="dataset.").propensity,
@@ -153,10 +160,6 @@ def _is_here(encoder: Pretrained) -> bool:
     with suppress(XmtcError):
         return bool(encoder.local_folder)
     return False
-
-
-def _paths(value: Any) -> str | Sequence[str]:
-    return list(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def _values_of(recipe: Recipe | None) -> dict[str, Any]:

@@ -96,8 +96,8 @@ def _error_rate(real: np.ndarray, kinds: list[np.ndarray], mix: np.ndarray) -> f
     """Return the largest share of the tags that can be errors of this mix of kinds.
 
     If 3% of the tags are errors, and half of all errors reach some odds, then at least 1.5% of the
-    tags must reach those odds. The tightest such bound is the best-bin estimate of Garg et al.
-    (2021). Each count has two standard deviations added, so that chance does not choose the bin.
+    tags must reach those odds. This takes the tightest such bound. Each count has two standard
+    deviations added, so that chance does not choose which that is.
     """
     levels = np.sort(real)[::-1][np.unique(np.geomspace(1, len(real), 50).astype(int)) - 1]
 

@@ -5,7 +5,7 @@ The file is parsed to a folder on disk, and its documents are then read back a b
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from operator import itemgetter
 from pathlib import Path
@@ -60,6 +60,7 @@ class Tagged:
     dataset: Dataset
     parsed: ParsedFiles
     folder: Path
+    _labellings: dict[int, Labelling] = field(default_factory=dict)  # by the tagger's `id`
 
     @classmethod
     def read(
@@ -88,7 +89,10 @@ class Tagged:
         anew = {key: value for key, value in values.items() if key not in _OF_ONE_EXPORT}
         shares: list[tuple[float, Tagged]] = []
         errors = []
-        for number, defaults in enumerate([as_found, as_found | {"label_separator": "auto"}, anew]):
+        readings = [as_found, as_found | {"label_separator": "auto"}, anew]
+        for number, defaults in enumerate(readings):
+            if defaults in readings[:number]:
+                continue
             try:
                 tagged = parse(defaults, folder / f"reading-{number}")
             except InputError as error:
@@ -105,14 +109,7 @@ class Tagged:
     def rows(self) -> np.ndarray:
         """Return the rows to score. Like a run's test set, they include any without labels."""
         rows = self.parsed.rows("train")
-        return rows[self.is_tagged[rows]] if self.dataset.splitting.skip_untagged else rows
-
-    @property
-    def is_tagged(self) -> np.ndarray:
-        """Tell for each row whether it has a label, or says no to each."""
-        is_tagged = self.parsed.labels.lengths > 0
-        is_tagged[self.parsed.negatives] = True
-        return is_tagged
+        return rows[self.parsed.is_tagged[rows]] if self.dataset.splitting.skip_untagged else rows
 
     def known_share(self, tagger: BaseTagger) -> float:
         """Return the share of the file's pairs of record and label whose label the tagger knows."""
@@ -143,6 +140,12 @@ class Tagged:
             yield featuriser.encode(parsed.texts_apart(block).aligned_with(fields))
 
     def _labelling(self, tagger: BaseTagger) -> Labelling:
+        """Number the labels once for each tagger, since that may read a large label set."""
+        if id(tagger) not in self._labellings:
+            self._labellings[id(tagger)] = self._numbered(tagger)
+        return self._labellings[id(tagger)]
+
+    def _numbered(self, tagger: BaseTagger) -> Labelling:
         """Give each of the file's labels the tagger's id for it, or else a further one."""
         written, ids = self.parsed.label_names, dict(zip(tagger.label_names, count()))
         meant = {label: label for label in written}

@@ -60,7 +60,7 @@ def update(old: BaseTagger, setup: Setup, replaces_old: bool = False) -> Update[
     is_new = ~old.exposure.has_seen(corpus.known_digests)
     logger.info(f"{is_new.sum():,} of the {len(is_new):,} records to train on are new to the model")
     new = np.unique(corpus.known_digests[is_new])
-    if len(_unseen(old.exposure, corpus).test):
+    if len(_unseen_rows(old.exposure, corpus)):
         return _compared(old, old.exposure, setup, corpus)
     if len(new) < 2:
         logger.warning("the old model has trained on these records, so none is left to compare on")
@@ -102,25 +102,24 @@ def _check_old_records(exposure: Exposure, corpus: Corpus, replaces_old: bool) -
         logger.warning(f"{problem}, if it should")
 
 
-def _unseen(exposure: Exposure, corpus: Corpus) -> Corpus:
-    """Return the corpus with only the test documents that neither training has."""
+def _unseen_rows(exposure: Exposure, corpus: Corpus) -> np.ndarray:
+    """Return the positions of the test documents that neither training has."""
     digests = corpus.test_digests
-    rows = np.flatnonzero(~exposure.has_seen(digests) & ~np.isin(digests, corpus.known_digests))
-    pairs = None if corpus.filter is None else corpus.filter[rows]
-    return replace(corpus, test=corpus.test.take(rows), filter=pairs)
+    return np.flatnonzero(~exposure.has_seen(digests) & ~np.isin(digests, corpus.known_digests))
 
 
 def _compared(
     old: BaseTagger, exposure: Exposure, setup: Setup, corpus: Corpus
 ) -> Update[BaseTagger]:
     """Train on the corpus, and compare with `old` on its test set."""
-    settings = MetricSettings(setup.training.metrics.k)
+    settings, rows = MetricSettings(setup.training.metrics.k), _unseen_rows(exposure, corpus)
 
     def outcome(tagger: BaseTagger, corpus: Corpus) -> Outcome:
-        unseen = _unseen(exposure, corpus)
+        pairs = None if corpus.filter is None else corpus.filter[rows]
+        unseen = replace(corpus, test=corpus.test.take(rows), filter=pairs)
         return evaluate(tagger, unseen, settings).ranking, unseen.test.labels
 
     theirs = outcome(old, corpus)  # If it cannot read the records, that shows before the training.
     trained = setup.train(corpus)
     against = differences(outcome(trained.tagger, trained.corpus), theirs, settings.k)
-    return Update(trained.tagger, theirs[1].shape[0], against, False)
+    return Update(trained.tagger, len(rows), against, False)

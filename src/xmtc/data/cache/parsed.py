@@ -95,6 +95,13 @@ class ParsedFiles:
         }
         return [name for name, is_made in made.items() if is_made]
 
+    @property
+    def is_tagged(self) -> np.ndarray:
+        """Tell for each row whether it has a label, or says no to each."""
+        is_tagged = self.labels.lengths > 0
+        is_tagged[self.negatives] = True
+        return is_tagged
+
     def rows(self, role: str) -> np.ndarray:
         """Return the rows of the "train", "val" or "test" documents. There may be none.
 

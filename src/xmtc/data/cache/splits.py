@@ -40,8 +40,7 @@ def split_rows(dataset: Dataset, parsed: ParsedFiles, val_fraction: float) -> tu
     pool, test = _named_rows(dataset, parsed)
     val, n_untagged = parsed.rows("val"), 0
     if dataset.splitting.skip_untagged:
-        is_tagged, n_before = parsed.labels.lengths > 0, len(pool) + len(val)
-        is_tagged[parsed.negatives] = True
+        is_tagged, n_before = parsed.is_tagged, len(pool) + len(val)
         pool, val = pool[is_tagged[pool]], val[is_tagged[val]]
         n_untagged = n_before - len(pool) - len(val)
     if dataset.held_out:
